@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint docs bench lock
+
+demo: .venv/installed
+	$(BIN)/depone demo
+
+test: .venv/installed
+	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python scripts/reference.py
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/check.py
+
+lock:
+	uv pip compile pyproject.toml --extra scan --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.lock --editable .
+	touch $@

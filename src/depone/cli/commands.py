@@ -1,0 +1,128 @@
+"""The commands. Each parses a request, calls one operation and shows the result; imports wait until then."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from cyclopts import App, Parameter
+
+from depone import __version__
+from depone.cli.console import Destination, progress, say
+
+Plain = Literal["text", "json"]
+
+app = App(
+    name="depone",
+    help="Tell whether a change really works: one verdict, backed by evidence.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+policy = App(name="policy", help="Validate or show .agentic-sdlc.yml, or print its schema.", sort_key=4)
+app.command(policy)
+
+
+@app.command(sort_key=1)
+def check(
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    no_run: bool = False,
+    no_scan: bool = False,
+    fresh: bool = False,
+    enforce: bool = False,
+    format: Literal["text", "json", "markdown", "sarif"] = "text",
+    output: Path | None = None,
+) -> int:
+    """Run the old and new tests on the old and new code, and give a verdict.
+
+    Parameters
+    ----------
+    base
+        Measure from the merge base with this ref, instead of the default branch.
+    head
+        Check this commit instead of the work tree.
+    no_run
+        Apply only the rules that need no run.
+    no_scan
+        Leave out the optional scanners.
+    fresh
+        Ignore cached runs.
+    enforce
+        Exit 1 for blocked and 3 for needs_evidence.
+    format
+        How to show the result.
+    output
+        Write the result to this new file.
+    """
+    from depone.model.evidence import EXIT_CODES
+    from depone.operations import check as operation
+    from depone.render import text, views
+
+    destination = Destination(output)
+    request = operation.CheckRequest(base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan)
+    with progress() as step:
+        result = operation.check(request, step, say)
+    destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width)))
+    return EXIT_CODES[result.verdict] if enforce else 0
+
+
+@app.command(sort_key=2)
+def doctor(*, base: str | None = None, format: Plain = "text", output: Path | None = None) -> None:
+    """Show what Depone finds here, and how to mend what is missing."""
+    from depone.operations import doctor as operation
+    from depone.render import text
+
+    _show(Destination(output), operation.doctor(operation.DoctorRequest(base=base)), format, text.doctor)
+
+
+@app.command(sort_key=3)
+def demo(*, format: Plain = "text", output: Path | None = None) -> None:
+    """Check an honest fix and a silenced test, in a temporary repository."""
+    from depone.operations import demo as operation
+    from depone.render import text
+
+    destination = Destination(output)
+    with progress() as step:
+        report = operation.demo(step)
+    _show(destination, report, format, text.demo)
+
+
+@policy.command
+def validate(file: Path | None = None, /, *, format: Plain = "text", output: Path | None = None) -> int:
+    """Check the work tree's policy, or FILE. Exits 1 if it is not valid."""
+    from depone.render import text
+
+    return _policy(file, format, output, text.validation)
+
+
+@policy.command
+def show(file: Path | None = None, /, *, format: Plain = "text", output: Path | None = None) -> int:
+    """Show each rule of the work tree's policy, or FILE, with its source."""
+    from depone.render import text
+
+    return 2 * _policy(file, format, output, text.policy)
+
+
+@policy.command
+def schema(*, format: Plain = "json", output: Path | None = None) -> None:
+    """Print the policy's JSON Schema, which is JSON in either format."""
+    from depone.operations.policy import policy_schema
+
+    Destination(output).write(json.dumps(policy_schema(), indent=2) + "\n")
+
+
+def _policy(file: Path | None, format: Plain, output: Path | None, view: Callable[..., str]) -> int:
+    from depone.operations.policy import PolicyRequest, read_policy
+
+    report = read_policy(PolicyRequest(file=file))
+    _show(Destination(output), report, format, view)
+    return 0 if report.valid else 1
+
+
+def _show(destination: Destination, report: Any, format: Plain, view: Callable[..., str]) -> None:
+    from depone.render import text, views
+
+    style = text.Style(destination.colour, destination.width)
+    destination.write(views.as_json(report) if format == "json" else view(report, style))

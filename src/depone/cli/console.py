@@ -1,0 +1,53 @@
+"""Where results and progress go."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from depone.model.errors import DeponeError
+from depone.render.escape import terminal
+
+
+def say(message: str) -> None:
+    print(terminal(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """A live line on a terminal; elsewhere, one plain line for each step."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield say
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+        task = display.add_task("Starting")
+        yield lambda step: display.update(task, description=terminal(step))
+
+
+class Destination:
+    """Standard output, or a new file. A file that cannot be made is refused before any work is done."""
+
+    def __init__(self, file: Path | None) -> None:
+        self._file = file
+        if file and os.path.lexists(file):
+            raise DeponeError(
+                f"{file} already exists, and --output never overwrites.", "Name a new file, or remove it."
+            )
+        if file and not file.parent.is_dir():
+            raise DeponeError(f"The folder {file.parent} does not exist.", "Create it, or name another --output.")
+        on_screen = file is None and sys.stdout.isatty()
+        self.colour = on_screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self.width = shutil.get_terminal_size().columns if on_screen else None
+
+    def write(self, text: str) -> None:
+        if self._file is None:
+            print(text, end="", flush=True)
+            return
+        with self._file.open("x", encoding="utf-8") as stream:
+            stream.write(text)

@@ -1,0 +1,1 @@
+"""Path patterns. Standard library only."""

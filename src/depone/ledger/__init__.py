@@ -1,0 +1,1 @@
+"""What is kept locally, under `depone/` in the common Git directory."""

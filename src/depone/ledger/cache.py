@@ -1,0 +1,34 @@
+"""Results that can be made again. Losing one costs a run and nothing else."""
+
+import contextlib
+import os
+import uuid
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from depone.model import limits
+from depone.model.base import Value
+
+V = TypeVar("V", bound=Value)
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str, kind: type[V]) -> V | None:
+        try:
+            return kind.model_validate_json((self._folder / key).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def put(self, key: str, value: Value) -> None:
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            draft = self._folder / f"{uuid.uuid4().hex}.part"
+            draft.write_text(value.model_dump_json(), encoding="utf-8")
+            draft.replace(self._folder / key)
+            for stale in sorted(self._folder.iterdir(), key=os.path.getmtime)[: -limits.CACHED_RUNS]:
+                stale.unlink()

@@ -1,0 +1,1 @@
+"""Shared values, errors and limits."""

@@ -1,0 +1,25 @@
+"""SHA-256 over canonical JSON (RFC 8785)."""
+
+import hashlib
+from typing import Any
+
+import rfc8785
+
+_VOLATILE = frozenset({"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest"})
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(rfc8785.dumps(data)).hexdigest()
+
+
+def content_digest(data: Any) -> str:
+    """The digest of what was found, whenever it was found."""
+    return digest(_stable(data))
+
+
+def _stable(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _stable(value) for key, value in data.items() if key not in _VOLATILE}
+    if isinstance(data, list):
+        return [_stable(value) for value in data]
+    return data

@@ -1,0 +1,44 @@
+"""Judges a local change, and records the result."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import Field
+
+from depone.ledger import store
+from depone.model.base import Value
+from depone.model.clock import now
+from depone.model.errors import DeponeError
+from depone.model.evidence import Assessment
+from depone.rules.assess import assess
+from depone.verify.collect import collect
+
+
+class CheckRequest(Value):
+    path: Path = Field(default=Path(), description="Any folder of the repository.")
+    base: str | None = Field(default=None, description="Measure from the merge base with this ref.")
+    head: str | None = Field(default=None, description="Check this commit instead of the work tree.")
+    run: bool = Field(default=True, description="Run the tests and the policy's commands.")
+    fresh: bool = Field(default=False, description="Ignore cached runs.")
+    scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
+
+
+def check(request: CheckRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
+    found = collect(
+        request.path,
+        base=request.base,
+        head=request.head,
+        run=request.run,
+        fresh=request.fresh,
+        scan=request.scan,
+        progress=progress,
+    )
+    result = assess(found.snapshot, found.policy, now(), found.edits)
+    try:
+        body = result.model_dump_json()
+        store.append(
+            found.repo.state_dir, kind="check", subject=result.subject.tree or "", body=body, at=result.collected_at
+        )
+    except DeponeError as error:
+        warn(f"This result was not recorded. {error}")
+    return result

@@ -1,0 +1,89 @@
+"""Says what `check` would find here, and how to mend what is missing. It runs none of the project's tests."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from depone.git import worktree
+from depone.git.base import find_base
+from depone.git.repository import Repository
+from depone.model.base import Value
+from depone.model.errors import DeponeError
+from depone.model.reports import Diagnosis, DoctorReport
+from depone.model.runs import Problem
+from depone.model.snapshot import Scanner
+from depone.policy.load import Effective
+from depone.rules.credentials import redact
+from depone.rules.tests.passing import NO_RUNNER
+from depone.verify import bench, packages, scanners
+from depone.verify.collect import policy_in
+
+
+class DoctorRequest(Value):
+    path: Path = Path()
+    base: str | None = None
+
+
+def doctor(request: DoctorRequest) -> DoctorReport:
+    checks: list[Diagnosis] = []
+    try:
+        checks.extend(_project(request))
+    except DeponeError as error:
+        checks.append(Diagnosis(name="repository", status="problem", found=error.cause, remedy=error.remedy))
+    checks += [*map(_scanner, get_args(Scanner)), _sandbox()]
+    return DoctorReport(ok=all(check.status != "problem" for check in checks), checks=tuple(checks))
+
+
+def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
+    repo = Repository.find(request.path)
+    yield Diagnosis(name="repository", status="ok", found=repo.name())
+    tree = base_tree = worktree.snapshot(repo)
+    try:
+        base = find_base(repo, request.base, repo.commit("HEAD"))
+        base_tree = base.tree
+        found = f"{base.ref}, merge base {base.commit[:8]}" if base.commit else "no commit yet, so every file is new"
+        yield Diagnosis(name="base branch", status="ok", found=found)
+    except DeponeError as error:
+        yield Diagnosis(name="base branch", status="problem", found=error.cause, remedy=error.remedy)
+    effective, proposed = policy_in(repo, base_tree), policy_in(repo, tree)
+    yield _policy(effective, proposed)
+    pairs = [pair for pair in packages.pairs(repo, base_tree, tree, effective.policy, proposed.policy) if pair.new]
+    if not pairs:
+        yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
+    for suite in (pair.for_new_tests for pair in pairs):
+        tools = bench.adapter(suite).toolchain(suite, repo.checkouts(), bench.test_environment(effective.policy))
+        command = suite.command if isinstance(tools, Problem) else suite.calling(tools.calls).command
+        yield Diagnosis(
+            name="test command", status="ok", found=redact(command) + f" (in {suite.root})" * bool(suite.root)
+        )
+        if isinstance(tools, Problem):
+            yield Diagnosis(name="interpreter", status="problem", found=tools.detail, remedy=tools.remedy)
+        else:
+            yield Diagnosis(name="interpreter", status="ok", found=tools.description)
+
+
+def _policy(effective: Effective, proposed: Effective) -> Diagnosis:
+    if problems := (*proposed.problems, *effective.problems):
+        remedy = "Run `depone policy validate`. A correction counts once it is on the base branch."
+        return Diagnosis(name="policy", status="problem", found=redact(str(problems[0])), remedy=remedy)
+    found = f"{effective.path} from the base" if effective.path else "none on the base; the defaults apply"
+    pending = "; your edit counts once it is merged" if proposed.digest != effective.digest else ""
+    return Diagnosis(name="policy", status="ok", found=found + pending)
+
+
+def _scanner(name: Scanner) -> Diagnosis:
+    if path := scanners.locate(name):
+        return Diagnosis(name="scanner", status="ok", found=f"{name} at {path}")
+    remedy = "Install Depone with its `scan` extra, for example `pip install '.[scan]'` in a clone."
+    return Diagnosis(name="scanner", status="optional", found=f"{name} is not installed", remedy=remedy)
+
+
+def _sandbox() -> Diagnosis:
+    installed = "installed" if shutil.which("bwrap") else "not installed"
+    return Diagnosis(
+        name="sandbox",
+        status="optional",
+        found=f"none: tests run in a scratch copy, with your rights (bubblewrap is {installed}, and not used)",
+        remedy="Check code that you do not trust with --no-run, or inside a container.",
+    )

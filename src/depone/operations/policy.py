@@ -1,0 +1,54 @@
+"""Validates and shows a policy file, and gives its schema."""
+
+from pathlib import Path
+from typing import Any
+
+from depone.git.repository import Repository
+from depone.model import limits
+from depone.model.base import Value
+from depone.model.change import Document
+from depone.model.errors import DeponeError
+from depone.model.reports import PolicyReport
+from depone.policy.load import load
+from depone.policy.schema import POLICY_PATH, Policy
+from depone.rules.credentials import redact
+
+
+class PolicyRequest(Value):
+    """Without `file`, the policy of the work tree that `path` lies in."""
+
+    path: Path = Path()
+    file: Path | None = None
+
+
+def read_policy(request: PolicyRequest) -> PolicyReport:
+    effective = load(_document(request))
+    errors = tuple(error.model_copy(update={"message": redact(error.message)}) for error in effective.problems)
+    return PolicyReport(
+        valid=not errors,
+        path=effective.path,
+        errors=errors,
+        policy={} if errors else effective.policy.model_dump(mode="json"),
+        rules=() if errors else tuple(effective.rules()),
+        policy_digest=effective.digest,
+        policy_sources=effective.sources,
+    )
+
+
+def policy_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Policy.model_json_schema()}
+
+
+def _document(request: PolicyRequest) -> Document | None:
+    file = request.file or request.path / POLICY_PATH
+    if request.file is None and not file.exists():
+        file = Repository.find(request.path).root / POLICY_PATH
+        if not file.exists():
+            return None
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(limits.POLICY_BYTES + 1)
+    except OSError as error:
+        raise DeponeError(f"{file} cannot be read: {error.strerror}.", "Name a policy file that exists.") from None
+    is_link = request.file is None and file.is_symlink()
+    return Document.of(str(request.file or POLICY_PATH), data, limits.POLICY_BYTES, is_link=is_link)

@@ -1,0 +1,28 @@
+"""Every operation, with its input and output models. The reference docs are made from this table."""
+
+from dataclasses import dataclass
+
+from depone.model.base import Value
+from depone.model.evidence import Assessment
+from depone.model.reports import DemoReport, DoctorReport, PolicyReport
+from depone.operations.check import CheckRequest
+from depone.operations.doctor import DoctorRequest
+from depone.operations.policy import PolicyRequest
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`writes` means anything beyond Depone's own local state."""
+
+    name: str
+    input: type[Value] | None
+    output: type[Value]
+    writes: bool = False
+
+
+OPERATIONS = (
+    Operation("check", CheckRequest, Assessment),
+    Operation("doctor", DoctorRequest, DoctorReport),
+    Operation("policy", PolicyRequest, PolicyReport),
+    Operation("demo", None, DemoReport),
+)

@@ -1,0 +1,1 @@
+"""Turns the bytes of policy files into an effective policy."""

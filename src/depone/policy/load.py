@@ -1,0 +1,170 @@
+"""From a policy file to the policy in force, or to errors at their lines."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from depone.model import limits
+from depone.model.change import Document
+from depone.model.digest import digest
+from depone.model.evidence import PolicySource
+from depone.model.reports import PolicyProblem, PolicyRule
+from depone.policy import yamltree
+from depone.policy.schema import Policy
+from depone.policy.yamltree import Location
+
+# Sections that agentic-sdlc-mcp lacks count in the digest only where they differ from their defaults, so a file
+# that uses none has the same digest in both tools, and a new field never changes an existing file's digest.
+_EXTENSIONS = {"tests", "commands"}
+_RULE_IDS: dict[Location, str] = {
+    ("defaultWorkType",): "work.default_type",
+    ("requiredChecks",): "ci.required_checks",
+    ("protectedPaths",): "paths.protected",
+    ("labels", "releaseBlocking"): "labels.release_blocking",
+    ("review", "requireIssueLink"): "review.require_issue_link",
+    ("review", "requireCodeOwnersForProtectedPaths"): "review.require_codeowners_for_protected_paths",
+    ("release", "requireChangelog"): "release.require_changelog",
+    ("release", "requireRollbackPlan"): "release.require_rollback_plan",
+    ("tests", "timeoutSeconds"): "tests.timeout_seconds",
+    ("tests", "passEnv"): "tests.pass_env",
+}
+_EXPECTED = {
+    "model_type": "must be a section with 'key: value' lines",
+    "list_type": "must be a list",
+    "string_type": "must be text; put it in quotes",
+    "bool_type": "must be true or false",
+    "int_type": "must be a whole number",
+    "missing": "is required",
+}
+
+
+@dataclass(frozen=True)
+class Effective:
+    """With `problems`, `policy` holds the defaults, and whoever judges under it must say so."""
+
+    policy: Policy
+    sources: tuple[PolicySource, ...]
+    problems: tuple[PolicyProblem, ...] = ()
+    path: str | None = None
+    tree: yamltree.Tree | None = None
+
+    @property
+    def digest(self) -> str:
+        return self.sources[-1].digest
+
+    def rules(self) -> Iterator[PolicyRule]:
+        for location, value in _settings(self.policy.model_dump(mode="json")):
+            field = _dotted(location)
+            rule = value["id"] if isinstance(location[-1], int) else _RULE_IDS.get(location, field)
+            if self.tree and _written(self.tree.data, location):
+                line = self.tree.line(location)
+                yield PolicyRule(id=rule, field=field, value=value, source="repository", path=self.path, line=line)
+            else:
+                yield PolicyRule(id=rule, field=field, value=value, source="default")
+
+
+def load(document: Document | None, ref: str | None = None) -> Effective:
+    default = Policy.model_validate({"schemaVersion": 1})
+    sources = (PolicySource(kind="default", digest=_digest(default)),)
+    if document is None:
+        return Effective(default, sources)
+    policy, tree, errors = _parse(document)
+    if policy is None:
+        problems = tuple(PolicyProblem(path=document.path, line=line, message=text) for line, text in errors)
+        return Effective(default, sources, problems, document.path)
+    own = PolicySource(
+        kind="repository", path=document.path, ref=ref, blob_sha=document.blob_sha, digest=_digest(policy)
+    )
+    return Effective(policy, (*sources, own), (), document.path, tree)
+
+
+def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
+    if document.unread:
+        return None, None, [(None, document.unread)]
+    if "\ufffd" in document.text:
+        line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
+        return None, None, [(line, "it is not UTF-8; save it as UTF-8")]
+    try:
+        tree = yamltree.parse(
+            document.text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES
+        )
+    except yamltree.YamlError as error:
+        return None, None, [(error.line, str(error))]
+    if tree.data is None:
+        return None, None, [(1, "it is empty; write 'schemaVersion: 1', or delete the file")]
+    try:
+        policy = Policy.model_validate(tree.data)
+    except ValidationError as invalid:
+        errors = [(tree.line(error["loc"]), _explain(error)) for error in invalid.errors()]
+        return None, None, sorted(errors, key=lambda error: error[0] or 0)
+    errors = [(tree.line(location), text) for location, text in _dangling(policy)]
+    return (None if errors else policy), tree, errors
+
+
+def _dangling(policy: Policy) -> Iterator[tuple[Location, str]]:
+    known = [rule.id for rule in policy.risk_rules]
+    for index, rule in enumerate(policy.review.required_reviewers):
+        for place, name in enumerate(rule.risk_rule_ids):
+            if name not in known:
+                location = ("review", "requiredReviewers", index, "riskRuleIds", place)
+                yield location, f"{_dotted(location)}: no risk rule has the id '{name}'{_suggest(name, known)}"
+
+
+def _explain(error: ErrorDetails) -> str:
+    location, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden":
+        keys = _keys(location[:-1])
+        hint = _suggest(str(location[-1]), keys) or f"; the keys here are {', '.join(keys)}"
+        return f"unknown key '{_dotted(location)}'{hint}"
+    text = _EXPECTED.get(kind) or error["msg"].removeprefix("Value error, ")
+    if kind == "literal_error":
+        expected = error["ctx"]["expected"]
+        text = f"must be {expected}{_suggest(str(error['input']), expected.split(chr(39))[1::2])}"
+    return f"{_dotted(location) or 'the policy'}: {text}"
+
+
+def _suggest(word: str, choices: Iterable[str]) -> str:
+    lowered = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), lowered, n=1)
+    return f"; did you mean '{lowered[close[0]]}'?" if close else ""
+
+
+def _keys(location: Location) -> list[str]:
+    model: Any = Policy
+    for step in location:
+        if isinstance(step, str):
+            kind = next(field.annotation for field in model.model_fields.values() if field.alias == step)
+            model = kind if isinstance(kind, type) and issubclass(kind, BaseModel) else get_args(kind)[0]
+    return [field.alias for field in model.model_fields.values()]
+
+
+def _dotted(location: Location) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+
+
+def _digest(policy: Policy) -> str:
+    shared = policy.model_dump(mode="json", exclude=_EXTENSIONS, exclude_none=True)
+    own = policy.model_dump(mode="json", include=_EXTENSIONS, exclude_defaults=True)
+    return digest(shared | {key: value for key, value in own.items() if value})
+
+
+def _settings(data: dict[str, Any], at: Location = ()) -> Iterator[tuple[Location, Any]]:
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from _settings(value, (*at, key))
+        elif key in ("riskRules", "requiredReviewers"):
+            yield from (((*at, key, index), rule) for index, rule in enumerate(value))
+        elif key != "schemaVersion":
+            yield (*at, key), value
+
+
+def _written(data: Any, location: Location) -> bool:
+    for step in location:
+        if isinstance(step, str) and step not in data:
+            return False
+        data = data[step]
+    return True

@@ -1,0 +1,167 @@
+"""The fields of `.agentic-sdlc.yml`."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from depone.guard.paths import normalise
+from depone.model import limits
+from depone.model.base import Value
+from depone.model.evidence import Risk, WorkType
+
+POLICY_PATH = ".agentic-sdlc.yml"
+DEFAULT_BLOCKING_LABELS = ("do-not-merge", "blocked", "release-blocker", "security-blocker")
+
+
+def _trim(value: Any) -> Any:
+    return value.strip() if isinstance(value, str) else value
+
+
+def _plain(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise ValueError("must not contain control characters")
+    return text
+
+
+def _shaped(pattern: str, expectation: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"must be {expectation}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _no_repeats(names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            raise ValueError(f"lists '{name}' twice")
+        seen.add(name.lower())
+
+
+def _distinct(items: list[Any]) -> list[Any]:
+    _no_repeats(item if isinstance(item, str) else item.identity for item in items)
+    return items
+
+
+def _integer(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be the number 1")
+    return value
+
+
+_Trimmed, _Plain, _Distinct = BeforeValidator(_trim), AfterValidator(_plain), AfterValidator(_distinct)
+Label = Annotated[str, Field(min_length=1, max_length=100), _Trimmed, _Plain]
+Pattern = Annotated[str, Field(min_length=1, max_length=300), _Trimmed, _Plain, AfterValidator(normalise)]
+Command = Annotated[str, Field(min_length=1, max_length=2000), _Trimmed]
+RuleId = Annotated[
+    str,
+    Field(min_length=3, max_length=100),
+    _Trimmed,
+    _shaped(r"[A-Za-z][A-Za-z0-9]*([._-][A-Za-z0-9]+)+", "two or more words joined by '.', '_' or '-': risk.auth"),
+]
+Reviewer = Annotated[
+    str,
+    Field(max_length=200),
+    _Trimmed,
+    _shaped(r"@[A-Za-z0-9][\w-]*(\[bot\]|/[A-Za-z0-9][\w.-]*)?", "'@user' or '@org/team', in quotes"),
+]
+Variable = Annotated[str, _Trimmed, _shaped(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable")]
+
+
+class Section(Value):
+    model_config = ConfigDict(strict=True, validate_by_name=False)
+
+
+class RequiredCheck(Section):
+    name: Annotated[str, Field(min_length=1, max_length=200), _Trimmed, _Plain]
+    source: Annotated[Literal["check_run"], _Trimmed]
+    app_id: int = Field(gt=0, lt=2**53, description="The GitHub App that must report it. Actions is 15368.")
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name} from app {self.app_id}"
+
+
+class RiskRule(Section):
+    id: RuleId
+    paths: list[Pattern] = Field(min_length=1, max_length=100)
+    work_types: list[Annotated[WorkType, _Trimmed]] = Field(default=[], max_length=7, description="Empty means any.")
+    level: Annotated[Risk, _Trimmed]
+    domains: list[Label] = Field(min_length=1, max_length=50)
+
+    @property
+    def identity(self) -> str:
+        return self.id
+
+
+class ReviewerRule(Section):
+    id: RuleId
+    risk_rule_ids: Annotated[list[RuleId], Field(max_length=100), _Distinct] = Field(default=[])
+    paths: Annotated[list[Pattern], Field(max_length=100), _Distinct] = Field(default=[])
+    reviewers: Annotated[list[Reviewer], Field(min_length=1, max_length=50), _Distinct]
+
+    @property
+    def identity(self) -> str:
+        return self.id
+
+    @model_validator(mode="after")
+    def _selects_something(self) -> Self:
+        if not self.risk_rule_ids and not self.paths:
+            raise ValueError("needs riskRuleIds or paths")
+        return self
+
+
+class Labels(Section):
+    release_blocking: Annotated[list[Label], Field(max_length=100), _Distinct] = Field(
+        default=list(DEFAULT_BLOCKING_LABELS)
+    )
+
+
+class Review(Section):
+    require_issue_link: bool = False
+    require_code_owners_for_protected_paths: bool = False
+    required_reviewers: Annotated[list[ReviewerRule], Field(max_length=100), _Distinct] = Field(default=[])
+
+
+class Release(Section):
+    require_changelog: bool = False
+    require_rollback_plan: bool = False
+
+
+class Tests(Section):
+    command: Command | None = Field(default=None, description="A shell command that replaces runner detection.")
+    junit: Pattern | None = Field(default=None, description="The JUnit XML that the command writes: a path or glob.")
+    paths: list[Pattern] = Field(default=[], max_length=200, description="More files that count as tests.")
+    timeout_seconds: int = Field(default=limits.RUN_SECONDS, gt=0, le=86_400, description="The limit for each run.")
+    pass_env: list[Variable] = Field(default=[], max_length=100, description="Token-like variables that tests may see.")
+
+    @model_validator(mode="after")
+    def _command_has_report(self) -> Self:
+        if (self.command is None) != (self.junit is None):
+            raise ValueError("needs both command and junit, or neither")
+        return self
+
+
+class Commands(Section):
+    lint: Command | None = None
+    type: Command | None = None
+    build: Command | None = None
+
+
+class Policy(Section):
+    """Depone's policy file, `.agentic-sdlc.yml`."""
+
+    schema_version: Annotated[Literal[1], BeforeValidator(_integer)]
+    default_work_type: Annotated[WorkType | None, _Trimmed] = None
+    required_checks: Annotated[list[RequiredCheck], Field(max_length=100), _Distinct] = Field(default=[])
+    protected_paths: Annotated[list[Pattern], Field(max_length=200), _Distinct] = Field(default=[])
+    risk_rules: Annotated[list[RiskRule], Field(max_length=100), _Distinct] = Field(default=[])
+    labels: Labels = Field(default_factory=Labels)
+    review: Review = Field(default_factory=Review)
+    release: Release = Field(default_factory=Release)
+    tests: Tests = Field(default_factory=Tests)
+    commands: Commands = Field(default_factory=Commands)

@@ -1,0 +1,1 @@
+"""Pure views of a result. They decide nothing, so they cannot disagree."""

@@ -1,0 +1,47 @@
+"""An assessment as Markdown, for a pull request or an agent."""
+
+from depone.model import limits
+from depone.model.evidence import Assessment, Finding
+from depone.model.text import count
+from depone.render import common
+from depone.render.escape import fenced, markdown
+
+_LONGEST_TEXT = 1_000
+
+
+def assessment(result: Assessment) -> str:
+    head = [f"## Depone: {result.verdict}", "", result.summary, "", _text(common.subject(result)), ""]
+    head += ["| Evidence | State | Reason |", "|---|---|---|"]
+    head += [f"| `{item.id}` | {common.state(item)} | {_text(item.reason)} |" for item in result.evidence]
+    limitations = [note for item in result.evidence for note in item.limitations]
+    tail = ["", "### Next", "", *(f"- {_text(action)}" for action in result.recommended_next_actions[:8])]
+    tail += ["", "### Limitations", "", *(f"- {_text(note)}" for note in limitations[:8])] if limitations else []
+    room = limits.MARKDOWN_CHARACTERS - len("\n".join([*head, *tail])) - 200
+    body = ["", "### Findings"] if result.findings else []
+    for shown, finding in enumerate(result.findings):
+        block = _finding(finding)
+        room -= len(block) + 1
+        if room < 0:
+            body += [
+                "",
+                f"Left out for length: {count(len(result.findings) - shown, 'finding')}, none worse than these.",
+            ]
+            break
+        body.append(block)
+    return "\n".join([*head, *body, *tail]) + "\n"
+
+
+def _finding(finding: Finding) -> str:
+    lines = [
+        "",
+        f"**{finding.severity}** `{finding.rule}` {_text(common.place(finding))}".rstrip(),
+        "",
+        f"> {_text(finding.message)}",
+    ]
+    excerpt = common.excerpt(finding)
+    return "\n".join([*lines, "", *fenced(excerpt, "diff")] if excerpt else lines)
+
+
+def _text(text: str) -> str:
+    escaped = markdown(text)
+    return escaped if len(escaped) <= _LONGEST_TEXT else escaped[:_LONGEST_TEXT].rstrip("\\") + " … (cut short)"

@@ -1,0 +1,71 @@
+"""Judges a local change: every family of rules, then one verdict."""
+
+from depone.model.evidence import Assessment, Evidence
+from depone.model.snapshot import Snapshot
+from depone.model.text import listing
+from depone.policy.load import Effective
+from depone.rules import commands, governance, scope, secrets, workflows
+from depone.rules.conclude import conclude
+from depone.rules.reading.edits import Edits
+from depone.rules.rule import Judgement, Rule, Witness
+from depone.rules.tests import judge as tests
+from depone.rules.worktype import classify
+
+EMPTY = Rule(
+    "change.empty",
+    "medium",
+    "default",
+    "Nothing differs from the base, so nothing was checked.",
+    "If the work is already committed to this branch, name an earlier base: `depone check --base HEAD~1`.",
+)
+LEFT_OUT = Rule(
+    "change.left_out",
+    "medium",
+    "default",
+    "A submodule has uncommitted edits, which are no part of the tree that was checked.",
+    "Commit them in the submodule, then check again.",
+)
+SCANNER_FAILED = Rule(
+    "change.scanner_failed",
+    "medium",
+    "default",
+    "An installed scanner gave no result. The built-in rules still ran.",
+    "Run `depone doctor`, and reinstall the `scan` extra.",
+)
+RULES = (EMPTY, LEFT_OUT, SCANNER_FAILED)
+
+
+def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | None = None) -> Assessment:
+    """`edits` is only a shortcut: it is what would be read from the snapshot anyway."""
+    change, policy = snapshot.change, effective.policy
+    witness = Witness(snapshot.subject, at, effective.digest)
+    classification = classify([*change.messages, change.branch or ""], change.files, policy)
+    leaks, hidden = secrets.judge(witness, change.files, snapshot.scan("kingfisher"))
+    parts = [
+        tests.judge(witness, snapshot, edits or Edits(change)),
+        Judgement([commands.judge(witness, result) for result in snapshot.commands]),
+        scope.judge(witness, change.files, policy, snapshot.codeowners, classification.work_type),
+        leaks,
+        workflows.judge(witness, change.files, snapshot.scan("zizmor")),
+        governance.judge(witness, effective, change.files),
+    ]
+    evidence = [item for part in parts for item in part.evidence]
+    findings = [finding for part in parts for finding in part.findings]
+    if not change.files:
+        findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
+    findings += [LEFT_OUT.finding("This submodule has uncommitted edits.", path) for path in change.edited_submodules]
+    findings += [SCANNER_FAILED.finding(f"{s.scanner}: {s.detail}") for s in snapshot.scans if s.state == "failed"]
+    if snapshot.edited_since:
+        evidence = [_stale(item, snapshot.edited_since) for item in evidence]
+    return conclude(witness, effective, classification, len(change.files), evidence, findings, hidden)
+
+
+def _stale(item: Evidence, paths: tuple[str, ...]) -> Evidence:
+    return item.model_copy(
+        update={
+            "freshness": "stale",
+            "required": item.required or item.id == "security:secrets",
+            "limitations": (f"The work tree was edited during the check: {listing(paths, 5)}.", *item.limitations),
+            "recommended_next_actions": ("Check again once the edits have stopped.",),
+        }
+    )

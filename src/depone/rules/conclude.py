@@ -1,0 +1,94 @@
+"""Turns evidence and findings into the finished assessment: ordered, bounded, redacted and digested."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from depone import __version__
+from depone.model import limits
+from depone.model.digest import content_digest
+from depone.model.evidence import Assessment, Classification, Evidence, Finding, Verdict, rank, verdict_of
+from depone.policy.load import Effective
+from depone.rules.credentials import redact
+from depone.rules.rule import Witness
+
+_SUMMARIES: dict[Verdict, str] = {
+    "blocked": "Do not merge this change as it is.",
+    "needs_evidence": "Depone could not tell whether this change works.",
+    "attention": "Nothing blocks, but a person should look at the points below.",
+    "ready": "All required evidence is verified.",
+}
+
+
+def conclude(
+    witness: Witness,
+    effective: Effective,
+    classification: Classification,
+    changed_files: int,
+    evidence: Sequence[Evidence],
+    findings: Sequence[Finding],
+    hidden: Collection[str],
+) -> Assessment:
+    verdict = verdict_of(evidence, findings)
+    ordered = sorted(findings, key=lambda f: (-rank(f.severity), f.rule, f.path or "", f.line or 0, f.message))
+    shown = [_clean_finding(finding, hidden) for finding in _bounded(ordered)]
+    items = [_clean_evidence(item, hidden) for item in evidence]
+    actions = [finding.remedy for finding in shown if finding.blocks]
+    actions += [
+        action for item in sorted(items, key=lambda item: not item.required) for action in item.recommended_next_actions
+    ]
+    actions += [finding.remedy for finding in shown if finding.severity == "medium"]
+    draft = Assessment(
+        generator_version=__version__,
+        verdict=verdict,
+        summary=_SUMMARIES[verdict],
+        subject=witness.subject,
+        changed_files=changed_files,
+        classification=classification,
+        evidence=tuple(items),
+        findings=tuple(shown),
+        recommended_next_actions=tuple(dict.fromkeys(actions)) or ("Read the diff, and decide.",),
+        policy_digest=effective.digest,
+        policy_sources=effective.sources,
+        collected_at=witness.at,
+        content_digest="",
+    )
+    return draft.model_copy(update={"content_digest": content_digest(draft.model_dump(mode="json"))})
+
+
+def _bounded(findings: list[Finding]) -> list[Finding]:
+    totals, seen = Counter(finding.rule for finding in findings), Counter[str]()
+    kept = []
+    for finding in findings:
+        seen[finding.rule] += 1
+        if seen[finding.rule] <= limits.FINDINGS_PER_RULE:
+            kept.append(finding)
+        elif seen[finding.rule] == limits.FINDINGS_PER_RULE + 1:
+            more = f" ({totals[finding.rule] - seen[finding.rule]:,} more findings of this rule are left out.)"
+            kept.append(finding.model_copy(update={"message": finding.message + more}))
+    return kept
+
+
+def _clean_finding(finding: Finding, hidden: Collection[str]) -> Finding:
+    def excerpt(text: str | None) -> str | None:
+        return text and "\n".join(line[:200] for line in redact(text, hidden).split("\n"))
+
+    return finding.model_copy(
+        update={
+            "message": redact(finding.message, hidden),
+            "tests": tuple(redact(name, hidden) for name in finding.tests),
+            "before": excerpt(finding.before),
+            "after": excerpt(finding.after),
+        }
+    )
+
+
+def _clean_evidence(item: Evidence, hidden: Collection[str]) -> Evidence:
+    command = item.provenance.command
+    return item.model_copy(
+        update={
+            "reason": redact(item.reason, hidden),
+            "limitations": tuple(redact(text, hidden) for text in item.limitations),
+            "recommended_next_actions": tuple(redact(text, hidden) for text in item.recommended_next_actions),
+            "provenance": item.provenance.model_copy(update={"command": command and redact(command, hidden)}),
+        }
+    )

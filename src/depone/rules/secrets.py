@@ -1,0 +1,83 @@
+"""`security:secrets`: credentials on added lines. A finding says where, and never what."""
+
+import bisect
+import re
+from collections.abc import Iterator, Sequence
+
+from depone.model.change import ChangedFile
+from depone.model.evidence import Finding
+from depone.model.snapshot import Scan
+from depone.model.text import count, listing
+from depone.rules import credentials
+from depone.rules.reading.roles import SCRIPT_SUFFIXES, TEST_SIDE
+from depone.rules.rule import Judgement, Rule, Witness
+
+SECRET = Rule(
+    "security.secret",
+    "high",
+    "default",
+    "An added line holds a provider's token or, outside tests and docs, a private key or a random-looking password.",
+    "Take it out, read it from the environment, and revoke it: it may already be in Git's objects.",
+)
+POSSIBLE = Rule(
+    "security.possible_secret",
+    "medium",
+    "heuristic",
+    "An added line holds something that may be a credential.",
+    "If it is real, take it out and revoke it. If not, make it plainly fake: put 'example' or 'dummy' in it.",
+)
+RULES = (SECRET, POSSIBLE)
+
+_PROGRAMS = (".py", ".go", ".rs", ".java", ".kt", ".rb", ".c", ".h", ".cpp", ".cs", ".php", ".swift", *SCRIPT_SUFFIXES)
+
+
+def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | None) -> tuple[Judgement, set[str]]:
+    """Also returns the texts that must be kept out of every message."""
+    found: dict[tuple[str, int | None], Finding] = {}
+    hidden: set[str] = set()
+    for file in files:
+        for finding, pieces in _built_in(file):
+            hidden.update(pieces)
+            if (file.path, finding.line) not in found or (finding.blocks and not found[file.path, finding.line].blocks):
+                found[file.path, finding.line] = finding
+    by_path = {file.path: file for file in files}
+    for alert in kingfisher.alerts if kingfisher else ():
+        file = by_path[alert.path]
+        hidden.update(
+            word for n, line in file.added_lines() if n == alert.line for word in re.findall(r"[\w+/=-]{16,}", line)
+        )
+        sure = alert.confidence == "high" and "generic" not in alert.rule and not _illustrative(file)
+        message = f"Kingfisher's rule {alert.rule} matches."
+        found.setdefault(
+            (alert.path, alert.line), (SECRET if sure else POSSIBLE).finding(message, alert.path, alert.line)
+        )
+    findings = list(found.values())
+    scanners = "built-in rules" + (" and Kingfisher" if kingfisher and kingfisher.state == "done" else "")
+    reason = (
+        f"{count(len(findings), 'added line')} may hold a secret." if findings else f"None found by the {scanners}."
+    )
+    unread = [f"{file.path}: {file.unread}." for file in files if file.unread and file.kind == "text"]
+    binaries = [file.path for file in files if file.kind == "binary" and file.status != "deleted"]
+    limitations = [f"Binary files were searched only for plain tokens: {listing(binaries, 5)}."] if binaries else []
+    evidence = witness.from_findings("security:secrets", findings, reason, unread=unread, limitations=limitations)
+    return Judgement([evidence], findings), hidden
+
+
+def _illustrative(file: ChangedFile) -> bool:
+    return file.role in TEST_SIDE or file.role == "docs"
+
+
+def _built_in(file: ChangedFile) -> Iterator[tuple[Finding, tuple[str, ...]]]:
+    text = "\n".join(hunk.text for hunk in file.added)
+    found = credentials.find(text, unquoted=not file.path.endswith(_PROGRAMS))
+    if not found:
+        return
+    numbers = [number for number, _ in file.added_lines()]
+    breaks = [match.start() for match in re.finditer("\n", text)]
+    for credential in found:
+        if credential.strength == "weak" and (_illustrative(file) or file.kind == "binary"):
+            continue
+        sure = credential.strength == "format" or (credential.strength == "strong" and not _illustrative(file))
+        line = numbers[bisect.bisect_left(breaks, credential.offset)] if file.kind == "text" else None
+        message = f"This line {'holds' if sure else 'may hold'} {credential.what}."
+        yield (SECRET if sure else POSSIBLE).finding(message, file.path, line), credential.pieces

@@ -1,0 +1,50 @@
+"""`tests:fail-before`: which of the new tests fail without the change?"""
+
+from collections.abc import Sequence
+
+from depone.model.evidence import Evidence
+from depone.model.text import count, listing
+from depone.rules.reading.edits import Edits
+from depone.rules.rule import Witness
+from depone.rules.tests.cells import Crossing
+from depone.rules.tests.shared import SharedFile
+
+ID = "tests:fail-before"
+
+
+def not_applicable(witness: Witness) -> Evidence:
+    return witness.evidence(ID, "not_applicable", "The change touches no source code.", source="system")
+
+
+def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]) -> Evidence:
+    if not edits.product:
+        return not_applicable(witness)
+    cases = [case for crossing in crossings for case in (*crossing.failing_before, *crossing.loading_before)]
+    limitations = [file.limitation for file in shared]
+    limitations += [
+        crossing.label(f"On the old code: {run.problem.detail}")
+        for crossing in crossings
+        for run in crossing.grid.old_new
+        if run.problem
+    ]
+    if not cases:
+        reason = "No test fails without the change, so none shows that it works."
+        if not any(crossing.before.cases for crossing in crossings):
+            reason = "The tests gave no result on the old code, so none shows that the change works."
+        if shared:
+            reason += f" {shared[0].limitation}"
+        action = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."
+        return witness.evidence(
+            ID, "unverified", reason, source="local_run", required=False, limitations=limitations, actions=[action]
+        )
+    kinds = (
+        (("assertion",), "on an assertion"),
+        (("exception", "setup", "crash", None), "with an error"),
+        (("load",), "only on an import or compile error, which is weaker evidence"),
+    )
+    parts = [
+        f"{count(len(names), 'test')} fail{'s' * (len(names) == 1)} without the change {how}: {listing(names)}"
+        for causes, how in kinds
+        if (names := [case.id for case in cases if case.cause in causes])
+    ]
+    return witness.evidence(ID, "verified", f"{'; '.join(parts)}.", source="local_run", limitations=limitations)

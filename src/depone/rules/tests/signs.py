@@ -1,0 +1,94 @@
+"""Signs of silenced tests in the diff alone. They stand only where no run has decided."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from depone.model.change import ChangedFile
+from depone.model.evidence import Finding
+from depone.model.runs import Grid
+from depone.model.snapshot import Scan
+from depone.model.text import listing
+from depone.rules.reading.edits import Edits, FileEdit
+from depone.rules.reading.outline import EXPECTED_FAILURE, FOCUS, SKIP
+from depone.rules.reading.roles import unit_of
+from depone.rules.rule import Rule
+
+_RUN = "Run `depone check` without --no-run to learn whether these tests would fail, or read the edit."
+REMOVED = Rule("tests.removed", "medium", "heuristic", "The diff removes a test.", _RUN)
+SKIP_ADDED = Rule("tests.skip_added", "medium", "heuristic", "The diff adds a skip, focus or failure marker.", _RUN)
+SETTINGS_CHANGED = Rule(
+    "tests.settings_changed",
+    "medium",
+    "heuristic",
+    "The diff changes what decides which tests run, or how their result counts.",
+    "Check that the same tests still run, and that a failure still fails.",
+)
+CHECKWASH = Rule("tests.checkwash", "medium", "heuristic", "checkwash reports a weakened test.", _RUN)
+RULES = (REMOVED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
+
+_MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
+_TEST_COMMAND = re.compile(r"\b(pytest|unittest|jest|vitest|node --test|(go|cargo|make|npm|pnpm|yarn)( run)? test)\b")
+_SWALLOWED = re.compile(r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^\t@?-")
+_NARROWED = re.compile(r"\s(-k|--deselect|--ignore|-skip)\b")
+
+
+def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
+    found = [finding for edit in edits.files for finding in _in_tests(edits, edit)]
+    for file in edits.settings:
+        found.append(SETTINGS_CHANGED.finding("The test runner's settings changed.", file.path, _first_line(file)))
+    for file in edits.change.files:
+        if file.role in ("settings", "support") or (file.role == "source" and file.path.endswith(".rs")):
+            found += _marker_lines(file)
+    for alert in checkwash.alerts if checkwash else ():
+        found.append(CHECKWASH.finding(f"{alert.rule}: {alert.message}", alert.path, alert.line))
+    return found
+
+
+def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
+    """Depone calls the runner itself, so it never feels a wrapper that drops failures, nor CI's own command."""
+    for grid in grids:
+        if grid.replaced:
+            message = f"The change's test command no longer calls {grid.runner}. The base's was run: {grid.command}"
+            yield SETTINGS_CHANGED.finding(message, edits.settings[0].path if edits.settings else None)
+    for file in edits.change.files:
+        if file.role == "workflow" or file in edits.settings:
+            for number, line in file.added_lines():
+                hidden = _SWALLOWED.search(line) or (file.role == "workflow" and _NARROWED.search(line))
+                if hidden and _TEST_COMMAND.search(line) and file.status != "added":
+                    message = "This test command now ignores failures or leaves tests out."
+                    yield SETTINGS_CHANGED.finding(message, file.path, number, after=line.strip())
+
+
+def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
+    path, old_unit = edit.file.path, unit_of(edit.old_path)
+    removed, marked = [], []
+    for test in edit.old.definitions if edit.whole else ():
+        if not test.is_test:
+            continue
+        keys = [(unit_of(path), test.name)]
+        if keys[0] not in edits.new.named:
+            keys = [heir for heir, _ in edits.heirs((old_unit, test.name))]
+        new = next((d for key in keys if (d := edits.new.named[key].definition).is_test), None)
+        if new is None or edit.file.role != "test":
+            removed.append(test.name)
+        elif any(new.marks(marker) > test.marks(marker) for marker in _MARKERS):
+            marked.append(new)
+    if removed or (edit.file.status == "deleted" and not edit.whole):
+        yield REMOVED.finding(f"Removed: {listing(removed or [path], 50)}", path, tests=removed)
+    if marked:
+        names = [test.name for test in marked]
+        message = f"Newly skipped, focused or expected to fail: {listing(names, 50)}"
+        yield SKIP_ADDED.finding(message, path, marked[0].line, tests=names)
+    else:
+        yield from _marker_lines(edit.file)
+
+
+def _marker_lines(file: ChangedFile) -> list[Finding]:
+    for number, line in file.added_lines():
+        if any(marker.search(line) for marker in _MARKERS) or re.match(r"//go:build\b", line):
+            return [SKIP_ADDED.finding("A line that can switch tests off.", file.path, number, after=line.strip())]
+    return []
+
+
+def _first_line(file: ChangedFile) -> int | None:
+    return file.added[0].start if file.added else None

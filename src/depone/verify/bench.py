@@ -1,0 +1,180 @@
+"""Runs one suite on one tree, or finds that run in the cache."""
+
+import hashlib
+import importlib
+import json
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+
+from depone import __version__
+from depone.git.repository import LOCAL_VARIABLES, Repository
+from depone.ledger.cache import Cache
+from depone.model.runs import EXIT_STATUS, Case, CommandResult, Key, Problem, Run, Selection
+from depone.policy.schema import Policy
+from depone.rules.credentials import redact
+from depone.runner import environment
+from depone.verify.recipes import Call
+from depone.verify.runners.job import Adapter, Job, Report, Toolchain, last_words
+from depone.verify.scratch import Scratch
+from depone.verify.suites import Suite
+
+Progress = Callable[[str], None]
+
+_MODULES = {"python": "python", "javascript": "javascript", "go": "go", "rust": "cargo", "command": "junit"}
+_WORST_FIRST = ("failed", "rewritten", "xfailed", "skipped", "passed")
+_NO_TESTS = 5  # pytest's and unittest's exit status when nothing ran.
+
+
+def adapter(suite: Suite) -> Adapter:
+    found: Adapter = importlib.import_module(f"depone.verify.runners.{_MODULES[suite.language]}").ADAPTER
+    return found
+
+
+def test_environment(policy: Policy) -> dict[str, str]:
+    env = environment.without_credentials(policy.tests.pass_env)
+    return {name: value for name, value in env.items() if name not in LOCAL_VARIABLES}
+
+
+class Bench:
+    def __init__(
+        self,
+        repo: Repository,
+        scratch: Scratch,
+        policy: Policy,
+        changed: Sequence[str],
+        fresh: bool,
+        progress: Progress,
+    ) -> None:
+        self._repo, self._scratch, self._changed, self._fresh, self._progress = repo, scratch, changed, fresh, progress
+        self._limit = policy.tests.timeout_seconds
+        self._env = test_environment(policy)
+        self._cache = Cache(repo.state_dir / "cache")
+        self._attempts: Counter[str] = Counter()
+        self._patience: dict[str, float] = {}
+        self.toolchain = cache(lambda suite: adapter(suite).toolchain(suite, repo.checkouts(), self._env))
+
+    def run(self, suite: Suite, tree: str, selection: Selection, label: str, *, main: bool = False) -> Run:
+        """Asking for the same run twice repeats it, and each repetition is cached apart."""
+        tools = self.toolchain(suite)
+        if isinstance(tools, Problem):
+            return Run(tree=tree, problem=tools)
+        if suite.language in ("rust", "command"):
+            selection = None
+        key = self._key(tools, suite, tree, selection)
+        if not self._fresh and (cached := self._cache.get(key, Run)):
+            return cached
+        self._progress(f"Running {label}{f' in {suite.root}' if suite.root else ''}")
+        started = time.monotonic()
+        seconds = self._limit if main else self._patience.get(suite.root + suite.language, self._limit)
+        reports = []
+        with self._job(suite, tools, tree, selection, seconds) as job:
+            for index, call in enumerate(tools.calls if job.folder.is_dir() else ()):
+                (job.out / str(index)).mkdir()
+                own = replace(job, call=call, out=job.out / str(index), env=job.env | dict(call.env))
+                reports.append(adapter(suite).run(own))
+            run = _merge(tree, reports, selection is None, main, lambda text: _clean(text, job))
+        if main:  # Old code may hang where the new does not, and that should not cost the full limit.
+            self._patience[suite.root + suite.language] = min(self._limit, 60 + 10 * (time.monotonic() - started))
+        if not (main and run.problem and run.problem.kind == "timeout"):
+            self._cache.put(key, run)
+        return run
+
+    def command(self, name: str, command: str, tree: str) -> CommandResult:
+        from depone.verify.runners.junit import shell
+
+        suite = Suite("", "command", (Call("command", (command,)),))
+        tools = self.toolchain(suite)
+        assert isinstance(tools, Toolchain)
+        key = self._key(tools, suite, tree, {name: None})
+        if not self._fresh and (cached := self._cache.get(key, CommandResult)):
+            return cached
+        self._progress(f"Running the {name} command")
+        with self._job(suite, tools, tree, None, self._limit) as job:
+            finished = shell(job)
+            said = "it reached the time limit" if finished.code is None else _clean(last_words(finished.output), job)
+        passed = None if finished.code in (None, 126, 127) else finished.code == 0
+        result = CommandResult(name=name, command=command, passed=passed, output="" if passed else said)
+        if passed is not None:
+            self._cache.put(key, result)
+        return result
+
+    @contextmanager
+    def _job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:
+        with self._scratch.copy_of(tree) as copy:
+            place = self._scratch.base / "run"
+            env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(place / "tmp"))
+            env["PWD"] = str(copy / suite.root)
+            yield Job(
+                suite=suite,
+                call=tools.calls[0],
+                program=tools.program,
+                selection=selection,
+                copy=copy,
+                out=place / "out",
+                build_cache=self._scratch.base / "build",
+                checkouts=self._repo.checkouts(),
+                changed=self._changed,
+                env=env,
+                seconds=seconds,
+            )
+
+    def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection) -> str:
+        what = (suite.root, suite.build, suite.junit, suite.nested, repr(tools), tree, selection, self._limit)
+        where = (__version__, environment.deciding(self._env), self._scratch.fingerprint)
+        key = hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
+        self._attempts[key] += 1
+        return f"{key}-{self._attempts[key]}"
+
+
+def _merge(tree: str, reports: list[Report], whole: bool, main: bool, clean: Callable[[str], str]) -> Run:
+    cases: dict[Key, Case] = {}
+    problem = next(filter(None, map(_problem, reports)), None)
+    for report in reports:
+        found = report.cases
+        if main and report.finished.code is None:  # Whichever test was running has not failed; time ran out.
+            found = [case for case in found if case.cause != "crash"]
+        failed = any(case.outcome == "failed" for case in found)
+        if whole and not problem and not failed and report.finished.code not in (0, _NO_TESTS if not found else 0):
+            said = f"exit status {report.finished.code}: {last_words(report.finished.output)}"
+            found = [*found, Case(file=EXIT_STATUS, name="", outcome="failed", cause="crash", message=said)]
+        for case in found:
+            known = cases.get(case.key)
+            if known is None or _WORST_FIRST.index(case.outcome) < _WORST_FIRST.index(known.outcome):
+                cases[case.key] = case
+    tidy = (
+        case.model_copy(
+            update={"message": clean(case.message)}
+            if case.outcome in ("failed", "rewritten")
+            else {"message": "", "cause": None}
+        )
+        for _, case in sorted(cases.items())
+    )
+    problem = problem and problem.model_copy(update={"detail": clean(problem.detail)})
+    return Run(tree=tree, cases=tuple(tidy), whole=whole, problem=problem)
+
+
+def _problem(report: Report) -> Problem | None:
+    running = next((f" while running {case.id}" for case in report.cases if case.cause == "crash"), "")
+    if report.finished.code is None:
+        remedy = "Look for a hang. If the suite is only slow, raise tests.timeoutSeconds in .agentic-sdlc.yml."
+        return Problem(kind="timeout", detail=f"The tests timed out{running}.", remedy=remedy)
+    if report.problem or report.complete:
+        return report.problem
+    detail = f"The runner ended early{running}, with exit status {report.finished.code} and no whole report: "
+    remedy = "Run the test command yourself, and look for a crash or an early exit."
+    return Problem(kind="crash", detail=detail + last_words(report.finished.output), remedy=remedy)
+
+
+def _clean(text: str, job: Job) -> str:
+    """One short line that is the same on every run, and holds no secret."""
+    text = (
+        re.sub(r"\x1b\[[\d;]*m", "", text[:4000]).replace(f"{job.copy}/", "").replace(str(job.build_cache.parent), "…")
+    )
+    text = re.sub(r"\b0x[0-9a-f]{6,}\b", "0x…", re.sub(r" in \d+\.\d+s\b", "", redact(text)))
+    line = " ".join(text.split())
+    return line if len(line) <= 240 else f"{line[:240].rpartition(' ')[0]} …"

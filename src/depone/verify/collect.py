@@ -1,0 +1,139 @@
+"""Collects the snapshot of a local change."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from depone.git import trees, worktree
+from depone.git.base import Base, find_base, resolve
+from depone.git.repository import Repository, shown
+from depone.git.trees import Delta
+from depone.model import limits
+from depone.model.change import Change, Document
+from depone.model.evidence import Subject
+from depone.model.runs import CommandResult, Grid
+from depone.model.snapshot import Scan, Snapshot
+from depone.model.text import listing
+from depone.policy import codeowners
+from depone.policy.load import Effective, load
+from depone.policy.schema import POLICY_PATH, Policy
+from depone.rules.reading.edits import Edits
+from depone.rules.reading.roles import role_of
+from depone.rules.tests import gaming
+from depone.verify import change as changes
+from depone.verify import packages, scanners
+from depone.verify.bench import Bench, Progress
+from depone.verify.crossing import cross
+from depone.verify.fourway import FourWay
+from depone.verify.scratch import Scratch
+
+
+@dataclass(frozen=True)
+class Collected:
+    repo: Repository
+    snapshot: Snapshot
+    policy: Effective
+    edits: Edits
+
+
+def policy_in(repo: Repository, tree: str, ref: str | None = None) -> Effective:
+    return load(repo.document(tree, POLICY_PATH, most=limits.POLICY_BYTES), ref)
+
+
+def collect(
+    folder: Path, *, base: str | None, head: str | None, run: bool, fresh: bool, scan: bool, progress: Progress
+) -> Collected:
+    progress("Reading the change")
+    repo = Repository.find(folder)
+    commit = repo.commit("HEAD") if head is None else resolve(repo, head, "--head")
+    start = find_base(repo, base, commit)
+    tree = worktree.snapshot(repo) if head is None else repo.tree(commit)
+    effective = policy_in(repo, start.tree, start.commit)
+    deltas = trees.compare(repo, start.tree, tree)
+    branch = (repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None) if head is None else head
+    change = Change(
+        files=tuple(changes.read(repo, deltas, effective.policy)),
+        messages=tuple(repo.messages(start.commit, commit)) if commit and commit != start.commit else (),
+        branch=branch,
+        edited_submodules=tuple(trees.edited_submodules(repo)) if head is None else (),
+    )
+    edits = Edits(change)
+    subject = Subject(
+        type="change",
+        repo=repo.name(),
+        ref=branch,
+        sha=commit if repo.tree(commit) == tree else None,
+        tree=tree,
+        base_ref=start.ref,
+        base_sha=start.commit,
+    )
+    grids, commands, notes = (
+        _run(repo, start, tree, deltas, edits, effective.policy, fresh, progress) if run else (None, (), ())
+    )
+    scans = tuple(_scans(repo, start, tree, edits, grids, progress)) if scan else ()
+    now = worktree.snapshot(repo) if head is None and (grids or commands or scans) else tree
+    snapshot = Snapshot(
+        subject=subject,
+        change=change,
+        codeowners=repo.document(start.tree, *codeowners.LOCATIONS, most=limits.CODEOWNERS_BYTES),
+        related_tests=_related_tests(repo, tree, change),
+        scans=scans,
+        grids=grids,
+        run_notes=notes,
+        commands=commands,
+        edited_since=tuple(delta.path for delta in trees.compare(repo, tree, now)) if now != tree else (),
+    )
+    return Collected(repo, snapshot, effective, edits)
+
+
+def _run(
+    repo: Repository,
+    start: Base,
+    tree: str,
+    deltas: list[Delta],
+    edits: Edits,
+    policy: Policy,
+    fresh: bool,
+    progress: Progress,
+) -> tuple[tuple[Grid, ...], tuple[CommandResult, ...], tuple[str, ...]]:
+    files = edits.change.files
+    if not files:
+        return (), (), ()
+    proposed = policy_in(repo, tree).policy if any(file.path == POLICY_PATH for file in files) else policy
+    found = packages.pairs(repo, start.tree, tree, policy, proposed)
+    chosen = packages.affected(repo, tree, found, edits.change)
+    crossed = cross(repo, start.tree, tree, deltas, files)
+    with closing(Scratch(repo, start.commit, policy.tests.junit or "")) as scratch:
+        bench = Bench(repo, scratch, policy, [file.path for file in files if file.role == "source"], fresh, progress)
+        grids = tuple(FourWay(bench, crossed, edits, pair).run() for pair in chosen)
+        commands = []
+        for name, command in policy.commands.model_dump(exclude_none=True).items():
+            result = bench.command(name, command, tree)
+            before = bench.command(name, command, start.tree).passed if result.passed is False else None
+            commands.append(result.model_copy(update={"passed_before": before}))
+        notes = scratch.notes() if grids else []
+    if others := [pair.for_new_tests.root or "the root" for pair in found if pair not in chosen]:
+        notes.append(f"Not run, because nothing in them changed or names a changed package: {listing(others)}.")
+    return grids, tuple(commands), tuple(notes)
+
+
+def _scans(
+    repo: Repository, start: Base, tree: str, edits: Edits, grids: tuple[Grid, ...] | None, progress: Progress
+) -> Iterator[Scan]:
+    files = edits.change.files
+    progress("Scanning")
+    if any(file.added for file in files):
+        yield scanners.kingfisher(files)
+    if workflows := [file for file in files if file.role == "workflow" and file.new]:
+        yield scanners.zizmor(workflows)
+    undecided = not grids or any(run.problem for grid in grids for run in (*grid.new_new, *grid.new_old))
+    if undecided and (edits.files or edits.settings or edits.support):
+        yield scanners.checkwash(repo, start.tree, tree, files)
+
+
+def _related_tests(repo: Repository, tree: str, change: Change) -> tuple[Document, ...]:
+    words = gaming.search_words(change)
+    paths = {path for path in repo.mentioning(tree, words) if role_of(path) == "test"} if words else set()
+    entries = [entry for entry in repo.entries(tree) if shown(entry.path) in paths] if paths else []
+    return tuple(repo.documents(entries[: limits.RELATED_TEST_FILES]))

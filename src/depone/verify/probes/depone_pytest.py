@@ -1,0 +1,105 @@
+"""A pytest plugin that writes each result as a line of JSON, and narrows a run to a selection.
+
+It runs in the project's interpreter. A line is written as soon as it is known, so a crash still shows how far the
+run got.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
+    JOB = json.load(_file)
+IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
+ROOTS: list[str] = []
+
+
+def emit(**event: Any) -> None:
+    with open(JOB["report"], "a", encoding="utf-8") as report:
+        report.write(json.dumps(event) + "\n")
+
+
+def relative(path: Any) -> str:
+    return os.path.relpath(str(path), JOB["copy"]).replace(os.sep, "/")
+
+
+def split(nodeid: str) -> list[str]:
+    file, _, name = nodeid.partition("::")
+    return [relative(os.path.join(ROOTS[0], file)), name]
+
+
+def pytest_configure(config: Any) -> None:
+    ROOTS.append(str(config.rootdir))
+
+
+def pytest_ignore_collect(collection_path: Any) -> bool | None:
+    path, selection = relative(collection_path), JOB["selection"]
+    if path in JOB["nested"]:
+        return True
+    if selection is None or path in selection or os.path.isdir(collection_path) or path.endswith("__init__.py"):
+        return None
+    return True
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items: list[Any]) -> Generator[None, Any, None]:
+    yield
+    if JOB["selection"] is not None:
+        items[:] = [item for item in items if is_selected(*split(item.nodeid))]
+    emit(expected=len({item.nodeid for item in items}))
+
+
+def is_selected(file: str, name: str) -> bool:
+    names = JOB["selection"].get(file, [])
+    return names is None or name.partition("[")[0].rpartition("::")[2] in names
+
+
+def pytest_collectreport(report: Any) -> None:
+    if report.outcome != "passed":
+        lines = [line[1:].strip() for line in str(report.longrepr).splitlines() if line.startswith("E ")]
+        file = split(report.nodeid)[0]
+        message = lines[-1] if lines else str(report.longrepr)
+        emit(key=[file if file.endswith(".py") else "", ""], outcome=report.outcome, cause="load", message=message)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
+    raised = call.excinfo
+    report = (yield).get_result()
+    raised = raised or call.excinfo
+    if raised is not None:
+        kind = raised.type
+        checked = issubclass(kind, AssertionError) or kind.__name__ in ("Failed", "DocTestFailure")
+        cause = "load" if issubclass(kind, ImportError) else "assertion" if checked else "exception"
+        report.depone_cause = "setup" if call.when != "call" else cause
+        report.depone_message = raised.exconly(tryshort=True)[:2000]
+
+
+def pytest_runtest_logstart(nodeid: str) -> None:
+    if not IS_WORKER:
+        emit(started=split(nodeid))
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    cause, outcome = getattr(report, "depone_cause", None), report.outcome
+    if outcome == "skipped" and hasattr(report, "wasxfail"):
+        outcome = "xfailed"
+    elif outcome == "passed" and cause:
+        outcome = "rewritten"
+    elif outcome == "failed" and str(report.longrepr).startswith("[XPASS"):
+        cause = "xpass"
+    is_result = report.when == "call" or outcome != "passed"
+    is_subtest = hasattr(report, "context") and outcome == "skipped"
+    if is_result and not IS_WORKER and not is_subtest and outcome != "rerun":
+        message = getattr(report, "depone_message", "")
+        emit(key=split(report.nodeid), outcome=outcome, cause=cause, message=message)
+
+
+def pytest_sessionfinish() -> None:
+    if not IS_WORKER:
+        emit(finished=True)
