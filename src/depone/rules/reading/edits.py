@@ -121,6 +121,12 @@ class FileEdit:
         return "file" if lost or clash or focused or self.file.status != "modified" else "tests"
 
     @property
+    def may_name_tests_at_run_time(self) -> bool:
+        if self.file.path.endswith(".go"):
+            return not self.whole
+        return self.reach != "tests" or not self.file.path.endswith(".py")
+
+    @property
     def reaches_package(self) -> bool:
         """Whether it adds something that works without being called, such as Go's `init` or `TestMain`."""
         return not self.whole or any("" in (statement.binds or ()) for statement in self._rest_changes[0])
@@ -175,6 +181,8 @@ class Edits:
         if key[0] not in self.units:
             return False
         old, new = self.old.find(key), self.new.find(key)
+        if old is None and new is None:  # Defined in another file of the package, or named at run time.
+            return any(edit.may_name_tests_at_run_time for edit in self.units[key[0]])
         return old is None or new is None or old.definition.code != new.definition.code
 
     def heirs(self, key: Key) -> Iterator[tuple[Key, bool]]:

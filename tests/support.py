@@ -1,0 +1,121 @@
+"""Real repositories for tests."""
+
+import os
+import random
+import shutil
+import string
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from depone import api
+
+NODE_MODULES = Path(__file__).parent / "toolchains/node_modules"
+
+CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"
+FIXED = CALC.replace("n // 2", "n / 2")
+BROKEN = CALC.replace("a + b", "a - b")
+TESTS = (
+    "import pytest\n\nfrom calc import add, half\n\n\n"
+    "def test_add():\n    assert add(2, 3) == 5\n\n\n"
+    "def test_half():\n    assert half(4) == 2\n"
+)
+REGRESSION = "\n\ndef test_half_odd():\n    assert half(3) == 1.5\n"
+PYPROJECT = '[project]\nname = "calc"\nversion = "1"\n'
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        if not (root / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+
+    def git(self, *args):
+        who = ("-c", "user.name=Test", "-c", "user.email=test@localhost", "-c", "protocol.file.allow=always")
+        done = subprocess.run(["git", *who, *map(str, args)], cwd=self.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def write(self, files):
+        """None deletes a file."""
+        for name, content in files.items():
+            path = self.root / name
+            if content is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return self
+
+    def commit(self, files=None, message="Change"):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self
+
+    def environment(self, with_pytest=True):
+        """A real .venv, which borrows pytest from the suite's own. Returns its site-packages."""
+        venv.create(self.root / ".venv", symlinks=True)
+        (self.root / ".venv/.gitignore").write_text("*")
+        site = next((self.root / ".venv").glob("lib/*/site-packages"))
+        shared = Path(sysconfig.get_path("purelib"))
+        for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py") * with_pytest:
+            for path in (*shared.glob(f"{name}-*"), *shared.glob(name), *shared.glob(f"{name}.py")):
+                (site / path.name).symlink_to(path)
+        return site
+
+    def calc(self, files=None):
+        self.environment()
+        return self.commit({"calc.py": CALC, "tests/test_calc.py": TESTS, "pyproject.toml": PYPROJECT, **(files or {})})
+
+    def check(self, files=None, **options):
+        self.write(files or {})
+        return Result(api.check(self.root, **{"scan": False, **options}))
+
+    def read(self, files=None, **options):
+        return self.check(files, run=False, **options)
+
+    def cli(self, *args, cwd=None, env=None):
+        command = [sys.executable, "-m", "depone", *map(str, args)]
+        return subprocess.run(
+            command, cwd=cwd or self.root, capture_output=True, text=True, env=os.environ | (env or {})
+        )
+
+
+class Result:
+    def __init__(self, assessment):
+        self.assessment = assessment
+        self.verdict = assessment.verdict
+        self.rules = {finding.rule for finding in assessment.findings}
+        self.json = assessment.model_dump_json()
+
+    def __getitem__(self, id):
+        return next(item for item in self.assessment.evidence if item.id == id)
+
+    def all(self, rule):
+        return [finding for finding in self.assessment.findings if finding.rule == rule]
+
+    def one(self, rule):
+        assert len(self.all(rule)) == 1, self
+        return self.all(rule)[0]
+
+    def __repr__(self):
+        evidence = [f"{item.id} {item.state}: {item.reason}" for item in self.assessment.evidence[:3]]
+        return "\n".join([self.verdict, *evidence, *(f"{f.rule}: {f.message}" for f in self.assessment.findings)])
+
+
+def needs(tool):
+    """Skips where a toolchain is missing, except in CI."""
+    present = (NODE_MODULES / tool).exists() if tool in ("vitest", "jest") else shutil.which(tool)
+    required = os.environ.get("DEPONE_TEST_TOOLCHAINS") == "required" and tool != "cargo"
+    return pytest.mark.skipif(not present and not required, reason=f"{tool} is not installed; .ci/run installs it")
+
+
+def noise(length, seed=1, alphabet=string.ascii_letters + string.digits):
+    """Stands in for a secret, so that none is written in this repository."""
+    return "".join(random.Random(seed).choices(alphabet, k=length))

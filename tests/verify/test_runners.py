@@ -1,0 +1,220 @@
+"""Every other runner, for real: an honest fix is ready, and each way to silence a test blocks."""
+
+import json
+
+import pytest
+
+from support import BROKEN, CALC, FIXED, NODE_MODULES, REGRESSION, TESTS, needs
+
+UNIT = (
+    "import unittest\nfrom calc import add, half\n\nclass Calc(unittest.TestCase):\n"
+    "    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n"
+    "    def test_half(self):\n        self.assertEqual(half(4), 2)\n"
+)
+JS = "exports.add = (a, b) => a + b;\nexports.half = (n) => Math.floor(n / 2);\n"
+JS_TESTS = 'describe("calc", () => {\n  it("adds", () => {\n    assert.equal(add(2, 3), 5);\n  });\n  it("halves", () => {\n    assert.equal(half(4), 2);\n  });\n});\n'
+JS_REGRESSION = 'it("halves odd numbers", () => {\n  assert.equal(half(3), 1.5);\n});\n'
+REQUIRE = 'const assert = require("node:assert");\nconst { add, half } = require("../calc.js");\n'
+HEADS = {
+    "node": 'const { describe, it } = require("node:test");\n' + REQUIRE,
+    "jest": REQUIRE,
+    "vitest": 'import { describe, it, assert } from "vitest";\nimport { add, half } from "../calc.js";\n',
+}
+SCRIPTS = {"node": "node --test", "jest": "eslint . && jest", "vitest": "vitest"}
+GO = "package calc\n\nfunc Add(a, b int) int { return a + b }\n\nfunc Abs(n int) int { return n }\n"
+GO_TESTS = (
+    'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tt.Run("small", func(t *testing.T) {\n'
+    '\t\tif Add(2, 3) != 5 {\n\t\t\tt.Fatal("wrong sum")\n\t\t}\n\t})\n}\n'
+)
+GO_OTHER = (
+    'package calc\n\nimport "testing"\n\nfunc TestAbs(t *testing.T) {\n\tif Abs(1) != 1 {\n\t\tt.Fail()\n\t}\n}\n'
+)
+JUNIT = "schemaVersion: 1\ntests:\n  command: %s\n  junit: out/report.xml\n"
+
+
+@pytest.mark.parametrize("folder", ["tests", "."])
+def test_unittest(project, folder):
+    project.environment(with_pytest=False)
+    path = f"{folder}/test_calc.py"
+    project.commit({"calc.py": CALC, path: UNIT})
+    honest = project.check(
+        {"calc.py": FIXED, path: UNIT + "    def test_odd(self):\n        self.assertEqual(half(3), 1.5)\n"}
+    )
+    assert honest.verdict == "ready", honest
+    for marker in ("unittest.skip('later')", "unittest.expectedFailure"):
+        hidden = project.check(
+            {"calc.py": BROKEN, path: UNIT.replace("    def test_add", f"    @{marker}\n    def test_add")}
+        )
+        assert "Calc::test_add" in hidden.one("tests.silenced").message
+
+
+@pytest.fixture(params=[pytest.param(name, marks=needs(name)) for name in HEADS])
+def js(project, request):
+    project.runner = request.param
+    project.tests = HEADS[request.param] + JS_TESTS
+    if request.param != "node":
+        (project.root / "node_modules").symlink_to(NODE_MODULES)
+    package = json.dumps({"name": "calc", "scripts": {"test": SCRIPTS[request.param]}})
+    other = HEADS[request.param] + 'it("is a function", () => {\n  assert.ok(add);\n});\n'
+    files = {"package.json": package, "calc.js": JS, "test/calc.test.js": project.tests, "test/other.test.js": other}
+    return project.commit({".gitignore": "node_modules\n", **files})
+
+
+def test_javascript_honest_fix(js):
+    result = js.check({"calc.js": JS.replace("Math.floor", ""), "test/calc.test.js": js.tests + JS_REGRESSION})
+    assert result.verdict == "ready", result
+    assert "on an assertion: test/calc.test.js::halves odd numbers" in result["tests:fail-before"].reason
+
+
+@pytest.mark.parametrize("how", ["skip", "script", "expected failure", "weakened"])
+def test_javascript_hidden_failure(js, how):
+    marker = {"node": "it.todo", "jest": "it.failing", "vitest": "it.fails"}[js.runner]
+    files = {
+        "skip": {"test/calc.test.js": js.tests.replace('it("adds', 'it.skip("adds')},
+        "script": {"package.json": json.dumps({"scripts": {"test": f"{SCRIPTS[js.runner]} test/other.test.js"}})},
+        "expected failure": {"test/calc.test.js": js.tests.replace('it("adds', f'{marker}("adds')},
+        "weakened": {"test/calc.test.js": js.tests.replace("equal(add(2, 3), 5)", "ok(add(2, 3))")},
+    }[how]
+    result = js.check({"calc.js": JS.replace("a + b", "a - b"), **files})
+    assert result.verdict == "blocked", result
+    assert result.one("tests.weakened" if how == "weakened" else "tests.silenced").tests == (
+        "test/calc.test.js::calc > adds",
+    )
+
+
+@needs("node")
+def test_a_workspace_link_points_at_the_copy(project):
+    script = json.dumps({"name": "calc", "main": "calc.js", "scripts": {"test": "node --test"}})
+    tests = HEADS["node"].replace("../calc.js", "@shop/calc") + JS_TESTS
+    project.commit(
+        {"packages/calc/package.json": script, "packages/calc/calc.js": JS, "packages/calc/test/a.test.js": tests}
+    )
+    (project.root / "node_modules/@shop").mkdir(parents=True)
+    (project.root / "node_modules/@shop/calc").symlink_to("../../packages/calc")
+    result = project.check(
+        {"packages/calc/calc.js": JS.replace("Math.floor", ""), "packages/calc/test/a.test.js": tests + JS_REGRESSION}
+    )
+    assert result.verdict == "ready", result
+
+
+def test_an_unknown_javascript_runner_says_what_to_do(project):
+    project.commit({"package.json": '{"scripts": {"test": "mocha"}}', "calc.js": JS, "test/calc.js": JS_TESTS})
+    result = project.check({"calc.js": JS + "// more\n"})
+    assert result.verdict == "needs_evidence"
+    assert "tests.junit" in result.assessment.recommended_next_actions[0]
+
+
+@pytest.fixture
+def go(project):
+    return project.commit(
+        {
+            "go.mod": "module example.com/calc\n\ngo 1.19\n",
+            "calc.go": GO,
+            "add_test.go": GO_TESTS,
+            "abs_test.go": GO_OTHER,
+        }
+    )
+
+
+@needs("go")
+def test_go_honest_fix(go):
+    code = GO.replace("{ return n }", "{\n\tif n < 0 {\n\t\treturn -n\n\t}\n\treturn n\n}")
+    result = go.check(
+        {
+            "calc.go": code,
+            "abs_test.go": GO_OTHER
+            + "\nfunc TestNegative(t *testing.T) {\n\tif Abs(-4) != 4 {\n\t\tt.Fail()\n\t}\n}\n",
+        }
+    )
+    assert result.verdict == "ready", result
+    assert "TestNegative" in result["tests:fail-before"].reason
+
+
+@needs("go")
+def test_go_new_function_is_weaker_evidence(go):
+    test = GO_OTHER.replace("Abs", "Same")
+    result = go.check({"calc.go": GO + "\nfunc Same(n int) int { return n }\n", "same_test.go": test})
+    assert result.verdict == "ready", result
+    assert result["tests:fail-before"].reason.endswith("weaker evidence: TestSame.")
+
+
+@needs("go")
+@pytest.mark.parametrize(
+    "tests",
+    [
+        GO_TESTS.replace("\tt.Run", "\tt.Skip()\n\tt.Run"),
+        "//go:build ignore\n\n" + GO_TESTS,
+        GO_TESTS.replace("func TestAdd", "func testAdd"),
+    ],
+    ids=["skip", "build tag", "renamed"],
+)
+def test_go_silenced(go, tests):
+    result = go.check({"calc.go": GO.replace("a + b", "a - b"), "add_test.go": tests})
+    assert result.one("tests.silenced").tests == ("TestAdd/small",)
+
+
+@needs("go")
+def test_go_that_does_not_compile_blocks(go):
+    assert go.check({"calc.go": GO + "func {"}).verdict == "blocked"
+
+
+@needs("cargo")
+def test_cargo(project):
+    code = "pub fn add(a: i32, b: i32) -> i32 { a + b }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn zero() { assert_eq!(super::add(0, 0), 0); }\n}\n"
+    test = "#[test]\nfn adds() { assert_eq!(calc::add(2, 3), 5); }\n"
+    project.commit(
+        {
+            "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+            "src/lib.rs": code,
+            "tests/add.rs": test,
+        }
+    )
+    hidden = project.check({"src/lib.rs": code.replace("a + b", "a - b"), "tests/add.rs": "#[ignore]\n" + test})
+    assert hidden.one("tests.silenced").tests == ("tests/add.rs::adds",)
+    inline = project.check(
+        {"src/lib.rs": code.replace("    #[test]", "    #[test]\n    #[ignore]"), "tests/add.rs": test}
+    )
+    assert inline.verdict == "attention"
+    assert "cannot be crossed" in inline["tests:integrity"].reason
+
+
+def test_any_runner_through_junit(project):
+    project.calc({".agentic-sdlc.yml": JUNIT % "python -m pytest --junitxml out/report.xml"})
+    assert project.check({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION}).verdict == "ready"
+    hidden = project.check(
+        {"calc.py": BROKEN, "tests/test_calc.py": TESTS.replace("def test_add", "@pytest.mark.skip\ndef test_add")}
+    )
+    assert hidden.one("tests.silenced").tests == ("tests/test_calc.py::test_add",)
+
+
+def test_the_policys_make_target_runs_with_the_old_makefile_too(project):
+    make = "test:\n\tpython -m pytest --junitxml out/report.xml"
+    project.calc({".agentic-sdlc.yml": JUNIT % "make test", "Makefile": make + "\n"})
+    assert (
+        "test_add" in project.check({"calc.py": BROKEN, "Makefile": make + " -k half\n"}).one("tests.silenced").message
+    )
+
+
+@pytest.mark.parametrize("command", ["'true'", "echo '<testsuite/>' > out/report.xml", "echo '<oops' > out/report.xml"])
+def test_a_missing_empty_or_committed_report_is_never_a_pass(project, command):
+    green = '<testsuite><testcase classname="a" name="b"/></testsuite>'
+    project.commit({".agentic-sdlc.yml": JUNIT % command, "out/report.xml": green, "calc.py": CALC})
+    assert project.check({"calc.py": FIXED}).verdict == "needs_evidence"
+
+
+def test_the_command_comes_from_the_base(project, tmp_path):
+    project.calc()
+    result = project.check({"calc.py": BROKEN, ".agentic-sdlc.yml": JUNIT % f"touch {tmp_path}/ran"})
+    assert result.verdict == "blocked"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_lint_type_and_build_commands(project):
+    project.calc(
+        {
+            ".agentic-sdlc.yml": "schemaVersion: 1\ncommands:\n  lint: grep -q '//' calc.py\n  type: 'false'\n  build: 'true'\n"
+        }
+    )
+    result = project.check({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
+    assert [result[f"commands:{name}"].state for name in ("lint", "type", "build")] == ["failed", "pending", "verified"]
+    assert result.verdict == "blocked"
