@@ -1,9 +1,9 @@
 import os
 
+import loopback
 import pytest
 from hypothesis import settings
 
-import loopback
 from support import Project
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)

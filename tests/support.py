@@ -15,6 +15,7 @@ import pytest
 from depone import api
 
 NODE_MODULES = Path(__file__).parent / "toolchains/node_modules"
+SEARCHED = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"
 FIXED = CALC.replace("n // 2", "n / 2")
@@ -111,7 +112,7 @@ class Result:
 
 def needs(tool):
     """Skips where a toolchain is missing, except in CI."""
-    present = (NODE_MODULES / tool).exists() if tool in ("vitest", "jest") else shutil.which(tool)
+    present = (NODE_MODULES / tool).exists() if tool in ("vitest", "jest") else shutil.which(tool, path=SEARCHED)
     required = os.environ.get("DEPONE_TEST_TOOLCHAINS") == "required" and tool != "cargo"
     return pytest.mark.skipif(not present and not required, reason=f"{tool} is not installed; .ci/run installs it")
 

@@ -127,7 +127,7 @@ class Repository:
 
     def name(self) -> str:
         """`owner/name` from the remote, never with credentials; else the folder's name."""
-        hosted = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w.-]+(?:/[\w.-]+)+?)(?:\.git)?/?", self.remote_url() or "")
+        hosted = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/?", self.remote_url() or "")
         return hosted[1] if hosted else shown(os.fsencode(self.checkouts()[-1].name))
 
     def checkouts(self) -> list[Path]:

@@ -1,6 +1,7 @@
 """From a policy file to the policy in force, or to errors at their lines."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -85,6 +86,9 @@ def load(document: Document | None, ref: str | None = None) -> Effective:
 def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
     if document.unread:
         return None, None, [(None, document.unread)]
+    if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000", document.text, re.M):
+        line = document.text.count("\n", 0, wide.start()) + 1
+        return None, None, [(line, "this line has a full-width colon or space; YAML needs ': ' and plain spaces")]
     if "\ufffd" in document.text:
         line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
         return None, None, [(line, "it is not UTF-8; save it as UTF-8")]

@@ -29,6 +29,7 @@ _PREFIXES = (
     r"gh[pousr]_|github_pat_|glpat-|AKIA|ASIA|xox[abprs]-|hooks\.slack|k_live_|AIza|sk-|hf_|npm_|pypi-|SG\.|LTAI|AKID"
 )
 _HAS_PREFIX = re.compile(_PREFIXES)
+_FIRST_PIECE = re.compile(r"""["'`](g[hl]|github|A[KSI]|xox|[sr]k|hf|npm|pypi|SG|LTAI|[gAs]["'])""")
 _CUT_SHORT = re.compile(rf"\b(?:{_PREFIXES})\w{{2,}}\.\.\.\w*")
 _PEM = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:[\s\"'+,]|\\[rn]|[\w-]{1,20}: .{1,60})"
@@ -73,7 +74,7 @@ class Credential:
 def find(text: str, *, unquoted: bool = False) -> list[Credential]:
     """`unquoted` is for shell and configuration files, where a bare word is a value and not a variable."""
     found = list(_in_plain_sight(text, unquoted))
-    if _HAS_PREFIX.search(text) or _NAME.search(text.lower()) or "'gh'" in text or '"gh"' in text or "AK" in text:
+    if _FIRST_PIECE.search(text) or _NAME.search(text.lower()):
         known = {piece for credential in found if credential.strength == "format" for piece in credential.pieces}
         found += [credential for credential in _assembled(text) if known.isdisjoint(credential.pieces)]
     for match in _ENCODED.finditer(text):

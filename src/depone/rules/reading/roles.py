@@ -33,7 +33,7 @@ _BUILD = re.compile(
 )
 _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|mkdocs\.ya?ml|citation\.cff|(readme|licen[cs]e|copying|notice|authors|changelog"
-    r"|changes|history|news|notes|todo|contributors)([-_.](mit|apache|[a-z]{2}(-[a-z]{2})?))?(\.txt)?",
+    r"|changes|history|news|notes|todo|contributors)([-_](mit|apache|[a-z]{2}(-[a-z]{2})?))?(\.txt)?",
     re.I,
 )
 _CODE_SUFFIXES = (".py", ".go", ".rs", ".java", ".rb", ".c", ".cpp", ".sh", *SCRIPT_SUFFIXES)
