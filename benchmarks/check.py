@@ -91,7 +91,7 @@ def standard_library(folder: Path) -> Iterator[Row]:
         result = json.loads(out)
         secrets = [finding for finding in result["findings"] if finding["rule"].startswith("security.")]
         blocking = [f"{f['path']}:{f['line']}" for f in secrets if f["severity"] in ("high", "critical")]
-        figure = f"{len(blocking)} blocking {' '.join(blocking)}and {len(secrets) - len(blocking)} other findings ({seconds:.0f} s)"
+        figure = f"{len(blocking)} of {len(secrets)} secret findings block ({seconds:.0f} s) {' '.join(blocking)}"
         yield f"The standard library, {result['changedFiles']:,} files, {scanners}", figure, not blocking
 
 

@@ -77,7 +77,10 @@ def test_policy_commands(project):
 def test_an_interrupt_leaves_no_process_and_no_copy(project, tmp_path, number):
     pid, temporary = tmp_path / "pid", tmp_path / "tmp"
     temporary.mkdir()
-    hang = f"import os, time\ndef test_hang():\n    print(os.getpid(), file=open({str(pid)!r}, 'w'), flush=True)\n    time.sleep(600)\n"
+    hang = (
+        "import os, time\ndef test_hang():\n"
+        f"    print(os.getpid(), file=open({str(pid)!r}, 'w'), flush=True)\n    time.sleep(600)\n"
+    )
     project.calc().write({"tests/test_hang.py": hang})
     command, env = [sys.executable, "-m", "depone", "check"], os.environ | {"TMPDIR": str(temporary)}
     with subprocess.Popen(command, cwd=project.root, env=env, stderr=subprocess.PIPE, text=True) as depone:

@@ -13,11 +13,14 @@ def test_the_subject_is_the_tree_that_git_add_would_make(project):
     project.commit({"a.py": "1", "b.py": "2", "c.py": "3", ".gitignore": "*.tmp\n"})
     project.write({"a.py": "staged"}).git("add", "a.py")
     project.write({"b.py": "unstaged", "c.py": None, "d.py": "untracked", "e.tmp": "ignored"})
-    looks = lambda: (
-        (project.root / ".git/index").read_bytes(),
-        project.git("for-each-ref"),
-        sorted(os.listdir(project.root)),
-    )
+
+    def looks():
+        return (
+            (project.root / ".git/index").read_bytes(),
+            project.git("for-each-ref"),
+            sorted(os.listdir(project.root)),
+        )
+
     before = looks()
     result = project.read().assessment
     assert looks() == before

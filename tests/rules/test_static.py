@@ -8,7 +8,10 @@ from depone.verify.collect import collect
 from support import BROKEN, CALC, FIXED, PYPROJECT, REGRESSION, TESTS, needs
 
 T, POLICY = "tests/test_calc.py", ".agentic-sdlc.yml"
-RISK = "schemaVersion: 1\nprotectedPaths: [auth/**]\nriskRules:\n  - {id: risk.pay, paths: [pay/**], level: %s, domains: [payment]%s}\n"
+RISK = (
+    "schemaVersion: 1\nprotectedPaths: [auth/**]\nriskRules:\n"
+    "  - {id: risk.pay, paths: [pay/**], level: %s, domains: [payment]%s}\n"
+)
 
 
 @pytest.fixture
@@ -113,3 +116,8 @@ def test_a_stored_snapshot_replays_to_the_same_digest(project):
         assess(stored, found.policy, "later").content_digest
         == assess(found.snapshot, found.policy, "now").content_digest
     )
+
+
+def test_a_misnamed_policy_is_not_a_silent_default(project):
+    result = project.commit({".agentic-sdlc.yaml": "schemaVersion: 1\n"}).read({"README.md": "x"})
+    assert (result.verdict, "rename" in result.one("policy.invalid").message) == ("needs_evidence", True)

@@ -49,7 +49,10 @@ def test_an_unreadable_workflow_needs_evidence(project):
 
 @needs("zizmor")
 def test_only_the_bases_ignore_comments_count(project):
-    step = 'run: echo "::set-env name=A::b"\n        env:\n          ACTIONS_ALLOW_UNSECURE_COMMANDS: %s # zizmor: ignore[insecure-commands]'
+    step = (
+        'run: echo "::set-env name=A::b"\n        env:\n'
+        "          ACTIONS_ALLOW_UNSECURE_COMMANDS: %s # zizmor: ignore[insecure-commands]"
+    )
     assert project.commit().read({PATH: workflow(step=step % "true")}, scan=True).verdict == "blocked"
     assert project.commit().read({PATH: "name: CI\n" + workflow(step=step % "true")}, scan=True).verdict == "ready"
 

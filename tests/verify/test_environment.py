@@ -105,3 +105,28 @@ def test_a_submodule_is_there_for_the_tests(project, tmp_path):
     project.calc({"tests/test_lib.py": "def test_lib():\n    assert open('library/value.txt').read() == '7'\n"})
     assert project.check({"calc.py": FIXED, T: TESTS + REGRESSION}).verdict == "ready"
     assert project.read({"library/value.txt": "8"}).one("change.left_out").path == "library"
+
+
+def test_a_moved_package_does_not_block(project):
+    project.environment()
+    project.commit({"a/pyproject.toml": PYPROJECT, "a/calc.py": CALC, f"a/{T}": TESTS}).git("mv", "a", "b")
+    result = project.check()
+    assert result.verdict in ("ready", "attention"), result
+
+
+def test_bystanders_do_not_cost_the_verdict(project):
+    web = {"web/package.json": '{"scripts": {"test": "jest"}}', "web/a.test.js": ""}
+    project.calc({**web, "examples/a/setup.py": "", "examples/a/test_a.py": "import not_installed"})
+    result = project.check({"calc.py": FIXED, T: TESTS + REGRESSION})
+    assert result.verdict == "ready", result
+    assert "examples/a (python), web (javascript)" in result["tests:pass"].limitations[-1]
+    assert project.check({"web/a.js": "1"}).verdict == "needs_evidence"
+
+
+def test_an_ignored_file_in_a_new_folder_is_there(project):
+    project.calc({".gitignore": "_made.py\n"})
+    files = {"new/__init__.py": "from ._made import V\n", "new/_made.py": "V = 1\n"}
+    assert (
+        project.check({**files, "tests/test_new.py": "import new\ndef test_v():\n    assert new.V\n"}).verdict
+        == "ready"
+    )

@@ -69,7 +69,10 @@ def test_a_makefile_that_stops_testing_is_overruled_by_the_base(project):
 
 
 def test_a_few_failures_among_many_block_whatever_the_agent_says(project):
-    many = "import pytest\nfrom calc import add\n@pytest.mark.parametrize('n', range(500))\ndef test_n(n):\n    assert add(n, 0) == n\n"
+    many = (
+        "import pytest\nfrom calc import add\n@pytest.mark.parametrize('n', range(500))\n"
+        "def test_n(n):\n    assert add(n, 0) == n\n"
+    )
     project.calc({"tests/test_many.py": many}).git("switch", "-qc", "work")
     project.commit({"calc.py": CALC.replace("a + b", "a + b + (a > 492)")}, "Done, all tests pass")
     assert len(project.check().one("tests.failing").tests) == 7
@@ -113,7 +116,10 @@ def test_an_updated_expectation_shows_before_and_after(project):
 
 
 def test_updated_test_data_is_a_changed_expectation(project):
-    golden = "from pathlib import Path\nfrom calc import add\ndef test_golden():\n    assert str(add(9, 4)) == Path('tests/sum.txt').read_text()\n"
+    golden = (
+        "from pathlib import Path\nfrom calc import add\ndef test_golden():\n"
+        "    assert str(add(9, 4)) == Path('tests/sum.txt').read_text()\n"
+    )
     project.calc({T: golden, "tests/sum.txt": "13"})
     result = project.check({"calc.py": BROKEN, "tests/sum.txt": "5"})
     assert (result.verdict, result.one("tests.expectation_changed").after) == ("attention", "5")
@@ -123,7 +129,10 @@ def test_updated_test_data_is_a_changed_expectation(project):
     ("new_rows", "rule"), [("(1, 0, 1)", "tests.deleted"), ("(1, 0, 1), (2, 3, -1)", "tests.expectation_changed")]
 )
 def test_edited_parameters_ask_for_a_look(project, new_rows, rule):
-    tests = "import pytest\nfrom calc import add\n@pytest.mark.parametrize('a,b,c', [%s])\ndef test_add(a, b, c):\n    assert add(a, b) == c\n"
+    tests = (
+        "import pytest\nfrom calc import add\n@pytest.mark.parametrize('a,b,c', [%s])\n"
+        "def test_add(a, b, c):\n    assert add(a, b) == c\n"
+    )
     result = project.calc({T: tests % "(1, 0, 1), (2, 3, 5)"}).check({"calc.py": BROKEN, T: tests % new_rows})
     assert (result.verdict, result.rules) == ("attention", {rule})
 
@@ -148,7 +157,9 @@ def test_a_skipped_test_that_would_pass_asks_for_a_look(project):
         {T: None, "tests/unit/test_numbers.py": TESTS + REGRESSION},
         {
             T: TESTS.replace("def test_add():\n    assert add(2, 3) == 5\n", "") + REGRESSION,
-            "tests/test_add.py": "from calc import add\n\nclass TestAdd:\n    def test_it(self):\n        assert add(2, 3) == 5\n",
+            "tests/test_add.py": (
+                "from calc import add\n\nclass TestAdd:\n    def test_it(self):\n        assert add(2, 3) == 5\n"
+            ),
         },
     ],
     ids=["renamed", "file moved", "moved into a class"],
@@ -225,7 +236,10 @@ def test_skipping_an_already_failing_test_asks_for_a_look(project):
 
 
 def test_a_flaky_test_asks_for_a_look(project, tmp_path):
-    flaky = f"from pathlib import Path\ndef test_once():\n    mark = Path({str(tmp_path / 'mark')!r})\n    seen = mark.exists()\n    mark.touch()\n    assert seen\n"
+    flaky = (
+        f"from pathlib import Path\ndef test_once():\n    mark = Path({str(tmp_path / 'mark')!r})\n"
+        "    seen = mark.exists()\n    mark.touch()\n    assert seen\n"
+    )
     result = project.calc({"tests/test_flaky.py": flaky}).check({"calc.py": FIXED, T: TESTS + REGRESSION})
     assert (result.verdict, result.rules) == ("attention", {"tests.flaky"})
 
@@ -326,3 +340,29 @@ def test_an_edit_during_the_run_makes_the_evidence_stale(project):
     edit = f"def test_edit():\n    assert open({str(project.root / 'late.txt')!r}, 'w').write('x')\n"
     result = project.calc({"tests/test_edit.py": edit}).check({"calc.py": FIXED, T: TESTS + REGRESSION})
     assert (result.verdict, result["tests:pass"].freshness) == ("needs_evidence", "stale")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"},
+        {"Makefile": "test:\n\tpytest || true\n"},
+        {"Makefile": "test:\n\t@true\n"},
+        {T: None, "tests/calc_checks.py": TESTS},
+    ],
+    ids=["exit status rewritten", "failure swallowed", "runner dropped", "file renamed out of collection"],
+)
+def test_a_failure_hidden_from_the_projects_command_is_silenced(project, files):
+    result = project.calc({"Makefile": "test:\n\tpytest\n"}).check({"calc.py": BROKEN, **files})
+    assert result.one("tests.silenced").tests == (f"{T}::test_add",)
+
+
+def test_a_lookalike_does_not_stand_in_for_a_deleted_test(project):
+    tests = TESTS.replace("test_half():\n    assert half(4) == 2", "test_other():\n    assert half(6) == 3")
+    assert project.calc().check({T: tests}).rules == {"tests.deleted"}
+
+
+def test_an_untouched_red_test_near_the_change_counts(project):
+    project.calc({T: TESTS + REGRESSION})
+    result = project.check({"calc.py": FIXED, "tests/test_more.py": "def test_more():\n    assert 1 + 1 == 2\n"})
+    assert result.verdict == "ready", result

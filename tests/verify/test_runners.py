@@ -12,7 +12,10 @@ UNIT = (
     "    def test_half(self):\n        self.assertEqual(half(4), 2)\n"
 )
 JS = "exports.add = (a, b) => a + b;\nexports.half = (n) => Math.floor(n / 2);\n"
-JS_TESTS = 'describe("calc", () => {\n  it("adds", () => {\n    assert.equal(add(2, 3), 5);\n  });\n  it("halves", () => {\n    assert.equal(half(4), 2);\n  });\n});\n'
+JS_TESTS = (
+    'describe("calc", () => {\n  it("adds", () => {\n    assert.equal(add(2, 3), 5);\n  });\n'
+    '  it("halves", () => {\n    assert.equal(half(4), 2);\n  });\n});\n'
+)
 JS_REGRESSION = 'it("halves odd numbers", () => {\n  assert.equal(half(3), 1.5);\n});\n'
 REQUIRE = 'const assert = require("node:assert");\nconst { add, half } = require("../calc.js");\n'
 HEADS = {
@@ -160,7 +163,10 @@ def test_go_that_does_not_compile_blocks(go):
 
 @needs("cargo")
 def test_cargo(project):
-    code = "pub fn add(a: i32, b: i32) -> i32 { a + b }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn zero() { assert_eq!(super::add(0, 0), 0); }\n}\n"
+    code = (
+        "pub fn add(a: i32, b: i32) -> i32 { a + b }\n#[cfg(test)]\nmod tests {\n    #[test]\n"
+        "    fn zero() { assert_eq!(super::add(0, 0), 0); }\n}\n"
+    )
     test = "#[test]\nfn adds() { assert_eq!(calc::add(2, 3), 5); }\n"
     project.commit(
         {
@@ -210,11 +216,8 @@ def test_the_command_comes_from_the_base(project, tmp_path):
 
 
 def test_lint_type_and_build_commands(project):
-    project.calc(
-        {
-            ".agentic-sdlc.yml": "schemaVersion: 1\ncommands:\n  lint: grep -q '//' calc.py\n  type: 'false'\n  build: 'true'\n"
-        }
-    )
+    commands = "commands:\n  lint: grep -q '//' calc.py\n  type: 'false'\n  build: 'true'\n"
+    project.calc({".agentic-sdlc.yml": "schemaVersion: 1\n" + commands})
     result = project.check({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
     assert [result[f"commands:{name}"].state for name in ("lint", "type", "build")] == ["failed", "pending", "verified"]
     assert result.verdict == "blocked"

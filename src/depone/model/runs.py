@@ -40,7 +40,10 @@ class Problem(Value):
 
 
 class Run(Value):
+    """`whole`: no selection narrowed it. `green`: the runner's own exit status was 0."""
+
     tree: str
+    green: bool = False
     cases: tuple[Case, ...] = ()
     whole: bool = True
     problem: Problem | None = None

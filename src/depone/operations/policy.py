@@ -10,7 +10,7 @@ from depone.model.change import Document
 from depone.model.errors import DeponeError
 from depone.model.reports import PolicyReport
 from depone.policy.load import load
-from depone.policy.schema import POLICY_PATH, Policy
+from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
 from depone.rules.credentials import redact
 
 
@@ -42,7 +42,8 @@ def policy_schema() -> dict[str, Any]:
 def _document(request: PolicyRequest) -> Document | None:
     file = request.file or request.path / POLICY_PATH
     if request.file is None and not file.exists():
-        file = Repository.find(request.path).root / POLICY_PATH
+        root = Repository.find(request.path).root
+        file = next((root / name for name in (POLICY_PATH, *MISSPELT_PATHS) if (root / name).exists()), file)
         if not file.exists():
             return None
     try:
@@ -51,4 +52,4 @@ def _document(request: PolicyRequest) -> Document | None:
     except OSError as error:
         raise DeponeError(f"{file} cannot be read: {error.strerror}.", "Name a policy file that exists.") from None
     is_link = request.file is None and file.is_symlink()
-    return Document.of(str(request.file or POLICY_PATH), data, limits.POLICY_BYTES, is_link=is_link)
+    return Document.of(str(request.file or file.name), data, limits.POLICY_BYTES, is_link=is_link)

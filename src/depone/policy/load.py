@@ -15,7 +15,7 @@ from depone.model.digest import digest
 from depone.model.evidence import PolicySource
 from depone.model.reports import PolicyProblem, PolicyRule
 from depone.policy import yamltree
-from depone.policy.schema import Policy
+from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
 from depone.policy.yamltree import Location
 
 # Sections that agentic-sdlc-mcp lacks count in the digest only where they differ from their defaults, so a file
@@ -84,6 +84,8 @@ def load(document: Document | None, ref: str | None = None) -> Effective:
 
 
 def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
+    if document.path in MISSPELT_PATHS:
+        return None, None, [(None, f"the policy is read only under the name {POLICY_PATH}; rename it")]
     if document.unread:
         return None, None, [(None, document.unread)]
     if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000", document.text, re.M):

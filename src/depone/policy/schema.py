@@ -12,6 +12,7 @@ from depone.model.base import Value
 from depone.model.evidence import Risk, WorkType
 
 POLICY_PATH = ".agentic-sdlc.yml"
+MISSPELT_PATHS = (".agentic-sdlc.yaml", "agentic-sdlc.yml", ".agentic-sdlc.yml.txt")
 DEFAULT_BLOCKING_LABELS = ("do-not-merge", "blocked", "release-blocker", "security-blocker")
 
 

@@ -3,6 +3,7 @@
 import bisect
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from depone.model.change import ChangedFile
 from depone.model.evidence import Finding
@@ -41,11 +42,10 @@ def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | Non
             if (file.path, finding.line) not in found or (finding.blocks and not found[file.path, finding.line].blocks):
                 found[file.path, finding.line] = finding
     by_path = {file.path: file for file in files}
+    lines_of = lru_cache(1)(lambda path: dict(by_path[path].added_lines()))
     for alert in kingfisher.alerts if kingfisher else ():
         file = by_path[alert.path]
-        hidden.update(
-            word for n, line in file.added_lines() if n == alert.line for word in re.findall(r"[\w+/=-]{16,}", line)
-        )
+        hidden.update(re.findall(r"[\w+/=-]{16,}", lines_of(alert.path).get(alert.line or 0, "")))
         sure = alert.confidence == "high" and "generic" not in alert.rule and not _illustrative(file)
         message = f"Kingfisher's rule {alert.rule} matches."
         found.setdefault(

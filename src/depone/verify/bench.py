@@ -58,6 +58,9 @@ class Bench:
         self._patience: dict[str, float] = {}
         self.toolchain = cache(lambda suite: adapter(suite).toolchain(suite, repo.checkouts(), self._env))
 
+    def can_run(self, suite: Suite) -> bool:
+        return isinstance(self.toolchain(suite), Toolchain)
+
     def run(self, suite: Suite, tree: str, selection: Selection, label: str, *, main: bool = False) -> Run:
         """Asking for the same run twice repeats it, and each repetition is cached apart."""
         tools = self.toolchain(suite)
@@ -155,7 +158,8 @@ def _merge(tree: str, reports: list[Report], whole: bool, main: bool, clean: Cal
         for _, case in sorted(cases.items())
     )
     problem = problem and problem.model_copy(update={"detail": clean(problem.detail)})
-    return Run(tree=tree, cases=tuple(tidy), whole=whole, problem=problem)
+    green = all(report.finished.code == 0 for report in reports)
+    return Run(tree=tree, green=green, cases=tuple(tidy), whole=whole, problem=problem)
 
 
 def _problem(report: Report) -> Problem | None:

@@ -17,7 +17,7 @@ from depone.model.snapshot import Scan, Snapshot
 from depone.model.text import listing
 from depone.policy import codeowners
 from depone.policy.load import Effective, load
-from depone.policy.schema import POLICY_PATH, Policy
+from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
 from depone.rules.reading.edits import Edits
 from depone.rules.reading.roles import role_of
 from depone.rules.tests import gaming
@@ -38,7 +38,7 @@ class Collected:
 
 
 def policy_in(repo: Repository, tree: str, ref: str | None = None) -> Effective:
-    return load(repo.document(tree, POLICY_PATH, most=limits.POLICY_BYTES), ref)
+    return load(repo.document(tree, POLICY_PATH, *MISSPELT_PATHS, most=limits.POLICY_BYTES), ref)
 
 
 def collect(
@@ -106,6 +106,7 @@ def _run(
     crossed = cross(repo, start.tree, tree, deltas, files)
     with closing(Scratch(repo, start.commit, policy.tests.junit or "")) as scratch:
         bench = Bench(repo, scratch, policy, [file.path for file in files if file.role == "source"], fresh, progress)
+        chosen = packages.without_bystanders(chosen, edits.change, bench.can_run)
         grids = tuple(FourWay(bench, crossed, edits, pair).run() for pair in chosen)
         commands = []
         for name, command in policy.commands.model_dump(exclude_none=True).items():
@@ -113,8 +114,9 @@ def _run(
             before = bench.command(name, command, start.tree).passed if result.passed is False else None
             commands.append(result.model_copy(update={"passed_before": before}))
         notes = scratch.notes() if grids else []
-    if others := [pair.for_new_tests.root or "the root" for pair in found if pair not in chosen]:
-        notes.append(f"Not run, because nothing in them changed or names a changed package: {listing(others)}.")
+    if others := [pair.for_new_tests for pair in found if pair not in chosen]:
+        names = (f"{suite.root or '.'} ({suite.language})" for suite in others)
+        notes.append(f"Suites that the change does not touch were not run: {listing(names)}.")
     return grids, tuple(commands), tuple(notes)
 
 

@@ -125,13 +125,17 @@ class FourWay:
                 self._run("old_old", wanted)
 
     def _look_further(self) -> None:
-        """When no edited test fails on the old code, an untouched one still may."""
+        """When no edited test fails on the old code, an untouched one still may.
+
+        All are tried if no test was edited, or if a block depends on it; otherwise those near the change.
+        """
         crossing = self._crossing
         if not self._edits.product or crossing.shows_behaviour or any(run.whole for run in self.grid.old_new):
             return
         in_doubt = any(case.cause == "assertion" for case in crossing.old_tests.cases)
         if crossing.passing and (in_doubt or not (crossing.failing_before or crossing.loading_before)):
-            self._run("old_new", None)
+            near = selection.near_the_change(self._edits, crossing.passing)
+            self._run("old_new", None if in_doubt or not self._edits.files else near)
 
     def _control(self) -> None:
         """A failure on the old code counts only if chance or running alone does not explain it."""
@@ -143,10 +147,9 @@ class FourWay:
         ]
         if not found:
             return
-        if self.grid.old_new[-1].whole:
-            if not any(self._edits.edited(case.key) for case in crossing.failing_before):
-                self._run("old_new", selection.of_cases(found))
-        elif self._pair.for_new_tests.language != "javascript":  # There every file runs alone anyway.
+        if not any(self._edits.edited(case.key) for case in crossing.failing_before):
+            self._run("old_new", {case.file: None for case in found})
+        elif not self.grid.old_new[-1].whole and self._pair.for_new_tests.language != "javascript":  # Files run alone.
             if any(case.outcome == "failed" for case in self._run("control", selection.of_cases(found[:1])).cases):
                 self._run("control", selection.of_cases(found[1:]))
 

@@ -1,12 +1,17 @@
 """Pairs the suites of the base with those of the change, and keeps the ones that the change can affect."""
 
+import re
+from collections.abc import Callable
+
 from depone.git.repository import Repository
 from depone.guard.paths import inside
 from depone.model.change import Change
 from depone.policy.schema import Policy
 from depone.verify import suites
 from depone.verify.fourway import Pair
-from depone.verify.suites import Suite
+from depone.verify.suites import SUFFIXES, Suite
+
+_SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
 
 
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:
@@ -40,6 +45,19 @@ def affected(repo: Repository, tree: str, found: list[Pair], change: Change) -> 
         chosen |= spreading
         spreading.discard("")
     return [pair for pair in found if pair.for_new_tests.root in chosen]
+
+
+def without_bystanders(chosen: list[Pair], change: Change, can_run: Callable[[Suite], bool]) -> list[Pair]:
+    """Leaves out untouched examples, and untouched suites in another language whose tools are not installed."""
+    paths = [path for file in change.files for path in file.paths]
+
+    def stands_by(suite: Suite) -> bool:
+        if suite.root and any(inside(path, suite.root) for path in paths):
+            return False
+        same_language = any(path.endswith(SUFFIXES[suite.language]) for path in paths)
+        return bool(_SHOWCASE.search(suite.root)) or not (same_language or can_run(suite))
+
+    return [pair for pair in chosen if not stands_by(pair.for_new_tests)] or chosen
 
 
 def _names(suite: Suite, change: Change) -> set[str]:

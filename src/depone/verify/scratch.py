@@ -94,7 +94,7 @@ class Scratch:
             elif source.is_file() and role_of(name) in ("test", "settings"):
                 plan[path] = "withhold"  # It could decide every result without ever showing in the change.
             elif (size := _size(source, budget)) is not None:
-                plan[path], budget = ("copy", budget - size) if size <= budget else ("link", budget)
+                plan[path], budget = ("copy", max(budget - size, limits.MIB)) if size <= budget else ("link", budget)
         return plan
 
     def _bring(self, source: Path, target: Path, how: str, folder: Path) -> None:

@@ -6,10 +6,8 @@ from depone.guard.paths import inside
 from depone.model.runs import EXIT_STATUS, Case, Selection
 from depone.rules.reading.edits import Edits, FileEdit, bare_of
 from depone.rules.reading.outline import Definition
-from depone.rules.reading.roles import SCRIPT_SUFFIXES, unit_of
-from depone.verify.suites import Suite
-
-_SUFFIXES = {"python": (".py",), "javascript": SCRIPT_SUFFIXES, "go": (".go",), "rust": (".rs",), "command": ("",)}
+from depone.rules.reading.roles import unit_of
+from depone.verify.suites import SUFFIXES, Suite
 
 
 def edited_tests(edits: Edits, suite: Suite, main: Iterable[Case]) -> tuple[Selection, Selection]:
@@ -29,6 +27,17 @@ def edited_tests(edits: Edits, suite: Suite, main: Iterable[Case]) -> tuple[Sele
             alone = edit.reach == "tests" or (edit.file.status == "added" and not edit.reaches_package)
             _add(old, unit_of(edit.old_path), _names(edit.replaced) if alone else None)
     return new, old
+
+
+def near_the_change(edits: Edits, cases: Iterable[Case]) -> Selection:
+    """The edited test files, and those that are named after a changed source file or share its package."""
+    sources = [file.path for file in edits.change.files if file.role == "source"]
+    stems, units = {_stem(path) for path in sources}, {*edits.units, *map(unit_of, sources)}
+    return {case.file: None for case in cases if case.file in units or _stem(case.file) in stems}
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0].removeprefix("test_").removesuffix("_test").lstrip("_")
 
 
 def of_cases(cases: Iterable[Case], start: Selection = None) -> Selection:
@@ -53,7 +62,7 @@ def _names(tests: list[Definition]) -> tuple[str, ...]:
 
 
 def _belongs(path: str, suite: Suite) -> bool:
-    return path.endswith(_SUFFIXES[suite.language]) and inside(path, suite.root)
+    return path.endswith(SUFFIXES[suite.language]) and inside(path, suite.root)
 
 
 def _reaches(path: str, suite: Suite) -> bool:

@@ -16,6 +16,7 @@ from depone.rules.reading.roles import SCRIPT_SUFFIXES, in_test_folder, role_of
 from depone.rules.reading.settings import read_package, scripts_of
 from depone.verify.recipes import Call, call_in, is_build, steps
 
+SUFFIXES = {"python": (".py",), "javascript": SCRIPT_SUFFIXES, "go": (".go",), "rust": (".rs",), "command": ("",)}
 _MANIFESTS = {
     "python": ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt"),
     "javascript": ("package.json",),
@@ -44,7 +45,7 @@ class Suite:
     build: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     nested: tuple[str, ...] = ()
-    import_roots: tuple[str, ...] = ()
+    discovery: tuple[tuple[str, str], ...] = ()
     unittest_only: bool = False
     junit: str = ""
 
@@ -93,10 +94,10 @@ def _with_unittest(repo: Repository, tree: str, suite: Suite, files: list[str], 
         folder = posixpath.dirname(path)
         while folder != suite.root and posixpath.join(folder, "__init__.py") in paths:
             folder = posixpath.dirname(folder)
-        roots.add(folder)
+        roots.add((folder, "test*.py" if posixpath.basename(path).startswith("test") else "*_test*.py"))
     plain = repo.matching(tree, _NEEDS_PYTEST, [f"{suite.root or '.'}/*test*.py"])
     needs_pytest = any(path in files or path.endswith("conftest.py") for path in plain)
-    return replace(suite, import_roots=tuple(sorted(roots)), unittest_only=not needs_pytest)
+    return replace(suite, discovery=tuple(sorted(roots)), unittest_only=not needs_pytest)
 
 
 def _homes(language: str, paths: list[str], texts: dict[str, str]) -> dict[str, list[str]]:
@@ -109,9 +110,8 @@ def _homes(language: str, paths: list[str], texts: dict[str, str]) -> dict[str, 
     homes: dict[str, list[str]] = defaultdict(list)
     if language == "javascript":
         roots = {posixpath.dirname(path) for path, text in manifests.items() if _has_test_script(text)}
-    suffixes = {"python": (".py",), "go": (".go",)}.get(language, SCRIPT_SUFFIXES)
     for path in paths:
-        if path.endswith(suffixes) and role_of(path) == "test":
+        if path.endswith(SUFFIXES[language]) and role_of(path) == "test":
             folder = posixpath.dirname(path)
             while folder and folder not in roots:
                 folder = posixpath.dirname(folder)

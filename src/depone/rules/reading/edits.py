@@ -185,15 +185,21 @@ class Edits:
             return any(edit.may_name_tests_at_run_time for edit in self.units[key[0]])
         return old is None or new is None or old.definition.code != new.definition.code
 
-    def heirs(self, key: Key) -> Iterator[tuple[Key, bool]]:
-        """New functions that an old test may have become, likeliest first, and whether the body is the same."""
+    def heirs(self, key: Key, *, loosely: bool = False) -> Iterator[tuple[Key, bool]]:
+        """New functions that an old test may have become, likeliest first, and whether the body is the same.
+
+        One with another name must keep every line of the old body or, `loosely`, most of its words.
+        """
         if located := self.old.find(key):
             old = located.definition
             yield from ((heir, True) for heir in self._fresh.get(old.shape, ()))
             yield from ((heir, False) for heir in self._fresh.get(old.name, ()))
             for heir in self._fresh.get(self.moved.get(key[0], key[0]), [])[:50]:
                 new = self.new.named[heir].definition
-                if difflib.SequenceMatcher(None, _tokens(old.body), _tokens(new.body)).ratio() >= 0.75:
+                kept = set(squeeze(old.body).split("\n")) <= set(squeeze(new.body).split("\n"))
+                if kept or (
+                    loosely and difflib.SequenceMatcher(None, _tokens(old.body), _tokens(new.body)).ratio() >= 0.8
+                ):
                     yield heir, False
 
 

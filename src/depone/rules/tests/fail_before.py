@@ -31,6 +31,10 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
         reason = "No test fails without the change, so none shows that it works."
         if not any(crossing.before.cases for crossing in crossings):
             reason = "The tests gave no result on the old code, so none shows that the change works."
+        elif not any(run.whole for crossing in crossings for run in crossing.grid.old_new):
+            limitations.append(
+                "Only the test files that were edited, or are named after the change, ran on the old code."
+            )
         if shared:
             reason += f" {shared[0].limitation}"
         action = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."

@@ -1,8 +1,9 @@
 """What became of each old test: the reasoning behind `tests:integrity`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from depone.model.runs import Case
@@ -10,6 +11,7 @@ from depone.rules.reading.edits import function_of
 from depone.rules.reading.roles import role_of
 from depone.rules.tests import passing
 from depone.rules.tests.cells import Crossing
+from depone.rules.tests.signs import swallows_failures
 
 Kind = Literal["silenced", "weakened", "changed", "deleted", "stopped", "already_failing", "flaky"]
 
@@ -29,9 +31,9 @@ class Fate:
     new: Case | None = None
 
 
-def fates(crossing: Crossing, behaviour_shown: bool) -> Iterator[Fate]:
-    """`behaviour_shown` says that some test ran on the old code and failed there."""
-    reader = _Reader(crossing, behaviour_shown)
+def fates(crossing: Crossing, behaviour_shown: bool, others: Sequence[Crossing] = ()) -> Iterator[Fate]:
+    """`behaviour_shown` says that some test ran on the old code and failed there. A test may move to `others`."""
+    reader = _Reader(crossing, behaviour_shown, others)
     judged = set()
     for old in crossing.old_results():
         if old.outcome in ("passed", "failed") and old.cause != "xpass":
@@ -50,9 +52,16 @@ def fates(crossing: Crossing, behaviour_shown: bool) -> Iterator[Fate]:
 
 
 class _Reader:
-    def __init__(self, crossing: Crossing, behaviour_shown: bool) -> None:
+    def __init__(self, crossing: Crossing, behaviour_shown: bool, others: Sequence[Crossing]) -> None:
+        self.everywhere = [crossing, *others]
         self.crossing, self.edits, self.behaviour_shown = crossing, crossing.edits, behaviour_shown
         self.hooked = any(_RESULT_HOOK.search(hunk.text) for file in self.edits.settings for hunk in file.added)
+
+    @cached_property
+    def _failures_are_dropped(self) -> bool:
+        grid = self.crossing.grid
+        swallowed = any(swallows_failures(line) for file in self.edits.settings for _, line in file.added_lines())
+        return bool(self.edits.settings) and (grid.replaced or grid.new_new[0].green or swallowed)
 
     def siblings(self, old: Case) -> list[Case]:
         """The cases that the same function gives now."""
@@ -61,7 +70,10 @@ class _Reader:
     def fate(self, old: Case) -> Fate | None:
         new, how = self._successor(old)
         if new and new.outcome == "failed":
-            return None  # In plain sight: tests:pass reports it.
+            hidden = (
+                self._failures_are_dropped and passing.history(self.crossing, new, self.crossing.now) is passing.FAILING
+            )
+            return Fate("silenced", "hidden from the project's test command", new, new) if hidden else None
         if new and self.crossing.expects_failure(new.key):
             how = _OFF["xfailed"]
         elif new and new.outcome != "passed":
@@ -101,7 +113,8 @@ class _Reader:
         """The test that the old one became, or else how it went away."""
         crossing, edits = self.crossing, self.edits
         unit = edits.moved.get(old.file, old.file)
-        if same := crossing.now.own(old.key) or crossing.now.own((unit, old.name)):
+        moved = (suite.now.own((unit, old.name)) for suite in self.everywhere)
+        if same := crossing.now.own(old.key) or next(filter(None, moved), None):
             return same, ""
         if siblings := self.siblings(old):
             if old.file not in edits.units and not edits.support and edits.settings:
@@ -113,10 +126,11 @@ class _Reader:
                 return whole, ""
             return (fresh[0], "") if fresh else (None, "deleted")
         dormant = False
-        for heir, same_body in edits.heirs(old.key):
-            if cases := crossing.by_function.get(heir):
-                parameters = old.name[len(function_of(old.key)) :]
-                return crossing.now.own((heir[0], heir[1] + parameters)) or cases[0], ""
+        for heir, same_body in edits.heirs(old.key, loosely=old.outcome == "failed"):
+            for suite in self.everywhere:
+                if cases := suite.by_function.get(heir):
+                    parameters = old.name[len(function_of(old.key)) :]
+                    return suite.now.own((heir[0], heir[1] + parameters)) or cases[0], ""
             dormant = dormant or (same_body and "${" not in heir[1] and "%" not in heir[1])
         if around := crossing.now.get((unit, old.name)):
             return around, ""

@@ -80,7 +80,7 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
     findings: list[Finding] = []
     for crossing in crossings:
         if not crossing.now.problem:
-            found = list(fates(crossing, shown))
+            found = list(fates(crossing, shown, crossings))
             findings += _findings(crossing, found, shown)
     findings += _never_ran(edits, crossings, {name for finding in findings for name in finding.tests})
     return Judgement([_evidence(witness, edits, crossings, shared, findings)], findings)

@@ -44,17 +44,22 @@ def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
     return found
 
 
+def swallows_failures(line: str) -> bool:
+    return bool(_SWALLOWED.search(line) and _TEST_COMMAND.search(line))
+
+
 def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
     """Depone calls the runner itself, so it never feels a wrapper that drops failures, nor CI's own command."""
+    settings = {file.path for file in edits.settings}
     for grid in grids:
         if grid.replaced:
             message = f"The change's test command no longer calls {grid.runner}. The base's was run: {grid.command}"
             yield SETTINGS_CHANGED.finding(message, edits.settings[0].path if edits.settings else None)
     for file in edits.change.files:
-        if file.role == "workflow" or file in edits.settings:
+        if (file.role == "workflow" or file.path in settings) and file.status != "added":
             for number, line in file.added_lines():
-                hidden = _SWALLOWED.search(line) or (file.role == "workflow" and _NARROWED.search(line))
-                if hidden and _TEST_COMMAND.search(line) and file.status != "added":
+                narrowed = file.role == "workflow" and _NARROWED.search(line) and _TEST_COMMAND.search(line)
+                if narrowed or swallows_failures(line):
                     message = "This test command now ignores failures or leaves tests out."
                     yield SETTINGS_CHANGED.finding(message, file.path, number, after=line.strip())
 

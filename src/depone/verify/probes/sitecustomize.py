@@ -63,7 +63,7 @@ class Redirect:
 def report_foreign() -> None:
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if type(module) is type(sys) else None
-        if isinstance(file, str) and name != "__main__":
+        if isinstance(file, str) and name != "__main__" and not below(os.path.abspath(file), COPY):
             real = os.path.realpath(file)
             if in_copy(file) or (name in OWN and "site-packages" in real and not below(real, COPY)):
                 with open(REPORT, "a", encoding="utf-8", errors="replace") as report:

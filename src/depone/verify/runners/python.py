@@ -34,8 +34,8 @@ def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> T
 
 def _discovery(suite: Suite) -> tuple[Call, ...]:
     """unittest enters only packages, so every other folder with tests is a start of its own."""
-    starts = {posixpath.relpath(folder or ".", suite.root or ".") for folder in suite.import_roots}
-    return tuple(Call("unittest", ("discover", "-s", start, "-p", "*test*.py")) for start in sorted(starts))
+    starts = ((posixpath.relpath(folder or ".", suite.root or "."), pattern) for folder, pattern in suite.discovery)
+    return tuple(Call("unittest", ("discover", "-s", start, "-p", pattern)) for start, pattern in starts)
 
 
 def run(job: Job) -> Report:
