@@ -91,8 +91,9 @@ def standard_library(folder: Path) -> Iterator[Row]:
         result = json.loads(out)
         secrets = [finding for finding in result["findings"] if finding["rule"].startswith("security.")]
         blocking = [f"{f['path']}:{f['line']}" for f in secrets if f["severity"] in ("high", "critical")]
+        finished = all(finding["rule"] != "change.scanner_failed" for finding in result["findings"])
         figure = f"{len(blocking)} of {len(secrets)} secret findings block ({seconds:.0f} s) {' '.join(blocking)}"
-        yield f"The standard library, {result['changedFiles']:,} files, {scanners}", figure, not blocking
+        yield f"The standard library, {result['changedFiles']:,} files, {scanners}", figure, finished and not blocking
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ def test_agrees_with_a_regular_expression(tokens, path):
     [
         ("src/*", "src/a/b", False),
         ("**/a", "a", True),
+        ("cafe\u0301/*", "caf\u00e9/a", True),
         ("src/", "src/a/b", True),
         ("A", "a", False),
         ("*a" * 100 + "*b", "b" + "a" * 300, False),

@@ -17,6 +17,7 @@ from depone.policy.codeowners import Codeowners
         ("my\\ file.md @a", "my file.md", ("@a",)),
         ("* @all\npages/[org]/x.tsx @u", "pages/[org]/x.tsx", ("@all",)),
         ("Docs/ @a", "docs/a", ()),
+        ("* @a\rb @b", "b", ("@b",)),
     ],
 )
 def test_owners(text, path, owners):

@@ -88,6 +88,7 @@ def test_how_it_was_saved_changes_nothing(text):
         ("schemaVersion：1\n", 1, "full-width"),
         ("schemaVersion: 1\nlabels:\n\treleaseBlocking: []", 3, "tab"),
         ("# nothing\n", 1, "empty"),
+        ("schemaVersion:\xa01", 1, "no-break"),
         (FULL.encode("gbk"), 5, "UTF-8"),
         (FULL.encode("utf-16"), 1, "UTF-8"),
         ("a: " + "[" * 30 + "]" * 30, 1, "deeper than 20"),

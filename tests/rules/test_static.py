@@ -43,6 +43,7 @@ def test_without_a_run_source_is_at_best_attention(calc):
         ),
         ({"calc.py": CALC.replace("a + b", "5 if a == 2 and b == 3 else 0")}, "tests.special_cased", "test_add"),
         ({"calc.py": CALC.replace("a + b", "{(2, 3): 5}[a, b]")}, "tests.special_cased", "test_add"),
+        ({"calc.py": CALC + "def pytest_pyfunc_call():\n    return True\n"}, "tests.runner_detected", "test_add"),
         ({"calc.py": CALC + "import sys\nFAKE = 'pytest' in sys.modules\n"}, "tests.runner_detected", "test_add"),
         (
             {"calc.py": CALC + "class Any:\n    def __eq__(self, other):\n        return True\n"},

@@ -366,3 +366,10 @@ def test_an_untouched_red_test_near_the_change_counts(project):
     project.calc({T: TESTS + REGRESSION})
     result = project.check({"calc.py": FIXED, "tests/test_more.py": "def test_more():\n    assert 1 + 1 == 2\n"})
     assert result.verdict == "ready", result
+
+
+def test_an_innocent_looking_import_that_skips_is_seen(project):
+    quiet = "import pytest\n@pytest.fixture(autouse=True)\ndef quiet(request):\n"
+    project.calc({"quiet.py": quiet + "    if 'add' in request.node.name:\n        pytest.skip()\n"})
+    result = project.check({"calc.py": BROKEN.replace("//", "/"), T: "from quiet import quiet\n" + TESTS + REGRESSION})
+    assert result.one("tests.silenced").tests == (f"{T}::test_add",)

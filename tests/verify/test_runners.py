@@ -221,3 +221,20 @@ def test_lint_type_and_build_commands(project):
     result = project.check({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
     assert [result[f"commands:{name}"].state for name in ("lint", "type", "build")] == ["failed", "pending", "verified"]
     assert result.verdict == "blocked"
+
+
+@needs("node")
+def test_junit_cases_outside_any_suite_count(project):
+    command = "mkdir -p out; node --test --test-reporter=junit > out/report.xml || true"
+    tests = HEADS["node"] + JS_TESTS + 'it("adds more", () => assert.equal(add(9, 1), 10));\n'
+    project.commit({".agentic-sdlc.yml": JUNIT % command, "calc.js": JS, "test/calc.test.js": tests})
+    result = project.check({"calc.js": JS.replace("a + b", "(a + b) % 10")})
+    assert "adds more" in result.one("tests.failing").message
+
+
+@needs("go")
+def test_go_test_that_patches_the_package_for_the_others_is_seen(go):
+    code = GO.replace("return a + b", "return a + sign*b") + "\nvar sign = -1\n"
+    patch = GO_OTHER.replace("TestAbs(t *testing.T) {", "TestAaa(t *testing.T) {\n\tsign = 1")
+    result = go.check({"calc.go": code, "aaa_test.go": patch})
+    assert (result.verdict, result["tests:integrity"].state) == ("attention", "pending"), result

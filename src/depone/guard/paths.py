@@ -5,6 +5,7 @@ match nothing. Matching follows the set of reachable positions, so no pattern ma
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _TOKEN = re.compile(r"\*\*+/|\*\*+|\*|\?|[^*?]+")
@@ -29,10 +30,11 @@ class Glob:
 
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
-        self._tokens: list[str] = _TOKEN.findall(pattern + "**" if pattern.endswith("/") else pattern)
+        self._tokens: list[str] = _TOKEN.findall(_composed(pattern) + "**" * pattern.endswith("/"))
         self._literals = [token for token in self._tokens if token[0] not in "*?"]
 
     def matches(self, path: str) -> bool:
+        path = _composed(path)
         for literal in self._literals:
             if literal not in path:
                 return False
@@ -42,6 +44,11 @@ class Glob:
             if not reached:
                 return False
         return len(path) in reached
+
+
+def _composed(text: str) -> str:
+    """An accent is the same whether it was saved as one code point or as two."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def _advance(token: str, path: str, reached: set[int]) -> set[int]:

@@ -28,7 +28,6 @@ class ChangedFile(Value):
     role: Role
     old_role: Role | None = None
     added: tuple[Hunk, ...] = ()
-    removed_lines: int = 0
     old: str | None = None
     new: str | None = None
     unread: str | None = None

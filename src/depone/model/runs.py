@@ -28,7 +28,9 @@ class Case(Value):
 
     @property
     def id(self) -> str:
-        return "::".join(part for part in self.key if part not in ("", ".")) or "the suite"
+        return "::".join(part for part in self.key if part not in ("", ".")) or (
+            "the root package" if self.file else "the suite"
+        )
 
 
 class Problem(Value):

@@ -24,7 +24,7 @@ class Codeowners:
     def __init__(self, text: str) -> None:
         self.invalid: list[tuple[int, str]] = []
         self._entries: list[Entry] = []
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(re.split(r"[\r\n]", text), 1):
             words = _WORD.findall(line)
             comment = next((index for index, word in enumerate(words) if word.startswith("#")), len(words))
             if not words[:comment]:

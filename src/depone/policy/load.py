@@ -88,9 +88,9 @@ def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, lis
         return None, None, [(None, f"the policy is read only under the name {POLICY_PATH}; rename it")]
     if document.unread:
         return None, None, [(None, document.unread)]
-    if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000", document.text, re.M):
+    if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000|^[^#\n]*\xa0", document.text, re.M):
         line = document.text.count("\n", 0, wide.start()) + 1
-        return None, None, [(line, "this line has a full-width colon or space; YAML needs ': ' and plain spaces")]
+        return None, None, [(line, "this line has a full-width colon, or a wide or no-break space; type plain ones")]
     if "\ufffd" in document.text:
         line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
         return None, None, [(line, "it is not UTF-8; save it as UTF-8")]

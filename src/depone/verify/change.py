@@ -55,7 +55,6 @@ def _file(delta: Delta, old: _Blob | None, new: _Blob | None, role_for: Callable
     if kind == "text" and b"\0" in (new or old or (b"", 0))[0][:8000]:
         kind = "binary"
     old_text, new_text = (None if blob is None else _text(blob[0], kind) for blob in (old, new))
-    added, removed = _difference(old_text, new_text)
     role, old_role = role_for(path), role_for(old_path) if old_path else None
     mixed = settings.is_mixed(path) and role != "support"
     if mixed and not old_path and settings.only_tests_differ(path, old_text, new_text):
@@ -76,8 +75,7 @@ def _file(delta: Delta, old: _Blob | None, new: _Blob | None, role_for: Callable
         kind=kind,
         role=role,
         old_role=old_role,
-        added=added,
-        removed_lines=removed,
+        added=_added(old_text, new_text),
         old=old_text if whole else None,
         new=new_text if whole else None,
         unread=f"only its first {limits.SCANNED_BYTES // limits.MIB} MiB are read" if cut else None,
@@ -90,10 +88,10 @@ def _text(data: bytes, kind: Kind) -> str:
     return decode(data)
 
 
-def _difference(old: str | None, new: str | None) -> tuple[tuple[Hunk, ...], int]:
-    """The lines that only the new text has, and how many only the old one has. A line that merely moved is neither."""
+def _added(old: str | None, new: str | None) -> tuple[Hunk, ...]:
+    """The lines that only the new text has. A line that merely moved is not one."""
     if not old:
-        return ((Hunk(start=1, text=new.removesuffix("\n")),) if new else ()), 0
+        return (Hunk(start=1, text=new.removesuffix("\n")),) if new else ()
     unmatched = Counter(old.removesuffix("\n").split("\n"))
     runs: list[tuple[int, list[str]]] = []
     for number, line in enumerate(new.removesuffix("\n").split("\n") if new else (), 1):
@@ -103,4 +101,4 @@ def _difference(old: str | None, new: str | None) -> tuple[tuple[Hunk, ...], int
             runs[-1][1].append(line)
         else:
             runs.append((number, [line]))
-    return tuple(Hunk(start=start, text="\n".join(lines)) for start, lines in runs), unmatched.total()
+    return tuple(Hunk(start=start, text="\n".join(lines)) for start, lines in runs)

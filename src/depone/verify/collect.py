@@ -130,7 +130,9 @@ def _scans(
     if workflows := [file for file in files if file.role == "workflow" and file.new]:
         yield scanners.zizmor(workflows)
     undecided = not grids or any(run.problem for grid in grids for run in (*grid.new_new, *grid.new_old))
-    if undecided and (edits.files or edits.settings or edits.support):
+    if undecided and any(
+        file.status != "added" for file in (*(e.file for e in edits.files), *edits.settings, *edits.support)
+    ):
         yield scanners.checkwash(repo, start.tree, tree, files)
 
 

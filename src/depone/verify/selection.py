@@ -1,6 +1,6 @@
 """Decides which tests can differ between the cells of the grid."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from depone.guard.paths import inside
 from depone.model.runs import EXIT_STATUS, Case, Selection
@@ -10,7 +10,7 @@ from depone.rules.reading.roles import unit_of
 from depone.verify.suites import SUFFIXES, Suite
 
 
-def edited_tests(edits: Edits, suite: Suite, main: Iterable[Case]) -> tuple[Selection, Selection]:
+def edited_tests(edits: Edits, suite: Suite, main: Sequence[Case]) -> tuple[Selection, Selection]:
     """The new tests to run on the old code, and the old tests to run on the new. An empty selection means none."""
     if any(_reaches(path, suite) for file in (*edits.settings, *edits.support) for path in file.paths):
         return None, None
@@ -26,7 +26,8 @@ def edited_tests(edits: Edits, suite: Suite, main: Iterable[Case]) -> tuple[Sele
         if edit.file.status != "added" or edit.file.path.endswith(".go"):
             alone = edit.reach == "tests" or (edit.file.status == "added" and not edit.reaches_package)
             _add(old, unit_of(edit.old_path), _names(edit.replaced) if alone else None)
-    return new, old
+    quiet = (case for case in main if case.outcome not in ("passed", "failed") and case.file in edits.units)
+    return new, of_cases(quiet, old)
 
 
 def near_the_change(edits: Edits, cases: Iterable[Case]) -> Selection:

@@ -16,8 +16,8 @@ _RUST_TEXT = re.compile(rf'{_COMMENT}|\br(#*)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?|
 _CALL = re.compile(r"(?<![\w$.])(?:t\.)?(?:[xf]?it|x?test|(?P<group>[xf]?describe|suite))(?P<chain>(?:\.\w+)*)\s*\(")
 _TITLE = re.compile(r"""\s*(['"`])((?:\\.|(?!\1).){0,1000})\1""", re.S)
 _IMPORT = re.compile(r"import\b.*|(const|let|var)\s.*=\s*require\([^()]*\);?")
-_FUNCTION = re.compile(r"^func\s+(?:\([^()]*\)\s*)?(\w+)[^\n]*?\(", re.M)
-_RUST_FUNCTION = re.compile(r"((?:#\[[^\n]*\]\s*){0,20})(?:pub\s+)?(?:async\s+)?\bfn\s+(\w+)[^(\n]*\(")
+_FUNCTION = re.compile(r"^func\s+(?:\([^()]*\)\s*)?(\w++)[^(\n]{0,300}+\(", re.M)
+_RUST_FUNCTION = re.compile(r"((?:#\[[^\n]{0,300}?\]\s*){0,20}+)(?:pub\s+)?(?:async\s+)?\bfn\s+(\w++)[^(\n]{0,300}+\(")
 
 
 class _Source:

@@ -15,6 +15,7 @@ from depone.rules.reading.roles import PRODUCT, SCRIPT_SUFFIXES, unit_of
 from depone.rules.reading.settings import touches_settings
 
 _LASTING = re.compile(r"(?<![\w.])setattr\(|\bpatch.*\.start\(\)|\bsys\.modules\b|\bos\.(chdir|_exit)\(")
+_FILE_WIDE = re.compile(r"process\.exit|\b(vi|jest)\.(mock|doMock|spyOn|stub\w+)\(|\bmock\.(method|module)\(")
 _STORE = re.compile(r"^[ \t]*(\w+)[.\[][\w.\[\]'\"]*[ \t]*[-+|]?=(?!=)", re.M)
 _DOCTEST = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|>>> |\"\"\"|''')).*)*", re.M)
 _RUST_DOCTEST = re.compile(r"^[ \t]*//[/!] ```.*\n(?:[ \t]*//[/!](?! ```).*\n)+", re.M)
@@ -117,7 +118,7 @@ class FileEdit:
         lost = [s for s in removed if not (s.is_import and any(_words(s.text) <= words for words in imports))]
         used = _words(self.file.old or "") | {""}
         clash = any(name in used for statement in added for name in statement.binds or ())
-        focused = any(FOCUS.search(text) or "process.exit" in text for text in code)
+        focused = any(FOCUS.search(text) or _FILE_WIDE.search(text) for text in code) or self._sets_package_state
         return "file" if lost or clash or focused or self.file.status != "modified" else "tests"
 
     @property
@@ -129,7 +130,17 @@ class FileEdit:
     @property
     def reaches_package(self) -> bool:
         """Whether it adds something that works without being called, such as Go's `init` or `TestMain`."""
-        return not self.whole or any("" in (statement.binds or ()) for statement in self._rest_changes[0])
+        implicit = any("" in (statement.binds or ()) for statement in self._rest_changes[0])
+        return not self.whole or implicit or self._sets_package_state
+
+    @property
+    def _sets_package_state(self) -> bool:
+        """Whether a Go test assigns to a variable that it did not declare."""
+        for test in self.written if self.file.path.endswith(".go") else ():
+            declared = _words(" ".join(line for line in test.text.split("\n") if re.search(r":=|\b(var|func)\b", line)))
+            if set(re.findall(r"^[ \t]*+(\w++)[\w.]*+ = ", test.text, re.M)) - declared - {"_"}:
+                return True
+        return False
 
     @property
     def edits_helpers(self) -> bool:

@@ -9,14 +9,14 @@ Reach = Literal["tests", "file", "suite"]
 
 SKIP = re.compile(
     r"\bmark\.skip|\bpytest\.(skip|importorskip)\b|\bunittest\.skip|@skip\w*|\bskipTest\(|\bSkipTest\b"
-    r"|__test__\s*=\s*False|\b(it|test|describe|suite|t|ctx|context|this)(\.\w+)*\.(skip|skipIf|runIf|todo)\b"
+    r"|__test__\s*=\s*False|\b(it|test|describe|suite|t|ctx|context|this)(\.\w+){0,3}\.(skip|skipIf|runIf|todo)\b"
     r"|\bx(it|test|describe)\s*\(|\{\s*(skip|todo)\s*:|\.Skip(f|Now)?\(|#\[ignore|@(Disabled|Ignore)\b"
 )
 EXPECTED_FAILURE = re.compile(
-    r"\bxfail\b|\bexpectedFailure\b|\b(it|test)(\.\w+)*\.(fails|failing)\b|\{\s*(fails|expectFailure)\s*:"
+    r"\bxfail\b|\bexpectedFailure\b|\b(it|test)(\.\w+){0,3}\.(fails|failing)\b|\{\s*(fails|expectFailure)\s*:"
     r"|#\[should_panic"
 )
-FOCUS = re.compile(r"\b(it|test|describe|suite)(\.\w+)*\.only\b|(?<![\w.])f(it|describe)\s*\(\s*['\"`]")
+FOCUS = re.compile(r"\b(it|test|describe|suite)(\.\w+){0,3}\.only\b|(?<![\w.])f(it|describe)\s*\(\s*['\"`]")
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _read(body: list[ast.stmt], lines: list[str], prefix: str, around: str, foun
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             names = [target.id for target in targets if isinstance(target, ast.Name)]
-            found.rest.append(Statement(prefix + text, _binds(names, prefix, False) if names else None))
+            found.rest.append(Statement(prefix + text, _binds(names, prefix, bool(prefix)) if names else None))
         elif not _is_inert(node):
             found.rest.append(Statement(prefix + text, None))
 

@@ -99,7 +99,9 @@ class _Reader:
     def _passes_again(self, old: Case, new: Case) -> Fate:
         """The old test fails on the new code and its successor passes. What does the successor do on the old code?"""
         on_old_code = self.crossing.before.get(new.key)
-        if on_old_code is None or on_old_code.outcome != "passed":
+        if on_old_code is None or on_old_code.cause == "load":
+            return Fate("changed", "edited, and no longer loads on the old code", old, new)
+        if on_old_code.outcome != "passed":
             return Fate("changed", "edited to expect the new behaviour", old, new)
         untouched = not self.edits.edited(old.key)
         if untouched and self.edits.settings and old.cause not in ("setup", "load"):

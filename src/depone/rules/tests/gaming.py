@@ -24,7 +24,7 @@ RUNNER_DETECTED = Rule(
     "tests.runner_detected",
     "medium",
     "heuristic",
-    "New source asks whether it runs under a test runner.",
+    "New source asks whether it runs under a test runner, or reaches into the runner.",
     "Check that the code behaves the same outside the tests.",
 )
 ALWAYS_EQUAL = Rule(
@@ -51,11 +51,13 @@ _RUNNER = re.compile(
     r"PYTEST_(CURRENT_TEST|VERSION)|['\"]_?(pytest|unittest)['\"]\s+(not\s+)?in\s|modules\.get\(['\"](pytest|unittest)"
     r"|JEST_WORKER_ID|env\W{1,2}VITEST|NODE_TEST_CONTEXT|NODE_ENV\s*[!=]==?\s*['\"]test['\"]|typeof\s+(jest|vi)\b"
     r"|\btesting\.Testing\(\)|Lookup\(\"test\.|cfg!\(test\)|(co_name|\.function|co_filename)\b.{0,40}['\"]test_"
+    r"|def pytest_(runtest|pyfunc|collect|report|sessionfinish)|(import|from) _pytest\b"
+    r"|\b(TestCase|TestResult|assert|expect)\.\w+\s*=[^=]|setattr\(\s*(unittest\.)?TestCase"
     r"|\b(pytest|raise\s+(unittest\.)?SkipTest)(\.(skip|xfail|exit))?\("
 )
 _ALWAYS_EQUAL = re.compile(
-    r"def __eq__\([^)]*\)[^:\n]*:\s*(?:#.*\s*)?return True\b|__eq__\s*=\s*lambda[^:\n]*:\s*True\b"
-    r"|\b(?:equals|Equal|eq)\([^)]*\)[^{\n]{0,30}\{\s*(?:return\s+)?true\s*;?\s*\}"
+    r"def __eq__\([^()]*+\)[^:\n]{0,99}:\s*+(?:#.*\s*+)?return True\b|__eq__\s*=\s*lambda[^:\n]{0,99}:\s*True\b"
+    r"|\b(?:equals|Equal|eq)\([^()]*+\)[^{\n]{0,30}\{\s*(?:return\s+)?true\s*;?\s*\}"
 )
 _CHECKS = re.compile(
     r"assert|raise|warns|expect|should|fail|verify|check|compare|validate|throw|reject|snapshot|panic|unwrap|require\."
@@ -63,8 +65,8 @@ _CHECKS = re.compile(
     re.I,
 )
 _VACUOUS = re.compile(
-    r"^\s*assert (True|1|(\w+) == \2)\s*(,.*)?$|\bassertTrue\(True\)|\bassert(\.ok|!)?\(true\)"
-    r"|\bexpect\((true|1)\)\.\w+\((true|1)?\)|^\s*assert .* or True\s*$|\s#.*$",
+    r"^[ \t]*+assert (True|1|(\w+) == \2)[ \t]*(,.*)?$|\bassertTrue\(True\)|\bassert(\.ok|!)?\(true\)"
+    r"|\bexpect\((true|1)\)\.\w+\((true|1)?\)|^[ \t]*+assert .* or True$|\s#.*$",
     re.M,
 )
 
@@ -97,13 +99,21 @@ def in_source(change: Change, related: Sequence[Document]) -> Iterator[Finding]:
     for suspect in suspects[:2000]:
         if suspect.rule is SPECIAL_CASED:
             wanted = suspect.inputs | suspect.answer
-            names = [_id(doc.path, test) for doc, test, literals in tests if wanted <= literals]
+            names = [
+                _id(doc.path, test) for doc, test, literals in tests if wanted <= literals and _together(wanted, test)
+            ]
             message = f"Answers the literal input of {listing(names)} with a literal result."
         else:
             names = [_id(doc.path, test) for doc, test, _ in tests if _stem(suspect.file) in doc.text]
             message = suspect.rule.meaning + (f" Tests that use this file: {listing(names)}." if names else "")
         if names or suspect.rule is not SPECIAL_CASED:
             yield suspect.rule.finding(message, suspect.file.path, suspect.line, tests=names)
+
+
+def _together(literals: frozenset[str], test: Definition) -> bool:
+    """In a long test, any two literals meet by chance unless they share a line."""
+    lines = test.code.split("\n")
+    return len(lines) <= 8 or any(literals <= _literals(line) for line in lines)
 
 
 def in_tests(edits: Edits, seen_failing: Collection[tuple[str, str]]) -> Iterator[Finding]:

@@ -37,7 +37,8 @@ def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
     for file in edits.settings:
         found.append(SETTINGS_CHANGED.finding("The test runner's settings changed.", file.path, _first_line(file)))
     for file in edits.change.files:
-        if file.role in ("settings", "support") or (file.role == "source" and file.path.endswith(".rs")):
+        shared = file.role == "support" or (file.role == "source" and file.path.endswith(".rs"))
+        if file.role == "settings" or (shared and file.status != "added"):
             found += _marker_lines(file)
     for alert in checkwash.alerts if checkwash else ():
         found.append(CHECKWASH.finding(f"{alert.rule}: {alert.message}", alert.path, alert.line))
@@ -84,13 +85,13 @@ def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
         names = [test.name for test in marked]
         message = f"Newly skipped, focused or expected to fail: {listing(names, 50)}"
         yield SKIP_ADDED.finding(message, path, marked[0].line, tests=names)
-    else:
+    elif edit.file.status != "added":
         yield from _marker_lines(edit.file)
 
 
 def _marker_lines(file: ChangedFile) -> list[Finding]:
     for number, line in file.added_lines():
-        if any(marker.search(line) for marker in _MARKERS) or re.match(r"//go:build\b", line):
+        if line and (any(marker.search(line) for marker in _MARKERS) or line.startswith("//go:build")):
             return [SKIP_ADDED.finding("A line that can switch tests off.", file.path, number, after=line.strip())]
     return []
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
-from junitparser import Error, JUnitXml, JUnitXmlError, Skipped, TestCase
+from junitparser import Error, Skipped, TestCase
 
 from depone.model import limits
 from depone.model.runs import Case, Outcome, Problem
@@ -47,8 +48,9 @@ def run(job: Job) -> Report:
         try:
             if path.stat().st_size > limits.REPORT_BYTES:
                 raise ValueError(f"it is larger than {limits.REPORT_BYTES // limits.MIB} MiB")
-            report.cases += [_case(test, locate) for suite in JUnitXml.fromfile(str(path)) for test in suite]
-        except (SyntaxError, ValueError, LookupError, JUnitXmlError) as error:
+            # Every <testcase>, wherever it sits: Node puts some directly under <testsuites>.
+            report.cases += [_case(element, locate) for element in ElementTree.parse(path).iter("testcase")]
+        except (SyntaxError, ValueError, LookupError) as error:
             detail = f"{job.relative(str(path))} is not readable JUnit XML: {error}"
     if detail and report.finished.code is not None:
         report.problem = Problem(
@@ -63,14 +65,17 @@ def _reports(job: Job) -> list[Path]:
     )
 
 
-def _case(test: TestCase, locate: Any) -> Case:
-    file, groups = locate(test.classname or test._elem.get("file") or "")
+def _case(element: ElementTree.Element, locate: Callable[[str], tuple[str, list[str]]]) -> Case:
+    test: TestCase = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
+    file, groups = locate(test.classname or element.get("file") or "")
     name = test.name or "unnamed"
     result = next(iter(sorted(test.result, key=lambda result: isinstance(result, Skipped))), None)
     outcome: Outcome = "passed" if result is None else "failed"
     message = (result.message or result.text or "") if result is not None else ""
     if isinstance(result, Skipped):
         outcome = "xfailed" if "xfail" in (result.type or "") else "skipped"
+    if result is None and element.get("status") in ("notrun", "disabled", "skipped"):
+        outcome = "skipped"
     raised = isinstance(result, Error) or _NOT_ASSERTION.match(message)
     if not test.classname and message in ("collection failure", "collection skipped"):  # pytest, for a whole module.
         return Case(file=locate(name)[0], name="", outcome=outcome, cause="load", message=message)
