@@ -60,9 +60,10 @@ def test_only_added_lines_count(project):
     assert project.read({"a.py": f"{LEAKS['token.py']}\n\n{LEAKS['db.py']}"}).one("security.secret").line == 3
 
 
-def test_a_secret_in_a_failure_or_an_excerpt_is_redacted_everywhere(project):
-    tests = TESTS.replace("add(2, 3) == 5", f"'ghp_{TOKEN}' == 'x'")
-    result = project.calc().check({"tests/test_calc.py": tests})
+@pytest.mark.parametrize("value", [f"ghp_{TOKEN}", TOKEN], ids=["token", "password"])
+def test_a_secret_in_a_failure_or_a_test_name_is_redacted_everywhere(project, value):
+    test = "from conf import PASSWORD\n@pytest.mark.parametrize('p', [PASSWORD])\ndef test_p(p):\n    assert p == 'x'\n"
+    result = project.calc().check({"conf.py": f"PASSWORD = '{value}'", "tests/test_calc.py": TESTS + test})
     assert result.rules >= {"tests.failing", "security.secret"}
     stored = b"".join(path.read_bytes() for path in (project.root / ".git/depone").rglob("*") if path.is_file())
     assert TOKEN[-10:] not in result.json

@@ -196,6 +196,11 @@ def test_an_import_error_is_named_as_weaker_evidence(project):
     assert "import or compile error, which is weaker" in result["tests:fail-before"].reason
 
 
+def test_an_unused_import_shows_nothing(project):
+    result = project.calc().check({"calc.py": CALC + "NEW = 1\n", T: "from calc import NEW\n" + TESTS})
+    assert (result.verdict, "only an import" in result["tests:fail-before"].reason) == ("attention", True)
+
+
 def test_source_that_no_test_notices_asks_for_a_look(project):
     result = project.calc().check({"calc.py": FIXED})
     assert (result.verdict, result["tests:fail-before"].state) == ("attention", "unverified")

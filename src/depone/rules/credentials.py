@@ -30,6 +30,7 @@ _PREFIXES = (
 )
 _HAS_PREFIX = re.compile(_PREFIXES)
 _FIRST_PIECE = re.compile(r"""["'`](g[hl]|github|A[KSI]|xox|[sr]k|hf|npm|pypi|SG|LTAI|[gAs]["'])""")
+_FRAGMENT = re.compile(r"[^\s'\".]{6,200}(?=\.\.\.)|(?<=\.\.\.)[^\s'\".]{6,200}")
 _CUT_SHORT = re.compile(rf"\b(?:{_PREFIXES})\w{{2,}}\.\.\.\w*")
 _PEM = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:[\s\"'+,]|\\[rn]|[\w-]{1,20}: .{1,60})"
@@ -88,6 +89,9 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
     pieces = {*known, *(piece for credential in find(text, unquoted=True) for piece in credential.pieces)}
     for piece in sorted((piece for piece in pieces if len(piece) >= 6 and piece in text), key=lambda p: (-len(p), p)):
         text = text.replace(piece, "[redacted]")
+    if "..." in text:  # Runners shorten long values, leaving both ends.
+        whole = "\n".join(pieces)
+        text = _FRAGMENT.sub(lambda match: "[redacted]" if match[0] in whole else match[0], text)
     return _CUT_SHORT.sub("[redacted]", text)
 
 

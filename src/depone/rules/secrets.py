@@ -63,6 +63,11 @@ def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | Non
     return Judgement([evidence], findings), hidden
 
 
+def values(files: Sequence[ChangedFile]) -> set[str]:
+    """What the built-in rules find, for keeping it out of stored test output."""
+    return {piece for file in files for _, pieces in _built_in(file) for piece in pieces}
+
+
 def _illustrative(file: ChangedFile) -> bool:
     return file.role in TEST_SIDE or file.role == "docs"
 

@@ -9,13 +9,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from depone import __version__
 from depone.git.repository import LOCAL_VARIABLES, Repository
 from depone.ledger.cache import Cache
+from depone.model.change import ChangedFile
 from depone.model.runs import EXIT_STATUS, Case, CommandResult, Key, Problem, Run, Selection
 from depone.policy.schema import Policy
+from depone.rules import secrets
 from depone.rules.credentials import redact
 from depone.runner import environment
 from depone.verify.recipes import Call
@@ -46,17 +48,21 @@ class Bench:
         repo: Repository,
         scratch: Scratch,
         policy: Policy,
-        changed: Sequence[str],
+        files: Sequence[ChangedFile],
         fresh: bool,
         progress: Progress,
     ) -> None:
-        self._repo, self._scratch, self._changed, self._fresh, self._progress = repo, scratch, changed, fresh, progress
+        self._repo, self._scratch, self._files, self._fresh, self._progress = repo, scratch, files, fresh, progress
         self._limit = policy.tests.timeout_seconds
         self._env = test_environment(policy)
         self._cache = Cache(repo.state_dir / "cache")
         self._attempts: Counter[str] = Counter()
         self._patience: dict[str, float] = {}
         self.toolchain = cache(lambda suite: adapter(suite).toolchain(suite, repo.checkouts(), self._env))
+
+    @cached_property
+    def _secrets(self) -> set[str]:
+        return secrets.values(self._files)
 
     def can_run(self, suite: Suite) -> bool:
         return isinstance(self.toolchain(suite), Toolchain)
@@ -80,7 +86,10 @@ class Bench:
                 (job.out / str(index)).mkdir()
                 own = replace(job, call=call, out=job.out / str(index), env=job.env | dict(call.env))
                 reports.append(adapter(suite).run(own))
-            run = _merge(tree, reports, selection is None, main, lambda text: _clean(text, job))
+            run = _merge(tree, reports, selection is None, main, lambda text: _clean(text, job, self._secrets))
+        if self._secrets:  # A parameter of a test is part of its name.
+            named = (case.model_copy(update={"name": redact(case.name, self._secrets)}) for case in run.cases)
+            run = run.model_copy(update={"cases": tuple(named)})
         if main:  # Old code may hang where the new does not, and that should not cost the full limit.
             self._patience[suite.root + suite.language] = min(self._limit, 60 + 10 * (time.monotonic() - started))
         if not (main and run.problem and run.problem.kind == "timeout"):
@@ -99,7 +108,11 @@ class Bench:
         self._progress(f"Running the {name} command")
         with self._job(suite, tools, tree, None, self._limit) as job:
             finished = shell(job)
-            said = "it reached the time limit" if finished.code is None else _clean(last_words(finished.output), job)
+            said = (
+                "it reached the time limit"
+                if finished.code is None
+                else _clean(last_words(finished.output), job, self._secrets)
+            )
         passed = None if finished.code in (None, 126, 127) else finished.code == 0
         result = CommandResult(name=name, command=command, passed=passed, output="" if passed else said)
         if passed is not None:
@@ -121,7 +134,7 @@ class Bench:
                 out=place / "out",
                 build_cache=self._scratch.base / "build",
                 checkouts=self._repo.checkouts(),
-                changed=self._changed,
+                changed=[file.path for file in self._files if file.role == "source"],
                 env=env,
                 seconds=seconds,
             )
@@ -174,11 +187,11 @@ def _problem(report: Report) -> Problem | None:
     return Problem(kind="crash", detail=detail + last_words(report.finished.output), remedy=remedy)
 
 
-def _clean(text: str, job: Job) -> str:
+def _clean(text: str, job: Job, hidden: set[str]) -> str:
     """One short line that is the same on every run, and holds no secret."""
     text = (
         re.sub(r"\x1b\[[\d;]*m", "", text[:4000]).replace(f"{job.copy}/", "").replace(str(job.build_cache.parent), "…")
     )
-    text = re.sub(r"\b0x[0-9a-f]{6,}\b", "0x…", re.sub(r" in \d+\.\d+s\b", "", redact(text)))
+    text = re.sub(r"\b0x[0-9a-f]{6,}\b", "0x…", re.sub(r" in \d+\.\d+s\b", "", redact(text, hidden)))
     line = " ".join(text.split())
     return line if len(line) <= 240 else f"{line[:240].rpartition(' ')[0]} …"

@@ -105,7 +105,7 @@ def _run(
     chosen = packages.affected(repo, tree, found, edits.change)
     crossed = cross(repo, start.tree, tree, deltas, files)
     with closing(Scratch(repo, start.commit, policy.tests.junit or "")) as scratch:
-        bench = Bench(repo, scratch, policy, [file.path for file in files if file.role == "source"], fresh, progress)
+        bench = Bench(repo, scratch, policy, files, fresh, progress)
         chosen = packages.without_bystanders(chosen, edits.change, bench.can_run)
         grids = tuple(FourWay(bench, crossed, edits, pair).run() for pair in chosen)
         commands = []

@@ -7,6 +7,7 @@ import re
 import shutil
 import stat
 import tempfile
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -29,16 +30,20 @@ class Scratch:
 
     def __init__(self, repo: Repository, head: str | None, report: str = "") -> None:
         self._repo, self._head, self._report = repo, head, report
-        self._holder: tempfile.TemporaryDirectory[str] | None = None
 
     @cached_property
     def base(self) -> Path:
-        self._holder = tempfile.TemporaryDirectory(prefix="depone-", ignore_cleanup_errors=True)
-        return Path(self._holder.name).resolve()
+        """The same path for every check of this repository, unless it is taken, since Go keys its cache by path."""
+        usual = Path(tempfile.gettempdir(), f"depone-{zlib.crc32(os.fsencode(self._repo.root)):08x}")
+        try:
+            usual.mkdir(mode=0o700)
+        except FileExistsError:
+            return Path(tempfile.mkdtemp(prefix="depone-")).resolve()
+        return usual.resolve()
 
     def close(self) -> None:
-        if self._holder:
-            self._holder.cleanup()
+        if "base" in vars(self):
+            _discard(self.base)
 
     @contextlib.contextmanager
     def copy_of(self, tree: str) -> Iterator[Path]:
@@ -53,8 +58,7 @@ class Scratch:
                 self._bring(self._repo.root / path, folder / path, how, folder)
             yield folder
         finally:
-            with tempfile.TemporaryDirectory(dir=self.base, ignore_cleanup_errors=True) as bin:
-                run.rename(Path(bin, "run"))  # This class of folder also removes what a test made read-only.
+            _discard(run)
 
     def notes(self) -> list[str]:
         named = {
@@ -124,6 +128,12 @@ class Scratch:
                 home = next((root for root in self._repo.checkouts() if real.is_relative_to(root)), None)
                 own = home is not None and "node_modules" not in real.relative_to(home).parts
                 (target / child.name).symlink_to(folder / real.relative_to(home) if home and own else real)
+
+
+def _discard(folder: Path) -> None:
+    """A TemporaryDirectory also removes what a test made read-only."""
+    with tempfile.TemporaryDirectory(prefix="depone-", dir=folder.parent, ignore_cleanup_errors=True) as trash:
+        folder.rename(Path(trash, "old"))
 
 
 def _files(source: Path) -> Iterator[Path]:

@@ -29,7 +29,9 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
     ]
     if not cases:
         reason = "No test fails without the change, so none shows that it works."
-        if not any(crossing.before.cases for crossing in crossings):
+        if any(case.cause == "load" for crossing in crossings for case in crossing.before.cases):
+            reason = "On the old code only an import or build fails, and no new or edited test shows the change."
+        elif not any(crossing.before.cases for crossing in crossings):
             reason = "The tests gave no result on the old code, so none shows that the change works."
         elif not any(run.whole for crossing in crossings for run in crossing.grid.old_new):
             limitations.append(

@@ -18,6 +18,7 @@ COPY = os.environ.get("DEPONE_COPY", "")
 CHECKOUTS = [path for path in os.environ.get("DEPONE_CHECKOUTS", "").split(os.pathsep) if path]
 OWN = set(os.environ.get("DEPONE_PACKAGES", "").split())
 REPORT = os.environ.get("DEPONE_FOREIGN", "")
+FOLDERS: dict[str, str] = {}
 INSTALLED = [os.path.realpath(path) for path in {sys.prefix, sys.base_prefix}] + [os.path.dirname(__file__)]
 
 
@@ -25,9 +26,19 @@ def below(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder + os.sep)
 
 
+def resolve(path: str) -> str:
+    """`os.path.realpath`, remembering folders, since every import asks."""
+    folder, name = os.path.split(path)
+    if name in ("", ".", "..") or os.path.islink(path):
+        return os.path.realpath(path)
+    if folder not in FOLDERS:
+        FOLDERS[folder] = os.path.realpath(folder)
+    return os.path.join(FOLDERS[folder], name)
+
+
 def in_copy(path: str | None) -> str | None:
     """Where a path of the checkout lies in the copy. None for any other path."""
-    real = os.path.realpath(path) if path and os.path.isabs(path) else None
+    real = resolve(path) if isinstance(path, str) and os.path.isabs(path) else None
     if real is None or below(real, COPY) or "site-packages" in real:
         return None
     for checkout in CHECKOUTS:
@@ -37,11 +48,14 @@ def in_copy(path: str | None) -> str | None:
 
 
 class Redirect:
+    known_path: tuple[str, ...] = ()
+
     @classmethod
     def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if path is None:
+        if cls.known_path != tuple(sys.path):
             sys.path[:] = [in_copy(entry) or entry for entry in sys.path]
-        elif any(map(in_copy, path)):
+            cls.known_path = tuple(sys.path)
+        if path is not None and any(map(in_copy, path)):
             return cls.found(name, PathFinder.find_spec(name, [in_copy(entry) or entry for entry in path]))
         finders: list[Any] = sys.meta_path
         for finder in finders[finders.index(cls) + 1 :] if cls in finders else ():
@@ -64,7 +78,7 @@ def report_foreign() -> None:
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if type(module) is type(sys) else None
         if isinstance(file, str) and name != "__main__" and not below(os.path.abspath(file), COPY):
-            real = os.path.realpath(file)
+            real = resolve(file)
             if in_copy(file) or (name in OWN and "site-packages" in real and not below(real, COPY)):
                 with open(REPORT, "a", encoding="utf-8", errors="replace") as report:
                     report.write(f"{name} from {real}\n")
