@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import Path
 
-from depone import __version__
 from depone.git.repository import LOCAL_VARIABLES, Repository
 from depone.ledger.cache import Cache
 from depone.model.change import ChangedFile
@@ -141,10 +141,17 @@ class Bench:
 
     def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection) -> str:
         what = (suite.root, suite.build, suite.junit, suite.nested, repr(tools), tree, selection, self._limit)
-        where = (__version__, environment.deciding(self._env), self._scratch.fingerprint)
+        where = (_own_digest(), environment.deciding(self._env), self._scratch.fingerprint)
         key = hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
         self._attempts[key] += 1
         return f"{key}-{self._attempts[key]}"
+
+
+@cache
+def _own_digest() -> str:
+    """Two installs from Git can share a version number and still read a runner differently."""
+    sources = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".mjs"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
 def _merge(tree: str, reports: list[Report], whole: bool, main: bool, clean: Callable[[str], str]) -> Run:
