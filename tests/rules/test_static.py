@@ -70,6 +70,12 @@ def test_checkwash_adds_its_signs(calc):
     assert (result.verdict, result.all("tests.checkwash")[0].line) == ("attention", 7)
 
 
+@needs("checkwash")
+def test_checkwash_is_heard_only_about_tests(calc):
+    files = {"calc.py": CALC + "x = 1  # type: ignore\n", T: "import unheard_of\n" + TESTS}
+    assert calc.read(files, scan=True).rules == set()
+
+
 def test_both_ends_of_a_rename_count_under_the_bases_rules(project):
     project.commit({POLICY: RISK % ("medium", ""), "CODEOWNERS": "\ufeffauth/ @sec\r\n", "auth/a.py": CALC})
     result = project.read({"auth/a.py": None, "pay/a.py": CALC, POLICY: "schemaVersion: 1\n"})

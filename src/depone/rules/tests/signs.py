@@ -26,6 +26,7 @@ SETTINGS_CHANGED = Rule(
 CHECKWASH = Rule("tests.checkwash", "medium", "heuristic", "checkwash reports a weakened test.", _RUN)
 RULES = (REMOVED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
 
+_NOT_ABOUT_TESTS = ("IMPORT_UNRESOLVED", "SUPPRESSION_ADDED")
 _MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
 _TEST_COMMAND = re.compile(r"\b(pytest|unittest|jest|vitest|node --test|(go|cargo|make|npm|pnpm|yarn)( run)? test)\b")
 _SWALLOWED = re.compile(r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^\t@?-")
@@ -41,7 +42,8 @@ def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
         if file.role == "settings" or (shared and file.status != "added"):
             found += _marker_lines(file)
     for alert in checkwash.alerts if checkwash else ():
-        found.append(CHECKWASH.finding(f"{alert.rule}: {alert.message}", alert.path, alert.line))
+        if alert.rule not in _NOT_ABOUT_TESTS:
+            found.append(CHECKWASH.finding(f"{alert.rule}: {alert.message}", alert.path, alert.line))
     return found
 
 
