@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench lock
+.PHONY: demo toolchains test lint docs bench lock
 
 demo: .venv/installed
 	$(BIN)/depone demo
+
+# The tests that need these are skipped without them.
+toolchains:
+	npm ci --prefix tests/toolchains --ignore-scripts --no-audit --no-fund
 
 test: .venv/installed
 	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n auto
@@ -20,6 +24,7 @@ docs: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/check.py
+	$(BIN)/python benchmarks/pull.py
 
 lock:
 	uv pip compile pyproject.toml --extra scan --group dev --universal --python-version 3.11 \

@@ -4,6 +4,7 @@ import loopback
 import pytest
 from hypothesis import settings
 
+from hub import SCHEMAS_INSTALLED, Hub
 from support import Project
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -23,9 +24,24 @@ def _isolated(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("DEPONE_DEBUG", "1")
+        patch.setenv("SDLC_CONFIG_MODE", "envonly")
         yield
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A fake GitHub that this test's Depone is pointed at, from a folder that is no repository."""
+    if not SCHEMAS_INSTALLED and os.environ.get("DEPONE_TEST_TOOLCHAINS") != "required":
+        pytest.skip("GitHub's schemas are not installed; `make toolchains` installs them")
+    fake = Hub()
+    for name, value in {**fake.env, "XDG_CACHE_HOME": str(tmp_path / "cache")}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    yield fake
+    fake.close()
+    assert not fake.violations

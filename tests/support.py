@@ -1,5 +1,6 @@
 """Real repositories for tests."""
 
+import asyncio
 import os
 import random
 import shutil
@@ -13,9 +14,11 @@ from pathlib import Path
 import pytest
 
 from depone import api
+from depone.operations import evidence, pull
 
 NODE_MODULES = Path(__file__).parent / "toolchains/node_modules"
-SEARCHED = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+TOOLS = Path(__file__).parent.parent / ".tools/github/bin"
+SEARCHED = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"], str(TOOLS)])
 
 CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"
 FIXED = CALC.replace("n // 2", "n / 2")
@@ -82,10 +85,33 @@ class Project:
         return self.check(files, run=False, **options)
 
     def cli(self, *args, cwd=None, env=None):
-        command = [sys.executable, "-m", "depone", *map(str, args)]
-        return subprocess.run(
-            command, cwd=cwd or self.root, capture_output=True, text=True, env=os.environ | (env or {})
-        )
+        return cli(*args, cwd=cwd or self.root, env=env)
+
+
+def cli(*args, cwd=None, env=None):
+    command = [sys.executable, "-m", "depone", *map(str, args)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, env=os.environ | (env or {}))
+
+
+def pr(**options):
+    """What `depone pr 7` gives on the fake GitHub."""
+    request = pull.PrRequest(**{"pull": "7", "scan": False, **options})
+    result = Result(asyncio.run(pull.pr(request, print)))
+    result.gate = result.assessment.gate
+    result.conclusion = result.gate.conclusion
+    result.said = " ".join([*(blocker.message for blocker in result.gate.blockers), *result.gate.warnings])
+    if not any(finding.blocks for finding in result.assessment.findings) and result.conclusion != "passing":
+        assert result.verdict == ("blocked" if result.conclusion == "failing" else "needs_evidence"), result
+    return result
+
+
+def packet(kind, target=None, **options):
+    request = evidence.EvidenceRequest(kind=kind, target=target, scan=False, **options)
+    return Result(asyncio.run(evidence.evidence(request)))
+
+
+def policy(text):
+    return {".agentic-sdlc.yml": f"schemaVersion: 1\n{text}\n"}
 
 
 class Result:
@@ -106,7 +132,7 @@ class Result:
         return self.all(rule)[0]
 
     def __repr__(self):
-        evidence = [f"{item.id} {item.state}: {item.reason}" for item in self.assessment.evidence[:3]]
+        evidence = [f"{item.id} {item.state}: {item.reason}" for item in self.assessment.evidence if not item.settled]
         return "\n".join([self.verdict, *evidence, *(f"{f.rule}: {f.message}" for f in self.assessment.findings)])
 
 

@@ -19,4 +19,7 @@ jobs:
       - uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5.6.0
         with:
           python-version: "3.11"
+      - run: |
+          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
+          echo "$RUNNER_TEMP/mamba/bin" >>"$GITHUB_PATH"
       - run: bash .ci/run

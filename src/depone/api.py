@@ -7,9 +7,11 @@ from pathlib import Path
 
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment, Evidence, Finding
+from depone.model.gate import PullAssessment
+from depone.model.remote import Standard
 from depone.operations import check as _check
 
-__all__ = ["Assessment", "DeponeError", "Evidence", "Finding", "check"]
+__all__ = ["Assessment", "DeponeError", "Evidence", "Finding", "PullAssessment", "check", "pr"]
 
 
 def check(
@@ -25,3 +27,20 @@ def check(
     """What `depone check` gives in the repository at `path`. Raises DeponeError for bad input."""
     request = _check.CheckRequest(path=Path(path), base=base, head=head, run=run, fresh=fresh, scan=scan)
     return _check.check(request, progress or (lambda _: None), warnings.warn)
+
+
+def pr(
+    pull: int | str,
+    *,
+    repo: str | None = None,
+    path: str | os.PathLike[str] = ".",
+    standard: Standard = "basic",
+    scan: bool = True,
+) -> PullAssessment:
+    """What `depone pr` gives for a number or an address. It runs an event loop of its own."""
+    import asyncio
+
+    from depone.operations import pull as _pull
+
+    request = _pull.PrRequest(pull=str(pull), repo=repo, path=Path(path), standard=standard, scan=scan)
+    return asyncio.run(_pull.pr(request, warnings.warn))

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
 
 from cyclopts import App, Parameter
 
 from depone import __version__
+from depone.cli import remote, showing
 from depone.cli.console import Destination, progress, say
-
-Plain = Literal["text", "json"]
+from depone.cli.showing import Format, Plain
 
 app = App(
     name="depone",
@@ -19,8 +18,13 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-policy = App(name="policy", help="Validate or show .agentic-sdlc.yml, or print its schema.", sort_key=4)
+policy = App(name="policy", help="Validate or show .agentic-sdlc.yml, or print its schema.", sort_key=9)
 app.command(policy)
+app.command(remote.pr, alias="assess-pr", sort_key=2)
+app.command(remote.trace, sort_key=3)
+app.command(remote.evidence)
+app.command(remote.diff, sort_key=5)
+app.command(remote.replay, sort_key=6)
 
 
 @app.command(sort_key=1)
@@ -32,8 +36,9 @@ def check(
     no_scan: bool = False,
     fresh: bool = False,
     enforce: bool = False,
-    format: Literal["text", "json", "markdown", "sarif"] = "text",
+    format: Format = "text",
     output: Path | None = None,
+    save_snapshot: Path | None = None,
 ) -> int:
     """Run the old and new tests on the old and new code, and give a verdict.
 
@@ -55,29 +60,32 @@ def check(
         How to show the result.
     output
         Write the result to this new file.
+    save_snapshot
+        Also write what was collected to this new file, for `depone replay`.
     """
-    from depone.model.evidence import EXIT_CODES
     from depone.operations import check as operation
-    from depone.render import text, views
 
-    destination = Destination(output)
+    destination, keep = Destination(output), showing.keeper(save_snapshot, output)
     request = operation.CheckRequest(base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan)
     with progress() as step:
-        result = operation.check(request, step, say)
-    destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width)))
-    return EXIT_CODES[result.verdict] if enforce else 0
+        result = operation.check(request, step, say, keep)
+    return showing.verdict(destination, result, format, enforce)
 
 
-@app.command(sort_key=2)
-def doctor(*, base: str | None = None, format: Plain = "text", output: Path | None = None) -> None:
+@app.command(sort_key=7)
+def doctor(
+    *, base: str | None = None, repo: str | None = None, format: Plain = "text", output: Path | None = None
+) -> None:
     """Show what Depone finds here, and how to mend what is missing."""
     from depone.operations import doctor as operation
     from depone.render import text
 
-    _show(Destination(output), operation.doctor(operation.DoctorRequest(base=base)), format, text.doctor)
+    showing.report(
+        Destination(output), operation.doctor(operation.DoctorRequest(base=base, repo=repo)), format, text.doctor
+    )
 
 
-@app.command(sort_key=3)
+@app.command(sort_key=8)
 def demo(*, format: Plain = "text", output: Path | None = None) -> None:
     """Check an honest fix and a silenced test, in a temporary repository."""
     from depone.operations import demo as operation
@@ -86,7 +94,7 @@ def demo(*, format: Plain = "text", output: Path | None = None) -> None:
     destination = Destination(output)
     with progress() as step:
         report = operation.demo(step)
-    _show(destination, report, format, text.demo)
+    showing.report(destination, report, format, text.demo)
 
 
 @policy.command
@@ -117,12 +125,5 @@ def _policy(file: Path | None, format: Plain, output: Path | None, view: Callabl
     from depone.operations.policy import PolicyRequest, read_policy
 
     report = read_policy(PolicyRequest(file=file))
-    _show(Destination(output), report, format, view)
+    showing.report(Destination(output), report, format, view)
     return 0 if report.valid else 1
-
-
-def _show(destination: Destination, report: Any, format: Plain, view: Callable[..., str]) -> None:
-    from depone.render import text, views
-
-    style = text.Style(destination.colour, destination.width)
-    destination.write(views.as_json(report) if format == "json" else view(report, style))

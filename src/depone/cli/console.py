@@ -6,9 +6,13 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from depone.model.errors import DeponeError
 from depone.render.escape import terminal
+
+if TYPE_CHECKING:
+    from depone.model.base import Value
 
 
 def say(message: str) -> None:
@@ -33,17 +37,18 @@ def progress() -> Iterator[Callable[[str], None]]:
 class Destination:
     """Standard output, or a new file. A file that cannot be made is refused before any work is done."""
 
-    def __init__(self, file: Path | None) -> None:
+    def __init__(self, file: Path | None, flag: str = "--output") -> None:
         self._file = file
         if file and os.path.lexists(file):
-            raise DeponeError(
-                f"{file} already exists, and --output never overwrites.", "Name a new file, or remove it."
-            )
+            raise DeponeError(f"{file} already exists, and {flag} never overwrites.", "Name a new file, or remove it.")
         if file and not file.parent.is_dir():
-            raise DeponeError(f"The folder {file.parent} does not exist.", "Create it, or name another --output.")
+            raise DeponeError(f"The folder {file.parent} does not exist.", f"Create it, or name another {flag}.")
         on_screen = file is None and sys.stdout.isatty()
         self.colour = on_screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.width = shutil.get_terminal_size().columns if on_screen else None
+
+    def save(self, value: "Value") -> None:
+        self.write(value.model_dump_json() + "\n")
 
     def write(self, text: str) -> None:
         if self._file is None:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,10 +26,16 @@ class Cache:
             return None
 
     def put(self, key: str, value: Value) -> None:
+        self.put_all({key: value})
+
+    def put_all(self, values: Mapping[str, Value]) -> None:
+        if not values:
+            return
         with contextlib.suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            draft = self._folder / f"{uuid.uuid4().hex}.part"
-            draft.write_text(value.model_dump_json(), encoding="utf-8")
-            draft.replace(self._folder / key)
-            for stale in sorted(self._folder.iterdir(), key=os.path.getmtime)[: -limits.CACHED_RUNS]:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for key, value in values.items():
+                draft = self._folder / f"{uuid.uuid4().hex}.part"
+                draft.write_text(value.model_dump_json(), encoding="utf-8")
+                draft.replace(self._folder / key)
+            for stale in sorted(self._folder.iterdir(), key=os.path.getmtime)[: -limits.CACHED_RESULTS]:
                 stale.unlink()

@@ -5,11 +5,13 @@ An entry's hash covers the digest of its body, not the body, so a body can be dr
 
 import hashlib
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from depone.model.digest import digest
 from depone.model.errors import DeponeError
+from depone.model.evidence import Assessment
 
 SCHEMA_VERSION = 1
 _SCHEMA = (
@@ -21,6 +23,14 @@ _SCHEMA = (
     "CREATE TRIGGER no_delete BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
+
+
+def record(state_dir: Path, kind: str, subject: str, result: Assessment, warn: Callable[[str], None]) -> None:
+    """A ledger that cannot be written must not cost the result."""
+    try:
+        append(state_dir, kind=kind, subject=subject, body=result.model_dump_json(), at=result.collected_at)
+    except DeponeError as error:
+        warn(f"This result was not recorded. {error}")
 
 
 def append(state_dir: Path, *, kind: str, subject: str, body: str, at: str) -> int:

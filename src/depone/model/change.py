@@ -18,8 +18,19 @@ class Hunk(Value):
     text: str
 
 
+class Leak(Value):
+    """Where a credential was, before it was taken out of a saved snapshot."""
+
+    line: int | None
+    what: str
+    sure: bool
+
+
 class ChangedFile(Value):
-    """`old` and `new` hold whole texts only where a rule needs them: tests, settings and workflows."""
+    """`old` and `new` hold whole texts only where a rule needs them: tests, settings and workflows.
+
+    With `excerpt`, they hold only what a patch showed. `leaks` is set once the texts have been redacted.
+    """
 
     path: str
     old_path: str | None = None
@@ -31,6 +42,8 @@ class ChangedFile(Value):
     old: str | None = None
     new: str | None = None
     unread: str | None = None
+    excerpt: bool = False
+    leaks: tuple[Leak, ...] | None = None
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -38,8 +38,9 @@ def rank(severity: Severity) -> int:
 class Subject(Sparse):
     """What was judged. `tree` is exact; `sha` is there only when a commit has that tree."""
 
-    type: Literal["change"]
+    type: Literal["change", "pull_request", "issue", "release", "repository"]
     repo: str
+    number: int | None = None
     ref: str | None = None
     sha: str | None = None
     tree: str | None = None
@@ -105,6 +106,7 @@ class Finding(Value):
     tests: tuple[str, ...] = ()
     before: str | None = None
     after: str | None = None
+    log: str | None = None
 
     @model_validator(mode="after")
     def _heuristics_never_block(self) -> Self:

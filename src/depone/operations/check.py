@@ -8,8 +8,8 @@ from pydantic import Field
 from depone.ledger import store
 from depone.model.base import Value
 from depone.model.clock import now
-from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
+from depone.model.saved import Saved
 from depone.rules.assess import assess
 from depone.verify.collect import collect
 
@@ -23,7 +23,12 @@ class CheckRequest(Value):
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
 
 
-def check(request: CheckRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
+def check(
+    request: CheckRequest,
+    progress: Callable[[str], None],
+    warn: Callable[[str], None],
+    keep: Callable[[Saved], None] | None = None,
+) -> Assessment:
     found = collect(
         request.path,
         base=request.base,
@@ -33,12 +38,12 @@ def check(request: CheckRequest, progress: Callable[[str], None], warn: Callable
         scan=request.scan,
         progress=progress,
     )
-    result = assess(found.snapshot, found.policy, now(), found.edits)
-    try:
-        body = result.model_dump_json()
-        store.append(
-            found.repo.state_dir, kind="check", subject=result.subject.tree or "", body=body, at=result.collected_at
-        )
-    except DeponeError as error:
-        warn(f"This result was not recorded. {error}")
+    if keep:
+        from depone.rules import replay  # It brings the rules of pull requests, which a plain check need not load.
+
+        keep(saved := replay.seal(found.snapshot, found.policy, now()))
+        result = replay.judge(saved)
+    else:
+        result = assess(found.snapshot, found.policy, now(), found.edits)
+    store.record(found.repo.state_dir, "check", result.subject.tree or "", result, warn)
     return result

@@ -18,11 +18,13 @@ from depone.rules.credentials import redact
 from depone.rules.tests.passing import NO_RUNNER
 from depone.verify import bench, packages, scanners
 from depone.verify.collect import policy_in
+from depone.verify.remote import access
 
 
 class DoctorRequest(Value):
     path: Path = Path()
     base: str | None = None
+    repo: str | None = None
 
 
 def doctor(request: DoctorRequest) -> DoctorReport:
@@ -31,7 +33,7 @@ def doctor(request: DoctorRequest) -> DoctorReport:
         checks.extend(_project(request))
     except DeponeError as error:
         checks.append(Diagnosis(name="repository", status="problem", found=error.cause, remedy=error.remedy))
-    checks += [*map(_scanner, get_args(Scanner)), _sandbox()]
+    checks += [*map(_scanner, get_args(Scanner)), _sandbox(), *access.diagnose(request.path, request.repo)]
     return DoctorReport(ok=all(check.status != "problem" for check in checks), checks=tuple(checks))
 
 

@@ -4,10 +4,17 @@ from dataclasses import dataclass
 
 from depone.model.base import Value
 from depone.model.evidence import Assessment
+from depone.model.gate import PullAssessment
+from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport
 from depone.operations.check import CheckRequest
+from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
+from depone.operations.evidence import EvidenceRequest
 from depone.operations.policy import PolicyRequest
+from depone.operations.pull import PrRequest
+from depone.operations.replay import ReplayRequest
+from depone.operations.trace import TraceRequest
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,11 @@ class Operation:
 
 OPERATIONS = (
     Operation("check", CheckRequest, Assessment),
+    Operation("pr", PrRequest, PullAssessment),
+    Operation("evidence", EvidenceRequest, Packet),
+    Operation("diff", DiffRequest, PacketDiff),
+    Operation("trace", TraceRequest, Trace),
+    Operation("replay", ReplayRequest, Assessment),
     Operation("doctor", DoctorRequest, DoctorReport),
     Operation("policy", PolicyRequest, PolicyReport),
     Operation("demo", None, DemoReport),

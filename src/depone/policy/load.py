@@ -13,6 +13,7 @@ from depone.model import limits
 from depone.model.change import Document
 from depone.model.digest import digest
 from depone.model.evidence import PolicySource
+from depone.model.github import Gap
 from depone.model.reports import PolicyProblem, PolicyRule
 from depone.policy import yamltree
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
@@ -20,10 +21,11 @@ from depone.policy.yamltree import Location
 
 # Sections that agentic-sdlc-mcp lacks count in the digest only where they differ from their defaults, so a file
 # that uses none has the same digest in both tools, and a new field never changes an existing file's digest.
-_EXTENSIONS = {"tests", "commands"}
+_EXTENSIONS = {"tests", "commands", "optional_checks", "acceptance"}
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",
     ("requiredChecks",): "ci.required_checks",
+    ("optionalChecks",): "ci.optional_checks",
     ("protectedPaths",): "paths.protected",
     ("labels", "releaseBlocking"): "labels.release_blocking",
     ("review", "requireIssueLink"): "review.require_issue_link",
@@ -52,6 +54,8 @@ class Effective:
     problems: tuple[PolicyProblem, ...] = ()
     path: str | None = None
     tree: yamltree.Tree | None = None
+    document: Document | None = None
+    ref: str | None = None
 
     @property
     def digest(self) -> str:
@@ -68,19 +72,21 @@ class Effective:
                 yield PolicyRule(id=rule, field=field, value=value, source="default")
 
 
-def load(document: Document | None, ref: str | None = None) -> Effective:
+def load(document: Document | Gap | None, ref: str | None = None) -> Effective:
     default = Policy.model_validate({"schemaVersion": 1})
     sources = (PolicySource(kind="default", digest=_digest(default)),)
     if document is None:
         return Effective(default, sources)
+    if isinstance(document, Gap):
+        document = Document(path=POLICY_PATH, unread=f"it could not be read: {document.detail}")
     policy, tree, errors = _parse(document)
     if policy is None:
         problems = tuple(PolicyProblem(path=document.path, line=line, message=text) for line, text in errors)
-        return Effective(default, sources, problems, document.path)
+        return Effective(default, sources, problems, document.path, None, document, ref)
     own = PolicySource(
         kind="repository", path=document.path, ref=ref, blob_sha=document.blob_sha, digest=_digest(policy)
     )
-    return Effective(policy, (*sources, own), (), document.path, tree)
+    return Effective(policy, (*sources, own), (), document.path, tree, document, ref)
 
 
 def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[tuple[int | None, str]]]:

@@ -56,6 +56,7 @@ def _integer(value: Any) -> Any:
 
 _Trimmed, _Plain, _Distinct = BeforeValidator(_trim), AfterValidator(_plain), AfterValidator(_distinct)
 Label = Annotated[str, Field(min_length=1, max_length=100), _Trimmed, _Plain]
+CheckName = Annotated[str, Field(min_length=1, max_length=200), _Trimmed, _Plain]
 Pattern = Annotated[str, Field(min_length=1, max_length=300), _Trimmed, _Plain, AfterValidator(normalise)]
 Command = Annotated[str, Field(min_length=1, max_length=2000), _Trimmed]
 RuleId = Annotated[
@@ -78,7 +79,7 @@ class Section(Value):
 
 
 class RequiredCheck(Section):
-    name: Annotated[str, Field(min_length=1, max_length=200), _Trimmed, _Plain]
+    name: CheckName
     source: Annotated[Literal["check_run"], _Trimmed]
     app_id: int = Field(gt=0, lt=2**53, description="The GitHub App that must report it. Actions is 15368.")
 
@@ -153,12 +154,21 @@ class Commands(Section):
     build: Command | None = None
 
 
+class Acceptance(Section):
+    producers: Annotated[list[RequiredCheck], Field(max_length=100), _Distinct] = Field(
+        default=[], description="Checks that may report an acceptance criterion as passed."
+    )
+
+
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
     schema_version: Annotated[Literal[1], BeforeValidator(_integer)]
     default_work_type: Annotated[WorkType | None, _Trimmed] = None
     required_checks: Annotated[list[RequiredCheck], Field(max_length=100), _Distinct] = Field(default=[])
+    optional_checks: Annotated[list[CheckName], Field(max_length=100), _Distinct] = Field(
+        default=[], description="Checks that may fail or still run, unless something requires them."
+    )
     protected_paths: Annotated[list[Pattern], Field(max_length=200), _Distinct] = Field(default=[])
     risk_rules: Annotated[list[RiskRule], Field(max_length=100), _Distinct] = Field(default=[])
     labels: Labels = Field(default_factory=Labels)
@@ -166,3 +176,4 @@ class Policy(Section):
     release: Release = Field(default_factory=Release)
     tests: Tests = Field(default_factory=Tests)
     commands: Commands = Field(default_factory=Commands)
+    acceptance: Acceptance = Field(default_factory=Acceptance)

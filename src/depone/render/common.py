@@ -1,6 +1,7 @@
 """Wording that the text and Markdown views share."""
 
 from depone.model.evidence import Assessment, Evidence, Finding
+from depone.model.packet import Packet
 from depone.model.text import count
 
 
@@ -13,11 +14,23 @@ def state(item: Evidence) -> str:
     return ("n/a" if item.state == "not_applicable" else item.state) + stale
 
 
-def subject(assessment: Assessment) -> str:
-    about, kind = assessment.subject, assessment.classification
+def summary(result: Assessment | Packet) -> str:
+    gate = getattr(result, "gate", None)
+    words = result.summary if isinstance(result, Assessment) else f"Valid until {result.expires_at}."
+    return words + (f" Gate: {gate.conclusion}." if gate else "")
+
+
+def subject(result: Assessment | Packet) -> str:
+    about = result.subject
+    name = about.repo + (f"#{about.number}" if about.number else "")
+    if not isinstance(result, Assessment):
+        return f"{name}: {about.type.replace('_', ' ')}" + (f" {about.ref} ({about.sha[:8]})" if about.sha else "")
+    if not (about.tree or about.sha):
+        return name
     base = f"{about.base_ref} ({(about.base_sha or '')[:8]})" if about.base_ref else "an empty repository"
-    files = count(assessment.changed_files, "file")
-    return f"{about.repo}: {files} against {base}, tree {(about.tree or '')[:8]}; {kind.work_type}, {kind.risk} risk"
+    head = f"tree {about.tree[:8]}" if about.tree else f"head {(about.sha or '')[:8]}"
+    files, kind = count(result.changed_files, "file"), result.classification
+    return f"{name}: {files} against {base}, {head}; {kind.work_type}, {kind.risk} risk"
 
 
 def excerpt(finding: Finding) -> list[str]:

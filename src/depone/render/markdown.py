@@ -2,19 +2,23 @@
 
 from depone.model import limits
 from depone.model.evidence import Assessment, Finding
+from depone.model.packet import Packet
 from depone.model.text import count
 from depone.render import common
 from depone.render.escape import fenced, markdown
 
 _LONGEST_TEXT = 1_000
+_TABLE_CHARACTERS = 20_000
 
 
-def assessment(result: Assessment) -> str:
-    head = [f"## Depone: {result.verdict}", "", result.summary, "", _text(common.subject(result)), ""]
+def assessment(result: Assessment | Packet) -> str:
+    head = [f"## Depone: {result.verdict}", "", common.summary(result), "", _text(common.subject(result)), ""]
     head += ["| Evidence | State | Reason |", "|---|---|---|"]
-    head += [f"| `{item.id}` | {common.state(item)} | {_text(item.reason)} |" for item in result.evidence]
-    limitations = [note for item in result.evidence for note in item.limitations]
-    tail = ["", "### Next", "", *(f"- {_text(action)}" for action in result.recommended_next_actions[:8])]
+    width = min(_LONGEST_TEXT, _TABLE_CHARACTERS // max(1, len(result.evidence)))
+    head += [f"| `{item.id}` | {common.state(item)} | {_text(item.reason, width)} |" for item in result.evidence]
+    limitations = list(dict.fromkeys(note for item in result.evidence for note in item.limitations))
+    actions = [f"- {_text(action)}" for action in result.recommended_next_actions[:8]]
+    tail = ["", "### Next", "", *actions] if actions else []
     tail += ["", "### Limitations", "", *(f"- {_text(note)}" for note in limitations[:8])] if limitations else []
     room = limits.MARKDOWN_CHARACTERS - len("\n".join([*head, *tail])) - 200
     body = ["", "### Findings"] if result.findings else []
@@ -38,10 +42,11 @@ def _finding(finding: Finding) -> str:
         "",
         f"> {_text(finding.message)}",
     ]
+    lines += ["", *fenced(finding.log.splitlines(), "text")] if finding.log else []
     excerpt = common.excerpt(finding)
     return "\n".join([*lines, "", *fenced(excerpt, "diff")] if excerpt else lines)
 
 
-def _text(text: str) -> str:
+def _text(text: str, most: int = _LONGEST_TEXT) -> str:
     escaped = markdown(text)
-    return escaped if len(escaped) <= _LONGEST_TEXT else escaped[:_LONGEST_TEXT].rstrip("\\") + " … (cut short)"
+    return escaped if len(escaped) <= most else escaped[:most].rstrip("\\") + " … (cut short)"

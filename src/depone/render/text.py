@@ -5,18 +5,20 @@ import textwrap
 from dataclasses import dataclass
 
 from depone.model.evidence import Assessment, Finding
+from depone.model.packet import Packet
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport
 from depone.model.text import count
 from depone.render import common
 from depone.render.escape import terminal
 
-_RED, _GREEN, _YELLOW, _DIM, _BOLD = "31", "32", "33", "2", "1"
+_RED, _GREEN, _YELLOW, _DIM, BOLD = "31", "32", "33", "2", "1"
 _COLOURS = {
     **dict.fromkeys(("blocked", "failed", "critical", "high", "problem", "-"), _RED),
     **dict.fromkeys(("ready", "verified", "ok", "+"), _GREEN),
     **dict.fromkeys(("needs_evidence", "attention", "pending", "unverified", "medium", "optional"), _YELLOW),
 }
 _MOST_FINDINGS = 12
+_ALWAYS_NOTED = ("tests:pass", "pr:metadata", "ci:aggregate", "review:aggregate", "policy:branch-protection")
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,9 @@ class Style:
         return ("\n" + " " * indent).join(lines)
 
 
-def assessment(result: Assessment, style: Style) -> str:
-    verdict = style.paint(result.verdict.upper(), f"{_BOLD};{_COLOURS[result.verdict]}")
-    lines = [f"{verdict}  {result.summary}", style.paint(style.hang(common.subject(result), 0), _DIM), ""]
+def assessment(result: Assessment | Packet, style: Style) -> str:
+    verdict = style.paint(result.verdict.upper(), f"{BOLD};{_COLOURS[result.verdict]}")
+    lines = [f"{verdict}  {common.summary(result)}", style.paint(style.hang(common.subject(result), 0), _DIM), ""]
     states = max(len(common.state(item)) for item in result.evidence)
     ids = max(len(item.id) for item in result.evidence)
     indent = states + ids + 6
@@ -54,7 +56,7 @@ def assessment(result: Assessment, style: Style) -> str:
         )
         notes = (
             [note for note in item.limitations if note not in item.reason]
-            if item.id == "tests:pass" or not item.settled
+            if item.id in _ALWAYS_NOTED or not item.settled
             else []
         )
         lines += [" " * indent + style.paint(style.hang(note, indent), _DIM) for note in notes[:3]]
@@ -65,19 +67,21 @@ def assessment(result: Assessment, style: Style) -> str:
             "",
             f"  {count(len(result.findings) - _MOST_FINDINGS, 'more finding')}: see --format json or markdown.",
         ]
-    lines += ["", style.paint("Next", _BOLD), *(f"  - {style.hang(a, 4)}" for a in result.recommended_next_actions[:5])]
+    actions = [f"  - {style.hang(action, 4)}" for action in result.recommended_next_actions[:5]]
+    lines += ["", style.paint("Next", BOLD), *actions] if actions else []
     return "\n".join(lines) + "\n"
 
 
 def _finding(finding: Finding, style: Style) -> list[str]:
-    head = f"  {style.word(finding.severity)}  {finding.rule}  {style.paint(terminal(common.place(finding)), _BOLD)}"
+    head = f"  {style.word(finding.severity)}  {finding.rule}  {style.paint(terminal(common.place(finding)), BOLD)}"
     excerpt = [f"      {style.paint(terminal(line), _COLOURS[line[0]])}" for line in common.excerpt(finding)]
+    excerpt += [f"      | {terminal(line)}" for line in (finding.log or "").splitlines()]
     return [head.rstrip(), f"    {style.hang(finding.message, 4)}", *excerpt]
 
 
 def demo(report: DemoReport, style: Style) -> str:
     parts = [
-        f"{style.paint(f'{number}. {change.title}', _BOLD)}\n\n{assessment(change.assessment, style)}"
+        f"{style.paint(f'{number}. {change.title}', BOLD)}\n\n{assessment(change.assessment, style)}"
         for number, change in enumerate(report.changes, 1)
     ]
     return "\n".join([*parts, "Now run `depone check` in a repository of your own.\n"])

@@ -4,19 +4,22 @@ from typing import Literal
 
 from depone.model.base import Value
 from depone.model.evidence import Assessment
-from depone.render import markdown, sarif, text
+from depone.model.packet import Packet
+from depone.render import annotations, markdown, sarif, text
 from depone.render.text import Style
 
-Format = Literal["text", "json", "markdown", "sarif"]
+Format = Literal["text", "json", "markdown", "sarif", "github"]
 
 
 def as_json(result: Value) -> str:
     return result.model_dump_json(indent=2) + "\n"
 
 
-def assessment(result: Assessment, format: Format, style: Style) -> str:
+def assessment(result: Assessment | Packet, format: Format, style: Style) -> str:
     if format == "text":
         return text.assessment(result, style)
-    if format == "json":
+    if format == "markdown":
+        return markdown.assessment(result)
+    if format == "json" or isinstance(result, Packet):
         return as_json(result)
-    return markdown.assessment(result) if format == "markdown" else sarif.assessment(result)
+    return sarif.assessment(result) if format == "sarif" else annotations.assessment(result)

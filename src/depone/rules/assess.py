@@ -1,7 +1,10 @@
 """Judges a local change: every family of rules, then one verdict."""
 
-from depone.model.evidence import Assessment, Evidence
-from depone.model.snapshot import Snapshot
+from collections.abc import Collection, Sequence
+
+from depone.model.change import Change, Document
+from depone.model.evidence import Assessment, Evidence, WorkType
+from depone.model.snapshot import Scan, Snapshot
 from depone.model.text import listing
 from depone.policy.load import Effective
 from depone.rules import commands, governance, scope, secrets, workflows
@@ -40,24 +43,45 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     change, policy = snapshot.change, effective.policy
     witness = Witness(snapshot.subject, at, effective.digest)
     classification = classify([*change.messages, change.branch or ""], change.files, policy)
-    leaks, hidden = secrets.judge(witness, change.files, snapshot.scan("kingfisher"))
+    diff, hidden = judge_diff(
+        witness, change, effective, snapshot.codeowners, snapshot.scans, {classification.work_type}
+    )
     parts = [
         tests.judge(witness, snapshot, edits or Edits(change)),
         Judgement([commands.judge(witness, result) for result in snapshot.commands]),
-        scope.judge(witness, change.files, policy, snapshot.codeowners, classification.work_type),
-        leaks,
-        workflows.judge(witness, change.files, snapshot.scan("zizmor")),
-        governance.judge(witness, effective, change.files),
+        diff,
     ]
     evidence = [item for part in parts for item in part.evidence]
     findings = [finding for part in parts for finding in part.findings]
     if not change.files:
         findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
     findings += [LEFT_OUT.finding("This submodule has uncommitted edits.", path) for path in change.edited_submodules]
-    findings += [SCANNER_FAILED.finding(f"{s.scanner}: {s.detail}") for s in snapshot.scans if s.state == "failed"]
     if snapshot.edited_since:
         evidence = [_stale(item, snapshot.edited_since) for item in evidence]
     return conclude(witness, effective, classification, len(change.files), evidence, findings, hidden)
+
+
+def judge_diff(
+    witness: Witness,
+    change: Change,
+    effective: Effective,
+    codeowners: Document | None,
+    scans: Sequence[Scan],
+    work_types: Collection[WorkType],
+    reviewed: Collection[str] | None = None,
+) -> tuple[Judgement, set[str]]:
+    """The rules that a local change and a pull request share, and the texts to keep out of every message."""
+    by_name = {scan.scanner: scan for scan in scans}
+    leaks, hidden = secrets.judge(witness, change.files, by_name.get("kingfisher"))
+    parts = [
+        scope.judge(witness, change.files, effective.policy, codeowners, work_types, reviewed),
+        leaks,
+        workflows.judge(witness, change.files, by_name.get("zizmor")),
+        governance.judge(witness, effective, change.files),
+    ]
+    findings = [finding for part in parts for finding in part.findings]
+    findings += [SCANNER_FAILED.finding(f"{s.scanner}: {s.detail}") for s in scans if s.state == "failed"]
+    return Judgement([item for part in parts for item in part.evidence], findings), hidden
 
 
 def _stale(item: Evidence, paths: tuple[str, ...]) -> Evidence:

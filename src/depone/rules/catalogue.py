@@ -1,11 +1,13 @@
 """Every rule that Depone has."""
 
-from depone.rules import assess, governance, scope, secrets, workflows
+from depone.rules import assess, governance, injection, scope, secrets, workflows
+from depone.rules.remote import alerts, ci, scanner, standard
 from depone.rules.rule import Rule
 from depone.rules.tests import gaming, integrity, passing, signs
 
+_REMOTE = (ci, standard, scanner, alerts, injection)
 RULES: tuple[Rule, ...] = tuple(
     rule
-    for family in (passing, integrity, gaming, signs, scope, secrets, workflows, governance, assess)
+    for family in (passing, integrity, gaming, signs, scope, secrets, workflows, governance, assess, *_REMOTE)
     for rule in family.RULES
 )

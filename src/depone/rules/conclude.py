@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 from depone import __version__
 from depone.model import limits
+from depone.model.base import Value
 from depone.model.digest import content_digest
 from depone.model.evidence import Assessment, Classification, Evidence, Finding, Verdict, rank, verdict_of
 from depone.policy.load import Effective
-from depone.rules.credentials import redact
+from depone.rules.credentials import scrub
 from depone.rules.rule import Witness
 
+V = TypeVar("V", bound=Value)
 _SUMMARIES: dict[Verdict, str] = {
     "blocked": "Do not merge this change as it is.",
     "needs_evidence": "Depone could not tell whether this change works.",
@@ -29,30 +32,42 @@ def conclude(
     hidden: Collection[str],
 ) -> Assessment:
     verdict = verdict_of(evidence, findings)
-    ordered = sorted(findings, key=lambda f: (-rank(f.severity), f.rule, f.path or "", f.line or 0, f.message))
-    shown = [_clean_finding(finding, hidden) for finding in _bounded(ordered)]
-    items = [_clean_evidence(item, hidden) for item in evidence]
-    actions = [finding.remedy for finding in shown if finding.blocks]
-    actions += [
-        action for item in sorted(items, key=lambda item: not item.required) for action in item.recommended_next_actions
-    ]
-    actions += [finding.remedy for finding in shown if finding.severity == "medium"]
+    items, shown, actions = arranged(evidence, findings, hidden)
     draft = Assessment(
         generator_version=__version__,
         verdict=verdict,
         summary=_SUMMARIES[verdict],
         subject=witness.subject,
         changed_files=changed_files,
-        classification=classification,
-        evidence=tuple(items),
-        findings=tuple(shown),
-        recommended_next_actions=tuple(dict.fromkeys(actions)) or ("Read the diff, and decide.",),
+        classification=scrub(classification, hidden),
+        evidence=items,
+        findings=shown,
+        recommended_next_actions=actions or ("Read the diff, and decide.",),
         policy_digest=effective.digest,
         policy_sources=effective.sources,
         collected_at=witness.at,
         content_digest="",
     )
-    return draft.model_copy(update={"content_digest": content_digest(draft.model_dump(mode="json"))})
+    return digested(draft)
+
+
+def arranged(
+    evidence: Sequence[Evidence], findings: Sequence[Finding], hidden: Collection[str]
+) -> tuple[tuple[Evidence, ...], tuple[Finding, ...], tuple[str, ...]]:
+    """Evidence and findings fit to be shown, and the next actions, the most urgent first."""
+    ordered = sorted(findings, key=lambda f: (-rank(f.severity), f.rule, f.path or "", f.line or 0, f.message))
+    shown = tuple(_shortened(scrub(finding, hidden)) for finding in _bounded(ordered))
+    items = tuple(scrub(item, hidden) for item in evidence)
+    actions = [finding.remedy for finding in shown if finding.blocks]
+    actions += [
+        action for item in sorted(items, key=lambda item: not item.required) for action in item.recommended_next_actions
+    ]
+    actions += [finding.remedy for finding in shown if finding.severity == "medium"]
+    return items, shown, tuple(dict.fromkeys(actions))
+
+
+def digested(result: V) -> V:
+    return result.model_copy(update={"content_digest": content_digest(result.model_dump(mode="json"))})
 
 
 def _bounded(findings: list[Finding]) -> list[Finding]:
@@ -68,27 +83,8 @@ def _bounded(findings: list[Finding]) -> list[Finding]:
     return kept
 
 
-def _clean_finding(finding: Finding, hidden: Collection[str]) -> Finding:
+def _shortened(finding: Finding) -> Finding:
     def excerpt(text: str | None) -> str | None:
-        return text and "\n".join(line[:200] for line in redact(text, hidden).split("\n"))
+        return text and "\n".join(line[:200] for line in text.split("\n"))
 
-    return finding.model_copy(
-        update={
-            "message": redact(finding.message, hidden),
-            "tests": tuple(redact(name, hidden) for name in finding.tests),
-            "before": excerpt(finding.before),
-            "after": excerpt(finding.after),
-        }
-    )
-
-
-def _clean_evidence(item: Evidence, hidden: Collection[str]) -> Evidence:
-    command = item.provenance.command
-    return item.model_copy(
-        update={
-            "reason": redact(item.reason, hidden),
-            "limitations": tuple(redact(text, hidden) for text in item.limitations),
-            "recommended_next_actions": tuple(redact(text, hidden) for text in item.recommended_next_actions),
-            "provenance": item.provenance.model_copy(update={"command": command and redact(command, hidden)}),
-        }
-    )
+    return finding.model_copy(update={"before": excerpt(finding.before), "after": excerpt(finding.after)})

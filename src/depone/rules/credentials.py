@@ -5,12 +5,17 @@ import contextlib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 
+from depone.model.base import reworded
+
+T = TypeVar("T")
 Strength = Literal["format", "strong", "weak"]
+
+_NAMES = frozenset({"path", "old_path", "file", "subject", "id", "rule", "kind", "remedy"})
 
 _FORMATS = {
     "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,255}|github_pat_\w{50,255}",
@@ -93,6 +98,11 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
         whole = "\n".join(pieces)
         text = _FRAGMENT.sub(lambda match: "[redacted]" if match[0] in whole else match[0], text)
     return _CUT_SHORT.sub("[redacted]", text)
+
+
+def scrub(value: T, known: Collection[str] = ()) -> T:
+    """A copy of a value in which every text is redacted, except paths and ids, which rules and readers go by."""
+    return reworded(value, lambda text: redact(text, known) if len(text) >= 6 else text, _NAMES)
 
 
 def _in_plain_sight(text: str, unquoted: bool) -> Iterator[Credential]:

@@ -39,7 +39,7 @@ def judge(witness: Witness, effective: Effective, files: Sequence[ChangedFile]) 
                 problems += [("The change's policy", problem) for problem in proposed.problems]
     findings += [INVALID.finding(f"{whose}: {p.message}", p.path, p.line) for whose, p in problems]
     if problems:
-        reason = f"{problems[0][0]} is broken: {problems[0][1]}"
+        reason = f"{problems[0][0]} does not apply: {problems[0][1]}"
         evidence = witness.evidence(ID, "unverified", reason, source="repository_policy", actions=[INVALID.remedy])
     elif effective.path:
         evidence = witness.evidence(

@@ -1,6 +1,6 @@
 """What every family of rules works with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from depone.model.evidence import (
@@ -14,6 +14,7 @@ from depone.model.evidence import (
     Source,
     State,
     Subject,
+    verdict_of,
 )
 
 
@@ -64,7 +65,8 @@ class Witness:
 
     subject: Subject
     at: str
-    policy_digest: str
+    policy_digest: str | None
+    url: str | None = None
 
     def evidence(
         self,
@@ -72,6 +74,7 @@ class Witness:
         state: State,
         reason: str,
         *,
+        kind: str | None = None,
         source: Source = "repository_file",
         required: bool = True,
         completeness: Completeness = "complete",
@@ -80,6 +83,7 @@ class Witness:
         command: str | None = None,
     ) -> Evidence:
         provenance = Provenance(
+            url=self.url,
             provider="depone",
             subject_sha=self.subject.tree or self.subject.sha,
             policy_digest=self.policy_digest,
@@ -87,7 +91,7 @@ class Witness:
         )
         return Evidence(
             id=id,
-            kind=id.replace(":", "_").replace("-", "_"),
+            kind=kind or id.replace(":", "_").replace("-", "_"),
             subject=self.subject,
             state=state,
             completeness=completeness,
@@ -98,6 +102,23 @@ class Witness:
             reason=reason,
             limitations=tuple(dict.fromkeys(limitations)),
             recommended_next_actions=tuple(dict.fromkeys(filter(None, actions))),
+        )
+
+    def summing(self, id: str, parts: Sequence[Evidence], fine: str) -> Evidence:
+        """One item that stands for several: as bad as the worst of them."""
+        verdict = verdict_of(parts, ())
+        open_ = [part for part in parts if not part.settled]
+        worst = [part for part in open_ if verdict_of([part], ()) == verdict]
+        state: State = "verified"
+        if worst:
+            state = next((s for s in ("failed", "pending") if any(part.state == s for part in worst)), "unverified")
+        return self.evidence(
+            id,
+            state,
+            " ".join(dict.fromkeys(part.reason for part in worst[:3])) or fine,
+            source="github_api",
+            required=verdict != "attention",
+            completeness="complete" if all(part.completeness == "complete" for part in parts) else "partial",
         )
 
     def from_findings(

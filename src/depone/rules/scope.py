@@ -1,11 +1,11 @@
 """`scope:paths`: protected paths, risk rules and CODEOWNERS, on both ends of a rename."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from depone.guard.paths import Globs
 from depone.model.change import ChangedFile, Document
-from depone.model.evidence import Finding, WorkType
+from depone.model.evidence import Finding, Severity, WorkType, rank
 from depone.model.text import count, listing
 from depone.policy.codeowners import LOCATIONS, Codeowners
 from depone.policy.schema import Policy
@@ -23,7 +23,8 @@ RISK = Rule(
     "scope.risk_rule",
     "high",
     "policy",
-    "A risk rule of the policy covers the change. The severity is the rule's level.",
+    "A risk rule of the policy covers the change. The severity is the rule's level. On a pull request the gate asks "
+    "for the review instead, so it is at most medium, and info once the rule's reviewers have approved.",
     "Get the review that this risk calls for, or leave these files out of the change.",
 )
 OWNERS = Rule("scope.code_owners", "info", "platform", "Changed files have code owners.", "Ask them for a review.")
@@ -41,10 +42,16 @@ RULES = (PROTECTED, RISK, OWNERS, OWNERS_CHANGED, OWNERS_INVALID)
 
 
 def judge(
-    witness: Witness, files: Sequence[ChangedFile], policy: Policy, codeowners: Document | None, work_type: WorkType
+    witness: Witness,
+    files: Sequence[ChangedFile],
+    policy: Policy,
+    codeowners: Document | None,
+    work_types: Collection[WorkType],
+    reviewed: Collection[str] | None,
 ) -> Judgement:
+    """`reviewed` is None where no review can be seen, and else holds the risk rules whose reviewers approved."""
     paths = [path for file in files for path in file.paths]
-    findings = [*_protected(paths, policy), *_risky(files, policy, work_type), *_owned(paths, codeowners)]
+    findings = [*_protected(paths, policy), *_risky(files, policy, work_types, reviewed), *_owned(paths, codeowners)]
     notable = sum(finding.severity not in ("info", "low") for finding in findings)
     reason = f"{count(notable, 'rule')} about paths asked for review." if notable else "No protected or risky path."
     unread = [f"{codeowners.path}: {codeowners.unread}."] if codeowners and codeowners.unread else []
@@ -62,14 +69,19 @@ def _protected(paths: list[str], policy: Policy) -> Iterator[Finding]:
         yield PROTECTED.finding(f"Protected by '{pattern}': {listing(matched)}", matched[0])
 
 
-def _risky(files: Sequence[ChangedFile], policy: Policy, work_type: WorkType) -> Iterator[Finding]:
-    for rule, paths in matching_risks(policy, files, work_type):
+def _risky(
+    files: Sequence[ChangedFile], policy: Policy, work_types: Collection[WorkType], reviewed: Collection[str] | None
+) -> Iterator[Finding]:
+    for rule, paths in matching_risks(policy, files, work_types):
+        level: Severity = rule.level
+        if reviewed is not None:  # The gate waits for the review, so the finding need not block.
+            level = "info" if rule.id in reviewed else min(level, "medium", key=rank)
         reviewers = [
             name for r in policy.review.required_reviewers if rule.id in r.risk_rule_ids for name in r.reviewers
         ]
         message = f"[{rule.id}] {rule.level} risk ({', '.join(rule.domains)}): {listing(paths)}"
         yield RISK.finding(
-            message + (f". Reviewers: {listing(reviewers)}" if reviewers else ""), paths[0], severity=rule.level
+            message + (f". Reviewers: {listing(reviewers)}" if reviewers else ""), paths[0], severity=level
         )
 
 

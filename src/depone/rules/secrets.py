@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from depone.model.change import ChangedFile
+from depone.model.change import Change, ChangedFile, Leak
 from depone.model.evidence import Finding
 from depone.model.snapshot import Scan
 from depone.model.text import count, listing
@@ -35,17 +35,17 @@ _PROGRAMS = (".py", ".go", ".rs", ".java", ".kt", ".rb", ".c", ".h", ".cpp", ".c
 def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | None) -> tuple[Judgement, set[str]]:
     """Also returns the texts that must be kept out of every message."""
     found: dict[tuple[str, int | None], Finding] = {}
-    hidden: set[str] = set()
+    hidden = flagged(files, kingfisher)
     for file in files:
-        for finding, pieces in _built_in(file):
+        for leak, pieces in _leaks(file) if file.leaks is None else ((leak, ()) for leak in file.leaks):
+            message = f"This line {'holds' if leak.sure else 'may hold'} {leak.what}."
+            finding = (SECRET if leak.sure else POSSIBLE).finding(message, file.path, leak.line)
             hidden.update(pieces)
             if (file.path, finding.line) not in found or (finding.blocks and not found[file.path, finding.line].blocks):
                 found[file.path, finding.line] = finding
     by_path = {file.path: file for file in files}
-    lines_of = lru_cache(1)(lambda path: dict(by_path[path].added_lines()))
     for alert in kingfisher.alerts if kingfisher else ():
         file = by_path[alert.path]
-        hidden.update(re.findall(r"[\w+/=-]{16,}", lines_of(alert.path).get(alert.line or 0, "")))
         sure = alert.confidence == "high" and "generic" not in alert.rule and not _illustrative(file)
         message = f"Kingfisher's rule {alert.rule} matches."
         found.setdefault(
@@ -65,14 +65,33 @@ def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | Non
 
 def values(files: Sequence[ChangedFile]) -> set[str]:
     """What the built-in rules find, for keeping it out of stored test output."""
-    return {piece for file in files for _, pieces in _built_in(file) for piece in pieces}
+    return {piece for file in files for _, pieces in _leaks(file) for piece in pieces}
+
+
+def sealed(change: Change) -> tuple[Change, set[str]]:
+    """The change with a record of its leaks, so that it is judged the same once it is redacted; and what to redact."""
+    found = [list(_leaks(file)) for file in change.files]
+    files = tuple(
+        file.model_copy(update={"leaks": tuple(leak for leak, _ in leaks)})
+        for file, leaks in zip(change.files, found, strict=True)
+    )
+    pieces = {piece for leaks in found for _, texts in leaks for piece in texts}
+    return change.model_copy(update={"files": files}), pieces
+
+
+def flagged(files: Sequence[ChangedFile], kingfisher: Scan | None) -> set[str]:
+    """The words that may be secrets on the lines that Kingfisher names."""
+    by_path = {file.path: file for file in files}
+    lines_of = lru_cache(1)(lambda path: dict(by_path[path].added_lines()))
+    lines = (lines_of(alert.path).get(alert.line or 0, "") for alert in (kingfisher.alerts if kingfisher else ()))
+    return {word for line in lines for word in re.findall(r"[\w+/=-]{16,}", line)}
 
 
 def _illustrative(file: ChangedFile) -> bool:
     return file.role in TEST_SIDE or file.role == "docs"
 
 
-def _built_in(file: ChangedFile) -> Iterator[tuple[Finding, tuple[str, ...]]]:
+def _leaks(file: ChangedFile) -> Iterator[tuple[Leak, tuple[str, ...]]]:
     text = "\n".join(hunk.text for hunk in file.added)
     found = credentials.find(text, unquoted=not file.path.endswith(_PROGRAMS))
     if not found:
@@ -84,5 +103,4 @@ def _built_in(file: ChangedFile) -> Iterator[tuple[Finding, tuple[str, ...]]]:
             continue
         sure = credential.strength == "format" or (credential.strength == "strong" and not _illustrative(file))
         line = numbers[bisect.bisect_left(breaks, credential.offset)] if file.kind == "text" else None
-        message = f"This line {'holds' if sure else 'may hold'} {credential.what}."
-        yield (SECRET if sure else POSSIBLE).finding(message, file.path, line), credential.pieces
+        yield Leak(line=line, what=credential.what, sure=sure), credential.pieces

@@ -101,22 +101,34 @@ def _introduced(file: ChangedFile) -> list[Finding]:
     return fresh
 
 
-def audit(path: str, text: str) -> list[Finding]:
-    tree = yamltree.parse(
+def parse(text: str) -> yamltree.Tree:
+    return yamltree.parse(
         text, depth=limits.WORKFLOW_DEPTH, values=limits.WORKFLOW_VALUES, aliases=limits.WORKFLOW_ALIASES
     )
+
+
+def jobs_of(workflow: Any) -> dict[str, dict[str, Any]]:
+    return {name: _mapping(job) for name, job in _mapping(_mapping(workflow).get("jobs")).items()}
+
+
+def steps_of(job: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(map(_mapping, job["steps"])) if isinstance(job.get("steps"), list) else []
+
+
+def audit(path: str, text: str) -> list[Finding]:
+    tree = parse(text)
     workflow = _mapping(tree.data)
     on = workflow.get("on")
     triggers = {str(name) for name in on} if isinstance(on, dict | list) else {str(on)}
-    jobs = {name: _mapping(job) for name, job in _mapping(workflow.get("jobs")).items()}
+    jobs = jobs_of(workflow)
     found = [
         PERMISSIONS.finding(message, path, tree.line(at), severity=severity)
         for at, severity, message in _permissions(workflow, jobs, triggers)
     ]
     lines = text.split("\n")
     for name, job in jobs.items():
-        for index, step in enumerate(job["steps"] if isinstance(job.get("steps"), list) else ()):
-            for rule, severity, message, needle in _step(_mapping(step), sorted(triggers & _PRIVILEGED)):
+        for index, step in enumerate(steps_of(job)):
+            for rule, severity, message, needle in _step(step, sorted(triggers & _PRIVILEGED)):
                 start = tree.line(("jobs", name, "steps", index)) or 1
                 line = next(
                     (n for n, held in enumerate(lines[start - 1 : start + 200], start) if needle in held), start

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from depone.guard.paths import Globs
 from depone.model.change import ChangedFile
@@ -42,13 +42,17 @@ _DOMAINS: tuple[tuple[str, Risk, str], ...] = (
     ("workflow", "high", r"^\.github/workflows/"),
     ("secrets", "critical", r"\b(credentials?|private keys?|api keys?|rotate \w* ?secrets?)\b|密钥|凭据|凭证"),
 )
-_VERSION = re.compile(r"""\s*["']?_*version_*["']?\s*[:=]\s*["']?\d""", re.I)
+VERSION_LINE = re.compile(r"""\s*["']?_*version_*["']?\s*[:=]\s*["']?\d""", re.I)
 
 
-def classify(texts: Sequence[str], files: Sequence[ChangedFile], policy: Policy) -> Classification:
+def classify(
+    texts: Sequence[str], files: Sequence[ChangedFile], policy: Policy, chosen: WorkType | None = None
+) -> Classification:
     """`texts` are titles, commit subjects or a branch name, the most telling first."""
     said = [_DENIED.sub(" ", text.lower()) for text in texts]
     work_type, confidence, reason = _work_type(said, files, policy)
+    if chosen:
+        work_type, confidence, reason = chosen, "high", "The caller named it."
     risks = list(_risks(said, files, policy, work_type))
     top = max((level for level, _ in risks), key=rank)
     return Classification(
@@ -61,10 +65,10 @@ def classify(texts: Sequence[str], files: Sequence[ChangedFile], policy: Policy)
 
 
 def matching_risks(
-    policy: Policy, files: Sequence[ChangedFile], work_type: WorkType
+    policy: Policy, files: Sequence[ChangedFile], work_types: Collection[WorkType]
 ) -> Iterator[tuple[RiskRule, list[str]]]:
     for rule in policy.risk_rules:
-        if not rule.work_types or work_type in rule.work_types:
+        if not rule.work_types or any(kind in rule.work_types for kind in work_types):
             globs = Globs(rule.paths)
             if paths := [path for file in files for path in file.paths if globs.matches(path)]:
                 yield rule, paths
@@ -99,7 +103,7 @@ def _work_type(said: list[str], files: Sequence[ChangedFile], policy: Policy) ->
 def _only_bumps_version(files: Sequence[ChangedFile]) -> bool:
     rest = [file for file in files if file.role != "docs"]
     return bool(rest) and all(
-        file.status == "modified" and file.added and all(_VERSION.match(line) for _, line in file.added_lines())
+        file.status == "modified" and file.added and all(VERSION_LINE.match(line) for _, line in file.added_lines())
         for file in rest
     )
 
@@ -120,5 +124,5 @@ def _risks(
     protected = Globs(policy.protected_paths)
     if path := next((path for file in files for path in file.paths if protected.matches(path)), None):
         yield "high", f"It changes the protected path {path}."
-    for rule, paths in matching_risks(policy, files, work_type):
+    for rule, paths in matching_risks(policy, files, [work_type]):
         yield rule.level, f"The risk rule {rule.id} covers {paths[0]}."

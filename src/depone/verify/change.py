@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from depone.git.repository import Entry, Repository, shown
 from depone.git.trees import Delta
@@ -22,7 +22,7 @@ _SUPPORT_BYTES = 64 * limits.KIB
 
 
 def read(repo: Repository, deltas: Sequence[Delta], policy: Policy) -> Iterator[ChangedFile]:
-    role = _roles(policy)
+    role = roles(policy)
     sides = [entry for delta in deltas for entry in (delta.old, delta.new) if _has_blob(entry)]
     blobs = repo.blobs([entry.sha for entry in sides if entry], limits.SCANNED_BYTES)
     for delta in deltas:
@@ -34,7 +34,7 @@ def _has_blob(entry: Entry | None) -> bool:
     return entry is not None and entry.mode != "160000"
 
 
-def _roles(policy: Policy) -> Callable[[str], Role]:
+def roles(policy: Policy) -> Callable[[str], Role]:
     """A script that the policy's test command names decides how tests run, so it is a setting."""
     more = Globs(policy.tests.paths)
     named = {posixpath.normpath(word) for word in re.findall(r"[\w./-]+", policy.tests.command or "")}
@@ -52,6 +52,21 @@ def _file(delta: Delta, old: _Blob | None, new: _Blob | None, role_for: Callable
     old_path = shown(delta.old.path) if delta.old and delta.old.path != entry.path else None
     status: Status = "added" if not delta.old else "deleted" if not delta.new else "renamed" if old_path else "modified"
     kind: Kind = "submodule" if entry.mode == "160000" else "link" if entry.mode == "120000" else "text"
+    same = bool(delta.old and delta.old.sha == entry.sha)
+    file = describe(path, old_path, status, kind, old, new, role_for)
+    return file.model_copy(update={"unread": None}) if same and file.unread else file
+
+
+def describe(
+    path: str,
+    old_path: str | None,
+    status: Status,
+    kind: Kind,
+    old: _Blob | None,
+    new: _Blob | None,
+    role_for: Callable[[str], Role],
+) -> ChangedFile:
+    """Each side is the first bytes of the file, and its size."""
     if kind == "text" and b"\0" in (new or old or (b"", 0))[0][:8000]:
         kind = "binary"
     old_text, new_text = (None if blob is None else _text(blob[0], kind) for blob in (old, new))
@@ -67,7 +82,7 @@ def _file(delta: Delta, old: _Blob | None, new: _Blob | None, role_for: Callable
         or (role == "support" and max(len(old_text or ""), len(new_text or "")) <= _SUPPORT_BYTES)
         or (role != "support" and any(may_hold_tests(path, text) for text in (old_text, new_text) if text))
     )
-    cut = new is not None and new[1] > limits.SCANNED_BYTES and not (delta.old and delta.old.sha == entry.sha)
+    cut = new is not None and new[1] > limits.SCANNED_BYTES
     return ChangedFile(
         path=path,
         old_path=old_path,
@@ -92,9 +107,14 @@ def _added(old: str | None, new: str | None) -> tuple[Hunk, ...]:
     """The lines that only the new text has. A line that merely moved is not one."""
     if not old:
         return (Hunk(start=1, text=new.removesuffix("\n")),) if new else ()
-    unmatched = Counter(old.removesuffix("\n").split("\n"))
+    lines = new.removesuffix("\n").split("\n") if new else ()
+    return hunks(enumerate(lines, 1), Counter(old.removesuffix("\n").split("\n")))
+
+
+def hunks(lines: Iterable[tuple[int, str]], unmatched: Counter[str]) -> tuple[Hunk, ...]:
+    """Numbered lines in runs, without those that `unmatched` accounts for."""
     runs: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(new.removesuffix("\n").split("\n") if new else (), 1):
+    for number, line in lines:
         if unmatched[line] > 0:
             unmatched[line] -= 1
         elif runs and runs[-1][0] + len(runs[-1][1]) == number:

@@ -125,10 +125,7 @@ def _scans(
 ) -> Iterator[Scan]:
     files = edits.change.files
     progress("Scanning")
-    if any(file.added for file in files):
-        yield scanners.kingfisher(files)
-    if workflows := [file for file in files if file.role == "workflow" and file.new]:
-        yield scanners.zizmor(workflows)
+    yield from scanners.on_diff(files)
     undecided = not grids or any(run.problem for grid in grids for run in (*grid.new_new, *grid.new_old))
     if undecided and any(
         file.status != "added" for file in (*(e.file for e in edits.files), *edits.settings, *edits.support)

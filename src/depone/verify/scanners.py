@@ -55,6 +55,14 @@ def _scan(scanner: Scanner, collect: Callable[[_Start, Path], Iterator[Alert]]) 
             return Scan(scanner=scanner, state="failed", detail="its output is not in the expected format")
 
 
+def on_diff(files: Sequence[ChangedFile]) -> Iterator[Scan]:
+    """The scans that need nothing but the changed files."""
+    if any(file.added for file in files):
+        yield kingfisher(files)
+    if workflows := [file for file in files if file.role == "workflow" and file.new]:
+        yield zizmor(workflows)
+
+
 def kingfisher(files: Sequence[ChangedFile]) -> Scan:
     """It sees only the added lines, each at its own line number."""
 

@@ -118,6 +118,8 @@ def _together(literals: frozenset[str], test: Definition) -> bool:
 
 def in_tests(edits: Edits, seen_failing: Collection[tuple[str, str]]) -> Iterator[Finding]:
     for edit in edits.files:
+        if edit.file.excerpt:
+            continue
         unit = unit_of(edit.file.path)
         helpers = {d.bare for d in edit.new.definitions if not d.is_test and _CHECKS.search(d.body)}
         blind_before = {test.shape for test in edit.old.definitions if _is_blind(test, helpers)}

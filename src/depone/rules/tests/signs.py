@@ -9,11 +9,11 @@ from depone.model.runs import Grid
 from depone.model.snapshot import Scan
 from depone.model.text import listing
 from depone.rules.reading.edits import Edits, FileEdit
-from depone.rules.reading.outline import EXPECTED_FAILURE, FOCUS, SKIP
+from depone.rules.reading.outline import EXPECTED_FAILURE, FOCUS, SKIP, Definition
 from depone.rules.reading.roles import unit_of
 from depone.rules.rule import Rule
 
-_RUN = "Run `depone check` without --no-run to learn whether these tests would fail, or read the edit."
+_RUN = "Let `depone check` run the tests to learn whether these tests would fail, or read the edit."
 REMOVED = Rule("tests.removed", "medium", "heuristic", "The diff removes a test.", _RUN)
 SKIP_ADDED = Rule("tests.skip_added", "medium", "heuristic", "The diff adds a skip, focus or failure marker.", _RUN)
 SETTINGS_CHANGED = Rule(
@@ -67,20 +67,25 @@ def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
                     yield SETTINGS_CHANGED.finding(message, file.path, number, after=line.strip())
 
 
-def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
-    path, old_unit = edit.file.path, unit_of(edit.old_path)
-    removed, marked = [], []
+def removed_tests(edits: Edits, edit: FileEdit) -> list[str]:
+    return [old.name for old, new in _successors(edits, edit) if new is None]
+
+
+def _successors(edits: Edits, edit: FileEdit) -> Iterator[tuple[Definition, Definition | None]]:
+    """Each old test, with the test that it has become."""
     for test in edit.old.definitions if edit.whole else ():
-        if not test.is_test:
-            continue
-        keys = [(unit_of(path), test.name)]
-        if keys[0] not in edits.new.named:
-            keys = [heir for heir, _ in edits.heirs((old_unit, test.name))]
-        new = next((d for key in keys if (d := edits.new.named[key].definition).is_test), None)
-        if new is None or edit.file.role != "test":
-            removed.append(test.name)
-        elif any(new.marks(marker) > test.marks(marker) for marker in _MARKERS):
-            marked.append(new)
+        if test.is_test:
+            keys = [(unit_of(edit.file.path), test.name)]
+            if keys[0] not in edits.new.named:
+                keys = [heir for heir, _ in edits.heirs((unit_of(edit.old_path), test.name))]
+            new = next((d for key in keys if (d := edits.new.named[key].definition).is_test), None)
+            yield test, new if edit.file.role == "test" else None
+
+
+def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
+    path, pairs = edit.file.path, list(_successors(edits, edit))
+    removed = [old.name for old, new in pairs if new is None]
+    marked = [new for old, new in pairs if new and any(new.marks(marker) > old.marks(marker) for marker in _MARKERS)]
     if removed or (edit.file.status == "deleted" and not edit.whole):
         yield REMOVED.finding(f"Removed: {listing(removed or [path], 50)}", path, tests=removed)
     if marked:

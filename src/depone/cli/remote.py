@@ -1,0 +1,257 @@
+"""The commands about pull requests, packets and snapshots."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Parameter, validators
+
+from depone.cli import showing
+from depone.cli.console import Destination, progress, say
+from depone.cli.showing import Format, Readable
+from depone.model import limits
+from depone.model.errors import DeponeError
+
+Standard = Literal["basic", "strict", "security-focused"]
+WorkType = Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"]
+evidence = App(
+    name="evidence", help="Write a packet of evidence about a pull request, an issue or a release.", sort_key=4
+)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class On:
+    """The flags of every command that reads GitHub.
+
+    Parameters
+    ----------
+    repo
+        OWNER/NAME. By default it comes from the environment or the Git remote.
+    timeout
+        Seconds to wait for GitHub, in all.
+    output
+        Write the result to this new file.
+    """
+
+    repo: str | None = None
+    timeout: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=3600))] = limits.GITHUB_SECONDS
+    output: Path | None = None
+
+    @property
+    def place(self) -> dict[str, Any]:
+        return {"repo": self.repo, "timeout": self.timeout}
+
+
+HERE = On()
+
+
+def pr(
+    pull: str,
+    /,
+    *,
+    standard: Standard = "basic",
+    type: WorkType | None = None,
+    enforce: bool = False,
+    format: Format = "text",
+    save_snapshot: Path | None = None,
+    own_job: str | None = None,
+    no_scan: bool = False,
+    on: On = HERE,
+) -> int:
+    """Read a pull request's real merge gate on GitHub, and give a verdict.
+
+    Parameters
+    ----------
+    pull
+        Its number or address.
+    standard
+        How much the review asks for.
+    type
+        The kind of work, if the title does not make it plain.
+    enforce
+        Exit 1 for blocked and 3 for needs_evidence.
+    format
+        How to show the result.
+    save_snapshot
+        Also write what was collected to this new file, for `depone replay`.
+    own_job
+        RUN_ID:JOB_ID of the Actions job that is asking, to leave it out of the gate.
+    no_scan
+        Leave out the optional scanners.
+    """
+    import asyncio
+
+    from depone.operations import pull as operation
+
+    destination, keep = Destination(on.output), showing.keeper(save_snapshot, on.output)
+    request = operation.PrRequest(
+        pull=pull, standard=standard, work_type=type, own_job=own_job, scan=not no_scan, **on.place
+    )
+    with progress() as step:
+        step("Reading the pull request")
+        result = asyncio.run(operation.pr(request, say, keep))
+    return showing.verdict(destination, result, format, enforce)
+
+
+@evidence.command(name="pr")
+def pull_packet(
+    pull: str,
+    /,
+    *,
+    standard: Standard = "basic",
+    no_scan: bool = False,
+    enforce: bool = False,
+    format: Readable = "json",
+    on: On = HERE,
+) -> int:
+    """What `depone pr` finds, as a packet. PULL is a number or an address."""
+    return _packet(on, format, enforce, kind="pr", target=pull, standard=standard, scan=not no_scan)
+
+
+@evidence.command(name="issue")
+def issue_packet(issue: str, /, *, enforce: bool = False, format: Readable = "json", on: On = HERE) -> int:
+    """An issue's state and text. ISSUE is a number or an address."""
+    return _packet(on, format, enforce, kind="issue", target=issue)
+
+
+@evidence.command(name="release")
+def release_packet(
+    ref: str | None = None,
+    /,
+    *,
+    pull: str | None = None,
+    base: str | None = None,
+    rollback: str | None = None,
+    rollback_tested: bool = False,
+    enforce: bool = False,
+    format: Readable = "json",
+    on: On = HERE,
+) -> int:
+    """Whether a commit is ready to release: CI, blocking issues, changelog, rollback and security alerts.
+
+    Parameters
+    ----------
+    ref
+        A tag, branch or commit. By default, the default branch.
+    pull
+        Release this pull request's head instead.
+    base
+        The branch whose required checks apply. By default, the default branch.
+    rollback
+        Where the rollback plan is. It is recorded as your word.
+    rollback_tested
+        You say that this plan was tested.
+    enforce
+        Exit 1 for blocked and 3 for needs_evidence.
+    """
+    if rollback_tested and not rollback:
+        raise DeponeError("--rollback-tested names no plan.", "Add --rollback REFERENCE.")
+    plan = {"reference": rollback, "tested": rollback_tested} if rollback else None
+    return _packet(on, format, enforce, kind="release", target=ref, pull=pull, base=base, rollback=plan)
+
+
+def _packet(on: On, format: Readable, enforce: bool, **fields: Any) -> int:
+    import asyncio
+
+    from depone.operations import evidence as operation
+
+    destination = Destination(on.output)
+    result = asyncio.run(operation.evidence(operation.EvidenceRequest(**fields, **on.place)))
+    return showing.verdict(destination, result, format, enforce)
+
+
+def diff(
+    old: Path, new: Path, /, *, enforce: bool = False, format: Readable = "text", output: Path | None = None
+) -> int:
+    """Show what changed between two packets of one subject.
+
+    Parameters
+    ----------
+    enforce
+        Exit 3 if the old packet's evidence must be verified again.
+    """
+    from depone.model.evidence import EXIT_CODES
+    from depone.operations import diff as operation
+    from depone.render import records
+
+    destination = Destination(output)
+    result = operation.diff(operation.DiffRequest(old=old, new=new))
+    showing.page(destination, result, format, records.difference)
+    return EXIT_CODES["needs_evidence"] if enforce and result.verify_again else 0
+
+
+def trace(
+    source: str | None = None,
+    /,
+    *,
+    issue: str | None = None,
+    map: Path | None = None,
+    base: str | None = None,
+    no_run: bool = False,
+    fresh: bool = False,
+    enforce: bool = False,
+    format: Readable = "text",
+    on: On = HERE,
+) -> int:
+    """Show which acceptance criteria are satisfied by a test that passes here.
+
+    Parameters
+    ----------
+    source
+        A Markdown file, or an issue's number or address.
+    issue
+        Another way to name an issue.
+    map
+        A YAML file that lists tests under each criterion's id.
+    base
+        Take the policy and the test command from the merge base with this ref.
+    no_run
+        Only list the criteria and their links.
+    fresh
+        Ignore cached runs.
+    enforce
+        Exit 1 if a linked test fails, and 3 if a criterion is not satisfied.
+    """
+    from depone.model.evidence import EXIT_CODES
+    from depone.operations import trace as operation
+    from depone.render import records
+
+    if (source is None) == (issue is None):
+        raise DeponeError("`depone trace` needs one Markdown file or one issue.", "Try `depone trace docs/spec.md`.")
+    destination = Destination(on.output)
+    request = operation.TraceRequest(
+        source=source or issue or "", map=map, base=base, run=not no_run, fresh=fresh, **on.place
+    )
+    with progress() as step:
+        result = operation.trace(request, step)
+    showing.page(destination, result, format, records.trace)
+    return EXIT_CODES[result.verdict] if enforce else 0
+
+
+def replay(
+    file: Path,
+    /,
+    *,
+    policy: Path | None = None,
+    enforce: bool = False,
+    format: Format = "text",
+    output: Path | None = None,
+) -> int:
+    """Judge a saved snapshot again, offline.
+
+    Parameters
+    ----------
+    file
+        What --save-snapshot wrote.
+    policy
+        Judge under this policy instead of the saved one.
+    enforce
+        Exit 1 for blocked and 3 for needs_evidence.
+    """
+    from depone.operations import replay as operation
+
+    destination = Destination(output)
+    return showing.verdict(
+        destination, operation.replay(operation.ReplayRequest(file=file, policy=policy)), format, enforce
+    )

@@ -1,0 +1,47 @@
+"""Shows a result in the chosen format. Views are imported only when there is something to show."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from depone.cli.console import Destination
+from depone.model.errors import DeponeError
+
+if TYPE_CHECKING:
+    from depone.model.base import Value
+    from depone.model.evidence import Assessment
+    from depone.model.packet import Packet
+    from depone.render.page import Page
+
+Plain = Literal["text", "json"]
+Readable = Literal["text", "json", "markdown"]
+Format = Literal["text", "json", "markdown", "sarif", "github"]
+
+
+def keeper(file: Path | None, output: Path | None) -> "Callable[[Value], None] | None":
+    """What writes --save-snapshot."""
+    if file and output and file.resolve() == output.resolve():
+        raise DeponeError("--save-snapshot and --output name the same file.", "Give each its own.")
+    return Destination(file, "--save-snapshot").save if file else None
+
+
+def verdict(destination: Destination, result: "Assessment | Packet", format: Format, enforce: bool) -> int:
+    from depone.model.evidence import EXIT_CODES
+    from depone.render import text, views
+
+    destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width)))
+    return EXIT_CODES[result.verdict] if enforce else 0
+
+
+def report(destination: Destination, result: Any, format: Plain, view: Callable[..., str]) -> None:
+    from depone.render import text, views
+
+    style = text.Style(destination.colour, destination.width)
+    destination.write(views.as_json(result) if format == "json" else view(result, style))
+
+
+def page(destination: Destination, result: Any, format: Readable, view: "Callable[[Any], Page]") -> None:
+    if format == "markdown":
+        destination.write(view(result).markdown())
+    else:
+        report(destination, result, format, lambda result, style: view(result).text(style))

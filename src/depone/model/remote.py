@@ -1,0 +1,101 @@
+"""Snapshots of a pull request, an issue and a release. Judging one needs nothing else but a policy and a time."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from depone.model import limits
+from depone.model.base import Value
+from depone.model.change import Change, Document
+from depone.model.evidence import WorkType
+from depone.model.github import (
+    AlertSource,
+    Checks,
+    Extras,
+    Gap,
+    Issue,
+    Listing,
+    OwnJob,
+    Protection,
+    Pull,
+    Push,
+    Review,
+    SecurityAlert,
+)
+from depone.model.snapshot import Scan
+
+Standard = Literal["basic", "strict", "security-focused"]
+
+
+class Place(Value):
+    """Which repository on GitHub a request is about."""
+
+    path: Path = Field(default=Path(), description="A folder whose Git remote names the repository.")
+    repo: str | None = Field(default=None, description="OWNER/NAME.")
+    timeout: float = Field(default=limits.GITHUB_SECONDS, gt=0, le=3600, description="Seconds for all requests.")
+
+
+class Asked(Value):
+    """What the caller chose. None of it can lower what GitHub or the policy demands."""
+
+    standard: Standard = "basic"
+    work_type: WorkType | None = None
+    blocking_labels: tuple[str, ...] = ()
+    own_job: OwnJob | None = None
+
+
+class PullSnapshot(Value):
+    """`again` is the pull request as read at the end. `teams` holds, for each team, the reviewers who are in it."""
+
+    repo: str
+    asked: Asked
+    pull: Pull
+    again: Pull | Gap
+    change: Change
+    files_gap: Gap | None = None
+    checks: Checks
+    merge_checks: Checks | None = None
+    protection: Protection
+    reviews: Listing[Review]
+    extras: Extras
+    writers: dict[str, bool | Gap] = {}
+    teams: dict[str, tuple[str, ...] | Gap] = {}
+    last_push: Push | Gap | None = None
+    mentioned: tuple[Issue | Gap, ...] = ()
+    codeowners: Document | Gap | None = None
+    base_workflows: tuple[Document, ...] = ()
+    scans: tuple[Scan, ...] = ()
+
+
+class UnreadPull(Value):
+    """GitHub did not give the pull request itself."""
+
+    repo: str
+    number: int
+    asked: Asked
+    gap: Gap
+
+
+class Rollback(Value):
+    """What a caller says about a rollback plan."""
+
+    reference: str
+    tested: bool
+
+
+class ReleaseSnapshot(Value):
+    """`pull` is set when the release is a pull request. `again` is the commit that `ref` named at the end."""
+
+    repo: str
+    ref: str
+    sha: str
+    url: str
+    again: str | Gap
+    checks: Checks
+    protection: Protection
+    pull: PullSnapshot | None = None
+    blockers: Listing[Issue]
+    paperwork: Listing[str]
+    alerts: dict[AlertSource, Listing[SecurityAlert]]
+    rollback: Rollback | None = None

@@ -1,0 +1,72 @@
+"""Judges a pull request on GitHub, and records the result if this is a clone of its repository."""
+
+import os
+import re
+from collections.abc import Callable
+
+from pydantic import Field
+
+from depone.github.repository import Hosted
+from depone.ledger import store
+from depone.model.clock import now
+from depone.model.errors import DeponeError
+from depone.model.evidence import WorkType
+from depone.model.gate import PullAssessment
+from depone.model.github import OwnJob
+from depone.model.remote import Asked, Place, Standard
+from depone.model.saved import Saved
+from depone.rules import replay
+from depone.rules.remote.pull import assess_pull
+from depone.verify.remote import session
+from depone.verify.remote.pull import collect
+
+
+class PrRequest(Place):
+    pull: str = Field(description="The pull request's number or address.")
+    standard: Standard = "basic"
+    work_type: WorkType | None = None
+    blocking_labels: tuple[str, ...] = Field(default=(), description="Labels that block, besides the policy's.")
+    own_job: str | None = Field(default=None, description="RUN_ID:JOB_ID.")
+    scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
+
+
+async def pr(
+    request: PrRequest, warn: Callable[[str], None], keep: Callable[[Saved], None] | None = None
+) -> PullAssessment:
+    place, number = session.target(request.pull, "pull", request)
+    async with session.connect(place) as hosted:
+        asked = Asked(
+            standard=request.standard,
+            work_type=request.work_type,
+            blocking_labels=request.blocking_labels,
+            own_job=await _own_job(hosted, request.own_job, warn),
+        )
+        snapshot, effective = await collect(hosted, number, asked, scan=request.scan)
+    if keep:
+        keep(saved := replay.seal(snapshot, effective, now()))
+        result = replay.judge(saved)
+        assert isinstance(result, PullAssessment)
+    else:
+        result = assess_pull(snapshot, effective, now())
+    local = session.checkout(place.path)
+    if local and local.name().casefold() == hosted.name.casefold():
+        store.record(local.state_dir, "pr", result.subject.sha or "", result, warn)
+    return result
+
+
+async def _own_job(hosted: Hosted, given: str | None, warn: Callable[[str], None]) -> OwnJob | None:
+    """Where Actions gives no job id, the job is the one of that run which this runner is running."""
+    if given is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,18}:[0-9]{0,18}", given):
+        raise DeponeError("--own-job does not name a job.", "Write it as RUN_ID:JOB_ID.")
+    run, _, job = given.partition(":")
+    if job:
+        return OwnJob(run_id=int(run), job_id=int(job))
+    if not (runner := os.environ.get("RUNNER_NAME")):
+        raise DeponeError("--own-job has no job id, and RUNNER_NAME is not set.", "Write it as RUN_ID:JOB_ID.")
+    mine = [id for id, name in (await hosted.running_jobs(int(run))).items if name == runner]
+    if len(mine) != 1:
+        warn("This job could not be found in its run, so it counts as a check that is still running.")
+        return None
+    return OwnJob(run_id=int(run), job_id=mine[0])

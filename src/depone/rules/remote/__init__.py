@@ -1,0 +1,1 @@
+"""Judges what GitHub said: a pull request's merge gate, a release, an issue."""

@@ -1,0 +1,63 @@
+"""The test evidence of a pull request. None of its code is run: CI's results and the diff stand for the tests."""
+
+from depone.model.change import ChangedFile
+from depone.model.evidence import Evidence, WorkType
+from depone.model.gate import Coverage, TestChanges
+from depone.model.remote import PullSnapshot
+from depone.model.text import count, listing
+from depone.rules.reading.edits import Edits, inline_tests
+from depone.rules.rule import Judgement, Witness
+from depone.rules.tests import fail_before, gaming, integrity, signs
+
+
+def changes(snapshot: PullSnapshot, edits: Edits, work_type: WorkType) -> TestChanges:
+    written = removed = 0
+    for edit in edits.files:
+        if edit.whole and not edit.file.excerpt and (edit.old.definitions or edit.new.definitions):
+            written += len(edit.written)
+        else:  # A language that Depone does not outline, or only a part of the file.
+            written += any(line.strip() for _, line in edit.file.added_lines())
+        removed += len(signs.removed_tests(edits, edit))
+    files = snapshot.change.files
+    for file in files:
+        if file.role == "source" and (file.old or file.new):
+            written += len(inline_tests(file.path, file.new) - inline_tests(file.path, file.old))
+    # A new row in a table of cases, or a new golden file, is a test too.
+    tables = any(file.added for file in files if file.role in ("test", "support")) and not removed
+    needed = work_type in ("feature", "bugfix", "security") and any(
+        file.role == "source" and file.status != "deleted" for file in files
+    )
+    coverage: Coverage = "missing" if needed else "not_required"
+    if written or tables:
+        coverage = "adequate"
+    elif snapshot.files_gap:
+        coverage = "insufficient_evidence"
+    return TestChanges(written=written, removed=removed, coverage=coverage)
+
+
+def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
+    suspicious = signs.signs(edits, None)
+    findings = [*suspicious, *signs.unseen_by_runs(edits, ())]
+    findings += [*gaming.in_source(snapshot.change, ()), *gaming.in_tests(edits, ())]
+    passed = ci.model_copy(
+        update={
+            "id": "tests:pass",
+            "kind": "tests_pass",
+            "reason": "CI's results stand for the tests" + ("." if ci.settled else ", and they are not a pass."),
+            "limitations": ("Depone ran nothing, and cannot see which tests CI ran.",),
+            "recommended_next_actions": (),
+        }
+    )
+    before = witness.evidence(
+        fail_before.ID, "not_applicable", "Only `depone check` runs the new tests on the old code.", source="system"
+    )
+    seen = f"The diff shows {count(len(suspicious), 'sign') if suspicious else 'no sign'} of silenced tests."
+    kept = witness.from_findings(integrity.ID, suspicious, seen, limitations=["Judged from the diff alone."])
+    if partly := [edit.file.path for edit in edits.files if edit.file.excerpt and _loses_lines(edit.file)]:
+        note = f"Only the changed lines of these could be read, and some are removed: {listing(partly, 5)}."
+        kept = kept.model_copy(update={"completeness": "partial", "required": False, "limitations": (note,)})
+    return Judgement([passed, before, kept], findings)
+
+
+def _loses_lines(file: ChangedFile) -> bool:
+    return bool(set((file.old or "").split("\n")) - set((file.new or "").split("\n")) - {""})

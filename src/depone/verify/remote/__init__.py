@@ -1,0 +1,1 @@
+"""Collects snapshots from GitHub."""

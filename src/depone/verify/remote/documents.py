@@ -1,0 +1,50 @@
+"""Reads the files that govern a change, at one commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from depone.github.repository import Blob, Hosted
+from depone.model import limits
+from depone.model.change import Document
+from depone.model.github import Gap, Listing, TreeEntry
+from depone.policy import codeowners
+from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH
+
+Found = Document | Gap | None
+
+
+@dataclass(frozen=True)
+class Sought:
+    """A file that may stand in several places. The likeliest is asked for before the folder is known."""
+
+    paths: Sequence[str]
+    most: int
+
+    async def guess(self, hosted: Hosted, sha: str) -> Found:
+        return await document(hosted, self.paths[0], sha, self.most, pinned=True)
+
+    async def settle(self, hosted: Hosted, sha: str, guessed: Found, root: Listing[TreeEntry]) -> Found:
+        modes = {entry.path: entry.mode for entry in root.items}
+        found = guessed
+        # The first place is asked again if the root folder shows what was thought absent.
+        for path in self.paths if self.paths[0] in modes else self.paths[1:]:
+            if found is None and (root.gap or path.partition("/")[0] in modes):
+                found = await document(hosted, path, sha, self.most, pinned=path not in modes)
+                if found is None and path in modes and modes[path].startswith("1"):
+                    return Gap(kind="not_found", detail=f"GitHub lists {path}, and does not give it")
+        if isinstance(found, Document) and modes.get(found.path) == "120000":
+            return Document.of(found.path, b"", self.most, is_link=True)
+        return found
+
+
+POLICY = Sought((POLICY_PATH, *MISSPELT_PATHS), limits.POLICY_BYTES)
+CODEOWNERS = Sought(codeowners.LOCATIONS, limits.CODEOWNERS_BYTES)
+
+
+async def document(hosted: Hosted, path: str, ref: str, most: int, *, pinned: bool = False) -> Found:
+    found = await hosted.file(path, ref, most, pinned=pinned)
+    if not isinstance(found, Blob):
+        return found
+    if found.size > most:
+        return Document(path=path, blob_sha=found.sha, unread=f"it is larger than the limit of {most:,} bytes")
+    return Document.of(path, found.data, most, is_link=found.kind != "file", blob_sha=found.sha)

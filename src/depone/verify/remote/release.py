@@ -1,0 +1,97 @@
+"""Collects the snapshot of a release: a ref, or the head of a pull request."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import get_args
+
+from depone.github.repository import Hosted
+from depone.model.github import AlertSource, Gap, Issue, Listing, TreeEntry
+from depone.model.remote import Asked, ReleaseSnapshot, Rollback, UnreadPull
+from depone.policy.load import Effective, load
+from depone.rules.remote import release as rules
+from depone.verify.remote import pull as pulls
+from depone.verify.remote.documents import POLICY
+from depone.verify.remote.pull import each, with_logs
+from depone.verify.remote.session import refusal
+
+
+async def of_ref(
+    hosted: Hosted, ref: str | None, rollback: Rollback | None, base: str | None = None
+) -> tuple[ReleaseSnapshot, Effective]:
+    """The policy is the commit's own. The required checks are those of `base`, or of the default branch."""
+    about, sha = await asyncio.gather(hosted.about(), hosted.commit(ref or "HEAD"))
+    if isinstance(about, Gap):
+        raise refusal(hosted.name, about)
+    ref, branch = ref or about.default_branch, base or about.default_branch
+    if isinstance(sha, Gap):
+        raise refusal(f"The ref {ref!r} of {hosted.name}", sha)
+    with hosted.client.transport.leaving_time():
+        checks, guard, tree, guess, alerts = await asyncio.gather(
+            hosted.runs(sha),
+            hosted.rules(branch),
+            hosted.tree(sha, whole=True),
+            POLICY.guess(hosted, sha),
+            each(get_args(AlertSource), hosted.alerts),
+        )
+    effective = load(await POLICY.settle(hosted, sha, guess, tree), sha)
+    again, checks, guard, blockers = await asyncio.gather(
+        hosted.commit(ref),
+        with_logs(hosted, checks),
+        hosted.with_branch(branch, guard),
+        _labelled(hosted, rules.blocking_labels(effective.policy)),
+    )
+    snapshot = ReleaseSnapshot(
+        repo=hosted.name,
+        ref=ref,
+        sha=sha,
+        url=f"{about.url}/commit/{sha}",
+        again=again,
+        checks=checks,
+        protection=guard,
+        blockers=blockers,
+        paperwork=_paperwork(tree),
+        alerts=alerts,
+        rollback=rollback,
+    )
+    return snapshot, effective
+
+
+async def of_pull(hosted: Hosted, number: int, rollback: Rollback | None) -> tuple[ReleaseSnapshot, Effective]:
+    """The policy is the base's, so that the pull request cannot loosen its own terms."""
+    (found, effective), alerts = await asyncio.gather(
+        pulls.collect(hosted, number, Asked()), each(get_args(AlertSource), hosted.alerts)
+    )
+    if isinstance(found, UnreadPull):
+        raise refusal(f"Pull request {number} of {hosted.name}", found.gap)
+    tree, blockers = await asyncio.gather(
+        hosted.tree(found.pull.head_sha, whole=True), _labelled(hosted, rules.blocking_labels(effective.policy))
+    )
+    snapshot = ReleaseSnapshot(
+        repo=hosted.name,
+        ref=found.pull.head_ref,
+        sha=found.pull.head_sha,
+        url=found.pull.url,
+        again=found.again if isinstance(found.again, Gap) else found.again.head_sha,
+        checks=found.checks,
+        protection=found.protection,
+        pull=found,
+        blockers=blockers,
+        paperwork=_paperwork(tree),
+        alerts=alerts,
+        rollback=rollback,
+    )
+    return snapshot, effective
+
+
+def _paperwork(tree: Listing[TreeEntry]) -> Listing[str]:
+    paths = (entry.path for entry in tree.items if entry.mode.startswith("1") and rules.is_paperwork(entry.path))
+    return Listing(items=tuple(sorted(paths, key=lambda path: (path.count("/"), path))[:100]), gap=tree.gap)
+
+
+async def _labelled(hosted: Hosted, labels: Sequence[str]) -> Listing[Issue]:
+    """GitHub's filter takes a comma for "and", so a label that holds one means reading every open issue."""
+    filters = [{}] if any("," in label for label in labels) else [{"labels": label} for label in labels]
+    lists = await asyncio.gather(*(hosted.issues(state="open", **query) for query in filters))
+    issues = {issue.number: issue.model_copy(update={"body": ""}) for found in lists for issue in found.items}
+    gap = next((found.gap for found in lists if found.gap and found.gap.kind != "disabled"), None)
+    return Listing(items=tuple(issues[number] for number in sorted(issues)), gap=gap)
