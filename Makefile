@@ -25,6 +25,7 @@ docs: .venv/installed
 bench: .venv/installed
 	$(BIN)/python benchmarks/check.py
 	$(BIN)/python benchmarks/pull.py
+	$(BIN)/python benchmarks/server.py
 
 lock:
 	uv pip compile pyproject.toml --extra scan --group dev --universal --python-version 3.11 \

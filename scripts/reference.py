@@ -1,12 +1,13 @@
-"""Writes the docs that are made from the code. With --check, fails if they are out of date."""
+"""Writes the docs and the list of tools that are made from the code. With --check, fails if they are out of date."""
 
 import sys
 from pathlib import Path
 
+from depone.mcp import listing
 from depone.operations.table import OPERATIONS
 from depone.rules.catalogue import RULES
 
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
 MADE = "Made from the code by `make docs`."
 
 
@@ -49,11 +50,12 @@ def spell(kind: dict) -> str:
 
 
 def main() -> None:
-    for name, text in (("rules.md", rules()), ("json.md", reference())):
+    made = {"docs/rules.md": rules(), "docs/json.md": reference(), "src/depone/mcp/tools.json": listing.text()}
+    for name, text in made.items():
         if "--check" not in sys.argv:
-            (DOCS / name).write_text(text, encoding="utf-8")
-        elif (DOCS / name).read_text(encoding="utf-8") != text:
-            sys.exit(f"docs/{name} is out of date. Run `make docs`.")
+            (ROOT / name).write_text(text, encoding="utf-8")
+        elif (ROOT / name).read_text(encoding="utf-8") != text:
+            sys.exit(f"{name} is out of date. Run `make docs`.")
 
 
 if __name__ == "__main__":

@@ -39,8 +39,9 @@ def hub(tmp_path, monkeypatch):
     if not SCHEMAS_INSTALLED and os.environ.get("DEPONE_TEST_TOOLCHAINS") != "required":
         pytest.skip("GitHub's schemas are not installed; `make toolchains` installs them")
     fake = Hub()
-    for name, value in {**fake.env, "XDG_CACHE_HOME": str(tmp_path / "cache")}.items():
+    for name, value in {**fake.env, "XDG_CACHE_HOME": str(tmp_path / "cache"), "HOME": str(tmp_path / "home")}.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setenv("DEPONE_NO_SCAN", "1")
     monkeypatch.chdir(tmp_path)
     yield fake
     fake.close()

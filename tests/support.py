@@ -17,7 +17,7 @@ from depone import api
 from depone.operations import evidence, pull
 
 NODE_MODULES = Path(__file__).parent / "toolchains/node_modules"
-TOOLS = Path(__file__).parent.parent / ".tools/github/bin"
+TOOLS = Path(__file__).parent.parent / ".tools/peers/bin"
 SEARCHED = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"], str(TOOLS)])
 
 CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"

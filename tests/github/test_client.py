@@ -186,6 +186,7 @@ def test_a_renamed_repository_is_followed(hub):
 
 def test_a_token_that_github_echoes_is_not_shown_or_kept(hub, tmp_path):
     hub.fail("/reviews", 422, f"Bad header {TOKEN}")
+    hub.pull.title = f"Use {TOKEN}"
     assert TOKEN not in pr().json
     assert not any(TOKEN in file.read_text() for file in (tmp_path / "cache/depone/github").iterdir())
 

@@ -334,6 +334,51 @@ def one_issue(w, q):
     return issue_row(w, int(q["issue_number"]))
 
 
+@route(f"{REPO}/issues", "issues_write", "POST")
+def create_issue(w, q):
+    asked = q["body"]
+    kept = {name: asked[name] if w.can_push else [] for name in ("labels", "assignees")}
+    return issue_row(w, w.issue(title=asked["title"], body=asked["body"], **kept)["number"])
+
+
+@route(f"{REPO}/labels", "issues")
+def labels(w, _):
+    return Paged([{"id": number, "name": name} for number, name in enumerate(w.labels, 1)])
+
+
+def _of_issue(w, q, part):
+    return _found(w.issues, int(q["issue_number"]))[part]
+
+
+@route(f"{REPO}/issues/{{issue_number}}/comments", "issues")
+def comments(w, q):
+    said = enumerate(_of_issue(w, q, "comments"), 1)
+    return Paged(
+        [{"id": n, "user": user(who), "author_association": role, "body": text} for n, (who, role, text) in said]
+    )
+
+
+@route(f"{REPO}/issues/{{issue_number}}/dependencies/blocked_by", "issues")
+def blocked_by(w, q):
+    return Paged([issue_row(w, number) for number in _of_issue(w, q, "blocked_by")])
+
+
+@route(f"{REPO}/issues/{{issue_number}}/dependencies/blocking", "issues")
+def blocking(w, q):
+    return Paged([issue_row(w, n) for n, other in w.issues.items() if int(q["issue_number"]) in other["blocked_by"]])
+
+
+@route(f"{REPO}/issues/{{issue_number}}/sub_issues", "issues")
+def sub_issues(w, q):
+    return Paged([issue_row(w, number) for number in _of_issue(w, q, "sub_issues")])
+
+
+@route(f"{REPO}/issues/{{issue_number}}/timeline", "issues")
+def timeline(w, q):
+    numbers = _of_issue(w, q, "mentioned_in")
+    return Paged([{"event": "cross-referenced", "source": {"issue": issue_row(w, number)}} for number in numbers])
+
+
 def _alerts(w, kind, disabled):
     if w.alerts[kind] is None:
         raise RefusedError(*disabled)

@@ -54,7 +54,7 @@ class World:
         self.public = False
         self.tokens = {TOKEN}
         self.denied = set()  # Permissions that the token lacks.
-        self.free_plan = False
+        self.free_plan, self.can_push = False, True
         self._ids = itertools.count(1001)
         self.trees, self.refs, self.pulls, self.issues = {}, {}, {}, {}
         self.runs, self.suites, self.statuses, self.logs, self.pushes = [], [], [], {}, []

@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from cyclopts import App, Parameter
+from cyclopts import App, Group, Parameter
 
 from depone import __version__
-from depone.cli import remote, showing
+from depone.cli import remote, serving, showing, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Format, Plain
 
@@ -18,16 +18,30 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-policy = App(name="policy", help="Validate or show .agentic-sdlc.yml, or print its schema.", sort_key=9)
+JUDGE, KEEP, PLAN, AUDIT, SET_UP = (
+    Group(name, sort_key=index) for index, name in enumerate(("Judge", "Keep", "Plan", "Audit", "Set up"))
+)
+app["--help"].group = app["--version"].group = (SET_UP,)
+policy = App(name="policy", help="Validate or show .agentic-sdlc.yml.", group=SET_UP, sort_key=9)
+
+
 app.command(policy)
-app.command(remote.pr, alias="assess-pr", sort_key=2)
-app.command(remote.trace, sort_key=3)
+app.command(remote.pr, alias="assess-pr", group=JUDGE, sort_key=0)
+app.command(remote.trace, group=JUDGE, sort_key=1)
+remote.evidence.group = (KEEP,)
 app.command(remote.evidence)
-app.command(remote.diff, sort_key=5)
-app.command(remote.replay, sort_key=6)
+_GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {
+    KEEP: (remote.diff, remote.replay, work.summary, work.handoff),
+    PLAN: (work.context, work.plan, work.issues, work.brief),
+    AUDIT: (work.protection, work.workflows, work.alerts),
+    SET_UP: (serving.init, serving.mcp),
+}
+for _group, _commands in _GROUPS.items():
+    for _index, _command in enumerate(_commands, 1):
+        app.command(_command, group=_group, sort_key=_index)
 
 
-@app.command(sort_key=1)
+@app.command(group=JUDGE, sort_key=-1)
 def check(
     *,
     base: str | None = None,
@@ -40,7 +54,7 @@ def check(
     output: Path | None = None,
     save_snapshot: Path | None = None,
 ) -> int:
-    """Run the old and new tests on the old and new code, and give a verdict.
+    """Run old and new tests on old and new code; give a verdict.
 
     Parameters
     ----------
@@ -72,11 +86,11 @@ def check(
     return showing.verdict(destination, result, format, enforce)
 
 
-@app.command(sort_key=7)
+@app.command(group=SET_UP, sort_key=7)
 def doctor(
     *, base: str | None = None, repo: str | None = None, format: Plain = "text", output: Path | None = None
 ) -> None:
-    """Show what Depone finds here, and how to mend what is missing."""
+    """Show what is found here, and how to mend what is missing."""
     from depone.operations import doctor as operation
     from depone.render import text
 
@@ -85,9 +99,9 @@ def doctor(
     )
 
 
-@app.command(sort_key=8)
+@app.command(group=SET_UP, sort_key=8)
 def demo(*, format: Plain = "text", output: Path | None = None) -> None:
-    """Check an honest fix and a silenced test, in a temporary repository."""
+    """Check an honest fix and a silenced test, as an example."""
     from depone.operations import demo as operation
     from depone.render import text
 

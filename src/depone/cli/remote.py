@@ -14,9 +14,7 @@ from depone.model.errors import DeponeError
 
 Standard = Literal["basic", "strict", "security-focused"]
 WorkType = Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"]
-evidence = App(
-    name="evidence", help="Write a packet of evidence about a pull request, an issue or a release.", sort_key=4
-)
+evidence = App(name="evidence", help="Write a packet on a pull request, issue or release.", sort_key=0)
 
 
 @Parameter(name="*")
@@ -59,7 +57,7 @@ def pr(
     no_scan: bool = False,
     on: On = HERE,
 ) -> int:
-    """Read a pull request's real merge gate on GitHub, and give a verdict.
+    """Read a pull request's real merge gate; give a verdict.
 
     Parameters
     ----------
@@ -194,7 +192,7 @@ def trace(
     format: Readable = "text",
     on: On = HERE,
 ) -> int:
-    """Show which acceptance criteria are satisfied by a test that passes here.
+    """Show which acceptance criteria a passing test satisfies.
 
     Parameters
     ----------

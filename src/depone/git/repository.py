@@ -97,6 +97,14 @@ class Repository:
             ) from None
         return cls(*(Path(line) for line in lines))
 
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        """For commands that work outside a repository too."""
+        try:
+            return cls.find(folder)
+        except DeponeError:
+            return None
+
     @property
     def state_dir(self) -> Path:
         return self.common_dir / "depone"

@@ -119,7 +119,7 @@ class Client:
             urls = [] if isinstance(last := replies[-1], Gap) else _following(last.link, -(-most // PAGE) - asked)
             if not all(map(self.transport.is_home, urls)):
                 gap = Gap(kind="malformed", detail="GitHub's next page is on another host, which was not asked")
-            elif urls and asked * PAGE >= most and len(items) >= most:
+            elif urls and len(items) >= most:
                 gap = gap or too_many
             elif urls and asked > len(items):
                 gap = gap or Gap(kind="cut_short", detail="GitHub's pages go on without new items")
@@ -161,8 +161,7 @@ class Client:
     def _checked(self, answer: Answer | Gap, permission: str) -> Answer | Gap:
         if isinstance(answer, Gap) or answer.status in (200, 201):
             return answer
-        message = self._without_token(answer.message)
-        return failures.refusal(answer.status, answer.headers, message, permission, self.signed_in)
+        return failures.refusal(answer.status, answer.headers, answer.message, permission, self.signed_in)
 
     def _without_token(self, text: str) -> str:
         """A stand-in token can be an ordinary word, which must not be cut out of the data."""

@@ -88,11 +88,12 @@ def _nodes(connection: Raw | None) -> list[Any]:
 
 def _field(error: Raw) -> str:
     """The field of the pull request that an error is about."""
-    return "".join((error.get("path") or [])[2:3])
+    name = "".join((error.get("path") or [])[2:3])
+    return name if name.isalpha() and name in QUERY else ""
 
 
 def _gap(error: Raw) -> Gap:
-    detail = f"GraphQL refused {_field(error) or 'the query'} ({str(error.get('message', 'no data'))[:200]})"
+    detail = f"GraphQL refused {_field(error) or 'the query'}"
     if error.get("type") in ("FORBIDDEN", "INSUFFICIENT_SCOPES"):
         remedy = "Use a token that can read pull requests, issues, checks and commit statuses."
         return Gap(kind="forbidden", detail=detail, remedy=remedy)

@@ -9,6 +9,12 @@ from depone.model.github import Gap
 
 TOKEN_REMEDY = "Set GITHUB_TOKEN, or run `gh auth login`."
 _DISABLED = re.compile(r"\b(is|are) disabled|not enabled|must be enabled|no analysis found|upgrade to github", re.I)
+_KNOWN = re.compile(
+    r"bad credentials|branch not (protected|found)|no commit found|no analysis found|validation failed|saml enforcement"
+    r"|resource not accessible|upgrade to github pro|repository is empty|ip allow list",
+    re.I,
+)
+_NEEDS = "x-accepted-github-permissions"
 _SECONDARY_WAIT = 60.0
 
 
@@ -32,8 +38,16 @@ def rate_limited(seconds: float, signed_in: bool) -> Gap:
 
 
 def refusal(status: int, headers: Mapping[str, str], message: str, permission: str, signed_in: bool) -> Gap:
-    said = f"GitHub answered {status}" + (f" ({message[:200]})" if message else "")
-    wanted = headers.get("x-accepted-github-permissions", "")[:100] or permission
+    """An error's text can quote anything, so only phrases that are known are passed on."""
+    known = _KNOWN.search(message)
+    said = f"GitHub answered {status}" + (f" ({known[0]})" if known else "")
+    named = re.fullmatch(r"[a-z_]{1,40}=(read|write)([,; ]+[a-z_]{1,40}=(read|write)){0,5}", headers.get(_NEEDS, ""))
+    return _gap(status, message, said, named[0] if named else permission, signed_in).model_copy(
+        update={"status": status}
+    )
+
+
+def _gap(status: int, message: str, said: str, wanted: str, signed_in: bool) -> Gap:
     grant = f"Use a token with the permission {wanted}." if signed_in else TOKEN_REMEDY
     if status == 401 and signed_in:
         return Gap(kind="unauthenticated", detail=f"the token was refused: {said}", remedy=f"Renew it. {TOKEN_REMEDY}")

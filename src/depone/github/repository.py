@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,8 +15,10 @@ from depone.model.github import (
     ACTIONS_APP,
     AlertSource,
     Checks,
+    Comment,
     Gap,
     Issue,
+    Listed,
     Listing,
     Protection,
     Pull,
@@ -26,8 +28,15 @@ from depone.model.github import (
     SecurityAlert,
     TreeEntry,
 )
+from depone.model.workitem import Relation
 
 _CONTENTS, _PULLS, _ISSUES, _CHECKS = "Contents: read", "Pull requests: read", "Issues: read", "Checks: read"
+_RELATIONS: dict[Relation, str] = {
+    "blocked_by": "dependencies/blocked_by",
+    "blocking": "dependencies/blocking",
+    "sub_issue": "sub_issues",
+    "cross_reference": "timeline",
+}
 _ALERTS: dict[AlertSource, tuple[str, str, Callable[[Raw], SecurityAlert]]] = {
     "code_scanning": ("/code-scanning/alerts", "Code scanning alerts: read", shapes.code_alert),
     "dependabot": ("/dependabot/alerts", "Dependabot alerts: read", shapes.dependency_alert),
@@ -73,9 +82,14 @@ class Hosted:
     async def pull(self, number: int) -> Pull | Gap:
         return await self.client.get(self.at(f"/pulls/{number}", _PULLS), shapes.pull)
 
-    async def files(self, number: int, most: int = limits.PULL_FILES) -> Listing[FileDiff]:
+    async def pulls(self, most: int, /, **query: str) -> Listing[Listed]:
+        endpoint = self.at("/pulls", _PULLS, **query).uncached()
+        return await self.client.pages(endpoint, shapes.listed, identity=_number, most=most)
+
+    async def files(self, number: int, most: int = limits.PULL_FILES, *, cached: bool = True) -> Listing[FileDiff]:
+        endpoint = self.at(f"/pulls/{number}/files", _PULLS)
         return await self.client.pages(
-            self.at(f"/pulls/{number}/files", _PULLS),
+            endpoint if cached else endpoint.uncached(),
             _file_diff,
             identity=lambda raw: (raw["filename"], raw["status"]),
             most=most,
@@ -91,6 +105,26 @@ class Hosted:
         """Pull requests are among them."""
         endpoint = self.at("/issues", _ISSUES, **query).uncached()
         return await self.client.pages(endpoint, shapes.issue, identity=_number, most=most)
+
+    async def comments(self, number: int) -> Listing[Comment]:
+        return await self.client.pages(
+            self.at(f"/issues/{number}/comments", _ISSUES).uncached(), shapes.comment, most=500
+        )
+
+    async def related(self, number: int, relation: Relation) -> Listing[Issue]:
+        endpoint = self.at(f"/issues/{number}/{_RELATIONS[relation]}", _ISSUES).uncached()
+        parse = shapes.mention if relation == "cross_reference" else shapes.issue
+        found = await self.client.pages(endpoint, parse, identity=repr, most=300)
+        return Listing(items=tuple({issue.url: issue for issue in found.items if issue}.values()), gap=found.gap)
+
+    async def labels(self) -> Listing[str]:
+        return await self.client.pages(self.at("/labels", _ISSUES), lambda raw: str(raw["name"]))
+
+    async def create_issue(self, title: str, body: str, labels: Sequence[str], assignees: Sequence[str]) -> Issue | Gap:
+        """It is sent once, and never again."""
+        fields = {"title": title, "body": body, "labels": list(labels), "assignees": list(assignees)}
+        url = self.client.host.api + self.at("/issues", _ISSUES).path
+        return await self.client.post(url, fields, "Issues: write", shapes.issue, writes=True)
 
     async def runs(self, sha: str, *, with_reports: bool = False) -> Checks:
         pages, commit = self.client.pages, f"/commits/{sha}"

@@ -10,9 +10,11 @@ from depone.model.github import (
     BranchRule,
     CheckRun,
     CheckSuite,
+    Comment,
     CommitStatus,
     Demands,
     Issue,
+    Listed,
     Milestone,
     NeededCheck,
     Pull,
@@ -121,6 +123,34 @@ def issue(raw: Raw) -> Issue:
     )
 
 
+def listed(raw: Raw) -> Listed:
+    return Listed(
+        number=raw["number"],
+        title=raw["title"],
+        author=login(raw.get("user")) or "ghost",
+        draft=raw.get("draft", False),
+        url=raw["html_url"],
+        created_at=raw.get("created_at") or "",
+        merged_at=raw.get("merged_at"),
+    )
+
+
+def comment(raw: Raw) -> Comment:
+    return Comment(
+        author=login(raw["user"]) or "ghost",
+        association=raw.get("author_association") or "NONE",
+        body=raw.get("body") or "",
+        created_at=raw["created_at"],
+        url=raw.get("html_url"),
+    )
+
+
+def mention(event: Raw) -> Issue | None:
+    """The issue or pull request behind a timeline's cross-reference."""
+    source = event["source"].get("issue") if event.get("event") == "cross-referenced" else None
+    return issue(source) if source else None
+
+
 def check_run(raw: Raw, *, with_report: bool = False) -> CheckRun:
     output = (raw.get("output") or {}) if with_report else {}
     return CheckRun(
@@ -182,7 +212,12 @@ def review(raw: Raw) -> Review:
 
 
 def push(raw: Raw) -> Push:
-    return Push(sha=raw["after"], actor=login(raw["actor"]), at=raw["timestamp"])
+    """GitHub's schema and its example name these fields differently."""
+    return Push(
+        sha=raw["after"],
+        actor=login(raw.get("actor") or raw.get("pusher")),
+        at=raw.get("timestamp") or raw["pushed_at"],
+    )
 
 
 def _needed(name: str, app: int | None) -> NeededCheck:

@@ -1,7 +1,7 @@
 """The base of every value that Depone stores or prints."""
 
 from collections.abc import Callable, Collection
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 from pydantic.alias_generators import to_camel
@@ -23,12 +23,21 @@ class Value(BaseModel):
     )
 
 
+def _never_null(schema: dict[str, Any]) -> None:
+    for field in schema["properties"].values():
+        if "default" in field and field["default"] is None:
+            field |= next(choice for choice in field.pop("anyOf") if choice != {"type": "null"})
+
+
 class Sparse(Value):
-    """A value whose JSON leaves out the fields that do not apply to it."""
+    """A value whose JSON leaves out the fields that do not apply to it, and keeps the null of a required one."""
+
+    model_config = ConfigDict(json_schema_extra=_never_null)
 
     @model_serializer(mode="wrap")
-    def _without_nulls(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {key: value for key, value in handler(self).items() if value is not None}
+    def _without_unset(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        optional = {field.alias for field in type(self).model_fields.values() if field.default is None}
+        return {key: value for key, value in handler(self).items() if value is not None or key not in optional}
 
 
 def reworded(value: T, change: Callable[[str], str], keep: Collection[str] = ()) -> T:
@@ -50,4 +59,4 @@ def reworded(value: T, change: Callable[[str], str], keep: Collection[str] = ())
 
 def _is_choice(model: BaseModel, field: str) -> bool:
     kind = type(model).model_fields[field].annotation
-    return any(get_origin(part) is Literal for part in (kind, *get_args(kind)))
+    return any(get_origin(part) is Literal for part in (get_args(kind) if get_origin(kind) is Union else [kind]))

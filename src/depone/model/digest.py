@@ -6,6 +6,8 @@ from typing import Any
 import rfc8785
 
 _VOLATILE = frozenset({"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest"})
+# The MCP server puts these beside a result.
+_ENVELOPE = frozenset({"trustBoundary", "promptInjectionWarnings"})
 
 
 def digest(data: Any) -> str:
@@ -19,7 +21,7 @@ def content_digest(data: Any) -> str:
 
 def _stable(data: Any) -> Any:
     if isinstance(data, dict):
-        return {key: _stable(value) for key, value in data.items() if key not in _VOLATILE}
+        return {key: _stable(value) for key, value in data.items() if key not in _VOLATILE and key not in _ENVELOPE}
     if isinstance(data, list):
         return [_stable(value) for value in data]
     return data

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from depone.model.base import Value
-from depone.model.evidence import Assessment
-from depone.model.github import Demands, NeededCheck
+from depone.model.briefing import PolicyStanding
+from depone.model.evidence import Assessment, PolicySource
+from depone.model.github import Demands, NeededCheck, Pull
 from depone.model.remote import Standard
 
 # In order: the first that holds wins.
@@ -21,6 +22,11 @@ class Obstacle(Value):
     message: str
     remedy: str
     signal: str | None = None
+
+    @property
+    def rule(self) -> str | None:
+        """The policy's rule behind it, which its message names in brackets."""
+        return self.message[1:].partition("]")[0] if self.message.startswith("[") else None
 
 
 class CheckResult(Value):
@@ -110,8 +116,24 @@ class Gate(Value):
 
 
 class PullAssessment(Assessment):
-    """An assessment, with the gate."""
+    """An assessment, with the gate. `pull` is null if GitHub did not give it, and has no description."""
 
+    pull: Pull | None = None
+    codeowners_found: bool = False
+    lockfile_changed: bool = False
+    policy: PolicyStanding
     standard: Standard
     gate: Gate
     tests: TestChanges
+
+
+class CommitGate(Value):
+    """CI on one commit, with no pull request."""
+
+    repo: str
+    ref: str
+    sha: str
+    gate: Gate
+    policy_digest: str
+    policy_sources: tuple[PolicySource, ...]
+    policy: PolicyStanding

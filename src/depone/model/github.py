@@ -28,6 +28,7 @@ class Gap(Value):
     kind: GapKind
     detail: str
     remedy: str = "Try again."
+    status: int | None = None
 
     @property
     def hidden(self) -> bool:
@@ -100,6 +101,26 @@ class Issue(Value):
     milestone: Milestone | None = None
     created_at: str = ""
     is_pull: bool = False
+
+
+class Listed(Value):
+    """A pull request as a list shows it."""
+
+    number: int
+    title: str
+    author: str
+    draft: bool
+    url: str
+    created_at: str
+    merged_at: str | None
+
+
+class Comment(Value):
+    author: str
+    association: str
+    body: str
+    created_at: str
+    url: str | None
 
 
 class CheckRun(Value):

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from depone.model.base import Sparse, Value
+from depone.model.briefing import PolicyStanding
 from depone.model.evidence import Evidence, Finding, PolicySource, State, Subject, Verdict
 from depone.model.gate import Gate
 
@@ -10,8 +13,8 @@ from depone.model.gate import Gate
 class Claim(Value):
     """Something that the caller says. It is recorded, and never verified."""
 
-    kind: str
-    text: str
+    kind: str = Field(min_length=1, max_length=100)
+    text: str = Field(min_length=1, max_length=2000)
 
 
 class PacketSummary(Value):
@@ -39,7 +42,9 @@ class Omission(Value):
 
 class Readiness(Value):
     blocking_issues: tuple[int, ...]
+    open_bugs: int
     changelog: str | None
+    policy: PolicyStanding
 
 
 class Packet(Sparse):

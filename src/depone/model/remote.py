@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from depone.model import limits
 from depone.model.base import Value
@@ -80,12 +80,12 @@ class UnreadPull(Value):
 class Rollback(Value):
     """What a caller says about a rollback plan."""
 
-    reference: str
-    tested: bool
+    reference: str = Field(min_length=1, max_length=500)
+    tested: StrictBool
 
 
-class ReleaseSnapshot(Value):
-    """`pull` is set when the release is a pull request. `again` is the commit that `ref` named at the end."""
+class CommitSnapshot(Value):
+    """`again` is the commit that `ref` named at the end."""
 
     repo: str
     ref: str
@@ -94,6 +94,11 @@ class ReleaseSnapshot(Value):
     again: str | Gap
     checks: Checks
     protection: Protection
+
+
+class ReleaseSnapshot(CommitSnapshot):
+    """`pull` is set when the release is a pull request."""
+
     pull: PullSnapshot | None = None
     blockers: Listing[Issue]
     paperwork: Listing[str]

@@ -5,6 +5,8 @@ from typing import Any, Literal
 from depone.model.base import Value
 from depone.model.evidence import Assessment, PolicySource
 
+Client = Literal["claude", "codex", "cursor", "copilot", "vscode", "gemini", "qwen", "opencode"]
+
 
 class PolicyProblem(Value):
     path: str
@@ -55,3 +57,17 @@ class DemoChange(Value):
 
 class DemoReport(Value):
     changes: tuple[DemoChange, ...]
+
+
+class SetupFile(Value):
+    """`addition` is Depone's part of the file. `present`: there is one already, which is left as it is."""
+
+    path: str
+    addition: str
+    state: Literal["proposed", "written", "present"]
+
+
+class SetupReport(Value):
+    client: Client
+    files: tuple[SetupFile, ...]
+    next_steps: tuple[str, ...]

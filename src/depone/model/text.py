@@ -16,3 +16,7 @@ def listing(names: Iterable[str], most: int = 20) -> str:
 def decode(data: bytes) -> str:
     """A file's text with Unix line ends, so that how it was saved changes nothing."""
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -1,5 +1,7 @@
 """Says what `check` would find here, and how to mend what is missing. It runs none of the project's tests."""
 
+import contextlib
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +10,8 @@ from typing import get_args
 from depone.git import worktree
 from depone.git.base import find_base
 from depone.git.repository import Repository
+from depone.ledger.files import read_text
+from depone.model import limits
 from depone.model.base import Value
 from depone.model.errors import DeponeError
 from depone.model.reports import Diagnosis, DoctorReport
@@ -33,7 +37,12 @@ def doctor(request: DoctorRequest) -> DoctorReport:
         checks.extend(_project(request))
     except DeponeError as error:
         checks.append(Diagnosis(name="repository", status="problem", found=error.cause, remedy=error.remedy))
-    checks += [*map(_scanner, get_args(Scanner)), _sandbox(), *access.diagnose(request.path, request.repo)]
+    checks += [
+        *map(_scanner, get_args(Scanner)),
+        _sandbox(),
+        *access.diagnose(request.path, request.repo),
+        *_old_token(),
+    ]
     return DoctorReport(ok=all(check.status != "problem" for check in checks), checks=tuple(checks))
 
 
@@ -89,3 +98,13 @@ def _sandbox() -> Diagnosis:
         found=f"none: tests run in a scratch copy, with your rights (bubblewrap is {installed}, and not used)",
         remedy="Check code that you do not trust with --no-run, or inside a container.",
     )
+
+
+def _old_token() -> Iterator[Diagnosis]:
+    """agentic-sdlc-mcp's set-up wrote a token here, in plain text."""
+    name = ".agentic-sdlc-mcp.json"
+    with contextlib.suppress(OSError, DeponeError):
+        if re.search(r'"\w*token"\s*:\s*"[^"\s]', read_text(Path.home() / name, limits.PACKET_BYTES), re.I):
+            found = f"~/{name} holds a token in plain text. Depone does not read it."
+            remedy = "Revoke that token and delete the file. Use GITHUB_TOKEN or `gh auth login` instead."
+            yield Diagnosis(name="old token", status="problem", found=found, remedy=remedy)

@@ -1,23 +1,26 @@
 """Judges a pull request on GitHub, and records the result if this is a clone of its repository."""
 
+import asyncio
 import os
 import re
 from collections.abc import Callable
 
 from pydantic import Field
 
+from depone.git.repository import Repository
 from depone.github.repository import Hosted
 from depone.ledger import store
 from depone.model.clock import now
 from depone.model.errors import DeponeError
 from depone.model.evidence import WorkType
-from depone.model.gate import PullAssessment
+from depone.model.gate import CommitGate, PullAssessment
 from depone.model.github import OwnJob
 from depone.model.remote import Asked, Place, Standard
 from depone.model.saved import Saved
 from depone.rules import replay
+from depone.rules.remote.commit import gate_of
 from depone.rules.remote.pull import assess_pull
-from depone.verify.remote import session
+from depone.verify.remote import release, session
 from depone.verify.remote.pull import collect
 
 
@@ -48,7 +51,7 @@ async def pr(
         assert isinstance(result, PullAssessment)
     else:
         result = assess_pull(snapshot, effective, now())
-    local = session.checkout(place.path)
+    local = Repository.around(place.path)
     if local and local.name().casefold() == hosted.name.casefold():
         store.record(local.state_dir, "pr", result.subject.sha or "", result, warn)
     return result
@@ -70,3 +73,10 @@ async def _own_job(hosted: Hosted, given: str | None, warn: Callable[[str], None
         warn("This job could not be found in its run, so it counts as a check that is still running.")
         return None
     return OwnJob(run_id=int(run), job_id=mine[0])
+
+
+async def commit(place: Place, ref: str | None) -> CommitGate:
+    """The gate's view of CI on a ref that has no pull request."""
+    async with session.connect(place) as hosted:
+        snapshot, effective, _ = await release.of_commit(hosted, ref, None, lambda *_: asyncio.sleep(0))
+    return gate_of(snapshot, effective)

@@ -1,16 +1,32 @@
-"""Every operation, with its input and output models. The reference docs are made from this table."""
+"""Every operation, with its input and output models. The MCP tools and the reference docs are made from this table."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Any
 
+from depone.model.audits import (
+    AlertOptions,
+    ProtectionOptions,
+    ProtectionStatus,
+    Triage,
+    WorkflowAudit,
+    WorkflowOptions,
+)
 from depone.model.base import Value
 from depone.model.evidence import Assessment
 from depone.model.gate import PullAssessment
+from depone.model.handoff import Handoff, HandoffOptions, PullSummary, SummaryOptions
 from depone.model.packet import Packet, PacketDiff, Trace
-from depone.model.reports import DemoReport, DoctorReport, PolicyReport
+from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
+from depone.model.project import ContextOptions, RepoContext
+from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
+from depone.model.workitem import BriefOptions, WorkBrief
+from depone.operations import audits, brief, context, handoff, issues, plan
 from depone.operations.check import CheckRequest
 from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
 from depone.operations.evidence import EvidenceRequest
+from depone.operations.init import InitRequest
 from depone.operations.policy import PolicyRequest
 from depone.operations.pull import PrRequest
 from depone.operations.replay import ReplayRequest
@@ -19,11 +35,17 @@ from depone.operations.trace import TraceRequest
 
 @dataclass(frozen=True)
 class Operation:
-    """`writes` means anything beyond Depone's own local state."""
+    """`writes` means anything beyond Depone's own local state.
+
+    One with a `tool` is offered over MCP as it is: `run` takes a place and the input, and if it writes, a reporter.
+    """
 
     name: str
     input: type[Value] | None
     output: type[Value]
+    run: Callable[..., Awaitable[Any]] | None = None
+    tool: str | None = None
+    purpose: str = ""
     writes: bool = False
 
 
@@ -34,6 +56,89 @@ OPERATIONS = (
     Operation("diff", DiffRequest, PacketDiff),
     Operation("trace", TraceRequest, Trace),
     Operation("replay", ReplayRequest, Assessment),
+    Operation(
+        "context",
+        ContextOptions,
+        RepoContext,
+        context.context,
+        "repo_context",
+        "Start here in a repository that you do not know: what it is, and how each package is installed, built, tested "
+        "and linted. Options add agent instructions, policy and open work. For one issue, use prepare_work_item.",
+    ),
+    Operation(
+        "plan",
+        PlanOptions,
+        Plan,
+        plan.plan,
+        "plan_from_context",
+        "Turn a goal that has no issue yet into a plan for its kind of work, with 3 to 5 issue drafts for "
+        "create_issue_set. It creates nothing.",
+    ),
+    Operation(
+        "issues",
+        IssueSetOptions,
+        IssueSet,
+        issues.create_issues,
+        "create_issue_set",
+        "Preview a set of GitHub issues or, with dryRun false, create them. Repeating a call is safe: an issue with "
+        "the same title and body is returned, and not made again.",
+        writes=True,
+    ),
+    Operation(
+        "brief",
+        BriefOptions,
+        WorkBrief,
+        brief.brief,
+        "prepare_work_item",
+        "Get the brief for one existing issue before you write code: its risk, acceptance criteria, defensive "
+        "requirements, negative tests, rollback and maintainers' decisions.",
+    ),
+    Operation(
+        "summary",
+        SummaryOptions,
+        PullSummary,
+        handoff.summary,
+        "create_pr_summary",
+        "Summarise an existing pull request for its description: what changed, what was verified, and the risks. It "
+        "posts nothing.",
+    ),
+    Operation(
+        "handoff",
+        HandoffOptions,
+        Handoff,
+        handoff.handoff,
+        "agent_handoff_packet",
+        "Hand work to the next agent. The status comes from the evidence on the issue, pull request or release that "
+        "you name; what you say yourself is passed on as unverified.",
+    ),
+    Operation(
+        "protection",
+        ProtectionOptions,
+        ProtectionStatus,
+        audits.protection,
+        "branch_protection_status",
+        "Audit what a branch's classic rule and rulesets require, apart from any pull request. By default, the default "
+        "branch.",
+    ),
+    Operation(
+        "workflows",
+        WorkflowOptions,
+        WorkflowAudit,
+        audits.workflows,
+        "workflow_permissions_audit",
+        "Audit all GitHub Actions workflows at a ref for broad token permissions, untrusted checkouts and script "
+        "injection.",
+    ),
+    Operation(
+        "alerts",
+        AlertOptions,
+        Triage,
+        audits.alerts,
+        "security_triage",
+        "List a repository's open code-scanning, Dependabot and secret-scanning alerts, worst first. A source that is "
+        "disabled or forbidden is named, and never counted as clean.",
+    ),
+    Operation("init", InitRequest, SetupReport, writes=True),
     Operation("doctor", DoctorRequest, DoctorReport),
     Operation("policy", PolicyRequest, PolicyReport),
     Operation("demo", None, DemoReport),

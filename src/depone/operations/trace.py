@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from depone.git.repository import Repository
 from depone.ledger.files import read_text
 from depone.model import limits
 from depone.model.errors import DeponeError
@@ -34,8 +35,10 @@ class TraceRequest(Place):
 def trace(request: TraceRequest, progress: Callable[[str], None]) -> Trace:
     source, text = _source(request)
     stated = criteria.read(text)
+    if len(stated) > limits.CRITERIA:
+        raise DeponeError(f"{source} has more than {limits.CRITERIA:,} criteria.", "Split the document.")
     stated = _mapped(stated, request.map) if request.map else stated
-    if not stated or session.checkout(request.path) is None:
+    if not stated or Repository.around(request.path) is None:
         notes = ["This is not a Git repository, so no test could be run."] * bool(stated)
         return rules.judge(source, stated, None, None, {}, notes)
     found = collect(request.path, base=request.base, head=None, run=False, fresh=False, scan=False, progress=progress)

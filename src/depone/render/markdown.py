@@ -9,6 +9,7 @@ from depone.render.escape import fenced, markdown
 
 _LONGEST_TEXT = 1_000
 _TABLE_CHARACTERS = 20_000
+_RESERVE = 1_200  # For the line on what was left out, and a notice above the whole.
 
 
 def assessment(result: Assessment | Packet) -> str:
@@ -20,7 +21,7 @@ def assessment(result: Assessment | Packet) -> str:
     actions = [f"- {_text(action)}" for action in result.recommended_next_actions[:8]]
     tail = ["", "### Next", "", *actions] if actions else []
     tail += ["", "### Limitations", "", *(f"- {_text(note)}" for note in limitations[:8])] if limitations else []
-    room = limits.MARKDOWN_CHARACTERS - len("\n".join([*head, *tail])) - 200
+    room = limits.MARKDOWN_CHARACTERS - len("\n".join([*head, *tail])) - _RESERVE
     body = ["", "### Findings"] if result.findings else []
     for shown, finding in enumerate(result.findings):
         block = _finding(finding)

@@ -2,7 +2,7 @@
 
 from depone.model.packet import PacketDiff, Trace
 from depone.model.text import count
-from depone.render.page import Page, Section
+from depone.render.page import Page
 
 
 def difference(result: PacketDiff) -> Page:
@@ -11,12 +11,12 @@ def difference(result: PacketDiff) -> Page:
     return Page(
         "Verify again: the old packet no longer applies" if result.verify_again else "Same subject, head and policy",
         [f"{result.subject}: {verdicts}{count(len(changed), 'item')} changed, {result.unchanged:,} did not."],
-        [
-            Section("Why", result.reasons),
-            Section("Evidence", changed),
-            Section("New findings", result.new_findings),
-            Section("Findings no longer seen", result.gone_findings),
-        ],
+        {
+            "Why": result.reasons,
+            "Evidence": changed,
+            "New findings": result.new_findings,
+            "Findings no longer seen": result.gone_findings,
+        },
     )
 
 
@@ -26,5 +26,5 @@ def trace(result: Trace) -> Page:
         + "".join(f"\n{link.name}: {link.detail}" for link in c.links)
         for c in result.criteria
     ]
-    sections = [("Criteria", rows), ("Limitations", result.limitations), ("Next", result.recommended_next_actions)]
-    return Page(f"{result.verdict}: {result.summary}", [result.source], [Section(*section) for section in sections])
+    sections = {"Criteria": rows, "Limitations": result.limitations, "Next": result.recommended_next_actions}
+    return Page(f"{result.verdict}: {result.summary}", [result.source], sections)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from depone.model.evidence import Assessment, Finding
 from depone.model.packet import Packet
-from depone.model.reports import DemoReport, DoctorReport, PolicyReport
+from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
 from depone.model.text import count
 from depone.render import common
 from depone.render.escape import terminal
@@ -115,3 +115,16 @@ def policy(report: PolicyReport, style: Style) -> str:
         value = json.dumps(rule.value, ensure_ascii=False)
         lines.append(f"{terminal(rule.id)} = {terminal(value)}  {style.paint(f'({terminal(source)})', _DIM)}")
     return "\n".join(lines) + "\n"
+
+
+def setup(report: SetupReport, style: Style) -> str:
+    words = {"proposed": "would get this", "written": "now has this", "present": "has Depone already, and is unchanged"}
+    lines = []
+    for file in report.files:
+        is_skill = file.path.endswith(".md")
+        told = words[file.state].replace("this", "the review skill") if is_skill else words[file.state]
+        lines += [style.paint(f"{file.path} {told}", BOLD), ""]
+        lines += [] if is_skill or file.state == "present" else [*map(terminal, file.addition.splitlines()), ""]
+    return (
+        "\n".join([*lines, style.paint("Next", BOLD), *(f"  - {style.hang(s, 4)}" for s in report.next_steps)]) + "\n"
+    )

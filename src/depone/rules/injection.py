@@ -5,20 +5,12 @@ import contextlib
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Literal
 
 from depone.model import limits
+from depone.model.briefing import Category
 from depone.model.text import listing
 from depone.rules.rule import Judgement, Rule, Witness
 
-Category = Literal[
-    "instruction_override",
-    "role_impersonation",
-    "tool_coercion",
-    "secret_exfiltration",
-    "data_exfiltration",
-    "encoded_instruction",
-]
 SUSPECTED = Rule(
     "security.prompt_injection",
     "medium",

@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 from depone.guard.paths import Globs
 from depone.model.change import ChangedFile
 from depone.model.evidence import Classification, Confidence, Risk, WorkType, rank
 from depone.policy.schema import Policy, RiskRule
-from depone.rules.reading.roles import PRODUCT
+from depone.rules import knowledge
+from depone.rules.reading.roles import PRODUCT, role_of
 
 # In order of priority.
 _WORDS: dict[WorkType, str] = {
@@ -17,7 +19,7 @@ _WORDS: dict[WorkType, str] = {
     "release": r"^(chore\()?release\b(?! (the|a|locks?|memory)\b)|\b(prepare|cut)( the| for)? release\b"
     r"|\bbump (the )?version\b|^v?\d+\.\d+\.\d+$|发版|发布.{0,6}(版本|\d)|版本发布",
     "infra": r"\b(ci|dockerfile|terraform|kubernetes|helm|github actions)\b|流水线|部署|基础设施",
-    "docs": r"\b(docs?|documentation|readme|docstrings?)\b|文档|注释",
+    "docs": r"\b(docs?|documentation|readme|docstrings?|typos?|tutorial)\b|文档|注释|错别字",
     "bugfix": r"\b(fix(es|ed|ing)?|bugs?|bugfix|hotfix|regression|crash\w*)\b|修复|修正|缺陷|崩溃|报错",
     "refactor": r"\b(refactor\w*|clean ?up|rename|simplify|restructure)\b|重构|重命名|简化",
     "feature": r"\b(feat|features?|add(s|ed)?|implement\w*|support|introduce)\b|新增|添加|增加|实现|支持|功能",
@@ -35,32 +37,75 @@ _DENIED = re.compile(
     r"\b(no|not a|not|without|non)[ -](known |new )?security\b|\bsecurity( impact| implications)?\W+(none|n/a|no)\b"
     r"|(无|没有|不涉及|不影响)安全|安全影响\W*无",
 )
-_DOMAINS: tuple[tuple[str, Risk, str], ...] = (
-    ("payment", "high", r"\b(payments?|billing|refunds?|invoices?)\b|支付|退款|计费"),
-    ("authorization", "high", r"\b(auth[nz]?|authenticat\w+|authori[sz]\w+|oauth|login|rbac)\b|鉴权|认证|权限|登录"),
-    ("migration", "high", r"\b(migrations|(database|schema|data) migration)\b|数据库?迁移"),
-    ("workflow", "high", r"^\.github/workflows/"),
-    ("secrets", "critical", r"\b(credentials?|private keys?|api keys?|rotate \w* ?secrets?)\b|密钥|凭据|凭证"),
+# Docs that come along with other work, or that a fault happens to involve, do not make it docs work.
+_ALONG = re.compile(
+    r"(\band|\bplus|,|;) (also )?(update|add|write|fix) (the |its )?(docs|documentation|readme)\b"
+    r"|[并和及，].{0,2}(更新|补充)文档"
 )
+_FAULT = re.compile(r"\b(bugs?|bugfix|crash\w*|regression|exception)\b|崩溃|报错")
 VERSION_LINE = re.compile(r"""\s*["']?_*version_*["']?\s*[:=]\s*["']?\d""", re.I)
+
+
+@dataclass(frozen=True)
+class Hazard:
+    """One reason for a level of risk. `rule` is the policy's rule behind it."""
+
+    level: Risk
+    reason: str
+    domain: str | None = None
+    rule: str | None = None
 
 
 def classify(
     texts: Sequence[str], files: Sequence[ChangedFile], policy: Policy, chosen: WorkType | None = None
 ) -> Classification:
     """`texts` are titles, commit subjects or a branch name, the most telling first."""
-    said = [_DENIED.sub(" ", text.lower()) for text in texts]
-    work_type, confidence, reason = _work_type(said, files, policy)
-    if chosen:
-        work_type, confidence, reason = chosen, "high", "The caller named it."
-    risks = list(_risks(said, files, policy, work_type))
-    top = max((level for level, _ in risks), key=rank)
+    said = _said(texts)
+    kind = _chosen(chosen) or _work_type(said, files, policy)
+    acting = [file for file in files if file.roles & {*PRODUCT, "workflow"}]
+    plain = Hazard("medium", "It changes code.") if acting else Hazard("low", "It changes no code.")
+    places = [*said, *_spelt(acting)] if acting or not files else []
+    return _classification(kind, [plain, *_hazards(places, files, policy, kind[0])])
+
+
+def foresee(
+    titles: Sequence[str], details: str, paths: Sequence[str], policy: Policy, chosen: WorkType | None
+) -> tuple[Classification, list[Hazard]]:
+    """For work that is not done yet. `paths` are those that its description names, which may not be all."""
+    said, more = _said(titles), _said([details])
+    kind = _chosen(chosen) or _work_type(said, (), policy, ahead=True)
+    if kind[1] == "low" and not policy.default_work_type:
+        # Details mention tests, CI and docs in passing, so only these two can be told from them.
+        guess = _work_type(more, (), policy, ahead=True)
+        kind = (guess[0], "low", guess[2]) if guess[0] in ("bugfix", "security") else kind
+    files = [ChangedFile(path=path + "_" * path.endswith("/"), status="modified", role=role_of(path)) for path in paths]
+    docs = kind[0] == "docs"
+    plain = Hazard("low", "It changes only documentation.") if docs else Hazard("medium", "It changes code.")
+    places = [] if docs else [*said, *more, *_spelt(files)]
+    hazards = [plain, *_hazards(places, files, policy, kind[0])]
+    return _classification(kind, hazards), hazards
+
+
+def _said(texts: Sequence[str]) -> list[str]:
+    return [_ALONG.sub(" ", _DENIED.sub(" ", text.lower())) for text in texts]
+
+
+def _spelt(files: Sequence[ChangedFile]) -> list[str]:
+    return [path.lower().replace("_", " ") for file in files for path in file.paths]
+
+
+def _chosen(chosen: WorkType | None) -> tuple[WorkType, Confidence, str] | None:
+    return (chosen, "high", "The caller named it.") if chosen else None
+
+
+def _classification(kind: tuple[WorkType, Confidence, str], hazards: list[Hazard]) -> Classification:
+    top = max((hazard.level for hazard in hazards), key=rank)
     return Classification(
-        work_type=work_type,
-        confidence=confidence,
-        reasons=(reason,),
+        work_type=kind[0],
+        confidence=kind[1],
+        reasons=(kind[2],),
         risk=top,
-        risk_reasons=tuple(dict.fromkeys(why for level, why in risks if level == top))[:10],
+        risk_reasons=tuple(dict.fromkeys(hazard.reason for hazard in hazards if hazard.level == top))[:10],
     )
 
 
@@ -74,7 +119,9 @@ def matching_risks(
                 yield rule, paths
 
 
-def _work_type(said: list[str], files: Sequence[ChangedFile], policy: Policy) -> tuple[WorkType, Confidence, str]:
+def _work_type(
+    said: list[str], files: Sequence[ChangedFile], policy: Policy, *, ahead: bool = False
+) -> tuple[WorkType, Confidence, str]:
     roles = {role for file in files for role in file.roles}
     if roles == {"docs"}:
         return "docs", "high", "Only documentation changes."
@@ -93,6 +140,8 @@ def _work_type(said: list[str], files: Sequence[ChangedFile], policy: Policy) ->
         return "infra", "high", f"Only dependency, build or CI files change: {names}."
     if "source" in roles and hits.keys() & {"bugfix", "feature", "refactor"}:
         hits = {kind: word for kind, word in hits.items() if kind not in ("docs", "infra")}
+    if ahead and any(map(_FAULT.search, said)) and not any("typo" in text for text in said):
+        hits.pop("docs", None)
     for kind, word in hits.items():
         return kind, "medium", f"The description says '{word}'."
     if policy.default_work_type:
@@ -108,21 +157,19 @@ def _only_bumps_version(files: Sequence[ChangedFile]) -> bool:
     )
 
 
-def _risks(
-    said: list[str], files: Sequence[ChangedFile], policy: Policy, work_type: WorkType
-) -> Iterator[tuple[Risk, str]]:
-    acting = [file for file in files if file.roles & {*PRODUCT, "workflow"}]
-    yield ("medium", "It changes code.") if acting else ("low", "It changes no code.")
+def _hazards(places: list[str], files: Sequence[ChangedFile], policy: Policy, work_type: WorkType) -> Iterator[Hazard]:
+    """`places` are the texts and paths in which to look for a risk domain."""
     if work_type == "security":
-        yield "high", "It is security work."
-    if acting or not files:
-        places = [*said, *(path.lower().replace("_", " ") for file in acting for path in file.paths)]
-        for domain, level, words in _DOMAINS:
-            pattern = re.compile(words)
-            if match := next(filter(None, map(pattern.search, places)), None):
-                yield level, f"It touches {domain} ('{match[0]}')."
+        yield Hazard("high", "It is security work.")
+    everything = "\n".join(places)
+    for name, domain in knowledge.domains().items() if places else ():
+        if match := re.search(domain.words, everything):
+            yield Hazard(domain.level, f"It touches {name} ('{match[0].strip()}').", name)
     protected = Globs(policy.protected_paths)
     if path := next((path for file in files for path in file.paths if protected.matches(path)), None):
-        yield "high", f"It changes the protected path {path}."
+        yield Hazard("high", f"It changes the protected path {path}.", rule="paths.protected")
     for rule, paths in matching_risks(policy, files, [work_type]):
-        yield rule.level, f"The risk rule {rule.id} covers {paths[0]}."
+        for name in rule.domains:
+            yield Hazard(
+                rule.level, f"The risk rule {rule.id} covers {paths[0]}.", knowledge.domain_called(name), rule.id
+            )

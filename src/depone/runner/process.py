@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,7 @@ from typing import IO
 
 from depone.model import limits
 from depone.model.text import decode
+from depone.runner import stopping
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ def run(
         tail.start()
         waiter = threading.Thread(target=process.wait, daemon=True)  # A timed wait() would poll, and answer late.
         waiter.start()
-        waiter.join(seconds)
+        until = time.monotonic() + seconds
+        while waiter.is_alive() and (left := until - time.monotonic()) > 0:
+            stopping.checkpoint()
+            waiter.join(min(left, 0.1))
         code = process.returncode
     finally:
         _end(process, mark)

@@ -3,7 +3,7 @@
 import pytest
 
 from hub.world import CHANGE, CODE, TESTS
-from support import noise, pr
+from support import needs, noise, pr
 
 SECRET = f'TOKEN = "ghp_{noise(36)}"\n'
 PIN = "a" * 40
@@ -35,6 +35,16 @@ def test_a_file_without_a_patch_is_fetched_or_reported_as_unscanned(hub, padding
     result = pr()
     assert (result.verdict, result["security:secrets"].completeness) == ("needs_evidence", "partial")
     assert "unscanned" in result["security:secrets"].reason
+
+
+@needs("kingfisher")
+@needs("zizmor")
+def test_the_optional_scanners_see_a_pull_request_too(hub, monkeypatch):
+    monkeypatch.delenv("DEPONE_NO_SCAN")
+    hub.propose({".github/workflows/w.yml": SCAN.replace(PIN, "v2")})
+    result = pr(scan=True)
+    assert "workflows.zizmor" in result.rules
+    assert "Kingfisher" in result["security:secrets"].reason
 
 
 def test_a_patch_that_is_cut_short_is_not_believed(hub):

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from depone.model import limits
-from depone.model.errors import DeponeError
 from depone.rules.reading import prose
 
 _HEADING = re.compile(r"acceptance(?! tests?)|definition of done|done when|验收|完成(定义|标准)", re.I)
@@ -54,8 +52,6 @@ def read(markdown: str) -> list[Stated]:
             kept.append(parent := item)
         else:
             parent = None
-    if len(kept) > limits.CRITERIA:
-        raise DeponeError(f"There are more than {limits.CRITERIA:,} criteria.", "Split the document.")
     return _distinct([stated for item in kept if (stated := _stated(item)).text])
 
 

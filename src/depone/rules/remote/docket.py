@@ -1,11 +1,12 @@
 """The list to which each part of the gate adds what stands in the way."""
 
 from dataclasses import dataclass, field
-from typing import get_args
+from typing import Any, get_args
 
 from depone.model.evidence import Evidence, Source, State
-from depone.model.gate import Conclusion, Obstacle
+from depone.model.gate import Conclusion, Gate, Obstacle
 from depone.model.github import Gap
+from depone.policy.load import Effective
 from depone.rules.rule import Witness
 
 METADATA, CI, REVIEW = "pr:metadata", "ci:aggregate", "review:aggregate"
@@ -53,6 +54,20 @@ class Docket:
     @property
     def conclusion(self) -> Conclusion:
         return next((obstacle.conclusion for obstacle in self.ordered), "passing")
+
+    def broken_policy(self, effective: Effective) -> None:
+        if effective.problems:
+            message = f"[policy.load] The policy does not apply: {effective.problems[0]}"
+            self.add("policy_gap", "policy:repository", message, "Make the base's policy readable and valid.")
+
+    def gate(self, **facts: Any) -> Gate:
+        return Gate(
+            conclusion=self.conclusion,
+            blockers=tuple(self.ordered[:200]),
+            warnings=tuple(dict.fromkeys(text for _, text in self.notes[:200])),
+            unverified_signals=tuple(dict.fromkeys(filter(None, (obstacle.signal for obstacle in self.ordered)))),
+            **facts,
+        )
 
     def evidence(self, witness: Witness, id: str, fine: str, source: Source = "github_api") -> Evidence:
         """Verified, with the reason `fine`, unless something filed under `id` stands in the way."""

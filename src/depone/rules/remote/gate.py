@@ -46,9 +46,7 @@ def judge(witness: Witness, snapshot: PullSnapshot, effective: Effective, types:
     )
     reviewed = reviews.judge(docket, snapshot, guard.demands, policy, types)
     docket.unread(FILES, "changed_files", "Some changed files", snapshot.files_gap)
-    if effective.problems:
-        message = f"[policy.load] The base's policy does not apply: {effective.problems[0]}"
-        docket.add("policy_gap", "policy:repository", message, "Make the base's policy readable and valid.")
+    docket.broken_policy(effective)
     unconfirmed = _cross_check(docket, snapshot, guard, checked)
     _branch(docket, snapshot, guard)
     evidence = [
@@ -64,11 +62,7 @@ def judge(witness: Witness, snapshot: PullSnapshot, effective: Effective, types:
         reason = f"GitHub will not say until this job ends whether these are met: {listing(docket.on_word)}."
         action = "Look at the pull request's merge box once this job has ended."
         evidence.append(witness.evidence("policy:github-rules", "unverified", reason, required=False, actions=[action]))
-    gate = Gate(
-        conclusion=docket.conclusion,
-        blockers=tuple(docket.ordered[:200]),
-        warnings=tuple(dict.fromkeys(text for _, text in docket.notes[:200])),
-        unverified_signals=tuple(dict.fromkeys(filter(None, (obstacle.signal for obstacle in docket.ordered)))),
+    gate = docket.gate(
         checks=checked.results,
         required_checks=checked.required,
         missing_checks=checked.missing,

@@ -2,9 +2,10 @@
 
 from depone.model.change import ChangedFile, Document
 from depone.model.evidence import Classification, Evidence, Subject, WorkType
-from depone.model.gate import Gate, PullAssessment, TestChanges
+from depone.model.gate import PullAssessment, TestChanges
 from depone.model.github import Gap, Pull
 from depone.model.remote import PullSnapshot, UnreadPull
+from depone.policy import summary
 from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.rules import assess, injection
@@ -70,7 +71,17 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
         evidence = [item.model_copy(update={"freshness": "unknown"}) for item in evidence]
     result = conclude(witness, effective, kind, pull.changed_files, evidence, findings, hidden)
     shown = scrub(judged.gate.model_copy(update={"secret_scanners": scanners}), hidden)
-    return digested(PullAssessment(**dict(result), standard=snapshot.asked.standard, gate=shown, tests=tests))
+    whole = PullAssessment(
+        **dict(result),
+        pull=scrub(pull.model_copy(update={"body": ""}), hidden),
+        codeowners_found=codeowners is not None,
+        lockfile_changed=any(standard.is_lockfile(file.path) for file in change.files),
+        policy=scrub(summary.standing(effective)),
+        standard=snapshot.asked.standard,
+        gate=shown,
+        tests=tests,
+    )
+    return digested(whole)
 
 
 def _cut(item: Evidence, gap: Gap | None) -> Evidence:
@@ -91,6 +102,7 @@ def _unread(snapshot: UnreadPull, effective: Effective, at: str) -> PullAssessme
         update={"freshness": "unknown", "completeness": "omitted"}
     )
     result = conclude(witness, effective, classify([], [], effective.policy), 0, [evidence], [], ())
-    unknown = Gate(conclusion=docket.conclusion, blockers=tuple(docket.ordered), unverified_signals=("pull_request",))
+    unknown = docket.gate()
     tests = TestChanges(written=0, removed=0, coverage="insufficient_evidence")
-    return digested(PullAssessment(**dict(result), standard=snapshot.asked.standard, gate=scrub(unknown), tests=tests))
+    policy, chosen = summary.standing(effective), snapshot.asked.standard
+    return digested(PullAssessment(**dict(result), policy=policy, standard=chosen, gate=unknown, tests=tests))

@@ -8,11 +8,12 @@ from depone.model.github import Gap, Issue, Listing
 from depone.model.packet import Packet, Readiness
 from depone.model.remote import ReleaseSnapshot
 from depone.model.text import count, listing
+from depone.policy import summary
 from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.rules import governance
-from depone.rules.remote import alerts, ci, protection
-from depone.rules.remote.docket import CI, Docket
+from depone.rules.remote import alerts, commit
+from depone.rules.remote.docket import Docket
 from depone.rules.remote.packet import packet
 from depone.rules.remote.pull import assess_pull
 from depone.rules.rule import Judgement, Witness
@@ -43,11 +44,7 @@ def witness_of(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> Witn
 def assess_release(snapshot: ReleaseSnapshot, effective: Effective, at: str, claims: Sequence[Evidence] = ()) -> Packet:
     witness, policy, docket = witness_of(snapshot, effective, at), effective.policy, Docket()
     tested = _of_pull(snapshot, effective, at) if snapshot.pull else _of_commit(witness, snapshot, effective)
-    moved = isinstance(snapshot.again, str) and snapshot.again != snapshot.sha
-    if moved:
-        docket.add("pending", TARGET, f"{snapshot.ref} moved while the evidence was collected.", "Ask again.")
-    elif isinstance(snapshot.again, Gap):
-        docket.unread(TARGET, "head", f"At the end of collection, {snapshot.ref}", snapshot.again)
+    moved = commit.moved(docket, snapshot, TARGET)
     blockers = _blockers(docket, snapshot.blockers, policy)
     changelog = next((path for path in snapshot.paperwork.items if _CHANGELOG.fullmatch(path)), None)
     triage = alerts.judge(witness, snapshot.alerts)
@@ -62,7 +59,12 @@ def assess_release(snapshot: ReleaseSnapshot, effective: Effective, at: str, cla
     evidence = [parts[0], summed, *parts[1:], *triage.evidence]
     if moved:
         evidence = [item.model_copy(update={"freshness": "stale"}) for item in evidence]
-    facts = Readiness(blocking_issues=tuple(issue.number for issue in blockers), changelog=changelog)
+    facts = Readiness(
+        blocking_issues=tuple(issue.number for issue in blockers),
+        open_bugs=sum("bug" in map(str.casefold, issue.labels) for issue in blockers),
+        changelog=changelog,
+        policy=summary.standing(effective),
+    )
     findings = [*tested.findings, *triage.findings]
     return packet(witness, evidence, findings, claims, sources=effective.sources, release=facts)
 
@@ -75,15 +77,8 @@ def _of_pull(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> Judgem
 
 
 def _of_commit(witness: Witness, snapshot: ReleaseSnapshot, effective: Effective) -> Judgement:
-    """A check that the branch requires may be one that runs only on pull requests; the policy can spare it."""
-    docket, policy, aside = Docket(), effective.policy, Docket()
-    demanded = protection.judge(aside, snapshot.protection, None).demands.checks
-    spared = {name.casefold() for name in policy.optional_checks}
-    outcome = ci.judge(docket, snapshot.checks, [c for c in demanded if c.name.casefold() not in spared], policy)
-    known = protection.shows_checks(snapshot.protection)
-    for obstacle in aside.obstacles if not known else ():
-        docket.obstacles.append(obstacle.model_copy(update={"evidence": CI}))
-    governed = governance.judge(witness, effective, ())
+    docket, governed = Docket(), governance.judge(witness, effective, ())
+    outcome = commit.ci_of(docket, snapshot, effective.policy)
     return Judgement([outcome.evidence(docket, witness), *governed.evidence], [*outcome.findings, *governed.findings])
 
 

@@ -32,7 +32,8 @@ LARGE = Rule(
     "scope.large",
     "medium",
     "default",
-    "Under the strict and security-focused standards, over 800 lines change.",
+    "Under the strict and security-focused standards, over 800 lines change. It is low if the description says why "
+    "they cannot be split.",
     "Split the pull request.",
 )
 GENERATED = Rule(
@@ -114,6 +115,7 @@ RULES = (
 _REPRODUCED = r"reproduc|repro\b|\bsteps\b|traceback|expected|\bwhen\b|\bbefore\b|复现|重现|步骤|预期|报错"
 _VERIFIED = r"\b(verif|test|check|validat|preview|render|ran\b|dry.run|built\b)|验证|测试|检查|预览"
 _UNDONE = r"roll.?back|roll(ed|ing)? \w* ?back|revert|fall.?back|\bundo|downgrad|feature flag|回滚|回退|降级|撤销"
+_INDIVISIBLE = r"\batomic|(cannot|can.t|could not) be split|无法拆分|不能拆分|原子"
 _ANALYSIS = {
     "the threat": r"threat|attack|exploit|vulnerab|abuse|cve-|ghsa-|威胁|攻击|漏洞",
     "permissions": r"permission|privilege|access|authori[sz]|\brole|scope|权限|授权",
@@ -130,7 +132,7 @@ def judge(snapshot: PullSnapshot, kind: Classification, gate: Gate, tests: TestC
     said = prose.spoken(snapshot.pull.body)
     return [
         *_intent_and_evidence(snapshot, kind, gate, tests, said),
-        *_scope(snapshot, gate),
+        *_scope(snapshot, gate, said),
         *_operations(snapshot, kind, said),
         *_security(snapshot, kind, said),
     ]
@@ -165,12 +167,13 @@ def _intent_and_evidence(
         )
 
 
-def _scope(snapshot: PullSnapshot, gate: Gate) -> Iterator[Finding]:
+def _scope(snapshot: PullSnapshot, gate: Gate, said: str) -> Iterator[Finding]:
     pull, standard = snapshot.pull, snapshot.asked.standard
     if pull.commits > 20:
         yield MANY_COMMITS.finding(f"There are {pull.commits:,} commits.")
     if standard != "basic" and pull.additions + pull.deletions > 800:
-        yield LARGE.finding(f"{pull.additions + pull.deletions:,} lines change.")
+        level: Severity = "low" if _says(_INDIVISIBLE, said) else "medium"
+        yield LARGE.finding(f"{pull.additions + pull.deletions:,} lines change.", severity=level)
     built = [file.path for file in snapshot.change.files if _BUILT.search(file.path)]
     if built and standard == "security-focused":
         yield GENERATED.finding(f"Built files change: {listing(built, 5)}.", built[0])

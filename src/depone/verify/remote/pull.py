@@ -16,6 +16,7 @@ from depone.policy.schema import Policy
 from depone.rules import credentials, secrets
 from depone.rules.remote import ci, links, logs, reviews, scanner
 from depone.rules.remote.panel import last_words
+from depone.runner import stopping
 from depone.verify import scanners
 from depone.verify.remote import documents, files
 from depone.verify.remote.documents import CODEOWNERS, POLICY, Found
@@ -75,7 +76,7 @@ async def collect(
             _scanner_workflows(hosted, checks, base, asked),
         ),
     )
-    scans = await asyncio.to_thread(lambda: tuple(scanners.on_diff(changed))) if scan else ()
+    scans = await stopping.in_thread(lambda: tuple(scanners.on_diff(changed))) if scan else ()
     if (
         secrets.values(changed)
         or credentials.find(pull.body)

@@ -1,12 +1,13 @@
-"""Collects the snapshot of a release: a ref, or the head of a pull request."""
+"""Collects the snapshot of a commit, and of its release."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar, get_args
 
 from depone.github.repository import Hosted
 from depone.model.github import AlertSource, Gap, Issue, Listing, TreeEntry
-from depone.model.remote import Asked, ReleaseSnapshot, Rollback, UnreadPull
+from depone.model.remote import Asked, CommitSnapshot, ReleaseSnapshot, Rollback, UnreadPull
 from depone.policy.load import Effective, load
 from depone.rules.remote import release as rules
 from depone.verify.remote import pull as pulls
@@ -14,46 +15,54 @@ from depone.verify.remote.documents import POLICY
 from depone.verify.remote.pull import each, with_logs
 from depone.verify.remote.session import refusal
 
+T = TypeVar("T")
+
+
+async def of_commit(
+    hosted: Hosted, ref: str | None, base: str | None, also: Callable[[str, Effective], Awaitable[T]]
+) -> tuple[CommitSnapshot, Effective, T]:
+    """The policy is the commit's own, and the required checks are those of `base` or of the default branch.
+
+    `also` is given the commit and the policy, and runs beside the last round.
+    """
+    about, sha = await asyncio.gather(hosted.about(), each([ref] if ref else [], hosted.commit))
+    if isinstance(about, Gap):
+        raise refusal(f"The repository {hosted.name}", about)
+    ref, branch = ref or about.default_branch, base or about.default_branch
+    commit = sha.get(ref) or await hosted.commit(ref)
+    if isinstance(commit, Gap):
+        raise refusal(f"The ref {ref!r} of {hosted.name}", commit)
+    with hosted.client.transport.leaving_time():
+        checks, guard, root, guess = await asyncio.gather(
+            hosted.runs(commit), hosted.rules(branch), hosted.tree(commit, whole=False), POLICY.guess(hosted, commit)
+        )
+    effective = load(await POLICY.settle(hosted, commit, guess, root), commit)
+    again, checks, guard, more = await asyncio.gather(
+        hosted.commit(ref), with_logs(hosted, checks), hosted.with_branch(branch, guard), also(commit, effective)
+    )
+    url = f"{about.url}/commit/{commit}"
+    snapshot = CommitSnapshot(
+        repo=hosted.name, ref=ref, sha=commit, url=url, again=again, checks=checks, protection=guard
+    )
+    return snapshot, effective, more
+
 
 async def of_ref(
     hosted: Hosted, ref: str | None, rollback: Rollback | None, base: str | None = None
 ) -> tuple[ReleaseSnapshot, Effective]:
-    """The policy is the commit's own. The required checks are those of `base`, or of the default branch."""
-    about, sha = await asyncio.gather(hosted.about(), hosted.commit(ref or "HEAD"))
-    if isinstance(about, Gap):
-        raise refusal(hosted.name, about)
-    ref, branch = ref or about.default_branch, base or about.default_branch
-    if isinstance(sha, Gap):
-        raise refusal(f"The ref {ref!r} of {hosted.name}", sha)
-    with hosted.client.transport.leaving_time():
-        checks, guard, tree, guess, alerts = await asyncio.gather(
-            hosted.runs(sha),
-            hosted.rules(branch),
-            hosted.tree(sha, whole=True),
-            POLICY.guess(hosted, sha),
-            each(get_args(AlertSource), hosted.alerts),
-        )
-    effective = load(await POLICY.settle(hosted, sha, guess, tree), sha)
-    again, checks, guard, blockers = await asyncio.gather(
-        hosted.commit(ref),
-        with_logs(hosted, checks),
-        hosted.with_branch(branch, guard),
-        _labelled(hosted, rules.blocking_labels(effective.policy)),
+    (commit, effective, (paperwork, blockers)), alerts = await asyncio.gather(
+        of_commit(hosted, ref, base, partial(_around, hosted)), each(get_args(AlertSource), hosted.alerts)
     )
-    snapshot = ReleaseSnapshot(
-        repo=hosted.name,
-        ref=ref,
-        sha=sha,
-        url=f"{about.url}/commit/{sha}",
-        again=again,
-        checks=checks,
-        protection=guard,
-        blockers=blockers,
-        paperwork=_paperwork(tree),
-        alerts=alerts,
-        rollback=rollback,
+    return ReleaseSnapshot(
+        **dict(commit), blockers=blockers, paperwork=paperwork, alerts=alerts, rollback=rollback
+    ), effective
+
+
+async def _around(hosted: Hosted, sha: str, effective: Effective) -> tuple[Listing[str], Listing[Issue]]:
+    tree, blockers = await asyncio.gather(
+        hosted.tree(sha, whole=True), _labelled(hosted, rules.blocking_labels(effective.policy))
     )
-    return snapshot, effective
+    return _paperwork(tree), blockers
 
 
 async def of_pull(hosted: Hosted, number: int, rollback: Rollback | None) -> tuple[ReleaseSnapshot, Effective]:
@@ -63,9 +72,7 @@ async def of_pull(hosted: Hosted, number: int, rollback: Rollback | None) -> tup
     )
     if isinstance(found, UnreadPull):
         raise refusal(f"Pull request {number} of {hosted.name}", found.gap)
-    tree, blockers = await asyncio.gather(
-        hosted.tree(found.pull.head_sha, whole=True), _labelled(hosted, rules.blocking_labels(effective.policy))
-    )
+    paperwork, blockers = await _around(hosted, found.pull.head_sha, effective)
     snapshot = ReleaseSnapshot(
         repo=hosted.name,
         ref=found.pull.head_ref,
@@ -76,7 +83,7 @@ async def of_pull(hosted: Hosted, number: int, rollback: Rollback | None) -> tup
         protection=found.protection,
         pull=found,
         blockers=blockers,
-        paperwork=_paperwork(tree),
+        paperwork=paperwork,
         alerts=alerts,
         rollback=rollback,
     )

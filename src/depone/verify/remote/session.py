@@ -1,7 +1,6 @@
 """Finds the token, the repository and the cache, and opens a client on them."""
 
 import asyncio
-import contextlib
 import os
 import re
 import shutil
@@ -22,12 +21,6 @@ from depone.rules import credentials
 from depone.runner import process
 
 _GH_SECONDS = 10
-
-
-def checkout(path: Path) -> Repository | None:
-    with contextlib.suppress(DeponeError):
-        return Repository.find(path)
-    return None
 
 
 def find_token(host: Host) -> tuple[str, str] | None:
@@ -80,7 +73,7 @@ def state_dir(local: Repository | None) -> Path:
 @asynccontextmanager
 async def connect(place: Place) -> AsyncIterator[Hosted]:
     host = Host.of(os.environ)
-    local = await asyncio.to_thread(checkout, place.path)
+    local = await asyncio.to_thread(Repository.around, place.path)
     name = find_repository(place.repo, host, local)
     token = await asyncio.to_thread(find_token, host)
     client = Client(host, token[0] if token else None, Cache(state_dir(local) / "github"), place.timeout)

@@ -1,0 +1,94 @@
+"""The commands that connect Depone to an agent's client."""
+
+import gc
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+from depone.cli import showing
+from depone.cli.console import Destination, say
+from depone.cli.showing import Plain
+from depone.model.errors import DeponeError
+
+_PORT = 3000
+
+
+def mcp(
+    *,
+    http: bool = False,
+    port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
+    read_only: bool = False,
+    smoke: bool = False,
+) -> None:
+    """Serve Depone's tools to an agent, over MCP.
+
+    Parameters
+    ----------
+    http
+        Serve Streamable HTTP on loopback instead of stdio. So does TRANSPORT=http.
+    port
+        The port for --http. By default PORT, or 3000; 0 takes any that is free.
+    read_only
+        Create no issues, and run none of the project's code.
+    smoke
+        List the tools and exit. So does SMOKE=true.
+    """
+    gc.disable()  # Loading the SDK makes much that lives for ever, and collecting meanwhile slows the start by a tenth.
+    from depone.mcp import server, stdio
+
+    gc.freeze()
+    gc.enable()
+    transport = os.environ.get("TRANSPORT", "").strip().lower() or "stdio"
+    if smoke or os.environ.get("SMOKE") == "true":
+        from depone.mcp.tools import TOOLS
+
+        print(*(tool.name for tool in server.listed(read_only) if tool.name in TOOLS), sep="\n")
+    elif http or transport == "http":
+        from depone.mcp import http as web
+
+        web.serve(server.build(read_only), _port() if port is None else port, say)
+    elif transport != "stdio":
+        raise DeponeError("TRANSPORT is neither stdio nor http.", "Set it to one of them, or unset it.")
+    elif port is not None:
+        raise DeponeError("--port is for --http.", "Add --http, or leave --port out.")
+    else:
+        stdio.serve(server.build(read_only))
+
+
+def _port() -> int:
+    text = os.environ.get("PORT", "").strip() or str(_PORT)
+    if not (text.isdecimal() and len(text) < 6 and int(text) < 65536):
+        raise DeponeError("PORT is not a port.", "Set it to a number from 0 to 65535.")
+    return int(text)
+
+
+def init(
+    *,
+    client: Literal["claude", "codex", "cursor", "copilot", "vscode", "gemini", "qwen", "opencode"],
+    write: bool = False,
+    read_only: bool = False,
+    skill: bool = False,
+    format: Plain = "text",
+    output: Path | None = None,
+) -> None:
+    """Show, or add to this project, a client's MCP configuration.
+
+    Parameters
+    ----------
+    client
+        The agent's client.
+    write
+        Merge it into the client's file, keeping what is there.
+    read_only
+        Have the client start the server with --read-only.
+    skill
+        Add the review skill too.
+    """
+    from depone.operations import init as operation
+    from depone.render import text
+
+    destination = Destination(output)
+    request = operation.InitRequest(client=client, write=write, read_only=read_only, skill=skill)
+    showing.report(destination, operation.init(request), format, text.setup)

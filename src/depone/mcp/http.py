@@ -1,0 +1,34 @@
+"""Serves Streamable HTTP, on loopback only."""
+
+import signal
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from mcp.server import Server
+from mcp.server.transport_security import TransportSecuritySettings
+
+from depone.model import limits
+from depone.model.errors import DeponeError
+
+_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+
+def serve(server: Server[Any], port: int, say: Callable[[str], None]) -> None:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise DeponeError(f"Port {port} cannot be used: {error.strerror}.", "Name another with --port.") from None
+    port = listener.getsockname()[1]
+    # Another page on this machine is not let in: a call can run the project's tests, and spend the user's token.
+    security = TransportSecuritySettings(
+        allowed_hosts=[f"{name}:*" for name in _NAMES], allowed_origins=[f"http://{name}:{port}" for name in _NAMES]
+    )
+    app = server.streamable_http_app(transport_security=security, max_request_body_size=limits.MCP_REQUEST_BYTES)
+    running = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2))
+    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has shut down.
+        signal.signal(number, lambda *_: setattr(running, "should_exit", True))
+    say(f"Serving MCP at http://127.0.0.1:{port}/mcp")
+    with listener:
+        running.run([listener])

@@ -1,0 +1,120 @@
+"""Shows, or merges into a project, what an agent's client needs to use Depone."""
+
+import json
+import shutil
+import sys
+import tomllib
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from depone.git.repository import Repository
+from depone.ledger import files
+from depone.model import limits
+from depone.model.base import Value
+from depone.model.errors import DeponeError
+from depone.model.reports import Client, SetupFile, SetupReport
+from depone.policy import jsonc
+
+_NAME, _SKILL = "depone", "depone-review/SKILL.md"
+
+
+@dataclass(frozen=True)
+class _Settings:
+    path: str
+    then: str
+    key: str = "mcpServers"
+    more: dict[str, Any] = field(default_factory=dict)
+
+
+_STDIO = {"type": "stdio"}
+_CLIENTS: dict[Client, _Settings] = {
+    "claude": _Settings(".mcp.json", "Restart Claude Code, and approve the server when it asks."),
+    "codex": _Settings(
+        ".codex/config.toml", "Restart Codex. It reads this file in trusted projects only.", "mcp_servers"
+    ),
+    "cursor": _Settings(".cursor/mcp.json", "Restart Cursor, and enable the server in its settings.", more=_STDIO),
+    "copilot": _Settings(".mcp.json", "Restart Copilot CLI, and trust the folder.", more=_STDIO | {"tools": ["*"]}),
+    "vscode": _Settings(".vscode/mcp.json", "Start the server from that file in VS Code.", "servers", _STDIO),
+    "gemini": _Settings(".gemini/settings.json", "Restart Gemini CLI, and trust the folder."),
+    "qwen": _Settings(".qwen/settings.json", "Restart Qwen Code, and trust the folder."),
+    "opencode": _Settings("opencode.json", "Restart OpenCode.", "mcp"),
+}
+
+
+class InitRequest(Value):
+    client: Client
+    path: Path = Path()
+    write: bool = False
+    read_only: bool = False
+    skill: bool = False
+
+
+def init(request: InitRequest) -> SetupReport:
+    root, settings = Repository.around(request.path), _CLIENTS[request.client]
+    folder = root.root if root else request.path
+    name = "opencode.jsonc" if request.client == "opencode" and (folder / "opencode.jsonc").exists() else settings.path
+    on_path = shutil.which(_NAME) is not None
+    command = [
+        *([_NAME] if on_path else [sys.executable, "-P", "-m", _NAME]),
+        "mcp",
+        *["--read-only"] * request.read_only,
+    ]
+    entry = settings.more | {"command": command[0], "args": command[1:]}
+    if request.client == "opencode":
+        entry = {"type": "local", "command": command, "enabled": True}
+    old = files.read_verbatim(folder / name, limits.PACKET_BYTES) if (folder / name).exists() else ""
+    planned = {name: (_merged(name, old, settings.key, entry), _merged(name, "", settings.key, entry))}
+    if request.skill:
+        path = f"{'.claude' if request.client == 'claude' else '.agents'}/skills/{_SKILL}"
+        text = resources.files("depone").joinpath("skills", _SKILL).read_text(encoding="utf-8")
+        planned[path] = None if (folder / path).exists() else text, text
+    for path, (whole, _) in planned.items():
+        if whole and request.write:
+            files.replace(folder / path, whole)
+    shown = tuple(
+        SetupFile(
+            path=path,
+            addition=addition or "",
+            state="present" if not whole else "written" if request.write else "proposed",
+        )
+        for path, (whole, addition) in planned.items()
+    )
+    steps = [
+        *["Run this again with --write to add it."] * any(file.state == "proposed" for file in shown),
+        settings.then,
+        "No token is written. The server uses GITHUB_TOKEN or GH_TOKEN from its environment, or `gh auth login`.",
+        *["`depone` is not on PATH, so the entry names this machine's Python. Do not commit it."] * (not on_path),
+    ]
+    return SetupReport(client=request.client, files=shown, next_steps=tuple(steps))
+
+
+def _merged(name: str, old: str, key: str, entry: dict[str, Any]) -> str | None:
+    """The file with the entry added, or None if it has one of that name already."""
+    mark, text = "\ufeff" * old.startswith("\ufeff"), old.removeprefix("\ufeff")
+    parse = tomllib.loads if name.endswith(".toml") else jsonc.parse
+    text = text if text.strip() or name.endswith(".toml") else "{}\n"
+    try:
+        before = parse(text)
+        if _NAME in before.get(key, {}).keys():  # noqa: SIM118 - a list has no keys, and must be refused
+            return None
+        new = _with_table(text, key, entry) if name.endswith(".toml") else jsonc.add(text, key, _NAME, entry)
+        if parse(new) == before | {key: before.get(key, {}) | {_NAME: entry}}:
+            return mark + new
+    except (ValueError, AttributeError, RecursionError):
+        pass
+    raise DeponeError(
+        f"{name} is not valid, or its {key} is not a plain table of servers, so it was left alone.",
+        f"Correct it, or add this under {key} yourself: {json.dumps({_NAME: entry})}",
+    )
+
+
+def _with_table(text: str, key: str, entry: dict[str, Any]) -> str:
+    lines = [
+        f"[{key}.{_NAME}]",
+        *(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entry.items()),
+        "",
+    ]
+    gap = [""] * (1 if text.endswith("\n") else 2) if text.strip() else []
+    return text + ("\r\n" if "\r\n" in text else "\n").join([*gap, *lines])

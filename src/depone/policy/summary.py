@@ -1,0 +1,35 @@
+"""The policy in force, as the results that are written for an agent report it."""
+
+from typing import Any
+
+from depone.model.briefing import AppliedRule, PolicyCheck, PolicyStanding, PolicySummary, governed
+from depone.policy.load import Effective, load
+
+
+def of(effective: Effective) -> PolicySummary:
+    policy = effective.policy
+    return PolicySummary(
+        found=effective.path is not None,
+        degraded=bool(effective.problems),
+        default_work_type=policy.default_work_type,
+        required_checks=tuple(PolicyCheck(name=check.name, app_id=check.app_id) for check in policy.required_checks),
+        protected_paths=tuple(policy.protected_paths),
+        risk_rule_ids=tuple(rule.id for rule in policy.risk_rules),
+        required_reviewer_rule_ids=tuple(rule.id for rule in policy.review.required_reviewers),
+        release_blocking_labels=tuple(policy.labels.release_blocking),
+        require_issue_link=policy.review.require_issue_link,
+        require_code_owners_for_protected_paths=policy.review.require_code_owners_for_protected_paths,
+        require_changelog=policy.release.require_changelog,
+        require_rollback_plan=policy.release.require_rollback_plan,
+    )
+
+
+def standing(effective: Effective) -> PolicyStanding:
+    defaults = {rule.field: rule.value for rule in load(None).rules()}
+    applied = (AppliedRule(id=rule.id) for rule in effective.rules() if rule.value != defaults.get(rule.field))
+    errors = tuple(map(str, effective.problems[:20]))
+    return PolicyStanding(summary=of(effective), applied_rules=tuple(applied), errors=errors)
+
+
+def fields(effective: Effective) -> dict[str, Any]:
+    return governed(effective.digest, effective.sources, standing(effective))

@@ -1,0 +1,34 @@
+"""Lets a server cancel blocking work, and with it the processes that the work has started."""
+
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+_signal = ContextVar[threading.Event | None]("stop", default=None)
+
+
+class Stopped(BaseException):
+    """Unwinds like an interrupt, so that nothing takes it for a result."""
+
+
+def checkpoint() -> None:
+    if (signal := _signal.get()) and signal.is_set():
+        raise Stopped
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """When this is cancelled, the work stops at its next checkpoint, and cleans up in its own thread."""
+    import asyncio  # A command that never needs it should not pay for loading it.
+
+    signal = threading.Event()
+
+    def watched() -> T:
+        _signal.set(signal)
+        return work()
+
+    try:
+        return await asyncio.to_thread(watched)
+    finally:
+        signal.set()
