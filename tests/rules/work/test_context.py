@@ -8,7 +8,7 @@ SCRIPTS = json.dumps({"scripts": {"test": "vitest", "build": "tsc", "start": "no
 CI = (
     "on: push\njobs:\n  a:\n    defaults: {run: {working-directory: api}}\n    steps:\n"
     "      - run: |\n          go test -race \\\n            ./...\n          go vet ${{ matrix.x }}\n"
-    "          go build ./... | tee log\n"
+    "          go build ./... | tee log\n          golangci-lint run --fix\n"
 )
 
 

@@ -83,7 +83,10 @@ def _best(commands: list[Command]) -> tuple[Command, ...]:
     for purpose in get_args(Purpose):
         own = [command for command in commands if command.purpose == purpose]
         own = [command for command in own if command.verified] or own
-        kept += list({command.command: command for command in reversed(own)}.values())[::-1][:_MOST_PER_PURPOSE]
+        distinct: dict[str, Command] = {}
+        for command in own:
+            distinct.setdefault(command.command.replace(" run ", " "), command)
+        kept += list(distinct.values())[:_MOST_PER_PURPOSE]
     return tuple(kept)
 
 
@@ -100,7 +103,7 @@ def _in_workflow(path: str, text: str) -> Iterator[tuple[str, Command]]:
                 if line.startswith("cd "):
                     folder = posixpath.join(str(folder), line[3:].strip())
                 purpose = _SIMPLE.fullmatch(line) and _purpose(line)
-                if purpose and not re.search(r"\b(publish|deploy|upload|release:)", line):
+                if purpose and not re.search(r"\b(publish|deploy|upload|release:)|(:|--)(fix|write)\b", line):
                     yield posixpath.normpath(str(folder)).removeprefix("."), manifests.declared(purpose, line, path)
 
 
