@@ -240,6 +240,11 @@ def test_a_branch_name_cannot_reach_another_endpoint(hub):
     assert hub.asked("/branches/release%2F1%3Fx%23y/protection")
 
 
+def test_an_address_that_cannot_be_asked_is_a_gap(hub):
+    hub.pull.base_ref = "x" * 70_000
+    assert "address is too long" in pr().said
+
+
 def test_a_public_repository_works_without_a_token_and_names_the_gaps(hub, monkeypatch):
     monkeypatch.delenv("GITHUB_TOKEN")
     hub.public = True

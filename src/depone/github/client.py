@@ -21,7 +21,7 @@ from depone.model.text import decode
 T = TypeVar("T")
 V = TypeVar("V", bound=Value)
 PAGE = 100
-MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError)
+MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 MALFORMED = Gap(kind="malformed", detail="GitHub's reply is not in the expected form")
 
 

@@ -101,6 +101,8 @@ class Transport:
         for backoff in _BACKOFF:
             try:
                 result = await self._following(ask)
+            except httpx2.InvalidURL:
+                return Gap(kind="malformed", detail="its address is too long, or not valid")
             except httpx2.HTTPError as error:
                 result = Gap(kind="unavailable", detail=f"the connection to GitHub failed ({type(error).__name__})")
             if isinstance(result, Gap):
