@@ -11,7 +11,7 @@ toolchains:
 	npm ci --prefix tests/toolchains --ignore-scripts --no-audit --no-fund
 
 test: .venv/installed
-	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n auto
+	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -28,7 +28,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/server.py
 
 lock:
-	uv pip compile pyproject.toml --extra scan --group dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra scan --extra deep --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock

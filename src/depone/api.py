@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
+from depone.model import limits
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment, Evidence, Finding
 from depone.model.gate import PullAssessment
@@ -22,10 +23,14 @@ def check(
     run: bool = True,
     fresh: bool = False,
     scan: bool = True,
+    deep: bool = False,
+    budget: float = limits.MUTANT_SECONDS,
     progress: Callable[[str], None] | None = None,
 ) -> Assessment:
     """What `depone check` gives in the repository at `path`. Raises DeponeError for bad input."""
-    request = _check.CheckRequest(path=Path(path), base=base, head=head, run=run, fresh=fresh, scan=scan)
+    request = _check.CheckRequest(
+        path=Path(path), base=base, head=head, run=run, fresh=fresh, scan=scan, deep=deep, budget=budget
+    )
     return _check.check(request, progress or (lambda _: None), warnings.warn)
 
 

@@ -129,9 +129,9 @@ def test_an_exhausted_rate_limit_is_named_with_its_reset_time(hub):
 def test_a_stall_gives_a_partial_result_at_the_deadline(hub):
     pr()
     hub.fail("/check-runs", stall=45)
-    result = pr(timeout=4)
+    result = pr(timeout=10)
     assert (result.conclusion, result.gate.unverified_signals) == ("policy_gap", ("check_runs",))
-    assert "deadline of 4 s" in result.said
+    assert "deadline of 10 s" in result.said
     assert result["review:aggregate"].settled
 
 

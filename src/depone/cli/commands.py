@@ -10,6 +10,9 @@ from depone import __version__
 from depone.cli import remote, serving, showing, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Format, Plain
+from depone.cli.triaging import triage
+from depone.cli.verifying import Seconds, verify
+from depone.model import limits
 
 app = App(
     name="depone",
@@ -28,6 +31,10 @@ policy = App(name="policy", help="Validate or show .agentic-sdlc.yml.", group=SE
 app.command(policy)
 app.command(remote.pr, alias="assess-pr", group=JUDGE, sort_key=0)
 app.command(remote.trace, group=JUDGE, sort_key=1)
+verify.group = (JUDGE,)
+app.command(verify)
+triage.group = (AUDIT,)
+app.command(triage)
 remote.evidence.group = (KEEP,)
 app.command(remote.evidence)
 _GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {
@@ -46,6 +53,8 @@ def check(
     *,
     base: str | None = None,
     head: str | None = None,
+    deep: bool = False,
+    budget: Seconds = limits.MUTANT_SECONDS,
     no_run: bool = False,
     no_scan: bool = False,
     fresh: bool = False,
@@ -62,6 +71,10 @@ def check(
         Measure from the merge base with this ref, instead of the default branch.
     head
         Check this commit instead of the work tree.
+    deep
+        Also find changed lines that no test runs, and wrong edits of them that no test notices.
+    budget
+        Seconds for the mutants of --deep.
     no_run
         Apply only the rules that need no run.
     no_scan
@@ -80,7 +93,9 @@ def check(
     from depone.operations import check as operation
 
     destination, keep = Destination(output), showing.keeper(save_snapshot, output)
-    request = operation.CheckRequest(base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan)
+    request = operation.CheckRequest(
+        base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan, deep=deep, budget=budget
+    )
     with progress() as step:
         result = operation.check(request, step, say, keep)
     return showing.verdict(destination, result, format, enforce)

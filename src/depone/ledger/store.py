@@ -56,6 +56,21 @@ def append(state_dir: Path, *, kind: str, subject: str, body: str, at: str) -> i
         ) from None
 
 
+def latest(state_dir: Path, kind: str, subject: str, most: int) -> list[str]:
+    """The bodies of the newest entries of one kind about one subject."""
+    path = state_dir / "ledger.sqlite"
+    query = "SELECT body FROM entries WHERE kind = ? AND subject = ? AND body IS NOT NULL ORDER BY seq DESC LIMIT ?"
+    if not path.exists():
+        return []
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as db:
+            return [body for (body,) in db.execute(query, (kind, subject, most))]
+    except sqlite3.Error as error:
+        raise DeponeError(
+            f"The ledger {path} could not be read: {error}.", "If it is damaged, move it aside."
+        ) from None
+
+
 def _prepare(db: sqlite3.Connection, path: Path) -> None:
     version = db.execute("PRAGMA user_version").fetchone()[0]
     if version > SCHEMA_VERSION:

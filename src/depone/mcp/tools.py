@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool, create_model
 
 from depone.git.repository import Repository
 from depone.github.host import Host
+from depone.model import limits
 from depone.model.base import Value
 from depone.model.briefing import Briefing
 from depone.model.compat import CheckedChange, EvidencePacket, GateStatus, ReleaseReadiness, StandardReview
@@ -106,6 +107,8 @@ class CheckArguments(Value):
     base: str | None = Field(default=None, description="Measure from the merge base with this ref.")
     head: str | None = Field(default=None, description="Check this commit instead of the work tree.")
     run: StrictBool = Field(default=True, description="False applies only the rules that need no test run.")
+    deep: StrictBool = Field(default=False, description="Also find untested changed lines and surviving mutants.")
+    budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, le=3600, description="Seconds for the mutants.")
     fresh: StrictBool = Field(default=False, description="Ignore cached runs.")
     scan: StrictBool = Field(default=True, description="Use the optional scanners that are installed.")
 
@@ -147,8 +150,10 @@ async def _packet(_: Call, given: PacketArguments) -> EvidencePacket:
 
 
 async def _check(call: Call, given: CheckArguments) -> CheckedChange:
-    if call.read_only and given.run and "run" in given.model_fields_set:
-        raise DeponeError("This server was started with --read-only, so it runs no tests.", "Leave `run` out.")
+    if call.read_only and (given.deep or (given.run and "run" in given.model_fields_set)):
+        raise DeponeError(
+            "This server was started with --read-only, so it runs no tests.", "Leave `run` and `deep` out."
+        )
     chosen = {"path": given.path or ".", "run": given.run and not call.read_only}
     request = check.CheckRequest.model_validate(dict(given) | chosen)
 

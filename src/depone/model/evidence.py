@@ -63,7 +63,7 @@ class Provenance(Sparse):
         return any((self.url, self.ref, self.subject_sha, self.source_content_digest, self.policy_digest))
 
 
-class Evidence(Value):
+class Evidence(Sparse):
     """`required` evidence decides between blocked, needs_evidence and the rest; other evidence can ask for a look."""
 
     id: str
@@ -77,6 +77,7 @@ class Evidence(Value):
     collected_at: str
     provenance: Provenance = Provenance()
     reason: str
+    counts: dict[str, int] | None = None
     limitations: tuple[str, ...] = ()
     recommended_next_actions: tuple[str, ...] = ()
 

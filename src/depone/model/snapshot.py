@@ -4,6 +4,7 @@ from typing import Literal
 
 from depone.model.base import Value
 from depone.model.change import Change, Document
+from depone.model.deep import Depth
 from depone.model.evidence import Subject
 from depone.model.runs import CommandResult, Grid
 
@@ -43,6 +44,7 @@ class Snapshot(Value):
     run_notes: tuple[str, ...] = ()
     commands: tuple[CommandResult, ...] = ()
     edited_since: tuple[str, ...] = ()
+    depth: Depth | None = None
 
     def scan(self, scanner: Scanner) -> Scan | None:
         return next((scan for scan in self.scans if scan.scanner == scanner), None)

@@ -6,8 +6,10 @@ from pathlib import Path
 from pydantic import Field
 
 from depone.ledger import store
+from depone.model import limits
 from depone.model.base import Value
 from depone.model.clock import now
+from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
 from depone.model.saved import Saved
 from depone.rules.assess import assess
@@ -21,6 +23,8 @@ class CheckRequest(Value):
     run: bool = Field(default=True, description="Run the tests and the policy's commands.")
     fresh: bool = Field(default=False, description="Ignore cached runs.")
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
+    deep: bool = Field(default=False, description="Also measure the changed lines' coverage, and their mutants.")
+    budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
 
 
 def check(
@@ -29,6 +33,8 @@ def check(
     warn: Callable[[str], None],
     keep: Callable[[Saved], None] | None = None,
 ) -> Assessment:
+    if request.deep and not request.run:
+        raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
     found = collect(
         request.path,
         base=request.base,
@@ -37,6 +43,7 @@ def check(
         fresh=request.fresh,
         scan=request.scan,
         progress=progress,
+        budget=request.budget if request.deep else None,
     )
     if keep:
         from depone.rules import replay  # It brings the rules of pull requests, which a plain check need not load.

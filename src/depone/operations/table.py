@@ -20,6 +20,7 @@ from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
 from depone.model.project import ContextOptions, RepoContext
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
+from depone.model.triage import TriageReport
 from depone.model.workitem import BriefOptions, WorkBrief
 from depone.operations import audits, brief, context, handoff, issues, plan
 from depone.operations.check import CheckRequest
@@ -27,6 +28,7 @@ from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
 from depone.operations.evidence import EvidenceRequest
 from depone.operations.init import InitRequest
+from depone.operations.mutants import MutantsRequest
 from depone.operations.policy import PolicyRequest
 from depone.operations.pull import PrRequest
 from depone.operations.replay import ReplayRequest
@@ -51,6 +53,7 @@ class Operation:
 
 OPERATIONS = (
     Operation("check", CheckRequest, Assessment),
+    Operation("verify mutants", MutantsRequest, Assessment),
     Operation("pr", PrRequest, PullAssessment),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),
@@ -138,6 +141,7 @@ OPERATIONS = (
         "List a repository's open code-scanning, Dependabot and secret-scanning alerts, worst first. A source that is "
         "disabled or forbidden is named, and never counted as clean.",
     ),
+    Operation("triage", None, TriageReport, writes=True),
     Operation("init", InitRequest, SetupReport, writes=True),
     Operation("doctor", DoctorRequest, DoctorReport),
     Operation("policy", PolicyRequest, PolicyReport),

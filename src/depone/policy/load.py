@@ -21,7 +21,7 @@ from depone.policy.yamltree import Location
 
 # Sections that agentic-sdlc-mcp lacks count in the digest only where they differ from their defaults, so a file
 # that uses none has the same digest in both tools, and a new field never changes an existing file's digest.
-_EXTENSIONS = {"tests", "commands", "optional_checks", "acceptance"}
+_EXTENSIONS = {"tests", "commands", "optional_checks", "acceptance", "deep"}
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",
     ("requiredChecks",): "ci.required_checks",
@@ -176,7 +176,7 @@ def _settings(data: dict[str, Any], at: Location = ()) -> Iterator[tuple[Locatio
 
 def _written(data: Any, location: Location) -> bool:
     for step in location:
-        if isinstance(step, str) and step not in data:
+        if isinstance(step, str) and step not in (data or ()):
             return False
         data = data[step]
     return True

@@ -154,6 +154,17 @@ class Commands(Section):
     build: Command | None = None
 
 
+class Coverage(Section):
+    command: Command = Field(description="A shell command that runs the tests and writes a coverage report.")
+    report: Pattern = Field(description="That report, as LCOV, Cobertura or a Go profile: a path or glob.")
+
+
+class Deep(Section):
+    min_changed_line_coverage: int | None = Field(default=None, ge=0, le=100, description="A percentage.")
+    min_mutation_score: int | None = Field(default=None, ge=0, le=100, description="A percentage.")
+    coverage: Coverage | None = None
+
+
 class Acceptance(Section):
     producers: Annotated[list[RequiredCheck], Field(max_length=100), _Distinct] = Field(
         default=[], description="Checks that may report an acceptance criterion as passed."
@@ -177,3 +188,4 @@ class Policy(Section):
     tests: Tests = Field(default_factory=Tests)
     commands: Commands = Field(default_factory=Commands)
     acceptance: Acceptance = Field(default_factory=Acceptance)
+    deep: Deep = Field(default_factory=Deep)

@@ -27,6 +27,8 @@ def subject(result: Assessment | Packet) -> str:
         return f"{name}: {about.type.replace('_', ' ')}" + (f" {about.ref} ({about.sha[:8]})" if about.sha else "")
     if not (about.tree or about.sha):
         return name
+    if about.type == "repository":
+        return f"{name}: tree {(about.tree or '')[:8]}"
     base = f"{about.base_ref} ({(about.base_sha or '')[:8]})" if about.base_ref else "an empty repository"
     head = f"tree {about.tree[:8]}" if about.tree else f"head {(about.sha or '')[:8]}"
     files, kind = count(result.changed_files, "file"), result.classification

@@ -1,7 +1,8 @@
-"""Views of a packet's difference and of a trace, as lists that serve both the terminal and Markdown."""
+"""The pages of a packet's difference, a trace and a triage."""
 
 from depone.model.packet import PacketDiff, Trace
 from depone.model.text import count
+from depone.model.triage import TriageReport
 from depone.render.page import Page
 
 
@@ -28,3 +29,19 @@ def trace(result: Trace) -> Page:
     ]
     sections = {"Criteria": rows, "Limitations": result.limitations, "Next": result.recommended_next_actions}
     return Page(f"{result.verdict}: {result.summary}", [result.source], sections)
+
+
+def triage(result: TriageReport) -> Page:
+    rate = "none decided yet" if result.false_positive_rate is None else f"{result.false_positive_rate:.0%}"
+    waivers = f"{count(result.waivers, 'waiver')} in force, {result.expired_waivers:,} expired"
+    lead = [
+        f"False positives: {rate}. {waivers}{f'; the next ends on {result.next_expiry}' * bool(result.next_expiry)}."
+    ]
+    rows = [
+        f"{a.fingerprint} {a.status}: {a.severity} {a.tool} {a.rule} {a.path or ''}{f':{a.line}' * bool(a.line)}\n"
+        f"{a.message}\n{a.note or ''}\n{f'Decided in {a.decision}, until {a.expires}.' * (a.status == 'waived')}"
+        for a in result.alerts
+    ]
+    todo = ["depone triage record FINGERPRINT --as fixed, waived or false-positive"] * bool(result.counts["untriaged"])
+    title = ", ".join(f"{number:,} {status.replace('_', ' ')}" for status, number in result.counts.items())
+    return Page(title, lead, {"Alerts": rows, "Next": todo})

@@ -10,7 +10,7 @@ from depone.model.evidence import Finding
 from depone.model.snapshot import Scan
 from depone.model.text import count, listing
 from depone.rules import credentials
-from depone.rules.reading.roles import SCRIPT_SUFFIXES, TEST_SIDE
+from depone.rules.reading.roles import PROGRAM_SUFFIXES, TEST_SIDE
 from depone.rules.rule import Judgement, Rule, Witness
 
 SECRET = Rule(
@@ -28,8 +28,6 @@ POSSIBLE = Rule(
     "If it is real, take it out and revoke it. If not, make it plainly fake: put 'example' or 'dummy' in it.",
 )
 RULES = (SECRET, POSSIBLE)
-
-_PROGRAMS = (".py", ".go", ".rs", ".java", ".kt", ".rb", ".c", ".h", ".cpp", ".cs", ".php", ".swift", *SCRIPT_SUFFIXES)
 
 
 def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | None) -> tuple[Judgement, set[str]]:
@@ -93,7 +91,7 @@ def _illustrative(file: ChangedFile) -> bool:
 
 def _leaks(file: ChangedFile) -> Iterator[tuple[Leak, tuple[str, ...]]]:
     text = "\n".join(hunk.text for hunk in file.added)
-    found = credentials.find(text, unquoted=not file.path.endswith(_PROGRAMS))
+    found = credentials.find(text, unquoted=not file.path.endswith(PROGRAM_SUFFIXES))
     if not found:
         return
     numbers = [number for number, _ in file.added_lines()]

@@ -18,17 +18,18 @@ def checkpoint() -> None:
         raise Stopped
 
 
+def watched(signal: threading.Event, work: Callable[[], T]) -> T:
+    """Runs `work` in this thread, so that it stops at a checkpoint once `signal` is set."""
+    _signal.set(signal)
+    return work()
+
+
 async def in_thread(work: Callable[[], T]) -> T:
     """When this is cancelled, the work stops at its next checkpoint, and cleans up in its own thread."""
     import asyncio  # A command that never needs it should not pay for loading it.
 
     signal = threading.Event()
-
-    def watched() -> T:
-        _signal.set(signal)
-        return work()
-
     try:
-        return await asyncio.to_thread(watched)
+        return await asyncio.to_thread(watched, signal, work)
     finally:
         signal.set()

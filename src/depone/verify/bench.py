@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from depone.rules import secrets
 from depone.rules.credentials import redact
 from depone.runner import environment
 from depone.verify.recipes import Call
-from depone.verify.runners.job import Adapter, Job, Report, Toolchain, last_words
+from depone.verify.runners.job import Adapter, Job, Report, Toolchain, last_words, read_report
 from depone.verify.scratch import Scratch
 from depone.verify.suites import Suite
 
@@ -40,6 +40,17 @@ def adapter(suite: Suite) -> Adapter:
 def test_environment(policy: Policy) -> dict[str, str]:
     env = environment.without_credentials(policy.tests.pass_env)
     return {name: value for name, value in env.items() if name not in LOCAL_VARIABLES}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A run that is never cached. `prepare` may edit the copy and gives variables; `harvest` reads what it left."""
+
+    selection: Selection = None
+    seconds: float | None = None
+    prepare: Callable[[Job], dict[str, str]] = lambda _: {}
+    arguments: Callable[[Job], list[str]] = lambda _: []
+    harvest: Callable[[Job], None] = lambda _: None
 
 
 class Bench:
@@ -80,28 +91,51 @@ class Bench:
         self._progress(f"Running {label}{f' in {suite.root}' if suite.root else ''}")
         started = time.monotonic()
         seconds = self._limit if main else self._patience.get(suite.root + suite.language, self._limit)
-        reports = []
-        with self._job(suite, tools, tree, selection, seconds) as job:
-            for index, call in enumerate(tools.calls if job.folder.is_dir() else ()):
-                (job.out / str(index)).mkdir()
-                own = replace(job, call=call, out=job.out / str(index), env=job.env | dict(call.env))
-                reports.append(adapter(suite).run(own))
-            run = _merge(tree, reports, selection is None, main, lambda text: _clean(text, job, self._secrets))
-        if self._secrets:  # A parameter of a test is part of its name.
-            named = (case.model_copy(update={"name": redact(case.name, self._secrets)}) for case in run.cases)
-            run = run.model_copy(update={"cases": tuple(named)})
+        run = self._execute(suite, tools, tree, Trial(selection, seconds), main)
         if main:  # Old code may hang where the new does not, and that should not cost the full limit.
             self._patience[suite.root + suite.language] = min(self._limit, 60 + 10 * (time.monotonic() - started))
         if not (main and run.problem and run.problem.kind == "timeout"):
             self._cache.put(key, run)
         return run
 
+    def trial(self, suite: Suite, tree: str, trial: Trial) -> Run:
+        tools = self.toolchain(suite)
+        return (
+            Run(tree=tree, problem=tools)
+            if isinstance(tools, Problem)
+            else self._execute(suite, tools, tree, trial, False)
+        )
+
+    def _execute(self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool) -> Run:
+        reports = []
+        with self._job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
+            for index, call in enumerate(tools.calls if job.folder.is_dir() else ()):
+                (job.out / str(index)).mkdir()
+                own = replace(job, call=call, out=job.out / str(index))
+                call = replace(call, args=(*call.args, *trial.arguments(own)))
+                own = replace(own, call=call, env=job.env | dict(call.env) | trial.prepare(own))
+                reports.append(adapter(suite).run(own))
+                trial.harvest(own)
+            run = _merge(tree, reports, trial.selection is None, main, lambda text: _clean(text, job, self._secrets))
+        if self._secrets:  # A parameter of a test is part of its name.
+            named = (case.model_copy(update={"name": redact(case.name, self._secrets)}) for case in run.cases)
+            run = run.model_copy(update={"cases": tuple(named)})
+        return run
+
+    def report_of(self, command: str, pattern: str, tree: str) -> list[str]:
+        """The texts of the files that a command writes. One that was there before is not its work."""
+        from depone.verify.runners.junit import matching, shell
+
+        suite, tools = self._shell(command)
+        with self._job(suite, tools, tree, None, self._limit) as job:
+            for stale in matching(job.copy, pattern):
+                stale.unlink()
+            return [read_report(path) for path in matching(job.copy, pattern)] if shell(job).code == 0 else []
+
     def command(self, name: str, command: str, tree: str) -> CommandResult:
         from depone.verify.runners.junit import shell
 
-        suite = Suite("", "command", (Call("command", (command,)),))
-        tools = self.toolchain(suite)
-        assert isinstance(tools, Toolchain)
+        suite, tools = self._shell(command)
         key = self._key(tools, suite, tree, {name: None})
         if not self._fresh and (cached := self._cache.get(key, CommandResult)):
             return cached
@@ -118,6 +152,12 @@ class Bench:
         if passed is not None:
             self._cache.put(key, result)
         return result
+
+    def _shell(self, command: str) -> tuple[Suite, Toolchain]:
+        suite = Suite("", "command", (Call("command", (command,)),))
+        tools = self.toolchain(suite)
+        assert isinstance(tools, Toolchain)
+        return suite, tools
 
     @contextmanager
     def _job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:

@@ -27,6 +27,7 @@ from depone.verify.bench import Bench, Progress
 from depone.verify.crossing import cross
 from depone.verify.fourway import FourWay
 from depone.verify.scratch import Scratch
+from depone.verify.suites import Suite
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,17 @@ def policy_in(repo: Repository, tree: str, ref: str | None = None) -> Effective:
 
 
 def collect(
-    folder: Path, *, base: str | None, head: str | None, run: bool, fresh: bool, scan: bool, progress: Progress
+    folder: Path,
+    *,
+    base: str | None,
+    head: str | None,
+    run: bool,
+    fresh: bool,
+    scan: bool,
+    progress: Progress,
+    budget: float | None = None,
 ) -> Collected:
+    """With a `budget`, the tests themselves are measured too."""
     progress("Reading the change")
     repo = Repository.find(folder)
     commit = repo.commit("HEAD") if head is None else resolve(repo, head, "--head")
@@ -68,9 +78,15 @@ def collect(
         base_ref=start.ref,
         base_sha=start.commit,
     )
-    grids, commands, notes = (
-        _run(repo, start, tree, deltas, edits, effective.policy, fresh, progress) if run else (None, (), ())
+    grids, commands, notes, suites = (
+        _run(repo, start, tree, deltas, edits, effective.policy, fresh, progress) if run else (None, (), (), [])
     )
+    depth = None
+    if budget and grids is not None:
+        from depone.verify.deep import measure
+
+        site = measure.Site(repo, start.commit, tree, effective.policy, change.files, budget, progress)
+        depth = measure.of_change(site, suites, grids)
     scans = tuple(_scans(repo, start, tree, edits, grids, progress)) if scan else ()
     now = worktree.snapshot(repo) if head is None and (grids or commands or scans) else tree
     snapshot = Snapshot(
@@ -81,6 +97,7 @@ def collect(
         scans=scans,
         grids=grids,
         run_notes=notes,
+        depth=depth,
         commands=commands,
         edited_since=tuple(delta.path for delta in trees.compare(repo, tree, now)) if now != tree else (),
     )
@@ -96,10 +113,10 @@ def _run(
     policy: Policy,
     fresh: bool,
     progress: Progress,
-) -> tuple[tuple[Grid, ...], tuple[CommandResult, ...], tuple[str, ...]]:
+) -> tuple[tuple[Grid, ...], tuple[CommandResult, ...], tuple[str, ...], list[Suite]]:
     files = edits.change.files
     if not files:
-        return (), (), ()
+        return (), (), (), []
     proposed = policy_in(repo, tree).policy if any(file.path == POLICY_PATH for file in files) else policy
     found = packages.pairs(repo, start.tree, tree, policy, proposed)
     chosen = packages.affected(repo, tree, found, edits.change)
@@ -117,7 +134,7 @@ def _run(
     if others := [pair.for_new_tests for pair in found if pair not in chosen]:
         names = (f"{suite.root or '.'} ({suite.language})" for suite in others)
         notes.append(f"Suites that the change does not touch were not run: {listing(names)}.")
-    return grids, tuple(commands), tuple(notes)
+    return grids, tuple(commands), tuple(notes), [pair.for_new_tests for pair in chosen if pair.new]
 
 
 def _scans(

@@ -10,6 +10,10 @@ from depone.policy.schema import POLICY_PATH
 TEST_SIDE: frozenset[Role] = frozenset({"test", "support", "settings"})
 PRODUCT: frozenset[Role] = frozenset({"source", "build"})
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+PROGRAM_SUFFIXES = (
+    *(f".{end}" for end in ("py", "go", "rs", "java", "kt", "rb", "c", "h", "cpp", "cs", "php", "swift")),
+    *SCRIPT_SUFFIXES,
+)
 
 _TEST_FOLDER = re.compile(
     r"(^|/)(tests?|__tests__|spec|e2e|test[-_]?data|__snapshots__|__mocks__|__fixtures__|test[-_]fixtures"

@@ -11,6 +11,7 @@ import os
 from collections.abc import Generator
 from typing import Any
 
+import depone_watch
 import pytest
 
 with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
@@ -80,7 +81,22 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
         report.depone_message = raised.exconly(tryshort=True)[:2000]
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, Any, None]:
+    """pytest-cov would take the tracer away, and fail a run of a few tests for its low total."""
+    measuring = "DEPONE_WATCH" in os.environ or "DEPONE_FAIL_FAST" in os.environ
+    if measuring and getattr(early_config.known_args_namespace, "cov_source", None):
+        early_config.known_args_namespace.no_cov = True
+        args.append("--no-cov")
+    yield
+
+
+def pytest_runtest_logfinish() -> None:
+    depone_watch.now("")
+
+
 def pytest_runtest_logstart(nodeid: str) -> None:
+    depone_watch.now(json.dumps(split(nodeid)))
     if not IS_WORKER:
         emit(started=split(nodeid))
 

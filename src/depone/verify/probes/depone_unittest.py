@@ -9,6 +9,8 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
+import depone_watch
+
 with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
     JOB = json.load(_file)
 
@@ -50,6 +52,11 @@ class Result(unittest.TextTestResult):
     def startTest(self, test: Any) -> None:
         super().startTest(test)
         emit(started=key_of(test))
+        depone_watch.now(json.dumps(key_of(test)))
+
+    def stopTest(self, test: Any) -> None:
+        super().stopTest(test)
+        depone_watch.now("")
 
     def addSuccess(self, test: Any) -> None:
         record(test, "passed")
@@ -88,7 +95,7 @@ class Runner(unittest.TextTestRunner):
     resultclass: Any = Result
 
     def run(self, test: Any) -> Any:
-        self.failfast = False
+        self.failfast = "DEPONE_FAIL_FAST" in os.environ
         if JOB["selection"] is not None:
             test = unittest.TestSuite(case for case in flatten(test) if is_selected(*key_of(case)))
         result = super().run(test)

@@ -92,8 +92,22 @@ def load_the_environments_own() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
+def measure() -> None:
+    if "DEPONE_MEMORY" in os.environ and sys.platform == "linux":
+        import resource
+
+        known = [limit for limit in resource.getrlimit(resource.RLIMIT_DATA) if limit >= 0]
+        most = min([int(os.environ["DEPONE_MEMORY"]), *known])
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+    if "DEPONE_WATCH" in os.environ:
+        import depone_watch
+
+        depone_watch.start(os.environ["DEPONE_WATCH"])
+
+
 if COPY:
     sys.path[:] = [in_copy(entry) or entry for entry in sys.path]
     sys.meta_path.insert(0, Redirect)
     atexit.register(report_foreign)
     load_the_environments_own()
+    measure()

@@ -36,10 +36,10 @@ def shell(job: Job) -> Finished:
 
 
 def run(job: Job) -> Report:
-    for stale in _reports(job):
+    for stale in matching(job.copy, job.suite.junit):
         stale.unlink()
     report = Report(shell(job), problem=python_env.foreign_code(job))
-    paths = _reports(job)
+    paths = matching(job.copy, job.suite.junit)
     detail = (
         None if paths else f"The command wrote no report at {job.suite.junit}: {last_words(report.finished.output)}"
     )
@@ -59,10 +59,8 @@ def run(job: Job) -> Report:
     return report
 
 
-def _reports(job: Job) -> list[Path]:
-    return sorted(
-        path for path in job.copy.glob(job.suite.junit) if path.is_file() and path.resolve().is_relative_to(job.copy)
-    )
+def matching(copy: Path, pattern: str) -> list[Path]:
+    return sorted(path for path in copy.glob(pattern) if path.is_file() and path.resolve().is_relative_to(copy))
 
 
 def _case(element: ElementTree.Element, locate: Callable[[str], tuple[str, list[str]]]) -> Case:
