@@ -187,15 +187,16 @@ def suite(raw: Raw) -> CheckSuite:
 
 
 def workflow_run(raw: Raw) -> CheckSuite:
+    path = raw.get("path") or str(raw["workflow_id"])
     return CheckSuite(
         id=raw["check_suite_id"],
-        name=raw.get("name") or raw["path"],
+        name=raw.get("name") or path,
         status=raw["status"],
         conclusion=raw["conclusion"],
         app_id=ACTIONS_APP,
         head_sha=raw["head_sha"],
         run_id=raw["id"],
-        workflow=raw["path"].partition("@")[0],
+        workflow=path.partition("@")[0],
         event=raw["event"],
         url=raw.get("html_url"),
     )

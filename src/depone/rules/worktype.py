@@ -17,8 +17,10 @@ _WORDS: dict[WorkType, str] = {
     "security": r"\b(security|vulnerab\w+|cve-\d+|ghsa-\w+|xss|csrf|ssrf|(sql|command) injection|path traversal)\b"
     r"|漏洞|越权|(?<!线程)(?<!类型)安全|sql ?注入",
     "release": r"^(chore\()?release\b(?! (the|a|locks?|memory)\b)|\b(prepare|cut)( the| for)? release\b"
-    r"|\bbump (the )?version\b|^v?\d+\.\d+\.\d+$|发版|发布.{0,6}(版本|\d)|版本发布",
-    "infra": r"\b(ci|dockerfile|terraform|kubernetes|helm|github actions)\b|流水线|部署|基础设施",
+    r"|\bbump (the )?version\b|^(ship|publish) (version |v)?\d+\.\d"
+    r"|^v?\d+\.\d+\.\d+$|发版|发布.{0,6}(版本|\d)|版本发布",
+    "infra": r"\b(ci|dockerfile|terraform|kubernetes|helm|github actions|(deploy|build) (workflow|pipeline)s?)\b"
+    r"|\.github/workflows/|流水线|部署|基础设施",
     "docs": r"\b(docs?|documentation|readme|docstrings?|typos?|tutorial)\b|文档|注释|错别字",
     "bugfix": r"\b(fix(es|ed|ing)?|bugs?|bugfix|hotfix|regression|crash\w*)\b|修复|修正|缺陷|崩溃|报错",
     "refactor": r"\b(refactor\w*|clean ?up|rename|simplify|restructure)\b|重构|重命名|简化",
@@ -40,7 +42,8 @@ _DENIED = re.compile(
 # Docs that come along with other work, or that a fault happens to involve, do not make it docs work.
 _ALONG = re.compile(
     r"(\band|\bplus|,|;) (also )?(update|add|write|fix) (the |its )?(docs|documentation|readme)\b"
-    r"|[并和及，].{0,2}(更新|补充)文档"
+    r"|\b(per|see|according to|following|as (described )?in) (the )?([\w']+ )?(docs|documentation)\b"
+    r"|[并和及，].{0,2}(更新|补充)文档|(按照?|根据|参考).{0,12}文档"
 )
 _FAULT = re.compile(r"\b(bugs?|bugfix|crash\w*|regression|exception)\b|崩溃|报错")
 VERSION_LINE = re.compile(r"""\s*["']?_*version_*["']?\s*[:=]\s*["']?\d""", re.I)
@@ -74,6 +77,9 @@ def foresee(
     """For work that is not done yet. `paths` are those that its description names, which may not be all."""
     said, more = _said(titles), _said([details])
     kind = _chosen(chosen) or _work_type(said, (), policy, ahead=True)
+    titled = {role_of(path) for path in paths if posixpath.basename(path).lower() in " ".join(said).split()}
+    if not chosen and titled == {"docs"} and kind[0] != "security" and {role_of(path) for path in paths} == {"docs"}:
+        kind = "docs", "medium", "It names only documentation, and does so in its title."
     if kind[1] == "low" and not policy.default_work_type:
         # Details mention tests, CI and docs in passing, so only these two can be told from them.
         guess = _work_type(more, (), policy, ahead=True)

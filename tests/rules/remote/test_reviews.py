@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hub.world import CHANGE
@@ -42,6 +44,15 @@ def test_an_approval_that_does_not_count_says_why(hub, who, why):
     result = pr()
     assert result.conclusion == "needs_review"
     assert why in result.said
+
+
+def test_an_owner_whose_write_access_is_unknown_is_a_gap(hub):
+    owned(hub, "* @bob\n")
+    hub.review("bob")
+    hub.fail("/graphql", edit=lambda reply: json.loads(json.dumps(reply).replace('"bob"', '"someone"')))
+    assert pr().conclusion == "passing"
+    hub.fail("/permission", 403)
+    assert pr().conclusion == "policy_gap"
 
 
 def test_an_outsiders_change_request_does_not_block(hub):

@@ -19,6 +19,7 @@ def brief(hub, title, body="", options=None, **fields):
     ("title", "domain", "words"),
     [
         ("Handle the payment callback", "payment", ("signature", "idempotency", "reconciliation", "currency")),
+        ("Add the payment callback, per Stripe's docs", "payment", ("signature",)),
         ("处理支付回调", "payment", ("signature", "idempotency", "reconciliation")),
         ("Let admins log in with OAuth", "authorization", ("denied", "tenant")),
         ("Add a database migration for emails", "migration", ("backup", "empty database", "lock")),
@@ -40,6 +41,7 @@ def test_risky_work_gets_what_its_domain_needs(hub, title, domain, words):
     ("title", "level"),
     [
         ("Fix a typo in the payment docs", "low"),
+        ("Fix the billing link in CONTRIBUTING.md", "low"),
         ("修正支付文档的错别字", "low"),
         ("Raise the token budget of the summary", "medium"),
         ("Add a secret santa draw", "medium"),

@@ -42,6 +42,8 @@ def test_the_seven_kinds_of_work_get_really_different_plans(hub):
         ("规划一个 bugfix：没有 checks 的 PR 不应该显示 passing", "bugfix"),
         ("规划一个 security 任务：审计 workflow permissions", "security"),
         ("Prepare the release of 2.0", "release"),
+        ("Ship v2.1.0", "release"),
+        ("Speed up the deploy pipeline", "infra"),
         ("重构解析器模块", "refactor"),
         ("Move CI to GitHub Actions", "infra"),
     ],

@@ -29,7 +29,7 @@ class Outcome:
 
     def evidence(self, docket: Docket, witness: Witness) -> Evidence:
         names = [seat.review.user or "" for seat in self.panel.approvers if seat.counts]
-        fine = f"{count(len(names), 'approval')}: {listing(names)}." if names else "No approval is required."
+        fine = f"{count(len(names), 'approval')}: {listing(names)}." if names else "No rule waits for a review."
         return docket.evidence(witness, REVIEW, fine)
 
 
@@ -111,8 +111,13 @@ def _approvals(docket: Docket, snapshot: PullSnapshot, demands: Demands, panel: 
         message = f"{len(valid)} of {count(needed, 'required approval')}{lapsed}."
         docket.add("needs_review", REVIEW, message, "Ask someone with write access for a review.")
     elif len(valid) < needed:
-        docket.unread(REVIEW, "reviews", "An approver's write access", unsure[0])
-    if not demands.last_push or (unsure and not valid):
+        _word_or_gap(
+            docket, snapshot, "the approvers' write access", "reviews", "An approver's write access", unsure[0]
+        )
+    if not demands.last_push:
+        return
+    if unsure and not valid:
+        _word_or_gap(docket, snapshot, "approval of the last push", "reviews", "An approver's write access", unsure[0])
         return
     push = snapshot.last_push
     pusher = (push.actor or "").lower() if isinstance(push, Push) else None
@@ -145,8 +150,9 @@ def _owners(
                 docket.add("policy_gap", REVIEW, message, "Give these paths an owner in the base's CODEOWNERS.")
             continue
         seats = [s for s in panel.approvers if (s.counts or isinstance(s.writer, Gap)) and not (guarded and s.outdated)]
-        answers = [panel.speaks_for(owner, seats) for owner in owners]
-        gap = next((answer for answer in answers if isinstance(answer, Gap)), None)
+        answers = [panel.speaks_for(owner, [seat for seat in seats if seat.counts]) for owner in owners]
+        doubts = [*answers, *(seat.writer for seat in seats)]
+        gap = next((doubt for doubt in doubts if isinstance(doubt, Gap)), None)
         approved = True if True in answers else None if gap else False
         who = " or ".join(owners)
         if approved is False and (guarded or demands.code_owners):
@@ -154,9 +160,16 @@ def _owners(
             message = rule * bool(guarded) + f"{who} must approve {listing(guarded or paths, 5)}{lapsed}."
             docket.add("needs_review", REVIEW, message, f"Ask {who} for a review.")
         elif gap and not approved and guarded:
-            docket.unread(REVIEW, "code_owner_review", f"{rule}Who belongs to {who}", gap)
+            docket.unread(REVIEW, "code_owner_review", f"{rule}Whether an approver speaks for {who}", gap)
         elif gap and not approved and demands.code_owners:
-            _word_or_gap(docket, snapshot, f"approval by {who}", "code_owner_review", f"Who belongs to {who}", gap)
+            _word_or_gap(
+                docket,
+                snapshot,
+                f"approval by {who}",
+                "code_owner_review",
+                f"Whether an approver speaks for {who}",
+                gap,
+            )
         yield Ownership(
             owners=owners,
             paths=tuple(paths[:100]),
