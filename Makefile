@@ -28,7 +28,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/server.py
 
 lock:
-	uv pip compile pyproject.toml --extra scan --extra deep --group dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra all --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock

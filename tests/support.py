@@ -62,14 +62,14 @@ class Project:
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self
 
-    def environment(self, with_pytest=True):
+    def environment(self, with_pytest=True, more=()):
         """A real .venv, which borrows pytest from the suite's own. Returns its site-packages."""
         venv.create(self.root / ".venv", symlinks=True)
         (self.root / ".venv/.gitignore").write_text("*")
         site = next((self.root / ".venv").glob("lib/*/site-packages"))
         shared = Path(sysconfig.get_path("purelib"))
-        for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py") * with_pytest:
-            for path in (*shared.glob(f"{name}-*"), *shared.glob(name), *shared.glob(f"{name}.py")):
+        for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py", *more) * with_pytest:
+            for path in {*shared.glob(f"{name}-*"), *shared.glob(name), *shared.glob(f"{name}.py")}:
                 (site / path.name).symlink_to(path)
         return site
 

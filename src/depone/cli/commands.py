@@ -55,6 +55,7 @@ def check(
     head: str | None = None,
     deep: bool = False,
     budget: Seconds = limits.MUTANT_SECONDS,
+    cluster: str | None = None,
     no_run: bool = False,
     no_scan: bool = False,
     fresh: bool = False,
@@ -75,6 +76,8 @@ def check(
         Also find changed lines that no test runs, and wrong edits of them that no test notices.
     budget
         Seconds for the mutants of --deep.
+    cluster
+        Run them on the Dask scheduler at this address.
     no_run
         Apply only the rules that need no run.
     no_scan
@@ -94,7 +97,7 @@ def check(
 
     destination, keep = Destination(output), showing.keeper(save_snapshot, output)
     request = operation.CheckRequest(
-        base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan, deep=deep, budget=budget
+        base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan, deep=deep, budget=budget, cluster=cluster
     )
     with progress() as step:
         result = operation.check(request, step, say, keep)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from depone.model.base import Value
-from depone.model.runs import Problem
+from depone.model.runs import Case, Problem
 
 Fate = Literal["killed", "survived", "uncovered", "timed_out", "not_run"]
 
@@ -27,18 +27,19 @@ class Mutant(Value):
     before: str
     after: str
     fate: Fate = "not_run"
-    killer: str | None = None
+    killers: tuple[str, ...] = ()
     confirmed: bool = False
 
 
 class Depth(Value):
-    """A gap says why some of the change was not measured."""
+    """A gap says why some of the change was not measured. `properties` are their results on the real code."""
 
     coverage: tuple[FileCoverage, ...] = ()
     coverage_gaps: tuple[Problem, ...] = ()
     mutants: tuple[Mutant, ...] = ()
     mutant_gaps: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
+    properties: tuple[Case, ...] = ()
 
     def __add__(self, other: "Depth") -> "Depth":
         return Depth(**{name: (*held, *getattr(other, name)) for name, held in self})

@@ -25,6 +25,7 @@ class CheckRequest(Value):
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
     deep: bool = Field(default=False, description="Also measure the changed lines' coverage, and their mutants.")
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
+    cluster: str | None = Field(default=None, description="The address of a Dask scheduler to run them on.")
 
 
 def check(
@@ -35,6 +36,8 @@ def check(
 ) -> Assessment:
     if request.deep and not request.run:
         raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
+    if request.cluster and not request.deep:
+        raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
     found = collect(
         request.path,
         base=request.base,
@@ -44,6 +47,7 @@ def check(
         scan=request.scan,
         progress=progress,
         budget=request.budget if request.deep else None,
+        cluster=request.cluster,
     )
     if keep:
         from depone.rules import replay  # It brings the rules of pull requests, which a plain check need not load.

@@ -1,4 +1,4 @@
-"""Measures how many mutants of a whole package its tests kill, and watches that score over time."""
+"""Measures how many mutants of a whole package its tests kill, and watches that score; or referees properties."""
 
 import json
 from collections.abc import Callable
@@ -14,14 +14,16 @@ from depone.ledger.files import read_json
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.clock import now
-from depone.model.deep import Candidate
+from depone.model.deep import Candidate, Depth
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment, Subject
+from depone.policy.schema import Policy
 from depone.rules import governance
 from depone.rules.conclude import conclude
 from depone.rules.reading.roles import role_of
-from depone.rules.rule import Witness
+from depone.rules.rule import Judgement, Witness
 from depone.rules.tests import depth as rules
+from depone.rules.tests import properties
 from depone.rules.worktype import classify
 from depone.verify import packages
 from depone.verify.collect import policy_in
@@ -36,6 +38,8 @@ class MutantsRequest(Value):
     under: tuple[Path, ...] = Field(default=(), description="Files or folders. By default, all Python source.")
     budget: float = Field(default=limits.PACKAGE_MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     candidates: Path | None = Field(default=None, description="Proposed mutants, to run in place of the operators'.")
+    properties: tuple[Path, ...] = Field(default=(), description="Files of properties, to judge in place of the suite.")
+    cluster: str | None = Field(default=None, description="The address of a Dask scheduler.")
 
 
 def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
@@ -43,37 +47,46 @@ def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Call
     repo = Repository.find(request.path)
     head, tree = repo.commit("HEAD"), worktree.snapshot(repo)
     effective = policy_in(repo, repo.tree(head), head)
-    policy, scope = effective.policy, _scope(repo, request)
+    policy, scope = effective.policy, _inside(repo, request.path, request.under) or [""]
     paths = [shown(entry.path) for entry in repo.entries(tree) if entry.path.endswith(b".py")]
     tests = Globs(policy.tests.paths)
     paths = [path for path in paths if role_of(path, tests) == "source" and any(inside(path, name) for name in scope)]
+    claims = _inside(repo, request.path, request.properties)
+    paths = [path for path in paths if path not in claims]
     if not paths:
         raise DeponeError("There is no Python source file to mutate there.", "Name a folder that holds some.")
     suites = [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy)]
-    site = Site(repo, head, tree, policy, (), request.budget, progress)
-    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates)
+    site = Site(repo, head, tree, policy, (), request.budget, progress, request.cluster, candidates, claims)
+    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE))
     subject = Subject(type="repository", repo=repo.name(), sha=head if repo.tree(head) == tree else None, tree=tree)
     witness = Witness(subject, now(), effective.digest)
-    judged = rules.of_mutants(witness, depth, policy.deep.min_mutation_score)
-    item = judged.evidence[0].model_copy(update={"required": judged.evidence[0].state != "pending"})
     # Only whole runs of the operators over the same files can be compared.
-    series = json.dumps(scope) if candidates is None and item.completeness == "complete" else ""
-    if series and (score := rules.score(item.counts or {})) is not None:
-        bodies = store.latest(repo.state_dir, _KIND, series, _REMEMBERED)
-        earlier = [rules.score(json.loads(body)["evidence"][0]["counts"]) or 0 for body in bodies]
-        judged.findings += rules.trend(score, earlier)
-        item = item.model_copy(update={"reason": f"{item.reason} The score is {score:.1f}%."})
-    governed = governance.judge(witness, effective, ())
-    result = conclude(witness, effective, classify([], [], policy), 0, [item, *governed.evidence], judged.findings, ())
-    store.record(repo.state_dir, _KIND, series, result, warn)
+    series = json.dumps(scope) if candidates is None and not claims else ""
+    judged = properties.judge(witness, depth) if claims else _scored(witness, depth, policy, repo, series)
+    evidence = [*judged.evidence, *governance.judge(witness, effective, ()).evidence]
+    result = conclude(witness, effective, classify([], [], policy), 0, evidence, judged.findings, ())
+    store.record(repo.state_dir, _KIND, series * (evidence[0].completeness == "complete"), result, warn)
     return result
 
 
-def _scope(repo: Repository, request: MutantsRequest) -> list[str]:
-    places = [(request.path / name).resolve() for name in request.under]
-    if not all(place.is_relative_to(repo.root.resolve()) for place in places):
-        raise DeponeError("A path lies outside the repository.", "Name files or folders inside it.")
-    return sorted({"/".join(place.relative_to(repo.root.resolve()).parts) for place in places} or {""})
+def _scored(witness: Witness, depth: Depth, policy: Policy, repo: Repository, series: str) -> Judgement:
+    judged = rules.of_mutants(witness, depth, policy.deep.min_mutation_score)
+    item = judged.evidence[0].model_copy(update={"required": judged.evidence[0].state != "pending"})
+    if series and item.completeness == "complete" and (score := rules.score(item.counts or {})) is not None:
+        bodies = store.latest(repo.state_dir, _KIND, series, _REMEMBERED)
+        judged.findings += rules.trend(
+            score, [rules.score(json.loads(b)["evidence"][0]["counts"]) or 0 for b in bodies]
+        )
+        item = item.model_copy(update={"reason": f"{item.reason} The score is {score:.1f}%."})
+    return Judgement([item], judged.findings)
+
+
+def _inside(repo: Repository, start: Path, names: tuple[Path, ...]) -> list[str]:
+    root, places = repo.root.resolve(), [(start / name).resolve() for name in names]
+    for name, place in zip(names, places, strict=True):
+        if not (place.is_relative_to(root) and place.exists()):
+            raise DeponeError(f"{name} is not in this repository.", "Name files or folders inside it.")
+    return sorted({"/".join(place.relative_to(root).parts) for place in places})
 
 
 def _candidates(file: Path) -> list[Candidate]:

@@ -3,11 +3,24 @@
 from depone.rules import assess, governance, injection, scope, secrets, workflows
 from depone.rules.remote import alerts, ci, scanner, standard
 from depone.rules.rule import Rule
-from depone.rules.tests import depth, gaming, integrity, passing, signs
+from depone.rules.tests import depth, gaming, integrity, passing, properties, signs
 
 _REMOTE = (ci, standard, scanner, alerts, injection)
 RULES: tuple[Rule, ...] = tuple(
     rule
-    for family in (passing, integrity, gaming, signs, depth, scope, secrets, workflows, governance, assess, *_REMOTE)
+    for family in (
+        passing,
+        integrity,
+        gaming,
+        signs,
+        depth,
+        properties,
+        scope,
+        secrets,
+        workflows,
+        governance,
+        assess,
+        *_REMOTE,
+    )
     for rule in family.RULES
 )

@@ -104,7 +104,7 @@ class Witness:
             recommended_next_actions=tuple(dict.fromkeys(filter(None, actions))),
         )
 
-    def summing(self, id: str, parts: Sequence[Evidence], fine: str) -> Evidence:
+    def summing(self, id: str, parts: Sequence[Evidence], fine: str, source: Source = "github_api") -> Evidence:
         """One item that stands for several: as bad as the worst of them."""
         verdict = verdict_of(parts, ())
         open_ = [part for part in parts if not part.settled]
@@ -116,7 +116,7 @@ class Witness:
             id,
             state,
             " ".join(dict.fromkeys(part.reason for part in worst[:3])) or fine,
-            source="github_api",
+            source=source,
             required=verdict != "attention",
             completeness="complete" if all(part.completeness == "complete" for part in parts) else "partial",
         )

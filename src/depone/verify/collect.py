@@ -52,6 +52,7 @@ def collect(
     scan: bool,
     progress: Progress,
     budget: float | None = None,
+    cluster: str | None = None,
 ) -> Collected:
     """With a `budget`, the tests themselves are measured too."""
     progress("Reading the change")
@@ -85,7 +86,7 @@ def collect(
     if budget and grids is not None:
         from depone.verify.deep import measure
 
-        site = measure.Site(repo, start.commit, tree, effective.policy, change.files, budget, progress)
+        site = measure.Site(repo, start.commit, tree, effective.policy, change.files, budget, progress, cluster)
         depth = measure.of_change(site, suites, grids)
     scans = tuple(_scans(repo, start, tree, edits, grids, progress)) if scan else ()
     now = worktree.snapshot(repo) if head is None and (grids or commands or scans) else tree

@@ -214,3 +214,19 @@ def test_a_candidate_is_admitted_only_if_it_applies_compiles_and_differs(project
     item = json.loads(done.stdout)["evidence"][0]
     assert (item["counts"]["killed"], item["counts"]["survived"]) == (1, 1)
     assert [note.split()[1] for note in item["limitations"]] == ["2", "3", "4", "5", "6", "8"]
+
+
+def test_a_property_must_hold_and_kill_something_even_if_the_suite_kills_it_too(project):
+    project.environment(more=("hypothesis", "_hypothesis*", "sortedcontainers"))
+    laws = {"undoes": "add(n, n) - n == n", "is_whole": "isinstance(add(n, n), int)", "grows": "add(n, n) >= n"}
+    head = "from hypothesis import given, strategies as st\nfrom calc import add\n"
+    body = "".join(f"\n@given(st.integers())\ndef test_{name}(n):\n    assert {law}\n" for name, law in laws.items())
+    project.commit({"calc.py": CALC, "tests/test_calc.py": TESTS, "tests/test_laws.py": head + body})
+    done = project.cli("verify", "properties", "tests/test_laws.py", "--format=json")
+    said = [item["reason"].partition("::")[2] for item in json.loads(done.stdout)["evidence"][1:4]]
+    assert done.returncode == 1
+    assert said[0].startswith("test_grows is rejected: it fails on the real code")
+    assert said[1:] == [
+        "test_is_whole is rejected as trivial: it kills none of 3 mutants.",
+        "test_undoes kills 1 mutant: calc.py:2 return a - b",
+    ]

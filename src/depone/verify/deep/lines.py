@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,18 +45,20 @@ class Reach:
         """What runs at import time can matter to any test."""
         names = self.tests.get(self.parser.first_line(line), frozenset({""}))
         keys: list[Key] = [tuple(json.loads(name)) for name in names if name]
-        if "" in names or not all(name for _, name in keys):
-            return None
-        chosen = defaultdict(set)
-        for key in keys:
-            chosen[key[0]].add(bare_of(key))
-        return {file: tuple(sorted(functions)) for file, functions in sorted(chosen.items())}
+        return None if "" in names or not all(name for _, name in keys) else selecting(keys)
+
+
+def selecting(keys: Iterable[Key]) -> Selection:
+    chosen = defaultdict(set)
+    for key in keys:
+        chosen[key[0]].add(bare_of(key))
+    return {file: tuple(sorted(functions)) for file, functions in sorted(chosen.items())}
 
 
 def measure(
-    bench: Bench, suite: Suite, tree: str, sources: Mapping[str, str]
+    bench: Bench, suite: Suite, tree: str, sources: Mapping[str, str], only: Selection = None
 ) -> tuple[Run, dict[str, Reach] | Problem]:
-    """Runs the whole suite once. A file that Depone's Python cannot parse is left out."""
+    """Runs the suite, or `only` some of it, once. A file that Depone's Python cannot parse is left out."""
     seen: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     reports: list[Path] = []
 
@@ -78,7 +80,7 @@ def measure(
                 for line, tests in lines.items():
                     seen[Path(os.path.relpath(file, job.copy)).as_posix()][int(line)].update(tests)
 
-    run = bench.trial(suite, tree, Trial(prepare=prepare, harvest=harvest))
+    run = bench.trial(suite, tree, Trial(only, prepare=prepare, harvest=harvest))
     if not reports:
         remedy = "Install a coverage.py that suits it in the project's environment: `pip install coverage`."
         return run, Problem(

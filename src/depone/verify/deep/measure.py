@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -17,7 +17,7 @@ from depone.policy.schema import Policy
 from depone.rules.reading.roles import PROGRAM_SUFFIXES
 from depone.runner import pool
 from depone.verify.bench import Bench, Progress
-from depone.verify.deep import reports
+from depone.verify.deep import executor, reports
 from depone.verify.scratch import Scratch
 from depone.verify.suites import SUFFIXES, Suite
 
@@ -27,7 +27,8 @@ _INSTALL = "Install Depone with its `deep` extra, for example `pip install '.[de
 
 @dataclass(frozen=True)
 class Site:
-    """`budget` is the seconds that the mutants may take."""
+    """`budget` is the seconds that the mutants may take. `candidates` are run in place of the operators' mutants, and
+    the tests in the files `properties` in place of the suite."""
 
     repo: Repository
     head: str | None
@@ -36,6 +37,9 @@ class Site:
     files: Sequence[ChangedFile]
     budget: float
     progress: Progress
+    cluster: str | None = None
+    candidates: Sequence[Candidate] | None = None
+    properties: Sequence[str] = ()
 
 
 def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Depth:
@@ -50,8 +54,7 @@ def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Dep
     return Depth.lacking(problem) if problem and lines else measure(site, suites, lines)
 
 
-def measure(site: Site, suites: Sequence[Suite], lines: Lines, candidates: Sequence[Candidate] | None = None) -> Depth:
-    """With `candidates`, those are run in place of the operators' mutants."""
+def measure(site: Site, suites: Sequence[Suite], lines: Lines) -> Depth:
     homes: dict[Suite | None, dict[str, Collection[int]]] = defaultdict(dict)
     for path, numbers in lines.items():
         fitting = (s for s in suites if inside(path, s.root) and path.endswith(SUFFIXES[s.language]))
@@ -66,7 +69,7 @@ def measure(site: Site, suites: Sequence[Suite], lines: Lines, candidates: Seque
                 detail = f"No suite is known for {listing(own, 5)}."
                 depth += Depth.lacking(Problem(kind="unavailable", detail=detail, remedy="Add tests for it."))
             elif suite.language == "python":
-                depth += _python(site, benches, suite, own, candidates, share)
+                depth += _python(site, benches, suite, own, share)
             else:
                 site.progress("Measuring which lines the tests run")
                 known = [shown(entry.path) for entry in site.repo.entries(site.tree)]
@@ -87,9 +90,7 @@ def red(run: Run) -> Problem | None:
     )
 
 
-def _python(
-    site: Site, benches: list[Bench], suite: Suite, lines: Lines, candidates: Sequence[Candidate] | None, budget: float
-) -> Depth:
+def _python(site: Site, benches: list[Bench], suite: Suite, lines: Lines, budget: float) -> Depth:
     if not find_spec("coverage"):
         return Depth.lacking(Problem(kind="unavailable", detail="coverage.py is not installed.", remedy=_INSTALL))
     from depone.verify.deep import lines as tracing
@@ -98,13 +99,15 @@ def _python(
     sources = {doc.path: doc.text for doc in documents if not doc.unread and "\ufffd" not in doc.text}
     site.progress("Measuring which lines the tests run")
     started = time.monotonic()
-    run, reach = tracing.measure(benches[0], suite, site.tree, sources)
+    run, reach = tracing.measure(benches[0], suite, site.tree, sources, dict.fromkeys(site.properties) or None)
     seconds = time.monotonic() - started
-    if problem := red(run):
-        return Depth.lacking(problem)
+    holding = [case.key for case in run.cases if case.outcome == "passed"]
+    properties = Depth(properties=run.cases if site.properties else ())
+    if problem := run.problem if site.properties and holding else red(run):
+        return properties + Depth.lacking(problem)
     if isinstance(reach, Problem):
         return Depth.lacking(reach)
-    depth = Depth(coverage=tuple(one.of_lines(lines[path]) for path, one in reach.items()))
+    depth = properties + Depth(coverage=tuple(one.of_lines(lines[path]) for path, one in reach.items()))
     if unread := [path for path in lines if path not in reach]:
         detail = f"Too large, not UTF-8, or newer Python than Depone's own: {listing(unread, 5)}."
         depth += Depth.lacking(Problem(kind="unavailable", detail=detail))
@@ -112,14 +115,31 @@ def _python(
         return depth + Depth(
             mutant_gaps=(Problem(kind="unavailable", detail="cosmic-ray is not installed.", remedy=_INSTALL),)
         )
+    if site.cluster and not find_spec("distributed"):
+        missing = Problem(
+            kind="unavailable", detail="Dask is not installed.", remedy=_INSTALL.replace("deep", "cluster")
+        )
+        return depth + Depth(mutant_gaps=(missing,))
     from depone.verify.deep import campaign, mutating
     from depone.verify.deep.candidates import admit
 
     sources = {path: sources[path] for path in reach}
-    if candidates is None:
+    if site.candidates is None:
         edits = [edit for path, text in sources.items() for edit in mutating.of_lines(path, text, lines[path])]
     else:
-        edits, refused = admit(candidates, sources)
+        edits, refused = admit(site.candidates, sources)
         depth += Depth(notes=tuple(refused))
-    runner = campaign.Campaign(suite, site.tree, sources, reach, seconds, time.monotonic() + budget, site.progress)
-    return depth + runner.run(benches, edits)
+    only = tracing.selecting(holding) if site.properties else None
+    with _slots(site, benches) as slots:
+        deadline = time.monotonic() + budget
+        return depth + campaign.Campaign(suite, site.tree, sources, reach, seconds, deadline, site.progress, only).run(
+            slots, edits
+        )
+
+
+def _slots(site: Site, benches: list[Bench]) -> AbstractContextManager[list[executor.Slot]]:
+    if site.cluster is None:
+        return nullcontext(list(map(executor.local, benches)))
+    from depone.verify.deep import cluster
+
+    return cluster.slots(site.cluster, site.repo, site.tree, site.policy)

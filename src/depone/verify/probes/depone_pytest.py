@@ -17,6 +17,7 @@ import pytest
 with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
     JOB = json.load(_file)
 IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
+IS_MEASURING = "DEPONE_WATCH" in os.environ or "DEPONE_MAXFAIL" in os.environ
 ROOTS: list[str] = []
 
 
@@ -36,6 +37,13 @@ def split(nodeid: str) -> list[str]:
 
 def pytest_configure(config: Any) -> None:
     ROOTS.append(str(config.rootdir))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: Any) -> None:
+    """A property must meet the same inputs with a mutant as without."""
+    if IS_MEASURING and getattr(config.option, "hypothesis_seed", "") is None:
+        config.option.hypothesis_seed = "0"
 
 
 def pytest_ignore_collect(collection_path: Any) -> bool | None:
@@ -84,8 +92,7 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, Any, None]:
     """pytest-cov would take the tracer away, and fail a run of a few tests for its low total."""
-    measuring = "DEPONE_WATCH" in os.environ or "DEPONE_FAIL_FAST" in os.environ
-    if measuring and getattr(early_config.known_args_namespace, "cov_source", None):
+    if IS_MEASURING and getattr(early_config.known_args_namespace, "cov_source", None):
         early_config.known_args_namespace.no_cov = True
         args.append("--no-cov")
     yield

@@ -95,7 +95,7 @@ class Runner(unittest.TextTestRunner):
     resultclass: Any = Result
 
     def run(self, test: Any) -> Any:
-        self.failfast = "DEPONE_FAIL_FAST" in os.environ
+        self.failfast = os.environ.get("DEPONE_MAXFAIL") == "1"
         if JOB["selection"] is not None:
             test = unittest.TestSuite(case for case in flatten(test) if is_selected(*key_of(case)))
         result = super().run(test)

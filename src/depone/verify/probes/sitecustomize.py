@@ -93,12 +93,12 @@ def load_the_environments_own() -> None:
 
 
 def measure() -> None:
-    if "DEPONE_MEMORY" in os.environ and sys.platform == "linux":
+    if "DEPONE_BOUNDS" in os.environ and sys.platform == "linux":
         import resource
 
-        known = [limit for limit in resource.getrlimit(resource.RLIMIT_DATA) if limit >= 0]
-        most = min([int(os.environ["DEPONE_MEMORY"]), *known])
-        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+        for kind, bound in zip((resource.RLIMIT_DATA, resource.RLIMIT_CPU), os.environ["DEPONE_BOUNDS"].split()):
+            most = min([int(bound), *(limit for limit in resource.getrlimit(kind) if limit >= 0)])
+            resource.setrlimit(kind, (most, most))
     if "DEPONE_WATCH" in os.environ:
         import depone_watch
 

@@ -50,7 +50,7 @@ def run(job: Job) -> Report:
             "depone_pytest",
             *args,
             "--continue-on-collection-errors",
-            f"--maxfail={job.env.get('DEPONE_FAIL_FAST', 0)}",
+            f"--maxfail={job.env.get('DEPONE_MAXFAIL', 0)}",
             "--tb=short",
         ]
     elif args[:2] == ["discover", "-s"] and not (job.folder / args[2]).is_dir():

@@ -1,0 +1,97 @@
+"""Slots on a Dask cluster. A worker shares no disk with the client: it gets the tree as a Git pack."""
+
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from depone.git.repository import Repository, git
+from depone.model import limits
+from depone.model.errors import DeponeError
+from depone.model.runs import Problem, Run
+from depone.policy.schema import Policy
+from depone.runner import stopping
+from depone.verify.bench import Bench
+from depone.verify.deep import executor
+from depone.verify.deep.executor import Order, Slot
+from depone.verify.scratch import Scratch
+
+_CONNECT_SECONDS, _WAITING_SECONDS = 10, 60
+
+
+@contextmanager
+def slots(address: str, repo: Repository, tree: str, policy: Policy) -> Iterator[list[Slot]]:
+    """One for each thread of each worker. When this ends, however it does, the workers stop what they are running."""
+    pack = repo.run("pack-objects", "--revs", "--stdout", "-q", stdin=f"{tree}\n".encode())
+    if len(pack) > limits.SHIPPED_BYTES:
+        raise DeponeError(f"The tree packs to over {limits.SHIPPED_BYTES:,} bytes.", "Leave --cluster out.")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise DeponeError(
+            "No Dask scheduler answers at that address.", "Start `dask scheduler`, and give tcp://HOST:PORT."
+        ) from None
+    with client:
+        threads = sum(client.nthreads().values())
+        if not threads:
+            raise DeponeError("The Dask scheduler has no workers.", "Start `dask worker tcp://HOST:PORT`.")
+        ended = distributed.Event(f"depone-{uuid.uuid4().hex}", client)
+        # A task and not scattered data, so that the scheduler can make it again when its worker dies.
+        shipped = client.submit(bytes, pack, key=f"depone-tree-{tree}")
+
+        def carry_out(order: Order) -> Run:
+            future = client.submit(
+                _on_worker, shipped, repo.root.name, policy.model_dump_json(), order, ended.name, pure=False
+            )
+            return _awaited(future, order)
+
+        try:
+            yield [carry_out] * threads
+        finally:
+            if client.status == "running":
+                ended.set()
+
+
+def _awaited(future: Any, order: Order) -> Run:
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    for _ in range(int(10 * (2 * order.seconds + _WAITING_SECONDS))):
+        stopping.checkpoint()
+        if done.wait(0.1):
+            break
+    if future.status == "finished":
+        return Run.model_validate_json(future.result())
+    cause = type(future.exception()).__name__ if future.status == "error" else "no answer"
+    remedy = "Give each worker Git, this version of Depone, and the project's test dependencies."
+    return Run(
+        tree=order.tree, problem=Problem(kind="unavailable", detail=f"A worker failed ({cause}).", remedy=remedy)
+    )
+
+
+def _on_worker(pack: bytes, name: str, policy: str, order: Order, event: str) -> str:
+    ended, signal = distributed.Event(event), threading.Event()
+
+    def listen() -> None:
+        while not signal.is_set():
+            if ended.wait(0.2):
+                signal.set()
+
+    listener = threading.Thread(target=listen, daemon=True)
+    with tempfile.TemporaryDirectory(prefix="depone-") as folder:
+        git(Path(folder), "init", "-q", "--object-format", "sha1" if len(order.tree) == 40 else "sha256", "--", name)
+        repo = Repository.find(Path(folder, name))
+        repo.run("index-pack", "--stdin", stdin=pack)
+        with closing(Scratch(repo, None)) as scratch:
+            slot = executor.local(Bench(repo, scratch, Policy.model_validate_json(policy), (), True, lambda _: None))
+            listener.start()
+            try:
+                return stopping.watched(signal, lambda: slot(order)).model_dump_json()
+            except stopping.Stopped:
+                return ""
+            finally:
+                signal.set()

@@ -1,0 +1,81 @@
+"""A real Dask scheduler with two workers, on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from support import CALC, SEARCHED, TESTS
+
+ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+def until(holds):
+    end = time.monotonic() + 120
+    while not holds():
+        assert time.monotonic() < end
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address and the workers. Each has a home and a temporary folder of its own."""
+    with ExitStack() as stack:
+
+        def start(name, *args):
+            (home := tmp_path / name).mkdir()
+            env = os.environ | {"PATH": SEARCHED, "TMPDIR": str(home), "HOME": str(home), "WORKER": name}
+            log = stack.enter_context((tmp_path / f"{name}.log").open("w"))
+            command = [sys.executable, "-m", "dask", *args, *ON_LOOPBACK]
+            process = stack.enter_context(subprocess.Popen(command, cwd=home, env=env, stderr=log))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "scheduler", "--port", "0", "--scheduler-file", str(told := tmp_path / "scheduler.json"))
+        workers = {
+            name: start(name, "worker", "--scheduler-file", str(told), "--no-nanny", "--nthreads=1") for name in "ab"
+        }
+        until(lambda: all("Registered to" in (tmp_path / f"{name}.log").read_text() for name in workers))
+        yield json.loads(told.read_text())["address"], workers
+
+
+def test_the_result_equals_the_local_one_despite_a_killed_worker_and_cancelling_leaves_no_child(
+    project, cluster, tmp_path
+):
+    address, workers = cluster
+    marks = tmp_path / "marks"
+    test = (
+        "\n\ndef test_free():\n    import calc, os, time\n    if 'WORKER' in os.environ:\n"
+        f"        open({str(marks)!r}, 'a').write(f'{{os.environ[\"WORKER\"]}}:{{os.getpid()}} ')\n"
+        f"        time.sleep(300 if os.path.exists({str(tmp_path / 'hang')!r}) else 0.5)\n"
+        "    assert calc.free(80, 0) and not calc.free(20, 1)\n"
+    )
+    code = "\n\ndef free(total, bonus):\n    return total >= 50 and bonus == 0\n"
+    project.calc().write({"calc.py": CALC + code, "tests/test_calc.py": TESTS + test})
+    command = [sys.executable, "-m", "depone", "check", "--deep", "--no-scan", "--format=json"]
+    local = json.loads(subprocess.run(command, cwd=project.root, capture_output=True).stdout)
+    marks.touch()
+    with subprocess.Popen([*command, "--cluster", address], cwd=project.root, stdout=subprocess.PIPE) as process:
+        until(lambda: marks.read_text().count("a:") >= 2 or process.poll() is not None)
+        workers["a"].kill()
+        remote = json.loads(process.stdout.read())
+    counts = next(item["counts"] for item in remote["evidence"] if item["id"] == "tests:mutants")
+    assert (remote["contentDigest"], counts["killed"] > 0, counts["survived"] > 0) == (
+        local["contentDigest"],
+        True,
+        True,
+    )
+
+    (tmp_path / "hang").touch()
+    marks.write_text("")
+    with subprocess.Popen([*command, "--cluster", address], cwd=project.root) as process:
+        until(marks.read_text)
+        process.terminate()
+    child = Path("/proc", marks.read_text().split()[0].partition(":")[2])
+    until(lambda: not child.exists())
+    assert workers["b"].poll() is None
