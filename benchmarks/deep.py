@@ -88,9 +88,10 @@ def main() -> None:
         theirs, their_count = mutmut(clone, depth["coverage"])
         wrong, fates = wrong_results(clone, depth["mutants"]), [mutant["fate"] for mutant in depth["mutants"]]
         met += [bool(their_count and fates) and theirs / seconds >= 5, wrong == 0, alone / seconds >= 1.6]
+        against = f"mutmut {their_count}, {theirs / seconds:.1f} times sooner (at least 5)"
         print(
-            f"{clone.name} {commit}: {len(fates)} mutants ({fates.count('survived')} survived), mutmut {their_count};",
-            f"{theirs / seconds:.1f} times sooner (at least 5); {wrong} wrong (none);",
+            f"{clone.name} {commit}: {len(fates)} mutants ({fates.count('survived')} survived);",
+            f"{against if their_count else 'mutmut ran none, so there is no comparison'}; {wrong} wrong (none);",
             f"two cores {alone / seconds:.2f} times one (at least 1.6); {seconds:.0f} s",
             flush=True,
         )

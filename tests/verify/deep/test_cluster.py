@@ -73,7 +73,10 @@ def test_the_result_equals_the_local_one_despite_a_killed_worker_and_cancelling_
 
     (tmp_path / "hang").touch()
     marks.write_text("")
-    with subprocess.Popen([*command, "--cluster", address], cwd=project.root) as process:
+    # With every time limit out of reach, only the cancellation can end the child.
+    patient = "from depone.model import limits; limits.MUTANT_GRACE_SECONDS = 900; import depone.__main__"
+    command = [sys.executable, "-c", patient, *command[3:], "--budget=900", "--cluster", address]
+    with subprocess.Popen(command, cwd=project.root) as process:
         until(marks.read_text)
         process.terminate()
     child = Path("/proc", marks.read_text().split()[0].partition(":")[2])

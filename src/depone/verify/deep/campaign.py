@@ -40,7 +40,8 @@ class Campaign:
         self._only = only
         self._trouble: Problem | None = None
         self._suite, self._tree, self._sources, self._reach = suite, tree, sources, reach
-        self._patience, self._deadline, self._progress = 3 * suite_seconds + 5, deadline, progress
+        self._patience = 3 * suite_seconds + limits.MUTANT_GRACE_SECONDS
+        self._deadline, self._progress = deadline, progress
         self._controls: dict[str, Future[Outcome]] = {}
         self._lock = threading.Lock()
 
