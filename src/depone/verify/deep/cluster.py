@@ -74,12 +74,15 @@ def _awaited(future: Any, order: Order) -> Run:
 
 
 def _on_worker(pack: bytes, name: str, policy: str, order: Order, event: str) -> str:
-    ended, signal = distributed.Event(event), threading.Event()
+    # Only the task's own thread can find the worker's client.
+    ended, signal = distributed.Event(event, distributed.get_client()), threading.Event()
 
     def listen() -> None:
-        while not signal.is_set():
-            if ended.wait(0.2):
-                signal.set()
+        try:
+            while not signal.is_set() and not ended.wait(0.2):
+                pass
+        finally:
+            signal.set()
 
     listener = threading.Thread(target=listen, daemon=True)
     with tempfile.TemporaryDirectory(prefix="depone-") as folder:
@@ -92,6 +95,6 @@ def _on_worker(pack: bytes, name: str, policy: str, order: Order, event: str) ->
             try:
                 return stopping.watched(signal, lambda: slot(order)).model_dump_json()
             except stopping.Stopped:
-                return ""
+                raise ConnectionAbortedError from None
             finally:
                 signal.set()
