@@ -197,3 +197,12 @@ def test_a_handoff_keeps_what_it_can_read_and_its_evidence_outlasts_many_claims(
     assert "Issue #99 could not be read" in reply["currentStatus"]
     assert reply["evidencePacket"]["omittedEvidence"][-1]["kind"] == "caller_assertion"
     assert call("agent_handoff_packet", currentStatus="Done")["evidencePacket"]["verdict"] == "needs_evidence"
+
+
+@pytest.mark.parametrize("path", ["/check-runs", "/reviews", "/graphql", "/rules/branches"])
+def test_a_review_is_no_pass_while_a_signal_is_unread(hub, path):
+    assert call("review_pr_against_standard", pullNumber=7)["conclusion"] == "pass"
+    hub.fail(path, status=403)
+    reply = call("review_pr_against_standard", pullNumber=7)
+    assert (reply["verdict"], reply["conclusion"]) == ("needs_evidence", "risky_but_acceptable")
+    assert categories(reply) == {"EvidenceUnavailable"}

@@ -137,6 +137,17 @@ def _from_evidence(result: PullAssessment) -> Iterator[ReviewFinding]:
                 paths=(),
                 reason=_ORIGINS["policy"],
             )
+        elif obstacle.signal and obstacle.evidence not in _LACKING:
+            yield ReviewFinding(
+                rule=obstacle.evidence,
+                severity="medium",
+                category="EvidenceUnavailable",
+                dimension="evidence",
+                description=obstacle.message,
+                suggestion=obstacle.remedy,
+                paths=(),
+                reason="Part of the merge gate could not be read.",
+            )
 
 
 def _scanners(result: PullAssessment) -> ScannerEvidence | None:
