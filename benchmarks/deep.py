@@ -1,7 +1,7 @@
-"""Measures `check --deep` on real fixes: python benchmarks/deep.py CLONE@COMMIT ...
+"""Measures `check --deep` on real fixes: python benchmarks/deep.py [--whole-file] CLONE@COMMIT ...
 
 Each clone needs a .venv in which its tests pass, and is left on that commit. mutmut must be installed beside Depone.
-It exits 1 if a target is missed.
+--whole-file also times `verify mutants` on the first changed file. It exits 1 if a target is missed.
 """
 
 import ast
@@ -30,6 +30,11 @@ def deep(clone: Path, cores: set[int]) -> tuple[float, dict]:
         command = [sys.executable, "-m", "depone", "check", *flags]
         seconds, _ = timed(command, clone, check=True, preexec_fn=lambda: os.sched_setaffinity(0, cores))
         return seconds, json.loads(saved.read_bytes())["snapshot"]["depth"]
+
+
+def whole_file(clone: Path, path: str, cores: set[int]) -> float:
+    command = [sys.executable, "-m", "depone", "verify", "mutants", path]
+    return timed(command, clone, preexec_fn=lambda: os.sched_setaffinity(0, cores))[0]
 
 
 def copy_of(clone: Path, folder: str) -> tuple[Path, dict]:
@@ -80,7 +85,7 @@ def mutmut(clone: Path, coverage: list[dict]) -> tuple[float, int]:
 def main() -> None:
     met = []
     two = set(sorted(os.sched_getaffinity(0))[:2])
-    for given in sys.argv[1:] or sys.exit(__doc__):
+    for given in [word for word in sys.argv[1:] if word != "--whole-file"] or sys.exit(__doc__):
         folder, _, commit = given.rpartition("@")
         clone = Path(folder).resolve()
         subprocess.run(["git", "checkout", "-q", "--detach", commit], cwd=clone, check=True)
@@ -95,6 +100,11 @@ def main() -> None:
             f"two cores {alone / seconds:.2f} times one (at least 1.6); {seconds:.0f} s",
             flush=True,
         )
+        if "--whole-file" in sys.argv:
+            path = depth["coverage"][0]["path"]
+            gain = whole_file(clone, path, {min(two)}) / whole_file(clone, path, two)
+            met.append(gain >= 1.6)
+            print(f"  verify mutants {path}: two cores {gain:.2f} times one (at least 1.6)", flush=True)
     sys.exit(0 if all(met) else 1)
 
 

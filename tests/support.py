@@ -138,7 +138,11 @@ class Result:
 
 def needs(tool):
     """Skips where a toolchain is missing, except in CI."""
-    present = (NODE_MODULES / tool).exists() if tool in ("vitest", "jest") else shutil.which(tool, path=SEARCHED)
+    present = (
+        (NODE_MODULES / tool).exists()
+        if tool in ("vitest", "jest", "@stryker-mutator")
+        else shutil.which(tool, path=SEARCHED)
+    )
     required = os.environ.get("DEPONE_TEST_TOOLCHAINS") == "required" and tool != "cargo"
     return pytest.mark.skipif(not present and not required, reason=f"{tool} is not installed; .ci/run installs it")
 

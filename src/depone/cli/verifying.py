@@ -1,7 +1,7 @@
 """The `verify` commands, which measure a whole package."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter, validators
 
@@ -9,10 +9,9 @@ from depone.cli import showing
 from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Format
 from depone.model import limits
-from depone.model.errors import DeponeError
 
 Seconds = Annotated[float, Parameter(validator=validators.Number(gt=0, lte=7 * 86_400))]
-verify = App(name="verify", help="Measure a package's tests.", sort_key=2)
+verify = App(name="verify", help="Mutants, properties, relations, fuzzing and proofs.", sort_key=2)
 
 
 @verify.command
@@ -58,7 +57,7 @@ def properties(
     Parameters
     ----------
     files
-        Test files that hold the properties.
+        Test files that hold the properties. By default, the catalogue's.
     source
         A file or folder to mutate. By default, all Python source.
     budget
@@ -66,9 +65,115 @@ def properties(
     cluster
         Run them on the Dask scheduler at this address.
     """
-    if not files:
-        raise DeponeError("No file of properties is named.", "Try `depone verify properties tests/test_laws.py`.")
     return _mutate(format, output, properties=files, under=source or (), budget=budget, cluster=cluster)
+
+
+@verify.command
+def relations(
+    *ids: str,
+    catalogue: Path | None = None,
+    budget: Seconds = limits.INQUIRY_SECONDS["relations"],
+    format: Format = "text",
+    output: Path | None = None,
+) -> int:
+    """Try metamorphic relations: reordering, retrying, splitting and round trips.
+
+    Parameters
+    ----------
+    ids
+        By default, all in the catalogue.
+    catalogue
+        By default, .depone/verify.yml.
+    budget
+        Seconds for each relation.
+    """
+    return _inquire(format, output, instrument="relations", names=ids, catalogue=catalogue, budget=budget)
+
+
+@verify.command
+def fuzz(
+    *targets: str,
+    catalogue: Path | None = None,
+    seeds: list[Path] | None = None,
+    corpus: Path | None = None,
+    budget: Seconds = limits.INQUIRY_SECONDS["fuzz"],
+    cluster: str | None = None,
+    format: Format = "text",
+    output: Path | None = None,
+) -> int:
+    """Fuzz functions with Atheris, and replay what crashes.
+
+    Parameters
+    ----------
+    targets
+        Ids from the catalogue, or package.module:function. By default, all in the catalogue.
+    catalogue
+        By default, .depone/verify.yml.
+    seeds
+        A file or folder of proposed inputs.
+    corpus
+        The folder that keeps corpora and crashes. By default, one in Git's folder.
+    budget
+        Seconds for each target.
+    cluster
+        Run the shards on the Dask scheduler at this address.
+    """
+    fields = {"catalogue": catalogue, "seeds": seeds or (), "corpus": corpus, "budget": budget, "cluster": cluster}
+    return _inquire(format, output, instrument="fuzz", names=targets, **fields)
+
+
+@verify.command(alias="behavior")
+def behaviour(
+    *,
+    base: str | None = None,
+    budget: Seconds = limits.INQUIRY_SECONDS["behaviour"],
+    format: Format = "text",
+    output: Path | None = None,
+) -> int:
+    """Look for an input on which a changed function's old and new code differ.
+
+    Parameters
+    ----------
+    base
+        Compare with the merge base with this ref. By default, the default branch.
+    budget
+        Seconds for each function.
+    """
+    return _inquire(format, output, instrument="behaviour", base=base, budget=budget)
+
+
+@verify.command
+def prove(
+    *ids: str,
+    risk: Literal["low", "medium", "high", "critical"] | None = None,
+    catalogue: Path | None = None,
+    budget: Seconds = limits.INQUIRY_SECONDS["prove"],
+    format: Format = "text",
+    output: Path | None = None,
+) -> int:
+    """Decide whether a proof applies, and if so start CrossHair or SPIN.
+
+    Parameters
+    ----------
+    ids
+        By default, all in the catalogue.
+    risk
+        The highest of this, the open task's and the catalogue's counts.
+    catalogue
+        By default, .depone/verify.yml.
+    budget
+        Seconds for each proof.
+    """
+    return _inquire(format, output, instrument="prove", names=ids, risk=risk, catalogue=catalogue, budget=budget)
+
+
+def _inquire(format: Format, output: Path | None, **fields: Any) -> int:
+    from depone.operations import inquire as operation
+
+    destination = Destination(output)
+    with progress() as step:
+        result = operation.inquire(operation.InquiryRequest(**fields), step, say)
+    return int(bool(showing.verdict(destination, result, format, enforce=True)))
 
 
 def _mutate(format: Format, output: Path | None, **fields: Any) -> int:

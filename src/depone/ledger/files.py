@@ -26,14 +26,14 @@ def read_text(file: Path, most: int) -> str:
     return decode(read_verbatim(file, most).encode())
 
 
-def replace(file: Path, text: str) -> None:
+def replace(file: Path, text: str | bytes) -> None:
     """All of it or none of it. A link stays a link, and the file keeps its permissions."""
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{uuid.uuid4().hex}")
     try:
         draft.touch(file.stat().st_mode if file.exists() else 0o666)
-        draft.write_bytes(text.encode())
+        draft.write_bytes(text.encode() if isinstance(text, str) else text)
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)

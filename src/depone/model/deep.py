@@ -58,3 +58,28 @@ class Candidate(Value):
     line: int | None = None
     before: str = Field(min_length=1)
     after: str
+
+
+Instrument = Literal["mutants", "properties", "relations", "fuzz", "behaviour", "prove"]
+
+
+class Counterexample(Value):
+    text: str
+    path: str | None = None
+    line: int | None = None
+
+
+class Inquiry(Value):
+    """One relation, fuzz target, changed function or proof, and how it came out. `stood` is less than `proved`."""
+
+    name: str
+    outcome: Literal["stood", "proved", "refuted", "unknown", "not_applicable"]
+    detail: str
+    counterexamples: tuple[Counterexample, ...] = ()
+    counts: dict[str, int] = {}
+    notes: tuple[str, ...] = ()
+    remedy: str = ""
+
+    @classmethod
+    def unanswered(cls, name: str, problem: Problem) -> "Inquiry":
+        return cls(name=name, outcome="unknown", detail=problem.detail, remedy=problem.remedy)

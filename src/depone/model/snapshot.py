@@ -4,8 +4,8 @@ from typing import Literal
 
 from depone.model.base import Value
 from depone.model.change import Change, Document
-from depone.model.deep import Depth
-from depone.model.evidence import Subject
+from depone.model.deep import Depth, Instrument
+from depone.model.evidence import Evidence, Subject
 from depone.model.runs import CommandResult, Grid
 
 Scanner = Literal["checkwash", "kingfisher", "zizmor"]
@@ -45,6 +45,7 @@ class Snapshot(Value):
     commands: tuple[CommandResult, ...] = ()
     edited_since: tuple[str, ...] = ()
     depth: Depth | None = None
+    verified: dict[Instrument, Evidence] = {}
 
     def scan(self, scanner: Scanner) -> Scan | None:
         return next((scan for scan in self.scans if scan.scanner == scanner), None)

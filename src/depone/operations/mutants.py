@@ -6,28 +6,24 @@ from pathlib import Path
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from depone.git import worktree
 from depone.git.repository import Repository, shown
 from depone.guard.paths import Globs, inside
 from depone.ledger import store
 from depone.ledger.files import read_json
 from depone.model import limits
 from depone.model.base import Value
-from depone.model.clock import now
 from depone.model.deep import Candidate, Depth
 from depone.model.errors import DeponeError
-from depone.model.evidence import Assessment, Subject
+from depone.model.evidence import Assessment
 from depone.policy.schema import Policy
-from depone.rules import governance
-from depone.rules.conclude import conclude
 from depone.rules.reading.roles import role_of
 from depone.rules.rule import Judgement, Witness
 from depone.rules.tests import depth as rules
 from depone.rules.tests import properties
-from depone.rules.worktype import classify
 from depone.verify import packages
-from depone.verify.collect import policy_in
-from depone.verify.deep.measure import Site, measure
+from depone.verify.deep.executor import Site
+from depone.verify.deep.measure import measure
+from depone.verify.deep.sitting import Sitting
 
 _KIND, _REMEMBERED = "mutants", 5
 _EVERY_LINE = range(1, limits.SCANNED_BYTES)
@@ -38,34 +34,39 @@ class MutantsRequest(Value):
     under: tuple[Path, ...] = Field(default=(), description="Files or folders. By default, all Python source.")
     budget: float = Field(default=limits.PACKAGE_MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     candidates: Path | None = Field(default=None, description="Proposed mutants, to run in place of the operators'.")
-    properties: tuple[Path, ...] = Field(default=(), description="Files of properties, to judge in place of the suite.")
+    properties: tuple[Path, ...] | None = Field(
+        default=None, description="Judge these files, or else the catalogue's, in place of the suite."
+    )
     cluster: str | None = Field(default=None, description="The address of a Dask scheduler.")
 
 
 def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
     candidates = _candidates(request.candidates) if request.candidates else None
-    repo = Repository.find(request.path)
-    head, tree = repo.commit("HEAD"), worktree.snapshot(repo)
-    effective = policy_in(repo, repo.tree(head), head)
-    policy, scope = effective.policy, _inside(repo, request.path, request.under) or [""]
+    sitting = Sitting.at(request.path)
+    repo, tree, policy = sitting.repo, sitting.tree, sitting.effective.policy
+    scope = _inside(repo, request.path, request.under) or [""]
     paths = [shown(entry.path) for entry in repo.entries(tree) if entry.path.endswith(b".py")]
     tests = Globs(policy.tests.paths)
     paths = [path for path in paths if role_of(path, tests) == "source" and any(inside(path, name) for name in scope)]
-    claims = _inside(repo, request.path, request.properties)
+    claims = _inside(repo, request.path, request.properties or ())
+    if request.properties == ():
+        claims = _inside(repo, repo.root, tuple(map(Path, sitting.catalogue().properties)))
+        if not claims:
+            raise DeponeError("No file of properties is named.", "Try `depone verify properties tests/test_laws.py`.")
     paths = [path for path in paths if path not in claims]
     if not paths:
         raise DeponeError("There is no Python source file to mutate there.", "Name a folder that holds some.")
     suites = [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy)]
-    site = Site(repo, head, tree, policy, (), request.budget, progress, request.cluster, candidates, claims)
-    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE))
-    subject = Subject(type="repository", repo=repo.name(), sha=head if repo.tree(head) == tree else None, tree=tree)
-    witness = Witness(subject, now(), effective.digest)
+    site = Site(repo, sitting.head, tree, policy, (), request.budget, progress, request.cluster)
+    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates, claims)
+    witness = sitting.witness()
     # Only whole runs of the operators over the same files can be compared.
     series = json.dumps(scope) if candidates is None and not claims else ""
     judged = properties.judge(witness, depth) if claims else _scored(witness, depth, policy, repo, series)
-    evidence = [*judged.evidence, *governance.judge(witness, effective, ()).evidence]
-    result = conclude(witness, effective, classify([], [], policy), 0, evidence, judged.findings, ())
-    store.record(repo.state_dir, _KIND, series * (evidence[0].completeness == "complete"), result, warn)
+    result = sitting.conclude(witness, judged)
+    store.record(repo.state_dir, _KIND, series * (result.evidence[0].completeness == "complete"), result, warn)
+    if scope == [""] and candidates is None and not request.properties:
+        sitting.record("properties" if claims else "mutants", result, warn)
     return result
 
 

@@ -28,6 +28,7 @@ from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
 from depone.operations.evidence import EvidenceRequest
 from depone.operations.init import InitRequest
+from depone.operations.inquire import InquiryRequest
 from depone.operations.mutants import MutantsRequest
 from depone.operations.policy import PolicyRequest
 from depone.operations.pull import PrRequest
@@ -54,6 +55,7 @@ class Operation:
 OPERATIONS = (
     Operation("check", CheckRequest, Assessment),
     Operation("verify mutants", MutantsRequest, Assessment),
+    Operation("verify relations|fuzz|behaviour|prove", InquiryRequest, Assessment),
     Operation("pr", PrRequest, PullAssessment),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),

@@ -1,27 +1,22 @@
 """From a policy file to the policy in force, or to errors at their lines."""
 
-import difflib
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
-
-from depone.model import limits
 from depone.model.change import Document
 from depone.model.digest import digest
 from depone.model.evidence import PolicySource
 from depone.model.github import Gap
 from depone.model.reports import PolicyProblem, PolicyRule
-from depone.policy import yamltree
+from depone.policy import strict, yamltree
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
+from depone.policy.strict import dotted, suggest
 from depone.policy.yamltree import Location
 
 # Sections that agentic-sdlc-mcp lacks count in the digest only where they differ from their defaults, so a file
 # that uses none has the same digest in both tools, and a new field never changes an existing file's digest.
-_EXTENSIONS = {"tests", "commands", "optional_checks", "acceptance", "deep"}
+_EXTENSIONS = {"tests", "commands", "optional_checks", "acceptance", "deep", "verify"}
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",
     ("requiredChecks",): "ci.required_checks",
@@ -34,14 +29,6 @@ _RULE_IDS: dict[Location, str] = {
     ("release", "requireRollbackPlan"): "release.require_rollback_plan",
     ("tests", "timeoutSeconds"): "tests.timeout_seconds",
     ("tests", "passEnv"): "tests.pass_env",
-}
-_EXPECTED = {
-    "model_type": "must be a section with 'key: value' lines",
-    "list_type": "must be a list",
-    "string_type": "must be text; put it in quotes",
-    "bool_type": "must be true or false",
-    "int_type": "must be a whole number",
-    "missing": "is required",
 }
 
 
@@ -63,7 +50,7 @@ class Effective:
 
     def rules(self) -> Iterator[PolicyRule]:
         for location, value in _settings(self.policy.model_dump(mode="json")):
-            field = _dotted(location)
+            field = dotted(location)
             rule = value["id"] if isinstance(location[-1], int) else _RULE_IDS.get(location, field)
             if self.tree and _written(self.tree.data, location):
                 line = self.tree.line(location)
@@ -92,27 +79,9 @@ def load(document: Document | Gap | None, ref: str | None = None) -> Effective:
 def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
     if document.path in MISSPELT_PATHS:
         return None, None, [(None, f"the policy is read only under the name {POLICY_PATH}; rename it")]
-    if document.unread:
-        return None, None, [(None, document.unread)]
-    if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000|^[^#\n]*\xa0", document.text, re.M):
-        line = document.text.count("\n", 0, wide.start()) + 1
-        return None, None, [(line, "this line has a full-width colon, or a wide or no-break space; type plain ones")]
-    if "\ufffd" in document.text:
-        line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
-        return None, None, [(line, "it is not UTF-8; save it as UTF-8")]
-    try:
-        tree = yamltree.parse(
-            document.text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES
-        )
-    except yamltree.YamlError as error:
-        return None, None, [(error.line, str(error))]
-    if tree.data is None:
-        return None, None, [(1, "it is empty; write 'schemaVersion: 1', or delete the file")]
-    try:
-        policy = Policy.model_validate(tree.data)
-    except ValidationError as invalid:
-        errors = [(tree.line(error["loc"]), _explain(error)) for error in invalid.errors()]
-        return None, None, sorted(errors, key=lambda error: error[0] or 0)
+    policy, tree, errors = strict.read(document, Policy, "write 'schemaVersion: 1', or delete the file")
+    if policy is None or tree is None:
+        return None, None, errors
     errors = [(tree.line(location), text) for location, text in _dangling(policy)]
     return (None if errors else policy), tree, errors
 
@@ -123,39 +92,7 @@ def _dangling(policy: Policy) -> Iterator[tuple[Location, str]]:
         for place, name in enumerate(rule.risk_rule_ids):
             if name not in known:
                 location = ("review", "requiredReviewers", index, "riskRuleIds", place)
-                yield location, f"{_dotted(location)}: no risk rule has the id '{name}'{_suggest(name, known)}"
-
-
-def _explain(error: ErrorDetails) -> str:
-    location, kind = error["loc"], error["type"]
-    if kind == "extra_forbidden":
-        keys = _keys(location[:-1])
-        hint = _suggest(str(location[-1]), keys) or f"; the keys here are {', '.join(keys)}"
-        return f"unknown key '{_dotted(location)}'{hint}"
-    text = _EXPECTED.get(kind) or error["msg"].removeprefix("Value error, ")
-    if kind == "literal_error":
-        expected = error["ctx"]["expected"]
-        text = f"must be {expected}{_suggest(str(error['input']), expected.split(chr(39))[1::2])}"
-    return f"{_dotted(location) or 'the policy'}: {text}"
-
-
-def _suggest(word: str, choices: Iterable[str]) -> str:
-    lowered = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), lowered, n=1)
-    return f"; did you mean '{lowered[close[0]]}'?" if close else ""
-
-
-def _keys(location: Location) -> list[str]:
-    model: Any = Policy
-    for step in location:
-        if isinstance(step, str):
-            kind = next(field.annotation for field in model.model_fields.values() if field.alias == step)
-            model = kind if isinstance(kind, type) and issubclass(kind, BaseModel) else get_args(kind)[0]
-    return [field.alias for field in model.model_fields.values()]
-
-
-def _dotted(location: Location) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+                yield location, f"{dotted(location)}: no risk rule has the id '{name}'{suggest(name, known)}"
 
 
 def _digest(policy: Policy) -> str:

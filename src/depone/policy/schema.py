@@ -9,9 +9,11 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from depone.guard.paths import normalise
 from depone.model import limits
 from depone.model.base import Value
+from depone.model.deep import Instrument
 from depone.model.evidence import Risk, WorkType
 
 POLICY_PATH = ".agentic-sdlc.yml"
+CATALOGUE_PATH = ".depone/verify.yml"
 MISSPELT_PATHS = (".agentic-sdlc.yaml", "agentic-sdlc.yml", ".agentic-sdlc.yml.txt")
 DEFAULT_BLOCKING_LABELS = ("do-not-merge", "blocked", "release-blocker", "security-blocker")
 
@@ -26,7 +28,7 @@ def _plain(text: str) -> str:
     return text
 
 
-def _shaped(pattern: str, expectation: str) -> AfterValidator:
+def shaped(pattern: str, expectation: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"must be {expectation}")
@@ -54,24 +56,24 @@ def _integer(value: Any) -> Any:
     return value
 
 
-_Trimmed, _Plain, _Distinct = BeforeValidator(_trim), AfterValidator(_plain), AfterValidator(_distinct)
-Label = Annotated[str, Field(min_length=1, max_length=100), _Trimmed, _Plain]
-CheckName = Annotated[str, Field(min_length=1, max_length=200), _Trimmed, _Plain]
-Pattern = Annotated[str, Field(min_length=1, max_length=300), _Trimmed, _Plain, AfterValidator(normalise)]
-Command = Annotated[str, Field(min_length=1, max_length=2000), _Trimmed]
+Trimmed, _Plain, Distinct = BeforeValidator(_trim), AfterValidator(_plain), AfterValidator(_distinct)
+Label = Annotated[str, Field(min_length=1, max_length=100), Trimmed, _Plain]
+CheckName = Annotated[str, Field(min_length=1, max_length=200), Trimmed, _Plain]
+Pattern = Annotated[str, Field(min_length=1, max_length=300), Trimmed, _Plain, AfterValidator(normalise)]
+Command = Annotated[str, Field(min_length=1, max_length=2000), Trimmed]
 RuleId = Annotated[
     str,
     Field(min_length=3, max_length=100),
-    _Trimmed,
-    _shaped(r"[A-Za-z][A-Za-z0-9]*([._-][A-Za-z0-9]+)+", "two or more words joined by '.', '_' or '-': risk.auth"),
+    Trimmed,
+    shaped(r"[A-Za-z][A-Za-z0-9]*([._-][A-Za-z0-9]+)+", "two or more words joined by '.', '_' or '-': risk.auth"),
 ]
 Reviewer = Annotated[
     str,
     Field(max_length=200),
-    _Trimmed,
-    _shaped(r"@[A-Za-z0-9][\w-]*(\[bot\]|/[A-Za-z0-9][\w.-]*)?", "'@user' or '@org/team', in quotes"),
+    Trimmed,
+    shaped(r"@[A-Za-z0-9][\w-]*(\[bot\]|/[A-Za-z0-9][\w.-]*)?", "'@user' or '@org/team', in quotes"),
 ]
-Variable = Annotated[str, _Trimmed, _shaped(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable")]
+Variable = Annotated[str, Trimmed, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable")]
 
 
 class Section(Value):
@@ -80,7 +82,7 @@ class Section(Value):
 
 class RequiredCheck(Section):
     name: CheckName
-    source: Annotated[Literal["check_run"], _Trimmed]
+    source: Annotated[Literal["check_run"], Trimmed]
     app_id: int = Field(gt=0, lt=2**53, description="The GitHub App that must report it. Actions is 15368.")
 
     @property
@@ -91,8 +93,8 @@ class RequiredCheck(Section):
 class RiskRule(Section):
     id: RuleId
     paths: list[Pattern] = Field(min_length=1, max_length=100)
-    work_types: list[Annotated[WorkType, _Trimmed]] = Field(default=[], max_length=7, description="Empty means any.")
-    level: Annotated[Risk, _Trimmed]
+    work_types: list[Annotated[WorkType, Trimmed]] = Field(default=[], max_length=7, description="Empty means any.")
+    level: Annotated[Risk, Trimmed]
     domains: list[Label] = Field(min_length=1, max_length=50)
 
     @property
@@ -102,9 +104,9 @@ class RiskRule(Section):
 
 class ReviewerRule(Section):
     id: RuleId
-    risk_rule_ids: Annotated[list[RuleId], Field(max_length=100), _Distinct] = Field(default=[])
-    paths: Annotated[list[Pattern], Field(max_length=100), _Distinct] = Field(default=[])
-    reviewers: Annotated[list[Reviewer], Field(min_length=1, max_length=50), _Distinct]
+    risk_rule_ids: Annotated[list[RuleId], Field(max_length=100), Distinct] = Field(default=[])
+    paths: Annotated[list[Pattern], Field(max_length=100), Distinct] = Field(default=[])
+    reviewers: Annotated[list[Reviewer], Field(min_length=1, max_length=50), Distinct]
 
     @property
     def identity(self) -> str:
@@ -118,7 +120,7 @@ class ReviewerRule(Section):
 
 
 class Labels(Section):
-    release_blocking: Annotated[list[Label], Field(max_length=100), _Distinct] = Field(
+    release_blocking: Annotated[list[Label], Field(max_length=100), Distinct] = Field(
         default=list(DEFAULT_BLOCKING_LABELS)
     )
 
@@ -126,7 +128,7 @@ class Labels(Section):
 class Review(Section):
     require_issue_link: bool = False
     require_code_owners_for_protected_paths: bool = False
-    required_reviewers: Annotated[list[ReviewerRule], Field(max_length=100), _Distinct] = Field(default=[])
+    required_reviewers: Annotated[list[ReviewerRule], Field(max_length=100), Distinct] = Field(default=[])
 
 
 class Release(Section):
@@ -165,8 +167,14 @@ class Deep(Section):
     coverage: Coverage | None = None
 
 
+class Verify(Section):
+    require: Annotated[list[Annotated[Instrument, Trimmed]], Distinct] = Field(
+        default=[], description="The `verify` commands that must have passed on the tree that is checked."
+    )
+
+
 class Acceptance(Section):
-    producers: Annotated[list[RequiredCheck], Field(max_length=100), _Distinct] = Field(
+    producers: Annotated[list[RequiredCheck], Field(max_length=100), Distinct] = Field(
         default=[], description="Checks that may report an acceptance criterion as passed."
     )
 
@@ -175,13 +183,13 @@ class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
     schema_version: Annotated[Literal[1], BeforeValidator(_integer)]
-    default_work_type: Annotated[WorkType | None, _Trimmed] = None
-    required_checks: Annotated[list[RequiredCheck], Field(max_length=100), _Distinct] = Field(default=[])
-    optional_checks: Annotated[list[CheckName], Field(max_length=100), _Distinct] = Field(
+    default_work_type: Annotated[WorkType | None, Trimmed] = None
+    required_checks: Annotated[list[RequiredCheck], Field(max_length=100), Distinct] = Field(default=[])
+    optional_checks: Annotated[list[CheckName], Field(max_length=100), Distinct] = Field(
         default=[], description="Checks that may fail or still run, unless something requires them."
     )
-    protected_paths: Annotated[list[Pattern], Field(max_length=200), _Distinct] = Field(default=[])
-    risk_rules: Annotated[list[RiskRule], Field(max_length=100), _Distinct] = Field(default=[])
+    protected_paths: Annotated[list[Pattern], Field(max_length=200), Distinct] = Field(default=[])
+    risk_rules: Annotated[list[RiskRule], Field(max_length=100), Distinct] = Field(default=[])
     labels: Labels = Field(default_factory=Labels)
     review: Review = Field(default_factory=Review)
     release: Release = Field(default_factory=Release)
@@ -189,3 +197,4 @@ class Policy(Section):
     commands: Commands = Field(default_factory=Commands)
     acceptance: Acceptance = Field(default_factory=Acceptance)
     deep: Deep = Field(default_factory=Deep)
+    verify: Verify = Field(default_factory=Verify)

@@ -56,10 +56,13 @@ def assessment(result: Assessment | Packet, style: Style) -> str:
         )
         notes = (
             [note for note in item.limitations if note not in item.reason]
-            if item.id in _ALWAYS_NOTED or not item.settled
+            if item.id in _ALWAYS_NOTED or item.kind == "proof" or not item.settled
             else []
         )
-        lines += [" " * indent + style.paint(style.hang(note, indent), _DIM) for note in notes[:3]]
+        lines += [
+            " " * indent + style.paint(style.hang(note, indent), _DIM)
+            for note in notes[: 9 if item.kind == "proof" else 3]
+        ]
     for finding in result.findings[:_MOST_FINDINGS]:
         lines += ["", *_finding(finding, style)]
     if len(result.findings) > _MOST_FINDINGS:

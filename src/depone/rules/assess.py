@@ -11,7 +11,7 @@ from depone.rules import commands, governance, scope, secrets, workflows
 from depone.rules.conclude import conclude
 from depone.rules.reading.edits import Edits
 from depone.rules.rule import Judgement, Rule, Witness
-from depone.rules.tests import depth
+from depone.rules.tests import depth, inquiries
 from depone.rules.tests import judge as tests
 from depone.rules.worktype import classify
 
@@ -51,6 +51,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         tests.judge(witness, snapshot, edits or Edits(change)),
         Judgement([commands.judge(witness, result) for result in snapshot.commands]),
         depth.judge(witness, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
+        inquiries.required(witness, snapshot, policy, classification.work_type),
         diff,
     ]
     evidence = [item for part in parts for item in part.evidence]

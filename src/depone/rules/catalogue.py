@@ -3,7 +3,7 @@
 from depone.rules import assess, governance, injection, scope, secrets, workflows
 from depone.rules.remote import alerts, ci, scanner, standard
 from depone.rules.rule import Rule
-from depone.rules.tests import depth, gaming, integrity, passing, properties, signs
+from depone.rules.tests import depth, gaming, inquiries, integrity, passing, properties, signs
 
 _REMOTE = (ci, standard, scanner, alerts, injection)
 RULES: tuple[Rule, ...] = tuple(
@@ -15,6 +15,7 @@ RULES: tuple[Rule, ...] = tuple(
         signs,
         depth,
         properties,
+        inquiries,
         scope,
         secrets,
         workflows,

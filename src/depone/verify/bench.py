@@ -7,7 +7,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -108,7 +108,7 @@ class Bench:
 
     def _execute(self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool) -> Run:
         reports = []
-        with self._job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
+        with self.job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
             for index, call in enumerate(tools.calls if job.folder.is_dir() else ()):
                 (job.out / str(index)).mkdir()
                 own = replace(job, call=call, out=job.out / str(index))
@@ -126,8 +126,7 @@ class Bench:
         """The texts of the files that a command writes. One that was there before is not its work."""
         from depone.verify.runners.junit import matching, shell
 
-        suite, tools = self._shell(command)
-        with self._job(suite, tools, tree, None, self._limit) as job:
+        with self.shell_job(command, tree) as job:
             for stale in matching(job.copy, pattern):
                 stale.unlink()
             return [read_report(path) for path in matching(job.copy, pattern)] if shell(job).code == 0 else []
@@ -140,7 +139,7 @@ class Bench:
         if not self._fresh and (cached := self._cache.get(key, CommandResult)):
             return cached
         self._progress(f"Running the {name} command")
-        with self._job(suite, tools, tree, None, self._limit) as job:
+        with self.job(suite, tools, tree, None, self._limit) as job:
             finished = shell(job)
             said = (
                 "it reached the time limit"
@@ -153,6 +152,9 @@ class Bench:
             self._cache.put(key, result)
         return result
 
+    def shell_job(self, command: str, tree: str) -> AbstractContextManager[Job]:
+        return self.job(*self._shell(command), tree, None, self._limit)
+
     def _shell(self, command: str) -> tuple[Suite, Toolchain]:
         suite = Suite("", "command", (Call("command", (command,)),))
         tools = self.toolchain(suite)
@@ -160,7 +162,7 @@ class Bench:
         return suite, tools
 
     @contextmanager
-    def _job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:
+    def job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:
         with self._scratch.copy_of(tree) as copy:
             place = self._scratch.base / "run"
             env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(place / "tmp"))

@@ -1,5 +1,6 @@
 """Collects the snapshot of a local change."""
 
+import json
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,9 +10,11 @@ from depone.git import trees, worktree
 from depone.git.base import Base, find_base, resolve
 from depone.git.repository import Repository, shown
 from depone.git.trees import Delta
+from depone.ledger import store
 from depone.model import limits
 from depone.model.change import Change, Document
-from depone.model.evidence import Subject
+from depone.model.deep import Instrument
+from depone.model.evidence import Evidence, Subject
 from depone.model.runs import CommandResult, Grid
 from depone.model.snapshot import Scan, Snapshot
 from depone.model.text import listing
@@ -84,9 +87,9 @@ def collect(
     )
     depth = None
     if budget and grids is not None:
-        from depone.verify.deep import measure
+        from depone.verify.deep import executor, measure
 
-        site = measure.Site(repo, start.commit, tree, effective.policy, change.files, budget, progress, cluster)
+        site = executor.Site(repo, start.commit, tree, effective.policy, change.files, budget, progress, cluster)
         depth = measure.of_change(site, suites, grids)
     scans = tuple(_scans(repo, start, tree, edits, grids, progress)) if scan else ()
     now = worktree.snapshot(repo) if head is None and (grids or commands or scans) else tree
@@ -99,6 +102,7 @@ def collect(
         grids=grids,
         run_notes=notes,
         depth=depth,
+        verified=dict(_verified(repo, tree, start.tree, effective.policy)),
         commands=commands,
         edited_since=tuple(delta.path for delta in trees.compare(repo, tree, now)) if now != tree else (),
     )
@@ -149,6 +153,22 @@ def _scans(
         file.status != "added" for file in (*(e.file for e in edits.files), *edits.settings, *edits.support)
     ):
         yield scanners.checkwash(repo, start.tree, tree, files)
+
+
+def verified_key(instrument: Instrument, tree: str, base: str) -> str:
+    return f"{instrument} {tree}" + f" {base}" * (instrument == "behaviour")
+
+
+def _verified(repo: Repository, tree: str, base: str, policy: Policy) -> Iterator[tuple[Instrument, Evidence]]:
+    """A difference in behaviour stands, though a later search of the same trees may have missed it."""
+    for instrument in policy.verify.require:
+        bodies = store.latest(repo.state_dir, "verify", verified_key(instrument, tree, base), 20)
+        runs = [Evidence.model_validate(json.loads(body)["evidence"][0]) for body in bodies]
+        if runs:
+            yield (
+                instrument,
+                next((run for run in runs if run.state == "failed" and instrument == "behaviour"), runs[0]),
+            )
 
 
 def _related_tests(repo: Repository, tree: str, change: Change) -> tuple[Document, ...]:

@@ -71,6 +71,11 @@ def test_the_result_equals_the_local_one_despite_a_killed_worker_and_cancelling_
         True,
     )
 
+    project.write({"lock.py": "def f(data):\n    assert data[:1] != b'x'\n"})
+    fuzzed = project.cli("verify", "fuzz", "lock:f", "--budget=1", "--cluster", address)
+    assert (fuzzed.returncode, "AssertionError, on b'x'" in fuzzed.stdout) == (1, True), fuzzed
+    project.write({"lock.py": None})
+
     (tmp_path / "hang").touch()
     marks.write_text("")
     # With every time limit out of reach, only the cancellation can end the child.

@@ -170,7 +170,9 @@ def test_jest_lines_come_from_lcov(project):
         "a.js": "exports.a = (n) => {\n  if (n)\n    return 1;\n  return 0;\n};\n",
         "unused.js": "exports.b = 1;\n",
     }
-    result = project.check({**files, "a.test.js": "test('a', () => expect(require('./a').a(0)).toBe(0));\n"}, deep=True)
+    result = project.check(
+        {**files, "a.test.js": "test('a', () => expect(require('./a').a(0)).toBe(0));\n"}, deep=True, budget=0.01
+    )
     assert [(f.path, f.line) for f in result.all("tests.line_uncovered")] == [("a.js", 3), ("unused.js", 1)]
 
 
@@ -230,3 +232,22 @@ def test_a_property_must_hold_and_kill_something_even_if_the_suite_kills_it_too(
         "test_is_whole is rejected as trivial: it kills none of 3 mutants.",
         "test_undoes kills 1 mutant: calc.py:2 return a - b",
     ]
+
+
+@needs("@stryker-mutator")
+def test_the_projects_stryker_makes_the_mutants_of_javascript(project):
+    project.commit({"package.json": '{"scripts": {"test": "node --test"}}', ".gitignore": "node_modules\n"})
+    code = "// Stryker disable all\r\nexports.free = function (total) {\r\n  /* 😀 */ return total >= 50;\r\n};\r\n"
+    test = (
+        "require('node:test')('free', () => require('assert')(require('./a').free(80) && !require('./a').free(2)));\n"
+    )
+    result = project.check({"a.js": code, "a.test.js": test}, deep=True)
+    assert (result["tests:mutants"].state, "npm install" in result.json) == ("unverified", True)
+    (project.root / "node_modules").symlink_to(NODE_MODULES)
+    result = project.check(deep=True)
+    survivor = result.one("tests.mutant_survived")
+    assert (counts(result), survivor.line, survivor.after) == (
+        {"killed": 3, "survived": 1},
+        3,
+        "/* 😀 */ return total > 50;",
+    )

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from typing import Literal
+from typing import Literal, Protocol
 
 from depone.model import limits
 from depone.model.deep import Depth, Mutant
@@ -13,13 +13,17 @@ from depone.model.runs import Problem, Run, Selection
 from depone.model.text import count
 from depone.runner import pool
 from depone.verify.bench import Progress
-from depone.verify.deep import mutating
+from depone.verify.deep.edits import Edit, behaviour
 from depone.verify.deep.executor import Order, Slot
-from depone.verify.deep.lines import Reach
-from depone.verify.deep.mutating import Edit
 from depone.verify.suites import Suite
 
 Outcome = Literal["green", "red", "stopped", "late", "void"]
+
+
+class Reach(Protocol):
+    def runs(self, line: int) -> bool: ...
+
+    def selection(self, line: int) -> Selection: ...
 
 
 class Campaign:
@@ -83,7 +87,7 @@ class Campaign:
         """None for one that does not compile, which any test would kill."""
         if time.monotonic() >= self._deadline:
             return edit.mutant
-        if mutating.behaviour(edit.applied(self._sources[edit.mutant.path])) is None:
+        if self._suite.language == "python" and behaviour(edit.applied(self._sources[edit.mutant.path])) is None:
             return None
         return self._against(slot, edit, self._selection(edit))
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from depone.model.deep import Candidate
-from depone.verify.deep import mutating
-from depone.verify.deep.mutating import Edit
+from depone.verify.deep.edits import Edit, behaviour, edit_of
 
 
 def admit(candidates: Sequence[Candidate], sources: Mapping[str, str]) -> tuple[list[Edit], list[str]]:
@@ -28,13 +27,13 @@ def _admit(candidate: Candidate, sources: Mapping[str, str], seen: dict[str, set
     places = [at for at in _places(source, before) if candidate.line in (None, source.count("\n", 0, at) + 1)]
     if len(places) != 1:
         return f"its text is {'there more than once; give its line' if places else 'not there'}"
-    edit = mutating.edit_of(path, source, places[0], places[0] + len(before), candidate.after, "candidate")
-    behaviour = mutating.behaviour(edit.applied(source) if edit else source)
-    if behaviour is None:
+    edit = edit_of(path, source, places[0], places[0] + len(before), candidate.after, "candidate")
+    effect = behaviour(edit.applied(source) if edit else source)
+    if effect is None:
         return "it does not compile"
-    if edit is None or behaviour in seen.setdefault(path, {mutating.behaviour(source)}):
+    if edit is None or effect in seen.setdefault(path, {behaviour(source)}):
         return "it does not differ from the code, or from an earlier candidate"
-    seen[path].add(behaviour)
+    seen[path].add(effect)
     return edit
 
 

@@ -13,12 +13,11 @@ import distributed
 from depone.git.repository import Repository, git
 from depone.model import limits
 from depone.model.errors import DeponeError
-from depone.model.runs import Problem, Run
+from depone.model.runs import Problem
 from depone.policy.schema import Policy
 from depone.runner import stopping
 from depone.verify.bench import Bench
-from depone.verify.deep import executor
-from depone.verify.deep.executor import Order, Slot
+from depone.verify.deep.executor import R, Slot, Work
 from depone.verify.scratch import Scratch
 
 _CONNECT_SECONDS, _WAITING_SECONDS = 10, 60
@@ -44,9 +43,9 @@ def slots(address: str, repo: Repository, tree: str, policy: Policy) -> Iterator
         # A task and not scattered data, so that the scheduler can make it again when its worker dies.
         shipped = client.submit(bytes, pack, key=f"depone-tree-{tree}")
 
-        def carry_out(order: Order) -> Run:
+        def carry_out(order: Work[R]) -> R:
             future = client.submit(
-                _on_worker, shipped, repo.root.name, policy.model_dump_json(), order, ended.name, pure=False
+                _on_worker, shipped, tree, repo.root.name, policy.model_dump_json(), order, ended.name, pure=False
             )
             return _awaited(future, order)
 
@@ -57,7 +56,7 @@ def slots(address: str, repo: Repository, tree: str, policy: Policy) -> Iterator
                 ended.set()
 
 
-def _awaited(future: Any, order: Order) -> Run:
+def _awaited(future: Any, order: Work[R]) -> R:
     done = threading.Event()
     future.add_done_callback(lambda _: done.set())
     for _ in range(int(10 * (2 * order.seconds + _WAITING_SECONDS))):
@@ -65,15 +64,14 @@ def _awaited(future: Any, order: Order) -> Run:
         if done.wait(0.1):
             break
     if future.status == "finished":
-        return Run.model_validate_json(future.result())
+        result: R = future.result()
+        return result
     cause = type(future.exception()).__name__ if future.status == "error" else "no answer"
     remedy = "Give each worker Git, this version of Depone, and the project's test dependencies."
-    return Run(
-        tree=order.tree, problem=Problem(kind="unavailable", detail=f"A worker failed ({cause}).", remedy=remedy)
-    )
+    return order.lost(Problem(kind="unavailable", detail=f"A worker failed ({cause}).", remedy=remedy))
 
 
-def _on_worker(pack: bytes, name: str, policy: str, order: Order, event: str) -> str:
+def _on_worker(pack: bytes, tree: str, name: str, policy: str, order: Work[R], event: str) -> R:
     # Only the task's own thread can find the worker's client.
     ended, signal = distributed.Event(event, distributed.get_client()), threading.Event()
 
@@ -86,14 +84,14 @@ def _on_worker(pack: bytes, name: str, policy: str, order: Order, event: str) ->
 
     listener = threading.Thread(target=listen, daemon=True)
     with tempfile.TemporaryDirectory(prefix="depone-") as folder:
-        git(Path(folder), "init", "-q", "--object-format", "sha1" if len(order.tree) == 40 else "sha256", "--", name)
+        git(Path(folder), "init", "-q", "--object-format", "sha1" if len(tree) == 40 else "sha256", "--", name)
         repo = Repository.find(Path(folder, name))
         repo.run("index-pack", "--stdin", stdin=pack)
         with closing(Scratch(repo, None)) as scratch:
-            slot = executor.local(Bench(repo, scratch, Policy.model_validate_json(policy), (), True, lambda _: None))
+            bench = Bench(repo, scratch, Policy.model_validate_json(policy), (), True, lambda _: None)
             listener.start()
             try:
-                return stopping.watched(signal, lambda: slot(order)).model_dump_json()
+                return stopping.watched(signal, lambda: order.carry_out(bench))
             except stopping.Stopped:
                 raise ConnectionAbortedError from None
             finally:

@@ -3,43 +3,20 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
-from dataclasses import dataclass
 from importlib.util import find_spec
 
-from depone.git.repository import Repository, shown
+from depone.git.repository import shown
 from depone.guard.paths import inside
-from depone.model.change import ChangedFile
 from depone.model.deep import Candidate, Depth
 from depone.model.runs import Grid, Problem, Run
 from depone.model.text import listing
-from depone.policy.schema import Policy
 from depone.rules.reading.roles import PROGRAM_SUFFIXES
-from depone.runner import pool
-from depone.verify.bench import Bench, Progress
-from depone.verify.deep import executor, reports
-from depone.verify.scratch import Scratch
+from depone.verify.bench import Bench, Trial
+from depone.verify.deep import campaign, reports, stryker
+from depone.verify.deep.executor import INSTALL, Site
 from depone.verify.suites import SUFFIXES, Suite
 
 Lines = Mapping[str, Collection[int]]
-_INSTALL = "Install Depone with its `deep` extra, for example `pip install '.[deep]'` in a clone."
-
-
-@dataclass(frozen=True)
-class Site:
-    """`budget` is the seconds that the mutants may take. `candidates` are run in place of the operators' mutants, and
-    the tests in the files `properties` in place of the suite."""
-
-    repo: Repository
-    head: str | None
-    tree: str
-    policy: Policy
-    files: Sequence[ChangedFile]
-    budget: float
-    progress: Progress
-    cluster: str | None = None
-    candidates: Sequence[Candidate] | None = None
-    properties: Sequence[str] = ()
 
 
 def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Depth:
@@ -54,28 +31,32 @@ def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Dep
     return Depth.lacking(problem) if problem and lines else measure(site, suites, lines)
 
 
-def measure(site: Site, suites: Sequence[Suite], lines: Lines) -> Depth:
+def measure(
+    site: Site,
+    suites: Sequence[Suite],
+    lines: Lines,
+    candidates: Sequence[Candidate] | None = None,
+    claims: Sequence[str] = (),
+) -> Depth:
+    """`candidates` stand in for the operators' mutants, and the tests in the files `claims` for the suite."""
     homes: dict[Suite | None, dict[str, Collection[int]]] = defaultdict(dict)
     for path, numbers in lines.items():
         fitting = (s for s in suites if inside(path, s.root) and path.endswith(SUFFIXES[s.language]))
         homes[max(fitting, key=lambda suite: len(suite.root), default=None)][path] = numbers
     depth = Depth()
-    with ExitStack() as stack:
-        scratches = (stack.enter_context(closing(Scratch(site.repo, site.head))) for _ in range(pool.cores()))
-        benches = [Bench(site.repo, scratch, site.policy, site.files, True, site.progress) for scratch in scratches]
-        share = site.budget / max(1, sum(suite is not None and suite.language == "python" for suite in homes))
+    with site.benches() as benches:
+        share = site.budget / max(1, sum(bool(s and s.language in ("python", "javascript")) for s in homes))
         for suite, own in homes.items():
             if suite is None:
                 detail = f"No suite is known for {listing(own, 5)}."
                 depth += Depth.lacking(Problem(kind="unavailable", detail=detail, remedy="Add tests for it."))
             elif suite.language == "python":
-                depth += _python(site, benches, suite, own, share)
+                depth += _python(site, benches, suite, own, share, candidates, claims)
             else:
                 site.progress("Measuring which lines the tests run")
                 known = [shown(entry.path) for entry in site.repo.entries(site.tree)]
-                detail = f"Mutants are made only for Python under pytest or unittest, so none for {listing(own, 5)}."
-                depth += reports.measure(benches[0], suite, site.tree, own, known, site.policy)
-                depth += Depth(mutant_gaps=(Problem(kind="unavailable", detail=detail),))
+                covered = reports.measure(benches[0], suite, site.tree, own, known, site.policy)
+                depth += covered + _script_mutants(site, benches, suite, own, share, covered)
     return depth
 
 
@@ -90,20 +71,27 @@ def red(run: Run) -> Problem | None:
     )
 
 
-def _python(site: Site, benches: list[Bench], suite: Suite, lines: Lines, budget: float) -> Depth:
+def _python(
+    site: Site,
+    benches: list[Bench],
+    suite: Suite,
+    lines: Lines,
+    budget: float,
+    candidates: Sequence[Candidate] | None,
+    claims: Sequence[str],
+) -> Depth:
     if not find_spec("coverage"):
-        return Depth.lacking(Problem(kind="unavailable", detail="coverage.py is not installed.", remedy=_INSTALL))
+        return Depth.lacking(Problem(kind="unavailable", detail="coverage.py is not installed.", remedy=INSTALL))
     from depone.verify.deep import lines as tracing
 
-    documents = site.repo.documents([entry for entry in site.repo.entries(site.tree) if shown(entry.path) in lines])
-    sources = {doc.path: doc.text for doc in documents if not doc.unread and "\ufffd" not in doc.text}
+    sources = _sources(site, lines)
     site.progress("Measuring which lines the tests run")
     started = time.monotonic()
-    run, reach = tracing.measure(benches[0], suite, site.tree, sources, dict.fromkeys(site.properties) or None)
+    run, reach = tracing.measure(benches[0], suite, site.tree, sources, dict.fromkeys(claims) or None)
     seconds = time.monotonic() - started
     holding = [case.key for case in run.cases if case.outcome == "passed"]
-    properties = Depth(properties=run.cases if site.properties else ())
-    if problem := run.problem if site.properties and holding else red(run):
+    properties = Depth(properties=run.cases if claims else ())
+    if problem := run.problem if claims and holding else red(run):
         return properties + Depth.lacking(problem)
     if isinstance(reach, Problem):
         return Depth.lacking(reach)
@@ -113,33 +101,55 @@ def _python(site: Site, benches: list[Bench], suite: Suite, lines: Lines, budget
         depth += Depth.lacking(Problem(kind="unavailable", detail=detail))
     if not find_spec("cosmic_ray"):
         return depth + Depth(
-            mutant_gaps=(Problem(kind="unavailable", detail="cosmic-ray is not installed.", remedy=_INSTALL),)
+            mutant_gaps=(Problem(kind="unavailable", detail="cosmic-ray is not installed.", remedy=INSTALL),)
         )
-    if site.cluster and not find_spec("distributed"):
-        missing = Problem(
-            kind="unavailable", detail="Dask is not installed.", remedy=_INSTALL.replace("deep", "cluster")
-        )
+    if missing := site.without_dask():
         return depth + Depth(mutant_gaps=(missing,))
-    from depone.verify.deep import campaign, mutating
+    from depone.verify.deep import mutating
     from depone.verify.deep.candidates import admit
 
     sources = {path: sources[path] for path in reach}
-    if site.candidates is None:
+    if candidates is None:
         edits = [edit for path, text in sources.items() for edit in mutating.of_lines(path, text, lines[path])]
     else:
-        edits, refused = admit(site.candidates, sources)
+        edits, refused = admit(candidates, sources)
         depth += Depth(notes=tuple(refused))
-    only = tracing.selecting(holding) if site.properties else None
-    with _slots(site, benches) as slots:
+    only = tracing.selecting(holding) if claims else None
+    with site.slots(benches) as slots:
         deadline = time.monotonic() + budget
         return depth + campaign.Campaign(suite, site.tree, sources, reach, seconds, deadline, site.progress, only).run(
             slots, edits
         )
 
 
-def _slots(site: Site, benches: list[Bench]) -> AbstractContextManager[list[executor.Slot]]:
-    if site.cluster is None:
-        return nullcontext(list(map(executor.local, benches)))
-    from depone.verify.deep import cluster
+def _script_mutants(
+    site: Site, benches: list[Bench], suite: Suite, lines: Lines, budget: float, covered: Depth
+) -> Depth:
+    if suite.language != "javascript":
+        detail = f"Mutants are made only for Python and JavaScript, so none for {listing(lines, 5)}."
+        return Depth(mutant_gaps=(Problem(kind="unavailable", detail=detail),))
+    entry, sources = stryker.find(site.repo.root / suite.root), _sources(site, lines)
+    if entry is None:
+        remedy = "Add it to the project: `npm install --save-dev @stryker-mutator/core`."
+        return Depth(mutant_gaps=(Problem(kind="unavailable", detail="Stryker is not installed.", remedy=remedy),))
+    found = site.without_dask() or stryker.of_lines(benches[0], suite, site.tree, entry, sources, lines)
+    if isinstance(found, Problem):
+        return Depth(mutant_gaps=(found,))
+    depth, started = Depth(), time.monotonic()
+    if problem := red(benches[0].trial(suite, site.tree, Trial())):
+        return Depth(mutant_gaps=(problem,))
+    seconds = time.monotonic() - started
+    if unread := [path for path in lines if path not in found]:
+        depth += Depth(mutant_gaps=(Problem(kind="unavailable", detail=f"Stryker cannot read {listing(unread, 5)}."),))
+    if covered.coverage_gaps:
+        depth += Depth(notes=("Without a coverage report, a mutant that no test runs counts as a survivor.",))
+    uncovered = {file.path: file.uncovered for file in covered.coverage}
+    reach = {path: stryker.Reach(uncovered.get(path, ())) for path in found}
+    with site.slots(benches) as slots:
+        run = campaign.Campaign(suite, site.tree, sources, reach, seconds, time.monotonic() + budget, site.progress)
+        return depth + run.run(slots, [edit for edits in found.values() for edit in edits])
 
-    return cluster.slots(site.cluster, site.repo, site.tree, site.policy)
+
+def _sources(site: Site, lines: Lines) -> dict[str, str]:
+    documents = site.repo.documents([entry for entry in site.repo.entries(site.tree) if shown(entry.path) in lines])
+    return {doc.path: doc.text for doc in documents if not doc.unread and "\ufffd" not in doc.text}

@@ -1,11 +1,8 @@
 """Mutants of Python source, made by cosmic-ray's operators. Depone only chooses among them."""
 
-import ast
 import copy
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
@@ -13,9 +10,8 @@ from cosmic_ray.operators.provider import OperatorProvider
 from parso.grammar import load_grammar
 from parso.utils import split_lines
 
-from depone.model.deep import Mutant
+from depone.verify.deep.edits import PER_LINE, Edit, edit_of
 
-_PER_LINE = 3
 _SWAPS = {
     "Comparison": "Lt_LtE LtE_Lt Gt_GtE GtE_Gt Eq_NotEq NotEq_Eq Is_IsNot IsNot_Is",
     "Binary": "Add_Sub Sub_Add Mul_Div Div_Mul FloorDiv_Div Mod_FloorDiv Pow_Mul LShift_RShift RShift_LShift "
@@ -28,45 +24,6 @@ _OPERATORS = (
     *("ReplaceAndWithOr", "ReplaceOrWithAnd", "ReplaceTrueWithFalse", "ReplaceFalseWithTrue", "NumberReplacer"),
     *("ReplaceBreakWithContinue", "ReplaceContinueWithBreak", "AddNot", "ZeroIterationForLoop", "ExceptionReplacer"),
 )
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A mutant, as the span of its file that it replaces. `rank` is its place among those of its line."""
-
-    mutant: Mutant
-    start: int
-    end: int
-    text: str
-    rank: int = 0
-
-    def applied(self, source: str) -> str:
-        return source[: self.start] + self.text + source[self.end :]
-
-
-def behaviour(source: str) -> str | None:
-    """What of a text can matter when it runs, or None if it does not compile."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(source)
-            compile(tree, "mutant", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-    return ast.dump(tree)
-
-
-def edit_of(path: str, source: str, start: int, end: int, text: str, operator: str) -> Edit | None:
-    """None if it changes nothing."""
-    first, last = source.rfind("\n", 0, start) + 1, source.find("\n", end)
-    old = source[first : len(source) if last < 0 else last]
-    new = old[: start - first] + text + old[end - first :]
-    for offset, (before, after) in enumerate(zip([*old.split("\n"), ""], [*new.split("\n"), ""], strict=False)):
-        if before != after:
-            line = source.count("\n", 0, first) + 1 + offset
-            mutant = Mutant(path=path, line=line, operator=operator, before=before.strip(), after=after.strip())
-            return Edit(mutant, start, end, text)
-    return None
 
 
 def of_lines(path: str, source: str, lines: Collection[int]) -> list[Edit]:
@@ -88,7 +45,7 @@ def of_lines(path: str, source: str, lines: Collection[int]) -> list[Edit]:
     return [
         Edit(edit.mutant, edit.start, edit.end, edit.text, rank)
         for line in sorted(found)
-        for rank, (_, _, edit) in enumerate(sorted(found[line], key=lambda entry: entry[:2])[:_PER_LINE])
+        for rank, (_, _, edit) in enumerate(sorted(found[line], key=lambda entry: entry[:2])[:PER_LINE])
     ]
 
 

@@ -1,0 +1,90 @@
+"""Reads a YAML file that users write into a model, or says what is wrong at which line."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from depone.model import limits
+from depone.model.change import Document
+from depone.model.errors import DeponeError
+from depone.policy import yamltree
+from depone.policy.yamltree import Location
+
+M = TypeVar("M", bound=BaseModel)
+_EXPECTED = {
+    "model_type": "must be a section with 'key: value' lines",
+    "list_type": "must be a list",
+    "string_type": "must be text; put it in quotes",
+    "bool_type": "must be true or false",
+    "int_type": "must be a whole number",
+    "missing": "is required",
+}
+
+
+def read(
+    document: Document, model: type[M], if_empty: str
+) -> tuple[M | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
+    if document.unread:
+        return None, None, [(None, document.unread)]
+    if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000|^[^#\n]*\xa0", document.text, re.M):
+        line = document.text.count("\n", 0, wide.start()) + 1
+        return None, None, [(line, "this line has a full-width colon, or a wide or no-break space; type plain ones")]
+    if "\ufffd" in document.text:
+        line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
+        return None, None, [(line, "it is not UTF-8; save it as UTF-8")]
+    try:
+        tree = yamltree.parse(
+            document.text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES
+        )
+    except yamltree.YamlError as error:
+        return None, None, [(error.line, str(error))]
+    if tree.data is None:
+        return None, None, [(1, f"it is empty; {if_empty}")]
+    try:
+        return model.model_validate(tree.data), tree, []
+    except ValidationError as invalid:
+        errors = [(tree.line(error["loc"]), _explain(error, model)) for error in invalid.errors()]
+        return None, None, sorted(errors, key=lambda error: error[0] or 0)
+
+
+def demand(document: Document, model: type[M], remedy: str) -> M:
+    value, _, errors = read(document, model, "it needs some settings")
+    if value is None:
+        line, text = errors[0]
+        raise DeponeError(f"{document.path}{f':{line}' if line else ''}: {text}.", remedy)
+    return value
+
+
+def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
+    location, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden":
+        keys = _keys(location[:-1], model)
+        hint = suggest(str(location[-1]), keys) or f"; the keys here are {', '.join(keys)}"
+        return f"unknown key '{dotted(location)}'{hint}"
+    text = _EXPECTED.get(kind) or error["msg"].removeprefix("Value error, ")
+    if kind == "literal_error":
+        expected = error["ctx"]["expected"]
+        text = f"must be {expected}{suggest(str(error['input']), expected.split(chr(39))[1::2])}"
+    return f"{dotted(location) or 'the ' + model.__name__.lower()}: {text}"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    lowered = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), lowered, n=1)
+    return f"; did you mean '{lowered[close[0]]}'?" if close else ""
+
+
+def _keys(location: Location, model: Any) -> list[str]:
+    for step in location:
+        if isinstance(step, str):
+            kind = next(field.annotation for field in model.model_fields.values() if field.alias == step)
+            model = kind if isinstance(kind, type) and issubclass(kind, BaseModel) else get_args(kind)[0]
+    return [field.alias for field in model.model_fields.values()]
+
+
+def dotted(location: Location) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
