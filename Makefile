@@ -26,6 +26,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/check.py
 	$(BIN)/python benchmarks/pull.py
 	$(BIN)/python benchmarks/server.py
+	$(BIN)/python benchmarks/guard.py
 
 lock:
 	uv pip compile pyproject.toml --extra all --group dev --universal --python-version 3.11 \

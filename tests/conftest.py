@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from hub import SCHEMAS_INSTALLED, Hub
-from support import Project
+from support import SEARCHED, Project
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -17,12 +17,13 @@ def _isolated(tmp_path_factory):
     """No test sees the developer's Git settings or tokens, and no child process leaves the machine."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GIT_", "GITHUB_", "GH_")):
+            if name.startswith(("GIT_", "GITHUB_", "GH_", "DEPONE_ORG")):
                 patch.delenv(name)
         for name, value in loopback.child_environment().items():
             patch.setenv(name, value)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("settings")))
         patch.setenv("DEPONE_DEBUG", "1")
         patch.setenv("SDLC_CONFIG_MODE", "envonly")
         yield
@@ -31,6 +32,16 @@ def _isolated(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A scratch HOME, and Depone's programs on PATH."""
+    (folder := tmp_path / "home").mkdir(exist_ok=True)
+    for name, value in {"HOME": folder, "XDG_CONFIG_HOME": folder / ".config", "PATH": SEARCHED}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("DEPONE_NO_SCAN", "1")
+    return folder
 
 
 @pytest.fixture

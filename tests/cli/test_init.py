@@ -93,8 +93,13 @@ def test_adding_a_member_changes_nothing_else(data, servers, indent):
     data = {key: value for key, value in data.items() if key != "servers"} | (
         {} if servers is None else {"servers": servers}
     )
-    added = jsonc.add(json.dumps(data, indent=indent), "servers", "new", {"args": [1]})
+    added = jsonc.add(json.dumps(data, indent=indent), ("servers", "new"), {"args": [1]})
     assert json.loads(added) == data | {"servers": {**(servers or {}), "new": {"args": [1]}}}
+    assert json.loads(jsonc.remove(added, ("servers", "new"))) == data | {"servers": servers or {}}
+    for key in data:
+        assert json.loads(jsonc.remove(json.dumps(data, indent=indent), (key,))) == {
+            k: data[k] for k in data if k != key
+        }
 
 
 def test_doctor_warns_of_a_token_that_the_peer_left(project, tmp_path, monkeypatch):

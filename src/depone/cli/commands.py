@@ -7,9 +7,10 @@ from pathlib import Path
 from cyclopts import App, Group, Parameter
 
 from depone import __version__
-from depone.cli import remote, serving, showing, work
+from depone.cli import guarding, remote, serving, showing, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Format, Plain
+from depone.cli.tasking import task
 from depone.cli.triaging import triage
 from depone.cli.verifying import Seconds, verify
 from depone.model import limits
@@ -21,11 +22,11 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-JUDGE, KEEP, PLAN, AUDIT, SET_UP = (
-    Group(name, sort_key=index) for index, name in enumerate(("Judge", "Keep", "Plan", "Audit", "Set up"))
+JUDGE, GUARD, KEEP, PLAN, AUDIT, SET_UP = (
+    Group(name, sort_key=index) for index, name in enumerate(("Judge", "Guard", "Keep", "Plan", "Audit", "Set up"))
 )
 app["--help"].group = app["--version"].group = (SET_UP,)
-policy = App(name="policy", help="Validate or show .agentic-sdlc.yml.", group=SET_UP, sort_key=9)
+policy = App(name="policy", help="Validate, show or explain .agentic-sdlc.yml.", group=SET_UP, sort_key=9)
 
 
 app.command(policy)
@@ -33,6 +34,11 @@ app.command(remote.pr, alias="assess-pr", group=JUDGE, sort_key=0)
 app.command(remote.trace, group=JUDGE, sort_key=1)
 verify.group = (JUDGE,)
 app.command(verify)
+for _app in (task, guarding.allow, guarding.cards):
+    _app.group = (GUARD,)
+    app.command(_app)
+app.command(guarding.hook, show=False)
+policy.command(guarding.explain)
 triage.group = (AUDIT,)
 app.command(triage)
 remote.evidence.group = (KEEP,)

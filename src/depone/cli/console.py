@@ -19,6 +19,13 @@ def say(message: str) -> None:
     print(terminal(message), file=sys.stderr, flush=True)
 
 
+def require_terminal(command: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise DeponeError(
+            f"`depone {command}` is a person's decision, and needs a terminal.", "Run it in one yourself."
+        )
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """A live line on a terminal; elsewhere, one plain line for each step."""

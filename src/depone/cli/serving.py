@@ -66,29 +66,37 @@ def _port() -> int:
 
 def init(
     *,
-    client: Literal["claude", "codex", "cursor", "copilot", "vscode", "gemini", "qwen", "opencode"],
+    client: Literal["claude", "codex", "cursor", "copilot", "vscode", "gemini", "qwen", "opencode"] | None = None,
     write: bool = False,
+    hooks: bool = False,
+    remove: bool = False,
     read_only: bool = False,
     skill: bool = False,
     format: Plain = "text",
     output: Path | None = None,
 ) -> None:
-    """Show, or add to this project, a client's MCP configuration.
+    """Connect an agent's client, or import a .coder-config.yaml.
 
     Parameters
     ----------
     client
         The agent's client.
     write
-        Merge it into the client's file, keeping what is there.
+        Merge the MCP server into the client's file, keeping what is there. Otherwise it is only shown.
+    hooks
+        Install the guard, and a pre-push hook behind it.
+    remove
+        Take them out.
     read_only
         Have the client start the server with --read-only.
     skill
-        Add the review skill too.
+        Add the skills for reviews and tasks too.
     """
     from depone.operations import init as operation
     from depone.render import text
 
     destination = Destination(output)
-    request = operation.InitRequest(client=client, write=write, read_only=read_only, skill=skill)
+    request = operation.InitRequest(
+        client=client, write=write, read_only=read_only, skill=skill, hooks=hooks, remove=remove
+    )
     showing.report(destination, operation.init(request), format, text.setup)

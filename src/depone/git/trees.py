@@ -24,8 +24,16 @@ class Delta:
         return shown(entry.path)
 
 
-def compare(repo: Repository, old: str, new: str) -> list[Delta]:
-    options = ("-r", "-z", "--raw", "--no-abbrev", "-M", "-l1000", "--ignore-submodules=none")
+def compare(repo: Repository, old: str, new: str, *, renames: bool = True) -> list[Delta]:
+    options = (
+        "-r",
+        "-z",
+        "--raw",
+        "--no-abbrev",
+        "-M" if renames else "--no-renames",
+        "-l1000",
+        "--ignore-submodules=none",
+    )
     fields = iter(repo.run("diff-tree", *options, old, new).split(b"\0")[:-1])
     deltas = []
     for header in fields:

@@ -4,11 +4,13 @@ An entry's hash covers the digest of its body, not the body, so a body can be dr
 """
 
 import hashlib
+import json
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from depone.guard.workspace import INBOX
 from depone.model.digest import digest
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
@@ -35,20 +37,61 @@ def record(state_dir: Path, kind: str, subject: str, result: Assessment, warn: C
 
 def append(state_dir: Path, *, kind: str, subject: str, body: str, at: str) -> int:
     """Records one entry, and returns its number once it is on disk."""
+    with _writing(state_dir) as db:
+        return _insert(db, kind, subject, body, at)
+
+
+def latest(state_dir: Path, kind: str, subject: str, most: int) -> list[str]:
+    """The bodies of the newest entries of one kind about one subject."""
+    query = "SELECT body FROM entries WHERE kind = ? AND subject = ? AND body IS NOT NULL ORDER BY seq DESC LIMIT ?"
+    return _bodies(state_dir, query, kind, subject, most)
+
+
+def current(state_dir: Path, kind: str, by: str | None = None) -> list[str]:
+    """The newest body of one kind for each subject, or for each value of the field `by`, oldest first."""
+    if any((state_dir / INBOX).glob("*.json")):
+        with _writing(state_dir):
+            pass
+    key = f"json_extract(body, '$.{by}')" if by else "subject"
+    query = f"SELECT body, max(seq) FROM entries WHERE kind = ? AND body IS NOT NULL GROUP BY {key} ORDER BY 2"
+    return _bodies(state_dir, query, kind)
+
+
+def _bodies(state_dir: Path, query: str, *values: object) -> list[str]:
+    path = state_dir / "ledger.sqlite"
+    if not path.exists():
+        return []
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as db:
+            return [row[0] for row in db.execute(query, values)] if _version(db, path) else []
+    except sqlite3.Error as error:
+        raise DeponeError(
+            f"The ledger {path} could not be read: {error}.", "If it is damaged, move it aside."
+        ) from None
+
+
+@contextmanager
+def _writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
+    """One transaction, which begins with the decisions that the guard has left in its inbox."""
     path = state_dir / "ledger.sqlite"
     try:
         state_dir.mkdir(exist_ok=True)
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
             db.execute("BEGIN IMMEDIATE")
-            _prepare(db, path)
-            last = db.execute("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1").fetchone()
-            seq, previous = (last[0] + 1, last[1]) if last else (1, "0" * 64)
-            body_digest = hashlib.sha256(body.encode()).hexdigest()
-            link = digest([seq, at, kind, subject, body_digest, previous])
-            row = (seq, at, kind, subject, body, body_digest, previous, link)
-            db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            for statement in () if _version(db, path) else _SCHEMA:
+                db.execute(statement)
+            letters = sorted((state_dir / INBOX).glob("*.json"))
+            for letter in letters:
+                if not db.execute(
+                    "SELECT 1 FROM entries WHERE kind = 'guard' AND subject = ?", (letter.stem,)
+                ).fetchone():
+                    with suppress(ValueError, KeyError):
+                        decision = json.loads(letter.read_bytes())
+                        _insert(db, "guard", letter.stem, json.dumps(decision), decision["at"])
+            yield db
             db.execute("COMMIT")
-            return seq
+        for letter in letters:
+            letter.unlink(missing_ok=True)
     except (OSError, sqlite3.Error) as error:
         raise DeponeError(
             f"The ledger {path} could not be written: {error}.",
@@ -56,25 +99,20 @@ def append(state_dir: Path, *, kind: str, subject: str, body: str, at: str) -> i
         ) from None
 
 
-def latest(state_dir: Path, kind: str, subject: str, most: int) -> list[str]:
-    """The bodies of the newest entries of one kind about one subject."""
-    path = state_dir / "ledger.sqlite"
-    query = "SELECT body FROM entries WHERE kind = ? AND subject = ? AND body IS NOT NULL ORDER BY seq DESC LIMIT ?"
-    if not path.exists():
-        return []
-    try:
-        with closing(sqlite3.connect(path, timeout=30)) as db:
-            return [body for (body,) in db.execute(query, (kind, subject, most))]
-    except sqlite3.Error as error:
-        raise DeponeError(
-            f"The ledger {path} could not be read: {error}.", "If it is damaged, move it aside."
-        ) from None
+def _insert(db: sqlite3.Connection, kind: str, subject: str, body: str, at: str) -> int:
+    last = db.execute("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1").fetchone()
+    seq, previous = (int(last[0]) + 1, last[1]) if last else (1, "0" * 64)
+    body_digest = hashlib.sha256(body.encode()).hexdigest()
+    link = digest([seq, at, kind, subject, body_digest, previous])
+    db.execute(
+        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (seq, at, kind, subject, body, body_digest, previous, link),
+    )
+    return seq
 
 
-def _prepare(db: sqlite3.Connection, path: Path) -> None:
-    version = db.execute("PRAGMA user_version").fetchone()[0]
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    version = int(db.execute("PRAGMA user_version").fetchone()[0])
     if version > SCHEMA_VERSION:
         raise DeponeError(f"The ledger {path} was written by a newer Depone.", "Upgrade Depone.")
-    if version == 0:
-        for statement in _SCHEMA:
-            db.execute(statement)
+    return version

@@ -9,7 +9,7 @@ from depone.mcp.tools import TOOLS
 Schema = dict[str, Any]
 _OWNER = "With repo. By default they come from the server's environment or Git remote."
 # Parts that agentic-sdlc-mcp's results lack, and that would make the list long. docs/json.md gives their fields.
-_NOT_SPELT_OUT = ("Gate", "Readiness", "Finding")
+_NOT_SPELT_OUT = ("Gate", "Readiness", "Finding", "Task", "Undo", "Assessment")
 _WITH_WARNINGS = ("repo_context", "agent_handoff_packet")
 
 
@@ -26,7 +26,7 @@ def text() -> str:
             "annotations": {
                 "readOnlyHint": not tool.writes,
                 "destructiveHint": False,
-                "idempotentHint": True,
+                "idempotentHint": name not in ("task_start", "task_step"),
                 "openWorldHint": True,
             },
             "inputSchema": arguments,

@@ -18,9 +18,10 @@ from depone.model.errors import DeponeError
 from depone.model.evidence import WorkType
 from depone.model.packet import Claim
 from depone.model.remote import Place, Rollback, Standard
-from depone.operations import check, evidence, pull
+from depone.model.task import TaskReport
+from depone.operations import check, evidence, pull, task
 from depone.operations.table import OPERATIONS, Operation
-from depone.render import briefings, markdown
+from depone.render import briefings, markdown, tasks
 from depone.render.compat import gate, release, review
 from depone.rules.conclude import digested
 from depone.rules.untrusted import guarded
@@ -32,6 +33,10 @@ from depone.verify.remote import session
 class Call:
     progress: Callable[[str], None]
     read_only: bool
+
+    def step(self, text: str) -> None:
+        stopping.checkpoint()
+        self.progress(text)
 
 
 @dataclass(frozen=True)
@@ -157,12 +162,34 @@ async def _check(call: Call, given: CheckArguments) -> CheckedChange:
     chosen = {"path": given.path or ".", "run": given.run and not call.read_only}
     request = check.CheckRequest.model_validate(dict(given) | chosen)
 
-    def step(text: str) -> None:
-        stopping.checkpoint()
-        call.progress(text)
-
-    result = await stopping.in_thread(lambda: check.check(request, step, call.progress))
+    result = await stopping.in_thread(lambda: check.check(request, call.step, call.progress))
     return digested(guarded(CheckedChange(**dict(result))))
+
+
+class Here(Value):
+    path: str | None = Field(default=None, description="A folder of the repository. By default, the server's own.")
+
+
+class StartArguments(task.StartOptions, Here):
+    pass
+
+
+class StepArguments(task.StepOptions, Here):
+    pass
+
+
+async def _task(call: Call, given: Here) -> TaskReport:
+    def work() -> TaskReport:
+        path = Path(given.path or ".")
+        if isinstance(given, StepArguments):
+            return task.step(path, given, call.step, call.progress)
+        return task.start(path, given) if isinstance(given, StartArguments) else task.status(path)
+
+    return guarded(await stopping.in_thread(work))
+
+
+def _task_view(result: TaskReport) -> str:
+    return briefings.notice(result) + tasks.report(result).markdown()
 
 
 def _direct(operation: Operation) -> Tool:
@@ -221,6 +248,31 @@ TOOLS: dict[str, Tool] = {
         CheckedChange,
         _check,
         lambda result: briefings.notice(result) + markdown.assessment(result),
+        writes=True,
+    ),
+    "task_start": Tool(
+        "Start a task before you edit: it saves the tree, and pins the scope and the test commands. A small change "
+        "needs no documents.",
+        StartArguments,
+        TaskReport,
+        _task,
+        _task_view,
+        writes=True,
+    ),
+    "task_status": Tool(
+        "Where does the open task stand? Gives its stage, scope, what is in the way, and the next step.",
+        Here,
+        TaskReport,
+        _task,
+        _task_view,
+    ),
+    "task_step": Tool(
+        "Take the open task's next step: advance past a checkpoint, verify the change, accept it once verified, ask a "
+        "person, hand off, or recover. It cannot answer or approve; only a person does.",
+        StepArguments,
+        TaskReport,
+        _task,
+        _task_view,
         writes=True,
     ),
 }

@@ -64,10 +64,10 @@ class SetupFile(Value):
 
     path: str
     addition: str
-    state: Literal["proposed", "written", "present"]
+    state: Literal["proposed", "written", "present", "removed"]
 
 
 class SetupReport(Value):
-    client: Client
+    client: Client | None
     files: tuple[SetupFile, ...]
     next_steps: tuple[str, ...]

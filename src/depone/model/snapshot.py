@@ -7,6 +7,7 @@ from depone.model.change import Change, Document
 from depone.model.deep import Depth, Instrument
 from depone.model.evidence import Evidence, Subject
 from depone.model.runs import CommandResult, Grid
+from depone.model.task import Overrides, Remit
 
 Scanner = Literal["checkwash", "kingfisher", "zizmor"]
 
@@ -46,6 +47,9 @@ class Snapshot(Value):
     edited_since: tuple[str, ...] = ()
     depth: Depth | None = None
     verified: dict[Instrument, Evidence] = {}
+    overrides: Overrides = Overrides()
+    remit: Remit | None = None
+    reproduction: CommandResult | None = None
 
     def scan(self, scanner: Scanner) -> Scan | None:
         return next((scan for scan in self.scans if scan.scanner == scanner), None)

@@ -13,6 +13,7 @@ from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
 from depone.model.saved import Saved
 from depone.rules.assess import assess
+from depone.tasks import looking
 from depone.verify.collect import collect
 
 
@@ -49,6 +50,7 @@ def check(
         budget=request.budget if request.deep else None,
         cluster=request.cluster,
     )
+    found = looking.in_context(found, with_task=request.head is None)
     if keep:
         from depone.rules import replay  # It brings the rules of pull requests, which a plain check need not load.
 

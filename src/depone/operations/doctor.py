@@ -1,6 +1,8 @@
 """Says what `check` would find here, and how to mend what is missing. It runs none of the project's tests."""
 
 import contextlib
+import json
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -20,6 +22,8 @@ from depone.model.snapshot import Scanner
 from depone.policy.load import Effective
 from depone.rules.credentials import redact
 from depone.rules.tests.passing import NO_RUNNER
+from depone.runner import process
+from depone.tasks import hooks
 from depone.verify import bench, packages, scanners
 from depone.verify.collect import policy_in
 from depone.verify.remote import access
@@ -59,6 +63,7 @@ def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
         yield Diagnosis(name="base branch", status="problem", found=error.cause, remedy=error.remedy)
     effective, proposed = policy_in(repo, base_tree), policy_in(repo, tree)
     yield _policy(effective, proposed)
+    yield from _guards(repo)
     pairs = [pair for pair in packages.pairs(repo, base_tree, tree, effective.policy, proposed.policy) if pair.new]
     if not pairs:
         yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
@@ -81,6 +86,38 @@ def _policy(effective: Effective, proposed: Effective) -> Diagnosis:
     found = f"{effective.path} from the base" if effective.path else "none on the base; the defaults apply"
     pending = "; your edit counts once it is merged" if proposed.digest != effective.digest else ""
     return Diagnosis(name="policy", status="ok", found=found + pending)
+
+
+def _guards(repo: Repository) -> Iterator[Diagnosis]:
+    """The canary is only an event that asks for a write. Nothing carries it out."""
+
+    def refuses(command: str, tool: str, path: str) -> bool:
+        event = json.dumps({"cwd": str(repo.root), "tool_name": tool, "tool_input": {"file_path": path}})
+        finished = process.run(command, cwd=repo.root, env=os.environ, seconds=30, feed=event.encode())
+        return '"deny"' in finished.output
+
+    clients = hooks.installed(repo)
+    for client in clients:
+        command, remedy = (
+            hooks.command_of(repo, client),
+            f"Run `depone init --client {client} --hooks --remove`, then without --remove.",
+        )
+        if not (command and re.fullmatch(r"(\S*depone-hook|'[^']*depone-hook') \w+", command)):
+            found = f"{client}: its settings switch the hook off, or wrap it in something that is not run here"
+        elif not refuses(command, "Write", str(repo.state_dir / "canary")):
+            found = f"{client}: `{command}` did not refuse the canary"
+        elif refuses(command, "Read", "README.md"):
+            found = f"{client}: `{command}` refuses a harmless read"
+        else:
+            told = f"{client}: the hook refused the canary" + "; there is no pre-push hook" * (
+                not hooks.has_backstop(repo)
+            )
+            yield Diagnosis(name="guard", status="ok", found=told)
+            continue
+        yield Diagnosis(name="guard", status="problem", found=redact(found), remedy=remedy)
+    if not clients:
+        remedy = "Run `depone init --client NAME --hooks`."
+        yield Diagnosis(name="guard", status="optional", found="no client has the hook", remedy=remedy)
 
 
 def _scanner(name: Scanner) -> Diagnosis:

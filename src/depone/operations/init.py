@@ -9,15 +9,21 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from depone.git.repository import Repository
 from depone.ledger import files
 from depone.model import limits
 from depone.model.base import Value
+from depone.model.change import Document
 from depone.model.errors import DeponeError
 from depone.model.reports import Client, SetupFile, SetupReport
-from depone.policy import jsonc
+from depone.policy import jsonc, supercoder
+from depone.policy.load import load
+from depone.policy.schema import POLICY_PATH
+from depone.tasks import hooks
 
-_NAME, _SKILL = "depone", "depone-review/SKILL.md"
+_NAME, _SKILLS = "depone", ("depone-review/SKILL.md", "depone-task/SKILL.md")
 
 
 @dataclass(frozen=True)
@@ -44,16 +50,76 @@ _CLIENTS: dict[Client, _Settings] = {
 
 
 class InitRequest(Value):
-    client: Client
+    client: Client | None = None
     path: Path = Path()
     write: bool = False
     read_only: bool = False
     skill: bool = False
+    hooks: bool = False
+    remove: bool = False
 
 
 def init(request: InitRequest) -> SetupReport:
-    root, settings = Repository.around(request.path), _CLIENTS[request.client]
+    client, root = request.client, Repository.around(request.path)
     folder = root.root if root else request.path
+    if client is None and (request.hooks or request.remove or request.skill or not (folder / supercoder.PATH).exists()):
+        raise DeponeError("No client is named.", f"Add --client with one of {', '.join(_CLIENTS)}.")
+    if request.remove:
+        assert client
+        removed = tuple(hooks.remove(Repository.find(request.path), client))
+        return SetupReport(
+            client=client, files=removed, next_steps=() if removed else ("There was nothing to remove.",)
+        )
+    parts = [_imported(folder, client is None or request.write)] if (folder / supercoder.PATH).exists() else []
+    if client and request.hooks:
+        parts.append(_guard(Repository.find(request.path), client))
+    if client and (request.write or request.skill or not request.hooks):
+        parts.append(_server(request, client, folder))
+    shown, steps = (file for part in parts for file in part.files), (step for part in parts for step in part.next_steps)
+    return SetupReport(client=client, files=tuple(shown), next_steps=tuple(dict.fromkeys(steps)))
+
+
+def _guard(repo: Repository, client: Client) -> SetupReport:
+    written = tuple(hooks.install(repo, client))
+    steps = [
+        "Restart the client, and trust the hooks if it asks (in Codex, through /hooks). Then run `depone doctor`.",
+        *[f"`{hooks.PROGRAM}` is not on PATH, so the entry has its full path. Do not commit it."]
+        * (hooks.program() != hooks.PROGRAM),
+        *[f"core.hooksPath is set, so add `{hooks.PROGRAM} pre-push` to the pre-push hook there yourself."]
+        * (not hooks.has_backstop(repo)),
+    ]
+    return SetupReport(client=client, files=written, next_steps=tuple(steps))
+
+
+def _imported(folder: Path, write: bool) -> SetupReport:
+    """Adds the sections that the policy lacks. One that it has is the user's."""
+    file, wanted = (
+        folder / POLICY_PATH,
+        supercoder.sections(files.read_text(folder / supercoder.PATH, limits.POLICY_BYTES)),
+    )
+    old = files.read_verbatim(file, limits.POLICY_BYTES) if file.exists() else "schemaVersion: 1\n"
+    before = load(Document.of(POLICY_PATH, old.encode(), limits.POLICY_BYTES))
+    new = {name: section for name, section in wanted.items() if not (before.tree and name in before.tree.data)}
+    addition = yaml.safe_dump(new, allow_unicode=True, sort_keys=False, width=2000) if new else ""
+    whole = old + ("\n" * (not old.endswith("\n")) + addition).replace("\n", "\r\n" if "\r\n" in old else "\n")
+    if problems := load(Document.of(POLICY_PATH, whole.encode(), limits.POLICY_BYTES)).problems:
+        raise DeponeError(f"{supercoder.PATH} was not imported: {problems[0]}.", "Correct it, and try again.")
+    if new and write:
+        files.replace(file, whole)
+    kept = [name for name in wanted if name not in new and before.tree and before.tree.data[name] != wanted[name]]
+    steps = [
+        f"The policy has its own `{name}`, which stays. {supercoder.PATH} gives: {json.dumps(wanted[name])}"
+        for name in kept
+    ]
+    steps += [f"Read and commit {POLICY_PATH}." if write else "Run this again with --write to add it."] * bool(new)
+    shown = SetupFile(
+        path=POLICY_PATH, addition=addition, state="present" if not new else "written" if write else "proposed"
+    )
+    return SetupReport(client=None, files=(shown,), next_steps=tuple(steps))
+
+
+def _server(request: InitRequest, client: Client, folder: Path) -> SetupReport:
+    settings = _CLIENTS[client]
     name = "opencode.jsonc" if request.client == "opencode" and (folder / "opencode.jsonc").exists() else settings.path
     on_path = shutil.which(_NAME) is not None
     command = [
@@ -66,9 +132,9 @@ def init(request: InitRequest) -> SetupReport:
         entry = {"type": "local", "command": command, "enabled": True}
     old = files.read_verbatim(folder / name, limits.PACKET_BYTES) if (folder / name).exists() else ""
     planned = {name: (_merged(name, old, settings.key, entry), _merged(name, "", settings.key, entry))}
-    if request.skill:
-        path = f"{'.claude' if request.client == 'claude' else '.agents'}/skills/{_SKILL}"
-        text = resources.files("depone").joinpath("skills", _SKILL).read_text(encoding="utf-8")
+    for skill in _SKILLS if request.skill else ():
+        path = f"{'.claude' if request.client == 'claude' else '.agents'}/skills/{skill}"
+        text = resources.files("depone").joinpath("skills", skill).read_text(encoding="utf-8")
         planned[path] = None if (folder / path).exists() else text, text
     for path, (whole, _) in planned.items():
         if whole and request.write:
@@ -99,7 +165,7 @@ def _merged(name: str, old: str, key: str, entry: dict[str, Any]) -> str | None:
         before = parse(text)
         if _NAME in before.get(key, {}).keys():  # noqa: SIM118 - a list has no keys, and must be refused
             return None
-        new = _with_table(text, key, entry) if name.endswith(".toml") else jsonc.add(text, key, _NAME, entry)
+        new = _with_table(text, key, entry) if name.endswith(".toml") else jsonc.add(text, (key, _NAME), entry)
         if parse(new) == before | {key: before.get(key, {}) | {_NAME: entry}}:
             return mark + new
     except (ValueError, AttributeError, RecursionError):

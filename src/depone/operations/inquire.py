@@ -18,6 +18,7 @@ from depone.model.evidence import Assessment, Risk, rank
 from depone.policy.catalogue import Entry, Proof, Target
 from depone.policy.strict import suggest
 from depone.rules.tests import checklist, inquiries
+from depone.tasks import record
 from depone.verify import change
 from depone.verify.deep import behaviour, fuzzing, proving, relations
 from depone.verify.deep.executor import Site
@@ -58,9 +59,11 @@ def inquire(request: InquiryRequest, progress: Callable[[str], None], warn: Call
         found = fuzzing.fuzz_all(site, _chosen(targets, request.names, "fuzz"), request.seeds, home)
     else:
         proofs = _chosen(sitting.catalogue(request.catalogue).proofs, request.names, "proofs")
-        found = _prove(site, proofs, [request.risk])
+        task = record.opened(repo)
+        found = _prove(site, proofs, [request.risk, task.risk if task else None])
         # A low risk that only the command line states is the caller's word.
-        whole &= request.risk is None or rank(request.risk) >= rank("high") or all(proof.risk for proof in proofs)
+        stated = task is not None or all(proof.risk for proof in proofs)
+        whole &= request.risk is None or rank(request.risk) >= rank("high") or stated
     witness = sitting.witness()
     judged = inquiries.judge(witness, instrument, found)
     if instrument == "behaviour":

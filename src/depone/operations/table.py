@@ -20,6 +20,7 @@ from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
 from depone.model.project import ContextOptions, RepoContext
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
+from depone.model.task import Cards, Explanation, Grants, TaskList, TaskReport
 from depone.model.triage import TriageReport
 from depone.model.workitem import BriefOptions, WorkBrief
 from depone.operations import audits, brief, context, handoff, issues, plan
@@ -33,6 +34,7 @@ from depone.operations.mutants import MutantsRequest
 from depone.operations.policy import PolicyRequest
 from depone.operations.pull import PrRequest
 from depone.operations.replay import ReplayRequest
+from depone.operations.task import StepOptions
 from depone.operations.trace import TraceRequest
 
 
@@ -143,6 +145,11 @@ OPERATIONS = (
         "List a repository's open code-scanning, Dependabot and secret-scanning alerts, worst first. A source that is "
         "disabled or forbidden is named, and never counted as clean.",
     ),
+    Operation("task", StepOptions, TaskReport, writes=True),
+    Operation("task list", None, TaskList),
+    Operation("allow", None, Grants),
+    Operation("cards", None, Cards),
+    Operation("policy explain", None, Explanation),
     Operation("triage", None, TriageReport, writes=True),
     Operation("init", InitRequest, SetupReport, writes=True),
     Operation("doctor", DoctorRequest, DoctorReport),

@@ -16,7 +16,18 @@ from depone.policy.yamltree import Location
 
 # Sections that agentic-sdlc-mcp lacks count in the digest only where they differ from their defaults, so a file
 # that uses none has the same digest in both tools, and a new field never changes an existing file's digest.
-_EXTENSIONS = {"tests", "commands", "optional_checks", "acceptance", "deep", "verify"}
+_EXTENSIONS = {
+    "tests",
+    "commands",
+    "optional_checks",
+    "acceptance",
+    "deep",
+    "verify",
+    "profile",
+    "path_rules",
+    "guard",
+    "tasks",
+}
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",
     ("requiredChecks",): "ci.required_checks",

@@ -7,12 +7,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from depone.guard.paths import normalise
+from depone.guard.standing import TASKS_ROOT
+from depone.guard.workspace import POLICY_FILE
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.deep import Instrument
 from depone.model.evidence import Risk, WorkType
+from depone.model.task import Profile
 
-POLICY_PATH = ".agentic-sdlc.yml"
+POLICY_PATH = POLICY_FILE
 CATALOGUE_PATH = ".depone/verify.yml"
 MISSPELT_PATHS = (".agentic-sdlc.yaml", "agentic-sdlc.yml", ".agentic-sdlc.yml.txt")
 DEFAULT_BLOCKING_LABELS = ("do-not-merge", "blocked", "release-blocker", "security-blocker")
@@ -74,6 +77,9 @@ Reviewer = Annotated[
     shaped(r"@[A-Za-z0-9][\w-]*(\[bot\]|/[A-Za-z0-9][\w.-]*)?", "'@user' or '@org/team', in quotes"),
 ]
 Variable = Annotated[str, Trimmed, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable")]
+
+Domain = Annotated[Label, AfterValidator(str.lower), shaped(r"[\w*.-]+", "a host or a glob, such as '*.example.com'")]
+Folder = Annotated[str, Field(max_length=300), Trimmed, shaped(r"(~|/|[A-Za-z]:)[^*?]+", "an absolute path, or ~/…")]
 
 
 class Section(Value):
@@ -154,6 +160,9 @@ class Commands(Section):
     lint: Command | None = None
     type: Command | None = None
     build: Command | None = None
+    format: Command | None = None
+    test: Command | None = None
+    integration: Command | None = None
 
 
 class Coverage(Section):
@@ -179,6 +188,37 @@ class Acceptance(Section):
     )
 
 
+class PathRule(Section):
+    paths: list[Pattern] = Field(min_length=1, max_length=100)
+    profile: Annotated[Profile, Trimmed]
+
+
+class Tool(Section):
+    name: Label = Field(description="A third-party tool's name, or a glob.")
+    effects: list[Literal["read", "write", "run", "network"]]
+
+
+class Guard(Section):
+    forbid: list[Pattern] = Field(default=[], max_length=200, description="Paths that no agent may change.")
+    domains: list[Domain] | None = Field(default=None, max_length=200, description="The hosts that an agent may name.")
+    writable: list[Folder] = Field(default=[], max_length=50, description="Folders outside that it may write.")
+    tools: list[Tool] = Field(default=[], max_length=200)
+    break_glass: bool = Field(default=True, description="Whether `depone allow` may grant exceptions.")
+
+
+class Rollback(Section):
+    command: Command
+    dry_run: Command | None = Field(default=None, description="Shows what the command would do.")
+
+
+class Tasks(Section):
+    root: Annotated[
+        Pattern, AfterValidator(lambda text: text.rstrip("/")), shaped(r"(?!\.(git)?(/|$))[^*?]+", "a folder")
+    ] = TASKS_ROOT
+    allow: list[Pattern] = Field(default=[], max_length=200, description="The scope of a task that names none.")
+    rollback: Rollback | None = None
+
+
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
@@ -198,3 +238,7 @@ class Policy(Section):
     acceptance: Acceptance = Field(default_factory=Acceptance)
     deep: Deep = Field(default_factory=Deep)
     verify: Verify = Field(default_factory=Verify)
+    profile: Annotated[Profile | None, Trimmed] = None
+    path_rules: list[PathRule] = Field(default=[], max_length=100)
+    guard: Guard = Field(default_factory=Guard)
+    tasks: Tasks = Field(default_factory=Tasks)

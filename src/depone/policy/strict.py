@@ -30,12 +30,8 @@ def read(
 ) -> tuple[M | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
     if document.unread:
         return None, None, [(None, document.unread)]
-    if wide := re.search(r"^[ -]*[A-Za-z]+：|^ *\u3000|^[^#\n]*\xa0", document.text, re.M):
-        line = document.text.count("\n", 0, wide.start()) + 1
-        return None, None, [(line, "this line has a full-width colon, or a wide or no-break space; type plain ones")]
-    if "\ufffd" in document.text:
-        line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
-        return None, None, [(line, "it is not UTF-8; save it as UTF-8")]
+    if problem := mistyped(document.text):
+        return None, None, [problem]
     try:
         tree = yamltree.parse(
             document.text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES
@@ -49,6 +45,15 @@ def read(
     except ValidationError as invalid:
         errors = [(tree.line(error["loc"]), _explain(error, model)) for error in invalid.errors()]
         return None, None, sorted(errors, key=lambda error: error[0] or 0)
+
+
+def mistyped(text: str) -> tuple[int, str] | None:
+    if wide := re.search(r"^[ -]*[A-Za-z_]+：|^ *\u3000|^[^#\n]*\xa0", text, re.M):
+        line = text.count("\n", 0, wide.start()) + 1
+        return line, "this line has a full-width colon, or a wide or no-break space; type plain ones"
+    if "\ufffd" in text:
+        return text.count("\n", 0, text.index("\ufffd")) + 1, "it is not UTF-8; save it as UTF-8"
+    return None
 
 
 def demand(document: Document, model: type[M], remedy: str) -> M:

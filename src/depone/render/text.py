@@ -122,12 +122,16 @@ def policy(report: PolicyReport, style: Style) -> str:
 
 def setup(report: SetupReport, style: Style) -> str:
     words = {"proposed": "would get this", "written": "now has this", "present": "has Depone already, and is unchanged"}
+    words["removed"] = "no longer has the guard"
     lines = []
     for file in report.files:
         is_skill = file.path.endswith(".md")
-        told = words[file.state].replace("this", "the review skill") if is_skill else words[file.state]
+        told = words[file.state].replace("this", "the skill" if is_skill else "this" if file.addition else "the guard")
         lines += [style.paint(f"{file.path} {told}", BOLD), ""]
-        lines += [] if is_skill or file.state == "present" else [*map(terminal, file.addition.splitlines()), ""]
-    return (
-        "\n".join([*lines, style.paint("Next", BOLD), *(f"  - {style.hang(s, 4)}" for s in report.next_steps)]) + "\n"
-    )
+        lines += (
+            []
+            if is_skill or file.state == "present" or not file.addition
+            else [*map(terminal, file.addition.splitlines()), ""]
+        )
+    lines += [style.paint("Next", BOLD)] * bool(report.next_steps)
+    return "\n".join([*lines, *(f"  - {style.hang(step, 4)}" for step in report.next_steps)]) + "\n"

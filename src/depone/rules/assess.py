@@ -5,12 +5,14 @@ from collections.abc import Collection, Sequence
 from depone.model.change import Change, Document
 from depone.model.evidence import Assessment, Evidence, WorkType
 from depone.model.snapshot import Scan, Snapshot
+from depone.model.task import Remit
 from depone.model.text import listing
 from depone.policy.load import Effective
-from depone.rules import commands, governance, scope, secrets, workflows
+from depone.rules import commands, governance, profiles, scope, secrets, workflows
 from depone.rules.conclude import conclude
 from depone.rules.reading.edits import Edits
 from depone.rules.rule import Judgement, Rule, Witness
+from depone.rules.task import remit
 from depone.rules.tests import depth, inquiries
 from depone.rules.tests import judge as tests
 from depone.rules.worktype import classify
@@ -45,16 +47,24 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     witness = Witness(snapshot.subject, at, effective.digest)
     classification = classify([*change.messages, change.branch or ""], change.files, policy)
     diff, hidden = judge_diff(
-        witness, change, effective, snapshot.codeowners, snapshot.scans, {classification.work_type}
+        witness,
+        change,
+        effective,
+        snapshot.codeowners,
+        snapshot.scans,
+        {classification.work_type},
+        open_task=snapshot.remit,
     )
     parts = [
         tests.judge(witness, snapshot, edits or Edits(change)),
         Judgement([commands.judge(witness, result) for result in snapshot.commands]),
         depth.judge(witness, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
         inquiries.required(witness, snapshot, policy, classification.work_type),
+        Judgement([commands.reproduction(witness, snapshot.reproduction)] if snapshot.reproduction else []),
         diff,
     ]
     evidence = [item for part in parts for item in part.evidence]
+    evidence = profiles.demand(witness, evidence, snapshot, policy, classification.work_type)
     findings = [finding for part in parts for finding in part.findings]
     if not change.files:
         findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
@@ -72,12 +82,14 @@ def judge_diff(
     scans: Sequence[Scan],
     work_types: Collection[WorkType],
     reviewed: Collection[str] | None = None,
+    open_task: Remit | None = None,
 ) -> tuple[Judgement, set[str]]:
     """The rules that a local change and a pull request share, and the texts to keep out of every message."""
     by_name = {scan.scanner: scan for scan in scans}
     leaks, hidden = secrets.judge(witness, change.files, by_name.get("kingfisher"))
     parts = [
         scope.judge(witness, change.files, effective.policy, codeowners, work_types, reviewed),
+        remit.judge(witness, change.files, effective.policy, open_task),
         leaks,
         workflows.judge(witness, change.files, by_name.get("zizmor")),
         governance.judge(witness, effective, change.files),

@@ -3,6 +3,7 @@
 from depone.rules import assess, governance, injection, scope, secrets, workflows
 from depone.rules.remote import alerts, ci, scanner, standard
 from depone.rules.rule import Rule
+from depone.rules.task import remit
 from depone.rules.tests import depth, gaming, inquiries, integrity, passing, properties, signs
 
 _REMOTE = (ci, standard, scanner, alerts, injection)
@@ -17,6 +18,7 @@ RULES: tuple[Rule, ...] = tuple(
         properties,
         inquiries,
         scope,
+        remit,
         secrets,
         workflows,
         governance,

@@ -26,3 +26,20 @@ def judge(witness: Witness, result: CommandResult) -> Evidence:
         actions=[action],
         command=result.command,
     )
+
+
+def reproduction(witness: Witness, result: CommandResult) -> Evidence:
+    """A bug's reproduction has to fail on the old code, and pass on the new."""
+    outcomes: dict[tuple[bool | None, bool | None], tuple[State, str]] = {
+        (False, True): ("verified", "fails on the old code, and passes on the new."),
+        (True, True): ("failed", "passes on the old code too, so it does not show the bug."),
+    }
+    otherwise: tuple[State, str] = ("unverified", f"could not be run on both the old and the new code. {result.output}")
+    if result.passed is False:
+        otherwise = "failed", f"still fails: {result.output}"
+    state, told = outcomes.get((result.passed_before, result.passed), otherwise)
+    actions = ["Mend the fix, or the command under Reproduction in root-cause.md."] * (state != "verified")
+    reason = f"`{result.command}` {told}"
+    return witness.evidence(
+        "task:reproduction", state, reason, source="local_run", actions=actions, command=result.command
+    )

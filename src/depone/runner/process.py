@@ -36,8 +36,9 @@ def run(
     seconds: float,
     keep: int = limits.OUTPUT_BYTES,
     stderr: bool = True,
+    feed: bytes = b"",
 ) -> Finished:
-    """Runs a program, or a string through the shell, in a process group of its own."""
+    """Runs a program, or a string through the shell, in a process group of its own. `feed` is a short input."""
     mark = f"DEPONE_RUN_{uuid.uuid4().hex}"
     try:
         process = subprocess.Popen(
@@ -45,7 +46,7 @@ def run(
             shell=isinstance(command, str),
             cwd=cwd,
             env={**env, mark: "1"},
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE if feed else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if stderr else subprocess.DEVNULL,
             start_new_session=True,
@@ -57,6 +58,9 @@ def run(
         assert process.stdout
         tail = _Tail(process.stdout, keep)
         tail.start()
+        if process.stdin:
+            with contextlib.suppress(BrokenPipeError), process.stdin:
+                process.stdin.write(feed)
         waiter = threading.Thread(target=process.wait, daemon=True)  # A timed wait() would poll, and answer late.
         waiter.start()
         until = time.monotonic() + seconds

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from depone.git.repository import Entry, Repository, shown
 from depone.git.trees import Delta
 from depone.guard.paths import Globs
+from depone.guard.standing import STATE_FILES
 from depone.model import limits
 from depone.model.change import ChangedFile, Hunk, Kind, Role, Status
 from depone.model.text import decode
@@ -78,6 +79,7 @@ def describe(
     whole = kind == "text" and (
         mixed
         or path == POLICY_PATH
+        or posixpath.basename(path) in STATE_FILES
         or not _WHOLE_TEXT.isdisjoint({role, old_role})
         or (role == "support" and max(len(old_text or ""), len(new_text or "")) <= _SUPPORT_BYTES)
         or (role != "support" and any(may_hold_tests(path, text) for text in (old_text, new_text) if text))

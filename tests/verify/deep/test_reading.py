@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depone.verify.deep import mutating, reports
+from depone.verify.deep import edits, mutating, reports
 
 EXPRESSIONS = st.recursive(
     st.sampled_from(["a", "1", "2.5", "True", "'界 < 1'"]),
@@ -21,7 +21,7 @@ def test_a_mutant_edits_exactly_the_changed_line_that_it_names(expressions, line
         differing = [(number, old.strip(), new.strip()) for number, (old, new) in pairs if old != new]
         assert differing == [(edit.mutant.line, edit.mutant.before, edit.mutant.after)]
         assert edit.mutant.line in lines
-        assert mutating.behaviour(edit.applied(source)) not in (None, mutating.behaviour(source))
+        assert edits.behaviour(edit.applied(source)) not in (None, edits.behaviour(source))
 
 
 @pytest.mark.parametrize(

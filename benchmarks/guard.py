@@ -1,0 +1,81 @@
+"""Measures the hook's CPU time and, on any clones that are named, its refusals of their everyday commands."""
+
+import json
+import os
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+from pull import report
+
+from depone.tasks.hooks import beside_depone
+from guarded import shell, start
+from support import Project
+
+PUBLISHING = re.compile(r"publish|release|deploy|upload", re.I)
+EVENTS = {
+    "an edit": ("Edit", {"file_path": "src/7/7.py"}, 2.5),
+    "a refused edit": ("Edit", {"file_path": "lib/new.py"}, 2.5),
+    "a shell command": ("Bash", {"command": "cd src && pytest -q 2>&1 | tee 7/log.txt; git diff --stat"}, 5),
+}
+
+
+def cpu(command: list[str], folder: Path, data: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, cwd=folder, input=data, text=True, capture_output=True, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+
+
+def speed(files: int) -> Iterator[bool]:
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder)).commit({f"src/{n % 200}/{n}.py": "" for n in range(files)})
+        start(project, "Add a greeting", "src/**")
+        for name, (tool, arguments, target) in EVENTS.items():
+            data = json.dumps({"cwd": folder, "tool_name": tool, "tool_input": arguments})
+            commands = [beside_depone(), "claude"], [sys.executable, "-c", "pass"]
+            ratios = [cpu(commands[0], project.root, data) / cpu(commands[1], project.root, "") for _ in range(41)]
+            yield report(
+                f"{name}, {files:,} files, against python -c pass", round(statistics.median(ratios), 2), target
+            )
+
+
+def commands(root: Path) -> Iterator[str]:
+    """Each step of its Linux workflows, and each command of its contributor docs."""
+    for file in root.glob(".github/workflows/*.y*ml"):
+        for name, job in yaml.safe_load(file.read_text()).get("jobs", {}).items():
+            for step in job.get("steps", []):
+                windows = re.search("windows|pwsh|powershell|cmd|python", f"{job.get('runs-on')} {step.get('shell')}")
+                if "run" in step and not windows and not PUBLISHING.search(f"{file.name} {name} {step.get('name')}"):
+                    yield re.sub(r"\$\{\{.*?\}\}", "value", str(step["run"]), flags=re.S).strip()
+    for file in root.glob("**/*"):
+        if (
+            re.search("contributing", str(file), re.I)
+            and file.suffix in (".md", ".rst")
+            and not PUBLISHING.search(file.name)
+        ):
+            text = file.read_text().replace("\\\n", " ")
+            blocks = re.findall(r"```(?:sh|bash|shell)\n(.*?)```", text, re.S)
+            lines = [*re.findall(r"^\s*\$ (.+)", text, re.M), *(line.strip() for b in blocks for line in b.split("\n"))]
+            yield from (re.sub(r"<[\w -]+>", "value", line) for line in lines if line and line[0] not in "#$")
+
+
+def refusals(clones: list[str]) -> bool:
+    seen: dict[str, str | None] = {}
+    for project in (Project(Path(clone).resolve()) for clone in clones):
+        seen |= {command: shell(project, command) for command in commands(project.root) if command not in seen}
+    refused = {command: rule for command, rule in seen.items() if rule}
+    for command, rule in refused.items():
+        print(f"{rule}: {command[:300]!r}")
+    name = f"refused, {len(refused)} of {len(seen)} distinct commands, in per cent"
+    return report(name, round(100 * len(refused) / len(seen), 2), 1) and len(seen) >= 300
+
+
+if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.exit(not all([refusals(sys.argv[1:])] if sys.argv[1:] else [*speed(10), *speed(50_000)]))

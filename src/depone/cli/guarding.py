@@ -1,0 +1,150 @@
+"""The commands around the guard: exceptions to it, knowledge cards, and what its hook asks."""
+
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+from cyclopts import App
+
+from depone.cli import showing
+from depone.cli.console import Destination, require_terminal, say
+from depone.cli.showing import Readable
+from depone.model.errors import DeponeError
+
+allow = App(name="allow", help="Let the guard pass one thing, for a while.", sort_key=2)
+cards = App(name="cards", help="Look things up in the cards of accepted tasks.", sort_key=3)
+
+
+def _show(destination: Destination, result: Any, format: Readable, view: str) -> None:
+    from depone.render import tasks
+
+    showing.page(destination, result, format, getattr(tasks, view))
+
+
+@allow.default
+def grant(
+    *,
+    reason: str,
+    path: str | None = None,
+    command: str | None = None,
+    domain: str | None = None,
+    tool: str | None = None,
+    expires: str = "1h",
+    format: Readable = "text",
+    output: Path | None = None,
+) -> None:
+    """Let the guard pass one thing, for a while. Needs a terminal.
+
+    Parameters
+    ----------
+    path
+        A file, folder or glob that the agent may read and write.
+    command
+        One command, word for word.
+    domain
+        A host that it may reach.
+    tool
+        A tool whose effects are not declared.
+    expires
+        How long it lasts, such as 30m or 2h.
+    """
+    from depone.operations import allow as operation
+
+    require_terminal("allow")
+    named: dict[operation.Kind, str | None] = {"path": path, "command": command, "domain": domain, "tool": tool}
+    scopes = [(kind, scope) for kind, scope in named.items() if scope is not None]
+    if len(scopes) != 1:
+        raise DeponeError("An exception has exactly one scope.", "Give one of --path, --command, --domain and --tool.")
+    _show(Destination(output), operation.grant(Path(), *scopes[0], reason, expires), format, "grants")
+
+
+@allow.command(name="list")
+def listed(*, format: Readable = "text", output: Path | None = None) -> None:
+    """List the exceptions, and how often each was used."""
+    from depone.operations import allow as operation
+
+    _show(Destination(output), operation.listed(Path()), format, "grants")
+
+
+@allow.command
+def revoke(id: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """End an exception now."""
+    from depone.operations import allow as operation
+
+    _show(Destination(output), operation.revoke(Path(), id), format, "grants")
+
+
+@cards.command
+def locate(id: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Print the path of a task's card."""
+    from depone.operations import cards as operation
+    from depone.render.escape import terminal
+
+    found = operation.one(Path(), id)
+    if format == "text" and found.cards[0].path:
+        return Destination(output).write(terminal(found.cards[0].path) + "\n")
+    return _show(Destination(output), found, format, "cards")
+
+
+@cards.command
+def metadata(id: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Show a card without its sections."""
+    from depone.operations import cards as operation
+
+    _show(Destination(output), operation.one(Path(), id), format, "cards")
+
+
+@cards.command
+def section(id: str, name: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Show a card's requirement, decisions, changes, validation or risks."""
+    from depone.operations import cards as operation
+
+    _show(Destination(output), operation.one(Path(), id, name), format, "cards")
+
+
+@cards.command
+def find(*words: str, issue: int | None = None, format: Readable = "text", output: Path | None = None) -> None:
+    """List the cards that hold all of the words."""
+    from depone.operations import cards as operation
+
+    _show(Destination(output), operation.find(Path(), words, issue), format, "cards")
+
+
+@cards.command
+def impact(path: str, /, *more: str, format: Readable = "text", output: Path | None = None) -> None:
+    """List the cards of the tasks that changed a file, folder or glob."""
+    from depone.operations import cards as operation
+
+    _show(Destination(output), operation.impact(Path(), (path, *more)), format, "cards")
+
+
+@cards.command
+def rebuild_index(*, format: Readable = "text", output: Path | None = None) -> None:
+    """Read every card again."""
+    from depone.operations import cards as operation
+
+    _show(Destination(output), operation.rebuilt(Path()), format, "cards")
+
+
+def explain(path: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Show which rule decides about PATH, and what it beat."""
+    from depone.operations import guarding
+
+    _show(Destination(output), guarding.explain(Path(), path), format, "explanation")
+
+
+def hook(question: Literal["standing", "stop", "pre-push"], /) -> int:
+    """For `depone-hook` alone."""
+    from depone.operations import guarding
+
+    if question != "pre-push":
+        print((guarding.rules if question == "standing" else guarding.on_stop)(Path()))
+        return 0
+    blockers = guarding.on_push(Path(), sys.stdin.read())
+    for line in blockers and [
+        "depone: the push is refused.",
+        *blockers,
+        "To push unfinished work, run `depone task handoff` first.",
+    ]:
+        say(line)
+    return int(bool(blockers))

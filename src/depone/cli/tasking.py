@@ -1,0 +1,216 @@
+"""The `task` commands."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Parameter, validators
+
+from depone.cli import showing
+from depone.cli.console import Destination, progress, require_terminal, say
+from depone.cli.showing import Readable
+
+task = App(name="task", help="Keep an agent inside one task, from its start to its acceptance.", sort_key=0)
+Texts = list[str] | None
+Number = Annotated[int | None, Parameter(validator=validators.Number(gt=0, lt=2**31))]
+Risk = Literal["low", "medium", "high", "critical"]
+Deviation = Literal["env_blocker", "cross_slice_issue", "requirement_change", "tooling_failure", "unknown_risk"]
+
+
+def _show(destination: Destination, result: Any, format: Readable) -> int:
+    from depone.render import tasks
+
+    showing.page(destination, result, format, tasks.report)
+    return 0 if result.ok else 1
+
+
+def _step(format: Readable, output: Path | None, epoch: int | None = None, **options: Any) -> int:
+    from depone.operations import task as operation
+
+    destination = Destination(output)
+    with progress() as step:
+        result = operation.step(Path(), operation.StepOptions(**options), step, say, epoch)
+    return _show(destination, result, format)
+
+
+@task.command(sort_key=0)
+def start(
+    goal: str,
+    /,
+    *,
+    allow: Texts = None,
+    forbid: Texts = None,
+    issue: Number = None,
+    type: Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"] | None = None,
+    risk: Risk | None = None,
+    mode: Literal["light", "standard", "controlled"] | None = None,
+    profile: Literal["fast", "assist", "review", "guarded", "regulated"] | None = None,
+    format: Readable = "text",
+    output: Path | None = None,
+) -> int:
+    """Save the tree as it is, and pin the scope and the test commands.
+
+    Parameters
+    ----------
+    allow
+        A glob, from the repository's root, that the task may change. By default, everything.
+    forbid
+        A glob that it may not change.
+    type
+        The kind of work, if the goal does not tell.
+    risk
+        The least risk. Depone may find more.
+    mode
+        The least ceremony. Depone may ask for more.
+    profile
+        The profile, where the policy sets none.
+    """
+    from depone.operations import task as operation
+
+    options = operation.StartOptions(
+        goal=goal, allow=tuple(allow or ()), forbid=tuple(forbid or ()), issue=issue, type=type, risk=risk, mode=mode
+    )
+    return _show(Destination(output), operation.start(Path(), options, profile), format)
+
+
+@task.command(sort_key=1)
+def status(*, format: Readable = "text", output: Path | None = None) -> int:
+    """Show where the task stands, and what comes next."""
+    from depone.operations import task as operation
+
+    return _show(Destination(output), operation.status(Path()), format)
+
+
+@task.command(sort_key=2)
+def advance(*, epoch: Number = None, format: Readable = "text", output: Path | None = None) -> int:
+    """Pass the next checkpoint. Exits 1 if something is in the way.
+
+    Parameters
+    ----------
+    epoch
+        Advance only if the task is still at this stage_epoch.
+    """
+    return _step(format, output, epoch, action="advance")
+
+
+@task.command(sort_key=3)
+def verify(*, format: Readable = "text", output: Path | None = None) -> int:
+    """Check the change since the start. Exits 1 if it does not pass."""
+    return _step(format, output, action="verify")
+
+
+@task.command(sort_key=4)
+def accept(*, format: Readable = "text", output: Path | None = None) -> int:
+    """End the task, if this very tree has passed. Exits 1 if not."""
+    return _step(format, output, action="accept")
+
+
+@task.command(sort_key=5)
+def ask(
+    question: str,
+    /,
+    *,
+    looked_at: Annotated[list[str] | None, Parameter(alias="--cite")] = None,
+    deviation: Deviation | None = None,
+    format: Readable = "text",
+    output: Path | None = None,
+) -> int:
+    """Put a question to a person. The task waits for the answer.
+
+    Parameters
+    ----------
+    looked_at
+        What was looked at first, as PATH or PATH:LINE from the root. One at least is needed.
+    deviation
+        Why the work cannot go on as it was planned.
+    """
+    return _step(format, output, action="ask", text=question, looked_at=looked_at or (), deviation=deviation)
+
+
+@task.command(sort_key=6)
+def answer(text: str, /, *, question: Number = None, format: Readable = "text", output: Path | None = None) -> int:
+    """Answer the oldest open question, or the one with this number."""
+    from depone.operations import task as operation
+
+    return _show(Destination(output), operation.answer(Path(), text, question, sys.stdin.isatty()), format)
+
+
+@task.command(sort_key=7)
+def approve(*, allow: Texts = None, format: Readable = "text", output: Path | None = None) -> int:
+    """Approve the documents and the change as they are now. Needs a terminal.
+
+    Parameters
+    ----------
+    allow
+        Instead, add this glob to the scope.
+    """
+    from depone.operations import task as operation
+
+    require_terminal("task approve")
+    return _show(Destination(output), operation.approve(Path(), tuple(allow or ())), format)
+
+
+@task.command(sort_key=8)
+def undo(
+    *files: str,
+    yes: bool = False,
+    redo: bool = False,
+    point: Number = None,
+    script: bool = False,
+    format: Readable = "text",
+    output: Path | None = None,
+) -> int:
+    """Show, or take back, what has changed since the start: all of it, or FILES.
+
+    Parameters
+    ----------
+    yes
+        Do it, after saving a recovery point.
+    redo
+        Take back the last undo.
+    point
+        Take back the undo that saved this recovery point.
+    script
+        Run the policy's rollback script instead.
+    """
+    from depone.operations import task as operation
+
+    destination, number = Destination(output), point or (0 if redo else None)
+    return _show(destination, operation.take_back(Path(), files, apply=yes, redo=number, script=script), format)
+
+
+@task.command(sort_key=9)
+def recover(*, format: Readable = "text", output: Path | None = None) -> int:
+    """Write the task's files again from the ledger."""
+    return _step(format, output, action="recover")
+
+
+@task.command(sort_key=10)
+def handoff(*, note: str | None = None, format: Readable = "text", output: Path | None = None) -> int:
+    """Say where the task stands, for whoever takes it over."""
+    return _step(format, output, action="handoff", text=note)
+
+
+@task.command(sort_key=11)
+def resume(id: str | None = None, /, *, format: Readable = "text", output: Path | None = None) -> int:
+    """Take a task up from its files, as in a fresh clone."""
+    from depone.operations import task as operation
+
+    return _show(Destination(output), operation.resume(Path(), id), format)
+
+
+@task.command(sort_key=12)
+def close(*, format: Readable = "text", output: Path | None = None) -> int:
+    """Give the task up. Its edits stay."""
+    from depone.operations import task as operation
+
+    return _show(Destination(output), operation.close(Path()), format)
+
+
+@task.command(name="list", sort_key=13)
+def listed(*, format: Readable = "text", output: Path | None = None) -> None:
+    """List the tasks of this repository."""
+    from depone.operations import task as operation
+    from depone.render import tasks
+
+    showing.page(Destination(output), operation.listed(Path()), format, tasks.tasks)
