@@ -90,7 +90,7 @@ def test_the_comparison_sees_a_break(side, edit):
 
 @with_compat
 def test_every_input_that_the_peer_accepts_is_accepted():
-    assert NOW.keys() - compat().keys() == {"check_change"}
+    assert NOW.keys() - compat().keys() == {"check_change", "task_start", "task_status", "task_step"}
     for name, tool in compat().items():
         assert breaks(tool["inputSchema"], NOW[name]["inputSchema"], is_input=True) == [], name
         assert NOW[name]["annotations"]["readOnlyHint"] == tool["annotations"]["readOnlyHint"]

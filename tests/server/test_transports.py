@@ -56,7 +56,7 @@ def test_it_lists_reads_reports_progress_and_cancels_without_a_token(project, tm
     async def session(where):
         async with Client(where, mode=mode) as client:
             assert client.protocol_version == VERSIONS[mode]
-            assert len((await client.list_tools()).tools) == 14
+            assert len((await client.list_tools()).tools) == 17
             uris = [resource.uri for resource in (await client.list_resources()).resources]
             assert [(await client.read_resource(uri)).contents[0].text[0] for uri in uris] == ["#"] * 5
             for unknown in (client.read_resource("sdlc://templates/../x"), client.call_tool("merge", {})):
@@ -123,4 +123,4 @@ def test_a_wrong_setting_is_named(env):
 
 
 def test_the_smoke_flag_lists_the_tools():
-    assert len(cli("mcp", "--smoke", "--read-only").stdout.split()) == 13
+    assert len(cli("mcp", "--smoke", "--read-only").stdout.split()) == 14
