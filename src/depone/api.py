@@ -25,11 +25,20 @@ def check(
     scan: bool = True,
     deep: bool = False,
     budget: float = limits.MUTANT_SECONDS,
+    sandbox: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Assessment:
     """What `depone check` gives in the repository at `path`. Raises DeponeError for bad input."""
     request = _check.CheckRequest(
-        path=Path(path), base=base, head=head, run=run, fresh=fresh, scan=scan, deep=deep, budget=budget
+        path=Path(path),
+        base=base,
+        head=head,
+        run=run,
+        fresh=fresh,
+        scan=scan,
+        deep=deep,
+        budget=budget,
+        sandbox=sandbox,
     )
     return _check.check(request, progress or (lambda _: None), warnings.warn)
 

@@ -9,6 +9,7 @@ from cyclopts import App, Group, Parameter
 from depone import __version__
 from depone.cli import guarding, remote, serving, showing, work
 from depone.cli.console import Destination, progress, say
+from depone.cli.driving import agent
 from depone.cli.showing import Format, Plain
 from depone.cli.tasking import task
 from depone.cli.triaging import triage
@@ -34,7 +35,7 @@ app.command(remote.pr, alias="assess-pr", group=JUDGE, sort_key=0)
 app.command(remote.trace, group=JUDGE, sort_key=1)
 verify.group = (JUDGE,)
 app.command(verify)
-for _app in (task, guarding.allow, guarding.cards):
+for _app in (task, agent, guarding.allow, guarding.cards):
     _app.group = (GUARD,)
     app.command(_app)
 app.command(guarding.hook, show=False)
@@ -62,6 +63,7 @@ def check(
     deep: bool = False,
     budget: Seconds = limits.MUTANT_SECONDS,
     cluster: str | None = None,
+    sandbox: bool = False,
     no_run: bool = False,
     no_scan: bool = False,
     fresh: bool = False,
@@ -84,6 +86,8 @@ def check(
         Seconds for the mutants of --deep.
     cluster
         Run them on the Dask scheduler at this address.
+    sandbox
+        Run the code with a read-only system, no credentials and no network.
     no_run
         Apply only the rules that need no run.
     no_scan
@@ -103,7 +107,15 @@ def check(
 
     destination, keep = Destination(output), showing.keeper(save_snapshot, output)
     request = operation.CheckRequest(
-        base=base, head=head, run=not no_run, fresh=fresh, scan=not no_scan, deep=deep, budget=budget, cluster=cluster
+        base=base,
+        head=head,
+        run=not no_run,
+        fresh=fresh,
+        scan=not no_scan,
+        deep=deep,
+        budget=budget,
+        cluster=cluster,
+        sandbox=sandbox,
     )
     with progress() as step:
         result = operation.check(request, step, say, keep)

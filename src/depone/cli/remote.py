@@ -50,6 +50,7 @@ def pr(
     *,
     standard: Standard = "basic",
     type: WorkType | None = None,
+    run: bool = False,
     enforce: bool = False,
     format: Format = "text",
     save_snapshot: Path | None = None,
@@ -67,6 +68,8 @@ def pr(
         How much the review asks for.
     type
         The kind of work, if the title does not make it plain.
+    run
+        Also run old and new tests on its code, in the sandbox. Needs a clone.
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     format
@@ -84,11 +87,11 @@ def pr(
 
     destination, keep = Destination(on.output), showing.keeper(save_snapshot, on.output)
     request = operation.PrRequest(
-        pull=pull, standard=standard, work_type=type, own_job=own_job, scan=not no_scan, **on.place
+        pull=pull, standard=standard, work_type=type, own_job=own_job, scan=not no_scan, run=run, **on.place
     )
     with progress() as step:
         step("Reading the pull request")
-        result = asyncio.run(operation.pr(request, say, keep))
+        result = asyncio.run(operation.pr(request, say, keep, step))
     return showing.verdict(destination, result, format, enforce)
 
 

@@ -45,3 +45,21 @@ def page(destination: Destination, result: Any, format: Readable, view: "Callabl
         destination.write(view(result).markdown())
     else:
         report(destination, result, format, lambda result, style: view(result).text(style))
+
+
+def judged(
+    destination: Destination,
+    result: Any,
+    format: Readable,
+    enforce: bool,
+    text: Callable[..., str],
+    markdown: Callable[[Any], str],
+) -> int:
+    """For a result that has a verdict, and is no assessment."""
+    from depone.model.evidence import EXIT_CODES
+
+    if format == "markdown":
+        destination.write(markdown(result))
+    else:
+        report(destination, result, format, text)
+    return EXIT_CODES[result.verdict] if enforce else 0

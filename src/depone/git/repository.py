@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,6 +81,8 @@ class Repository:
     root: Path
     git_dir: Path
     common_dir: Path
+    # Set where `root` is a folder that others write: Git then reads no setting from a `.git` in it.
+    own_index: Path | None = None
 
     @classmethod
     def find(cls, folder: Path) -> "Repository":
@@ -112,6 +115,9 @@ class Repository:
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: Sequence[int] = (0,)
     ) -> bytes:
+        if self.own_index:
+            places = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": self.root, "GIT_INDEX_FILE": self.own_index}
+            env = {name: str(place) for name, place in places.items()} | dict(env or {})
         return git(self.root, *args, stdin=stdin, env=env, ok=ok)
 
     def ask(self, *args: str) -> str:
@@ -208,3 +214,8 @@ class Repository:
     def loose_commit(self, tree: str, parent: str | None = None) -> str:
         """A commit that no branch points at, for tools that cannot read a bare tree."""
         return self.ask("commit-tree", tree, *(("-p", parent) if parent else ()), "-m", "Depone snapshot")
+
+    def dated_commit(self, tree: str, parent: str, message: str) -> str:
+        """A commit for a branch that a person will read."""
+        dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{int(time.time())} +0000")
+        return self.run("commit-tree", tree, "-p", parent, stdin=f"{message}\n".encode(), env=dates).decode().strip()

@@ -32,8 +32,8 @@ def refuse_past_limit(files: int) -> None:
 def snapshot(repo: Repository) -> str:
     """Staged, unstaged and untracked files, as `git add --all` would record them."""
     with spare_index() as env:
-        if (repo.git_dir / "index").exists():
-            shutil.copy2(repo.git_dir / "index", env["GIT_INDEX_FILE"])  # Git needs its time to spot racy edits.
+        if (index := repo.own_index or repo.git_dir / "index").exists():
+            shutil.copy2(index, env["GIT_INDEX_FILE"])  # Git needs its time to spot racy edits.
         tracked = repo.run("ls-files", "-v", "-z", env=env).split(b"\0")[:-1]
         _unhide(repo, tracked, env)
         if tracked:

@@ -32,6 +32,14 @@ _CREDENTIAL_ENDS = (
     "/.cargo/credentials.toml",
     "/etc/shadow",
 )
+# What the sandbox hides of the home folder: all of the above, and other logins.
+CREDENTIALS_AT_HOME = (
+    *(place.strip("/") for place in (*_CREDENTIAL_NAMES, *_CREDENTIAL_FOLDERS, *_CREDENTIAL_ENDS)),
+    *(".npmrc", ".env", ".claude/.credentials.json", ".claude.json", ".vibe/.env", ".config/git/credentials"),
+    *(f"{client}/{name}" for client in (".gemini", ".qwen") for name in ("oauth_creds.json", ".env")),
+    *(".local/share/opencode/auth.json", ".local/share/keyrings", ".password-store", ".m2/settings.xml"),
+    *(".mozilla", ".config/google-chrome", ".config/chromium", ".bash_history", ".zsh_history", ".cache/depone"),
+)
 _KEY_ENDS = (".key", ".p12", ".pfx", ".jks", ".keystore", "key.pem", "private.pem")
 _SAMPLES = ("example", "sample", "template", "dist", "defaults", "schema", "test", "ci", "ts", "js")
 _FIXTURES = ("/test/", "/tests/", "/testdata/", "/fixtures/", "/__tests__/", "/spec/")

@@ -28,9 +28,13 @@ _SCHEMA = (
 
 
 def record(state_dir: Path, kind: str, subject: str, result: Assessment, warn: Callable[[str], None]) -> None:
+    note(state_dir, kind, subject, result.model_dump_json(), result.collected_at, warn)
+
+
+def note(state_dir: Path, kind: str, subject: str, body: str, at: str, warn: Callable[[str], None]) -> None:
     """A ledger that cannot be written must not cost the result."""
     try:
-        append(state_dir, kind=kind, subject=subject, body=result.model_dump_json(), at=result.collected_at)
+        append(state_dir, kind=kind, subject=subject, body=body, at=at)
     except DeponeError as error:
         warn(f"This result was not recorded. {error}")
 

@@ -57,6 +57,7 @@ class Provenance(Sparse):
     policy_digest: str | None = None
     tool_version: str | None = None
     command: str | None = None
+    isolation: str | None = None
 
     @property
     def traceable(self) -> bool:

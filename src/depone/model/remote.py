@@ -23,7 +23,7 @@ from depone.model.github import (
     Review,
     SecurityAlert,
 )
-from depone.model.snapshot import Scan
+from depone.model.snapshot import Scan, Snapshot
 
 Standard = Literal["basic", "strict", "security-focused"]
 
@@ -46,7 +46,10 @@ class Asked(Value):
 
 
 class PullSnapshot(Value):
-    """`again` is the pull request as read at the end. `teams` holds, for each team, the reviewers who are in it."""
+    """`again` is the pull request as read at the end. `teams` holds, for each team, the reviewers who are in it.
+
+    `local` is the four-way run of its head, if one was asked for.
+    """
 
     repo: str
     asked: Asked
@@ -66,6 +69,7 @@ class PullSnapshot(Value):
     codeowners: Document | Gap | None = None
     base_workflows: tuple[Document, ...] = ()
     scans: tuple[Scan, ...] = ()
+    local: Snapshot | None = None
 
 
 class UnreadPull(Value):

@@ -79,3 +79,13 @@ class CommandResult(Value):
     passed: bool | None
     passed_before: bool | None = None
     output: str = ""
+
+
+class Isolation(Value):
+    """The level that runs really had. `obstacle` says why a sandbox that was asked for could not be had."""
+
+    level: Literal["none", "bubblewrap"]
+    asked: bool = False
+    obstacle: str = ""
+    hosts: tuple[str, ...] = ()
+    cluster: bool = False

@@ -2,11 +2,12 @@
 
 from typing import Literal
 
+from depone.model.agent import Turn
 from depone.model.base import Value
 from depone.model.change import Change, Document
 from depone.model.deep import Depth, Instrument
 from depone.model.evidence import Evidence, Subject
-from depone.model.runs import CommandResult, Grid
+from depone.model.runs import CommandResult, Grid, Isolation
 from depone.model.task import Overrides, Remit
 
 Scanner = Literal["checkwash", "kingfisher", "zizmor"]
@@ -50,6 +51,8 @@ class Snapshot(Value):
     overrides: Overrides = Overrides()
     remit: Remit | None = None
     reproduction: CommandResult | None = None
+    isolation: Isolation | None = None
+    turn: Turn | None = None
 
     def scan(self, scanner: Scanner) -> Scan | None:
         return next((scan for scan in self.scans if scan.scanner == scanner), None)

@@ -27,6 +27,7 @@ class CheckRequest(Value):
     deep: bool = Field(default=False, description="Also measure the changed lines' coverage, and their mutants.")
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     cluster: str | None = Field(default=None, description="The address of a Dask scheduler to run them on.")
+    sandbox: bool = Field(default=False, description="Run the project's code in the sandbox.")
 
 
 def check(
@@ -49,6 +50,7 @@ def check(
         progress=progress,
         budget=request.budget if request.deep else None,
         cluster=request.cluster,
+        sandbox=request.sandbox,
     )
     found = looking.in_context(found, with_task=request.head is None)
     if keep:

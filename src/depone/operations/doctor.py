@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
@@ -22,7 +21,7 @@ from depone.model.snapshot import Scanner
 from depone.policy.load import Effective
 from depone.rules.credentials import redact
 from depone.rules.tests.passing import NO_RUNNER
-from depone.runner import process
+from depone.runner import process, sandbox
 from depone.tasks import hooks
 from depone.verify import bench, packages, scanners
 from depone.verify.collect import policy_in
@@ -128,13 +127,10 @@ def _scanner(name: Scanner) -> Diagnosis:
 
 
 def _sandbox() -> Diagnosis:
-    installed = "installed" if shutil.which("bwrap") else "not installed"
-    return Diagnosis(
-        name="sandbox",
-        status="optional",
-        found=f"none: tests run in a scratch copy, with your rights (bubblewrap is {installed}, and not used)",
-        remedy="Check code that you do not trust with --no-run, or inside a container.",
-    )
+    if obstacle := sandbox.obstacle():
+        found = f"none: {obstacle}, so tests and agents run with your rights"
+        return Diagnosis(name="sandbox", status="optional", found=found, remedy=sandbox.REMEDY)
+    return Diagnosis(name="sandbox", status="ok", found="bubblewrap, for agents, `check --sandbox` and `pr --run`")
 
 
 def _old_token() -> Iterator[Diagnosis]:

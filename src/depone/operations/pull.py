@@ -15,11 +15,12 @@ from depone.model.errors import DeponeError
 from depone.model.evidence import WorkType
 from depone.model.gate import CommitGate, PullAssessment
 from depone.model.github import OwnJob
-from depone.model.remote import Asked, Place, Standard
+from depone.model.remote import Asked, Place, PullSnapshot, Standard
 from depone.model.saved import Saved
 from depone.rules import replay
 from depone.rules.remote.commit import gate_of
 from depone.rules.remote.pull import assess_pull
+from depone.runner import sandbox, stopping
 from depone.verify.remote import release, session
 from depone.verify.remote.pull import collect
 
@@ -31,12 +32,18 @@ class PrRequest(Place):
     blocking_labels: tuple[str, ...] = Field(default=(), description="Labels that block, besides the policy's.")
     own_job: str | None = Field(default=None, description="RUN_ID:JOB_ID.")
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
+    run: bool = Field(default=False, description="Run the four-way check on its head, in the sandbox.")
 
 
 async def pr(
-    request: PrRequest, warn: Callable[[str], None], keep: Callable[[Saved], None] | None = None
+    request: PrRequest,
+    warn: Callable[[str], None],
+    keep: Callable[[Saved], None] | None = None,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> PullAssessment:
     place, number = session.target(request.pull, "pull", request)
+    if request.run and (obstacle := sandbox.obstacle()):
+        raise DeponeError(f"A pull request's code runs only in the sandbox, and {obstacle}.", sandbox.REMEDY)
     async with session.connect(place) as hosted:
         asked = Asked(
             standard=request.standard,
@@ -45,6 +52,11 @@ async def pr(
             own_job=await _own_job(hosted, request.own_job, warn),
         )
         snapshot, effective = await collect(hosted, number, asked, scan=request.scan)
+    if request.run and isinstance(read := snapshot, PullSnapshot):
+        from depone.verify.remote import head
+
+        ran = await stopping.in_thread(lambda: head.run(place.path, read, progress))
+        snapshot = read.model_copy(update={"local": ran})
     if keep:
         keep(saved := replay.seal(snapshot, effective, now()))
         result = replay.judge(saved)

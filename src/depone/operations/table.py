@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from depone.model.agent import AgentRun, Agents, Matrix
 from depone.model.audits import (
     AlertOptions,
     ProtectionOptions,
@@ -24,6 +25,7 @@ from depone.model.task import Cards, Explanation, Grants, TaskList, TaskReport
 from depone.model.triage import TriageReport
 from depone.model.workitem import BriefOptions, WorkBrief
 from depone.operations import audits, brief, context, handoff, issues, plan
+from depone.operations.agent import ProbeRequest, RunRequest, Which
 from depone.operations.check import CheckRequest
 from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
@@ -59,6 +61,9 @@ OPERATIONS = (
     Operation("verify mutants", MutantsRequest, Assessment),
     Operation("verify relations|fuzz|behaviour|prove", InquiryRequest, Assessment),
     Operation("pr", PrRequest, PullAssessment),
+    Operation("agent run", RunRequest, AgentRun),
+    Operation("agent probe", ProbeRequest, Matrix),
+    Operation("agent list", Which, Agents),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),
     Operation("trace", TraceRequest, Trace),

@@ -27,6 +27,8 @@ _EXTENSIONS = {
     "path_rules",
     "guard",
     "tasks",
+    "sandbox",
+    "agents",
 }
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",

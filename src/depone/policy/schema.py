@@ -79,6 +79,11 @@ Reviewer = Annotated[
 Variable = Annotated[str, Trimmed, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable")]
 
 Domain = Annotated[Label, AfterValidator(str.lower), shaped(r"[\w*.-]+", "a host or a glob, such as '*.example.com'")]
+Host = Annotated[
+    Label,
+    AfterValidator(str.lower),
+    shaped(r"[\w*.-]+(:[1-9]\d{0,4})?", "a host or a glob, with or without a port, such as 'localhost:8080'"),
+]
 Folder = Annotated[str, Field(max_length=300), Trimmed, shaped(r"(~|/|[A-Za-z]:)[^*?]+", "an absolute path, or ~/…")]
 
 
@@ -219,6 +224,29 @@ class Tasks(Section):
     rollback: Rollback | None = None
 
 
+class Sandbox(Section):
+    required: bool = Field(default=False, description="Run code only in the sandbox, and refuse where there is none.")
+    hosts: list[Host] = Field(default=[], max_length=200, description="What can be reached from inside it.")
+    hide: list[Folder] = Field(default=[], max_length=200, description="More files and folders to hide from it.")
+
+
+class Agent(Section):
+    name: Annotated[Label, AfterValidator(str.lower), shaped(r"\w[\w.-]*", "one word")]
+    command: list[Command] = Field(min_length=1, max_length=100, description="The program and its arguments.")
+    env: dict[Variable, str] = Field(default={}, max_length=100)
+    pass_env: list[Variable] = Field(default=[], max_length=100, description="Token-like variables that it may see.")
+    home: list[Pattern] = Field(
+        default=[], max_length=50, description="Files of your home folder to copy into its own."
+    )
+    auth: Label | None = Field(default=None, description="The id of the method to authenticate with.")
+    mode: Label | None = Field(default=None, description="The session mode to choose.")
+    options: dict[Label, str | bool] = Field(default={}, max_length=50, description="Session config options to set.")
+
+    @property
+    def identity(self) -> str:
+        return self.name
+
+
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
@@ -242,3 +270,5 @@ class Policy(Section):
     path_rules: list[PathRule] = Field(default=[], max_length=100)
     guard: Guard = Field(default_factory=Guard)
     tasks: Tasks = Field(default_factory=Tasks)
+    sandbox: Sandbox = Field(default_factory=Sandbox)
+    agents: Annotated[list[Agent], Field(max_length=50), Distinct] = Field(default=[])

@@ -13,9 +13,9 @@ from depone.render.escape import terminal
 
 _RED, _GREEN, _YELLOW, _DIM, BOLD = "31", "32", "33", "2", "1"
 _COLOURS = {
-    **dict.fromkeys(("blocked", "failed", "critical", "high", "problem", "-"), _RED),
-    **dict.fromkeys(("ready", "verified", "ok", "+"), _GREEN),
-    **dict.fromkeys(("needs_evidence", "attention", "pending", "unverified", "medium", "optional"), _YELLOW),
+    **dict.fromkeys(("blocked", "failed", "critical", "high", "problem", "-", "FAIL"), _RED),
+    **dict.fromkeys(("ready", "verified", "ok", "+", "PASS"), _GREEN),
+    **dict.fromkeys(("needs_evidence", "attention", "pending", "unverified", "medium", "optional", "MISSING"), _YELLOW),
 }
 _MOST_FINDINGS = 12
 _ALWAYS_NOTED = ("tests:pass", "pr:metadata", "ci:aggregate", "review:aggregate", "policy:branch-protection")

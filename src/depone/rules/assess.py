@@ -8,7 +8,7 @@ from depone.model.snapshot import Scan, Snapshot
 from depone.model.task import Remit
 from depone.model.text import listing
 from depone.policy.load import Effective
-from depone.rules import commands, governance, profiles, scope, secrets, workflows
+from depone.rules import commands, governance, profiles, running, scope, secrets, workflows
 from depone.rules.conclude import conclude
 from depone.rules.reading.edits import Edits
 from depone.rules.rule import Judgement, Rule, Witness
@@ -65,6 +65,8 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     ]
     evidence = [item for part in parts for item in part.evidence]
     evidence = profiles.demand(witness, evidence, snapshot, policy, classification.work_type)
+    evidence += [running.of_turn(witness, snapshot.turn, bool(change.files))] if snapshot.turn else []
+    evidence = running.placed(witness, evidence, snapshot.isolation)
     findings = [finding for part in parts for finding in part.findings]
     if not change.files:
         findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))

@@ -16,6 +16,10 @@ def seal(snapshot: Snapshot | PullSnapshot | UnreadPull, effective: Effective, a
     if not isinstance(snapshot, UnreadPull):
         change, hidden = secrets.sealed(snapshot.change)
         hidden |= secrets.flagged(change.files, next((s for s in snapshot.scans if s.scanner == "kingfisher"), None))
+        if isinstance(snapshot, PullSnapshot) and snapshot.local:
+            whole, more = secrets.sealed(snapshot.local.change)
+            snapshot = snapshot.model_copy(update={"local": snapshot.local.model_copy(update={"change": whole})})
+            hidden |= more
         snapshot = scrub(snapshot.model_copy(update={"change": change}), hidden)
     return Saved(collected_at=at, policy=effective.document, policy_ref=effective.ref, snapshot=snapshot)
 

@@ -9,14 +9,15 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from depone.model import limits
 from depone.model.text import decode
-from depone.runner import stopping
+from depone.runner import sandbox, stopping
+from depone.runner.sandbox import Box
 
 
 @dataclass(frozen=True)
@@ -37,26 +38,17 @@ def run(
     keep: int = limits.OUTPUT_BYTES,
     stderr: bool = True,
     feed: bytes = b"",
+    box: Box | None = None,
 ) -> Finished:
-    """Runs a program, or a string through the shell, in a process group of its own. `feed` is a short input."""
-    mark = f"DEPONE_RUN_{uuid.uuid4().hex}"
-    try:
-        process = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            cwd=cwd,
-            env={**env, mark: "1"},
-            stdin=subprocess.PIPE if feed else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT if stderr else subprocess.DEVNULL,
-            start_new_session=True,
-            bufsize=0,
-        )
-    except OSError as error:
-        return Finished(127, f"{error.filename}: {error.strerror}")
-    try:
+    """Runs a program, or a string through the shell, to its end. `feed` is a short input."""
+    with contextlib.ExitStack() as stack:
+        errors = subprocess.STDOUT if stderr else subprocess.DEVNULL
+        try:
+            process = stack.enter_context(started(command, cwd=cwd, env=env, box=box, fed=bool(feed), stderr=errors))
+        except OSError as error:
+            return Finished(127, f"{error.filename}: {error.strerror}")
         assert process.stdout
-        tail = _Tail(process.stdout, keep)
+        tail = Tail(process.stdout, keep)
         tail.start()
         if process.stdin:
             with contextlib.suppress(BrokenPipeError), process.stdin:
@@ -68,13 +60,46 @@ def run(
             stopping.checkpoint()
             waiter.join(min(left, 0.1))
         code = process.returncode
-    finally:
-        _end(process, mark)
     tail.join(2)
     return Finished(code, *tail.text())
 
 
-class _Tail(threading.Thread):
+@contextlib.contextmanager
+def started(
+    command: Sequence[str] | str,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    box: Box | None = None,
+    fed: bool = False,
+    stderr: int = subprocess.STDOUT,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A process in a group of its own, with unbuffered pipes. It and all that it started end with the block."""
+    mark = f"DEPONE_RUN_{uuid.uuid4().hex}"
+    with contextlib.ExitStack() as stack:
+        if box:
+            command, env = stack.enter_context(sandbox.around(box, command, cwd, env))
+            cwd = Path("/")
+        process = subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            cwd=cwd,
+            env={**env, mark: "1"},
+            stdin=subprocess.PIPE if fed else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            start_new_session=True,
+            bufsize=0,
+        )
+        try:
+            yield process
+        finally:
+            _end(process, mark)
+
+
+class Tail(threading.Thread):
+    """Drains a stream, and keeps its end."""
+
     def __init__(self, stream: IO[bytes], keep: int) -> None:
         super().__init__(daemon=True)
         self._stream, self._keep = stream, keep

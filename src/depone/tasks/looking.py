@@ -14,7 +14,7 @@ from depone.rules.task import ceremony, documents, remit
 from depone.rules.task.gates import Facts
 from depone.tasks import record
 from depone.tasks.standing import Settings, workspace_of
-from depone.verify import change
+from depone.verify import change, outer
 from depone.verify.collect import Collected
 
 
@@ -94,7 +94,6 @@ def in_context(found: Collected, *, with_task: bool) -> Collected:
             raise
         task = None
     settings = Settings.of(repo.root, repo, task)
-    if problems := (*settings.organisation.problems, *settings.user.problems):
-        raise DeponeError(f"A policy cannot be applied: {problems[0]}.", "See `depone policy validate FILE`.")
+    outer.both()
     scope = Look(repo, task, found.snapshot.subject.tree or "").remit if task else None
     return replace(found, snapshot=found.snapshot.model_copy(update={"overrides": settings.overrides, "remit": scope}))

@@ -1,7 +1,6 @@
 """Brings the layers of settings, the open task and the grants together, as the guard reads them."""
 
 import json
-import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,17 +8,17 @@ from pathlib import Path
 from depone.git.repository import Repository
 from depone.guard.paths import Glob
 from depone.guard.standing import DOMAINS, Standing
-from depone.guard.workspace import Workspace, organisation_file, user_file
+from depone.guard.workspace import Workspace
 from depone.ledger import files, store
-from depone.model import limits
-from depone.model.change import Document
 from depone.model.clock import now
+from depone.model.errors import DeponeError
 from depone.model.task import Grant, Layer, Overrides, Task
 from depone.policy import layers
-from depone.policy.load import Effective, load
+from depone.policy.load import Effective
 from depone.policy.schema import POLICY_PATH
 from depone.policy.yamltree import Location
 from depone.rules.task import gates
+from depone.verify import outer
 from depone.verify.collect import policy_in
 
 
@@ -34,14 +33,21 @@ class Settings:
     def of(cls, root: Path, repo: Repository | None, task: Task | None) -> "Settings":
         """A task keeps the policy that it began under, so no edit during it loosens anything."""
         task = task if task and task.is_open else None
-        own = policy_in(repo, task.start) if repo and task else _file(root / POLICY_PATH, POLICY_PATH)
-        managed = organisation_file()
-        return cls(
-            _file(Path(managed), managed, "DEPONE_ORG_POLICY" in os.environ),
-            own,
-            _file(Path(user_file()), user_file()),
-            task,
-        )
+        own = policy_in(repo, task.start) if repo and task else outer.in_file(root / POLICY_PATH, POLICY_PATH)
+        return cls(outer.organisation(), own, outer.user(), task)
+
+    @classmethod
+    def usable(cls, folder: Path) -> "Settings":
+        """Those of the work tree around a folder, if there is one. Raises if a layer cannot be read."""
+        repo = Repository.around(folder)
+        settings = cls.of(repo.root if repo else folder, repo, None)
+        if settings.problem:
+            raise DeponeError(f"The policy cannot be applied: {settings.problem}.", "See `depone policy validate`.")
+        return settings
+
+    @property
+    def nearest_last(self) -> list[Effective]:
+        return list(self.each.values())
 
     @property
     def each(self) -> dict[Layer, Effective]:
@@ -134,10 +140,3 @@ def publish(repo: Repository, task: Task | None) -> Standing:
     ]
     files.replace(Path(workspace.standing_file), json.dumps(vars(standing)))
     return standing
-
-
-def _file(file: Path, name: str, required: bool = False) -> Effective:
-    if not file.is_file():
-        return load(Document(path=name, unread="there is no such file") if required else None)
-    with file.open("rb") as stream:
-        return load(Document.of(name, stream.read(limits.POLICY_BYTES + 1), limits.POLICY_BYTES))

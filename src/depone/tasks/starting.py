@@ -40,27 +40,47 @@ def start(
     mode: Mode | None = None,
     profile: Profile | None = None,
 ) -> Task:
-    before, settings, goal = record.latest(repo), Settings.of(repo.root, repo, None), worded(goal, "The goal")
+    before, goal = record.latest(repo), worded(goal, "The goal")
     _refuse_if_open(before)
-    if settings.problem:
-        raise DeponeError(f"The policy cannot be applied: {settings.problem}.", "See `depone policy validate`.")
-    policy, head, tree = settings.workspace.policy, repo.commit("HEAD"), worktree.snapshot(repo)
-    scope = patterns(repo, allow, "--allow") or tuple(policy.tasks.allow)
+    settings = Settings.usable(repo.root)
+    policy = settings.workspace.policy
+    task = draft(repo, policy, goal, patterns(repo, allow, "--allow"), patterns(repo, forbid, "--forbid"), work_type)
+    task = task.but(
+        issue=issue,
+        risk=risk or "low",
+        mode=mode or "light",
+        profile_override=profile,
+        stage=ceremony.FIRST_STAGE[mode or "light"],
+    )
+    task = ceremony.weigh(task, policy, settings.overrides.model_copy(update={"task": profile}))
+    task = record.save(repo, before, task, f"started as a {task.mode} task")
+    Path(workspace_of(repo).seen_file).unlink(missing_ok=True)
+    return task
+
+
+def draft(
+    repo: Repository,
+    policy: Policy,
+    goal: str,
+    allow: tuple[str, ...],
+    forbid: tuple[str, ...],
+    work_type: WorkType | None = None,
+) -> Task:
+    """A light task on the tree as it is, not yet weighed or stored."""
+    head, tree, scope = repo.commit("HEAD"), worktree.snapshot(repo), allow or tuple(policy.tasks.allow)
     saved = _saved(repo, tree, restore.exact(repo, tree))
-    task = Task(
+    return Task(
         stage_epoch=0,
         id=_name(repo, goal, policy.tasks.root),
         goal=goal,
-        issue=issue,
         work_type=foresee([goal], "", scope, policy, work_type)[0].work_type,
-        risk=risk or "low",
-        mode=mode or "light",
+        risk="low",
+        mode="light",
         profile="fast",
-        profile_override=profile,
-        stage=ceremony.FIRST_STAGE[mode or "light"],
+        stage=ceremony.FIRST_STAGE["light"],
         root=policy.tasks.root,
         allow=scope,
-        forbid=patterns(repo, forbid, "--forbid"),
+        forbid=forbid,
         commands=_commands(repo, tree, policy),
         started_at=now(),
         head=head,
@@ -69,10 +89,6 @@ def start(
         exact=saved["exact"],
         ignored=saved["ignored"],
     )
-    task = ceremony.weigh(task, policy, settings.overrides.model_copy(update={"task": profile}))
-    task = record.save(repo, before, task, f"started as a {task.mode} task")
-    Path(workspace_of(repo).seen_file).unlink(missing_ok=True)
-    return task
 
 
 def resume(repo: Repository, name: str | None) -> Task:

@@ -20,6 +20,7 @@ from depone.policy.schema import Policy
 from depone.rules import secrets
 from depone.rules.credentials import redact
 from depone.runner import environment
+from depone.verify import confinement
 from depone.verify.recipes import Call
 from depone.verify.runners.job import Adapter, Job, Report, Toolchain, last_words, read_report
 from depone.verify.scratch import Scratch
@@ -66,6 +67,7 @@ class Bench:
         self._repo, self._scratch, self._files, self._fresh, self._progress = repo, scratch, files, fresh, progress
         self._limit = policy.tests.timeout_seconds
         self._env = test_environment(policy)
+        self._policy, self.isolation = confinement.settle(policy)
         self._cache = Cache(repo.state_dir / "cache")
         self._attempts: Counter[str] = Counter()
         self._patience: dict[str, float] = {}
@@ -163,10 +165,16 @@ class Bench:
 
     @contextmanager
     def job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:
-        with self._scratch.copy_of(tree) as copy:
+        boxed = self._policy.sandbox.required
+        with self._scratch.copy_of(tree, credentials=not boxed) as copy:
             place = self._scratch.base / "run"
             env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(place / "tmp"))
             env["PWD"] = str(copy / suite.root)
+            build_cache = self._scratch.base / "build"
+            if boxed:  # The user's own caches are read-only there.
+                build_cache.mkdir(exist_ok=True)
+                env |= {"XDG_CACHE_HOME": str(build_cache / "cache"), "GOCACHE": str(build_cache / "go")}
+            named, hidden = [tools.program or "sh", self._policy.tests.command or ""], self._scratch.credentials
             yield Job(
                 suite=suite,
                 call=tools.calls[0],
@@ -174,16 +182,17 @@ class Bench:
                 selection=selection,
                 copy=copy,
                 out=place / "out",
-                build_cache=self._scratch.base / "build",
+                build_cache=build_cache,
                 checkouts=self._repo.checkouts(),
                 changed=[file.path for file in self._files if file.role == "source"],
                 env=env,
                 seconds=seconds,
+                box=confinement.box(self._policy, self._repo, (place, build_cache), hidden, named, env),
             )
 
     def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection) -> str:
         what = (suite.root, suite.build, suite.junit, suite.nested, repr(tools), tree, selection, self._limit)
-        where = (_own_digest(), environment.deciding(self._env), self._scratch.fingerprint)
+        where = (_own_digest(), environment.deciding(self._env), self._scratch.fingerprint, repr(self.isolation))
         key = hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
         self._attempts[key] += 1
         return f"{key}-{self._attempts[key]}"

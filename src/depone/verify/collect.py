@@ -25,7 +25,7 @@ from depone.rules.reading.edits import Edits
 from depone.rules.reading.roles import role_of
 from depone.rules.tests import gaming
 from depone.verify import change as changes
-from depone.verify import packages, scanners
+from depone.verify import confinement, packages, scanners
 from depone.verify.bench import Bench, Progress
 from depone.verify.crossing import cross
 from depone.verify.fourway import FourWay
@@ -56,6 +56,7 @@ def collect(
     progress: Progress,
     budget: float | None = None,
     cluster: str | None = None,
+    sandbox: bool = False,
 ) -> Collected:
     """With a `budget`, the tests themselves are measured too."""
     progress("Reading the change")
@@ -64,6 +65,7 @@ def collect(
     start = find_base(repo, base, commit)
     tree = worktree.snapshot(repo) if head is None else repo.tree(commit)
     effective = policy_in(repo, start.tree, start.commit)
+    policy, isolation = confinement.settle(effective.policy, sandbox) if run else (effective.policy, None)
     deltas = trees.compare(repo, start.tree, tree)
     branch = (repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None) if head is None else head
     change = Change(
@@ -83,13 +85,13 @@ def collect(
         base_sha=start.commit,
     )
     grids, commands, notes, suites = (
-        _run(repo, start, tree, deltas, edits, effective.policy, fresh, progress) if run else (None, (), (), [])
+        _run(repo, start, tree, deltas, edits, policy, fresh, progress) if run else (None, (), (), [])
     )
     depth = None
     if budget and grids is not None:
         from depone.verify.deep import executor, measure
 
-        site = executor.Site(repo, start.commit, tree, effective.policy, change.files, budget, progress, cluster)
+        site = executor.Site(repo, start.commit, tree, policy, change.files, budget, progress, cluster)
         depth = measure.of_change(site, suites, grids)
     scans = tuple(_scans(repo, start, tree, edits, grids, progress)) if scan else ()
     now = worktree.snapshot(repo) if head is None and (grids or commands or scans) else tree
@@ -104,6 +106,7 @@ def collect(
         depth=depth,
         verified=dict(_verified(repo, tree, start.tree, effective.policy)),
         commands=commands,
+        isolation=isolation and isolation.model_copy(update={"cluster": cluster is not None}),
         edited_since=tuple(delta.path for delta in trees.compare(repo, tree, now)) if now != tree else (),
     )
     return Collected(repo, snapshot, effective, edits)

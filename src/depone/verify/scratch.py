@@ -14,6 +14,7 @@ from pathlib import Path
 
 from depone.git import trees, worktree
 from depone.git.repository import Repository, shown
+from depone.guard import boundary
 from depone.model import limits
 from depone.model.text import listing
 from depone.rules.reading.roles import role_of
@@ -46,7 +47,7 @@ class Scratch:
             _discard(self.base)
 
     @contextlib.contextmanager
-    def copy_of(self, tree: str) -> Iterator[Path]:
+    def copy_of(self, tree: str, *, credentials: bool = True) -> Iterator[Path]:
         """Beside the copy lie `tmp`, the tests' temporary folder, and `out`, for reports."""
         run = self.base / "run"
         folder = run / "w" / self._repo.root.name
@@ -55,10 +56,21 @@ class Scratch:
                 (run / name).mkdir(parents=True)
             trees.check_out(self._repo, tree, folder, self._head)
             for path, how in self._ignored.items():
-                self._bring(self._repo.root / path, folder / path, how, folder)
+                if credentials or not boundary.is_credential(path):
+                    self._bring(self._repo.root / path, folder / path, how, folder)
             yield folder
         finally:
             _discard(run)
+
+    @property
+    def brought(self) -> list[str]:
+        """The paths in a copy that are no part of its tree."""
+        return [path for path, how in self._ignored.items() if how != "withhold"]
+
+    @cached_property
+    def credentials(self) -> list[Path]:
+        """Ignored files of the checkout, such as `.env`, that code in a sandbox must not see."""
+        return [self._repo.root / path for path in self._ignored if boundary.is_credential(path)]
 
     def notes(self) -> list[str]:
         named = {

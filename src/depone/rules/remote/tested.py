@@ -1,13 +1,15 @@
-"""The test evidence of a pull request. None of its code is run: CI's results and the diff stand for the tests."""
+"""The test evidence of a pull request. Unless its code was run, CI's results and the diff stand for the tests."""
 
 from depone.model.change import ChangedFile
 from depone.model.evidence import Evidence, WorkType
 from depone.model.gate import Coverage, TestChanges
 from depone.model.remote import PullSnapshot
 from depone.model.text import count, listing
+from depone.rules import commands, running
 from depone.rules.reading.edits import Edits, inline_tests
 from depone.rules.rule import Judgement, Witness
 from depone.rules.tests import fail_before, gaming, integrity, signs
+from depone.rules.tests import judge as tests
 
 
 def changes(snapshot: PullSnapshot, edits: Edits, work_type: WorkType) -> TestChanges:
@@ -36,6 +38,10 @@ def changes(snapshot: PullSnapshot, edits: Edits, work_type: WorkType) -> TestCh
 
 
 def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
+    if local := snapshot.local:
+        ran = tests.judge(witness, local, Edits(local.change))
+        evidence = [*ran.evidence, *(commands.judge(witness, result) for result in local.commands)]
+        return Judgement(running.placed(witness, evidence, local.isolation), ran.findings)
     suspicious = signs.signs(edits, None)
     findings = [*suspicious, *signs.unseen_by_runs(edits, ())]
     findings += [*gaming.in_source(snapshot.change, ()), *gaming.in_tests(edits, ())]

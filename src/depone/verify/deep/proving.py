@@ -65,7 +65,7 @@ def _model(site: Site, bench: Bench, name: str, path: str) -> Inquiry:
         file = job.copy / path
 
         def run(*command: str) -> process.Finished:
-            return process.run(command, cwd=file.parent, env=job.env, seconds=until - time.monotonic())
+            return process.run(command, cwd=file.parent, env=job.env, seconds=until - time.monotonic(), box=job.box)
 
         if not file.is_file():
             return unknown(f"there is no file {path}.", "Name the Promela model by its path in the repository.")

@@ -17,10 +17,11 @@ from depone.policy import strict
 from depone.policy.catalogue import Catalogue
 from depone.policy.load import Effective
 from depone.policy.schema import CATALOGUE_PATH
-from depone.rules import governance
+from depone.rules import governance, running
 from depone.rules.conclude import conclude
 from depone.rules.rule import Judgement, Witness
 from depone.rules.worktype import classify
+from depone.verify import confinement
 from depone.verify.collect import policy_in, verified_key
 
 HOW = "docs/verify.md shows the fields."
@@ -54,6 +55,7 @@ class Sitting:
 
     def conclude(self, witness: Witness, judged: Judgement) -> Assessment:
         evidence = [*judged.evidence, *governance.judge(witness, self.effective, ()).evidence]
+        evidence = running.placed(witness, evidence, confinement.settle(self.effective.policy)[1])
         kind = classify([], [], self.effective.policy)
         return conclude(witness, self.effective, kind, 0, evidence, judged.findings, ())
 

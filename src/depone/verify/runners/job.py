@@ -13,6 +13,7 @@ from depone.model.runs import Case, Problem, Selection
 from depone.model.text import decode
 from depone.runner import process
 from depone.runner.process import Finished
+from depone.runner.sandbox import Box
 from depone.verify.recipes import Call
 from depone.verify.suites import Suite
 
@@ -42,6 +43,7 @@ class Job:
     changed: Sequence[str]
     env: dict[str, str]
     seconds: float
+    box: Box | None = None
 
     @property
     def folder(self) -> Path:
@@ -59,7 +61,7 @@ class Job:
         return Path(os.path.relpath(self.folder / path, self.copy)).as_posix()
 
     def start(self, command: Sequence[str] | str, env: dict[str, str], keep: int = limits.OUTPUT_BYTES) -> Finished:
-        return process.run(command, cwd=self.folder, env=self.env | env, seconds=self.seconds, keep=keep)
+        return process.run(command, cwd=self.folder, env=self.env | env, seconds=self.seconds, keep=keep, box=self.box)
 
 
 @dataclass
@@ -84,8 +86,9 @@ class Adapter:
 
 
 def read_report(path: Path) -> str:
-    """A report's text, or nothing if it is missing or past the limit."""
-    return decode(path.read_bytes()) if path.is_file() and path.stat().st_size <= limits.REPORT_BYTES else ""
+    """A report's text, or nothing if it is missing or past the limit. A link could lead to what the sandbox hides."""
+    readable = path.is_file() and not path.is_symlink() and path.stat().st_size <= limits.REPORT_BYTES
+    return decode(path.read_bytes()) if readable else ""
 
 
 def last_words(output: str) -> str:
