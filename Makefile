@@ -27,6 +27,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/pull.py
 	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/guard.py
+	$(BIN)/python benchmarks/agents.py
 
 lock:
 	uv pip compile pyproject.toml --extra all --group dev --universal --python-version 3.11 \

@@ -194,7 +194,10 @@ def test_users_add_agents_and_the_list_says_which_are_installed(notes):
 @pytest.mark.parametrize(
     ("call", "effects"),
     [
-        ({"kind": "execute", "title": "touch a [current working directory /w/s] (Don't wait)"}, ["write /w/s/a"]),
+        (
+            {"kind": "execute", "title": "touch a", "content": [{"content": {"text": "[in s] (Don't wait)"}}]},
+            ["write /w/s/a"],
+        ),
         (
             {"kind": "execute", "rawInput": {"command": ["bash", "-lc", "touch a"], "parsed_cmd": [{"cmd": "x"}]}},
             ["write /w/a"],

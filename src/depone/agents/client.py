@@ -100,6 +100,8 @@ class Client:
         self.hello = await self.ask("initialize", params | more, seconds)
         if (version := at(self.hello, "protocolVersion")) != PROTOCOL_VERSION:
             raise Ended("failed", f"The agent speaks version {self.plain(repr(version))} of ACP, and Depone speaks 1.")
+        # It reads a file before it creates it, and gives up on any error, even "not found".
+        self.services.missing_is_empty = at(self.hello, "agentInfo", "name") == "gemini-cli"
         if self._agent.auth:
             await self.ask("authenticate", {"methodId": self._agent.auth}, seconds)
 

@@ -48,7 +48,7 @@ class _Terminal:
 
 class Services:
     def __init__(self, shop: Workshop, authority: Authority) -> None:
-        self.cancelled = False
+        self.cancelled = self.missing_is_empty = False
         self._shop, self._authority = shop, authority
         self._calls: dict[str, Params] = {}
         self._terminals: dict[str, _Terminal] = {}
@@ -131,6 +131,8 @@ class Services:
             with self._shop.start(command, fed=True, stderr=subprocess.PIPE) as process:
                 out, said = await asyncio.to_thread(process.communicate, data)
         if b"FileNotFoundError" in said:
+            if self.missing_is_empty and script == _READ:
+                return b""
             raise RequestError.resource_not_found(words[0])
         if process.returncode:
             raise RequestError(_REFUSED, decode(said).strip().rpartition("\n")[2])

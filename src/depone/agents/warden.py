@@ -14,11 +14,12 @@ from depone.guard.tools import effects_of
 from depone.guard.workspace import Workspace, within
 from depone.model import limits
 from depone.model.agent import Refusal
+from depone.rules.acp.shapes import at
 from depone.rules.credentials import redact
 
 _TOOLS = {"edit": "edit", "delete": "delete", "move": "movefile", "read": "read", "search": "grep", "fetch": "fetch"}
-# gemini-cli gives a command only as a title, with its folder and its purpose behind it.
-_AFTERWORD = re.compile(r" \[(?:current working directory|in) ([^\]\n]*)\].*", re.S)
+# gemini-cli gives a command only as a title, and its folder only as a remark.
+_FOLDER = re.compile(r"\[(?:current working directory|in) ([^\]\n]*)\]")
 
 
 class Authority(Protocol):
@@ -79,8 +80,8 @@ def of_call(call: Mapping[str, Any], cwd: str, declared: dict[str, list[str]]) -
     found = effects_of("edit", {"paths": diffs}, cwd, declared) if diffs else []
     has_command = bool(given.get("command") or given.get("cmd"))
     if kind == "execute" or (kind == "other" and has_command):
-        after = _AFTERWORD.search(title)
-        spelt = {"command": title[: after.start()], "cwd": after[1]} if after else {"command": title or None}
+        remarks = (_FOLDER.match(str(at(part, "content", "text"))) for part in _objects(call.get("content")))
+        spelt = {"command": title or None, "cwd": next((remark[1] for remark in remarks if remark), None)}
         own = {key: value for key, value in given.items() if key != "parsed_cmd"}
         return found + effects_of("shell", own if has_command else spelt, cwd, declared)
     changes = list(given["changes"]) if isinstance(given.get("changes"), dict) else []

@@ -237,6 +237,8 @@ def _framing(trials: _Trials) -> Result:
             return Result(
                 "FAIL", "A line on stdout is no JSON-RPC message. Logs belong on stderr.", trial, [line], "stdout"
             )
+        if not {"id", "method"} & line.message.keys():
+            return Result("FAIL", "An answer has no id. A notification gets none.", trial, [line], "stdout")
         both = "result" in line.message and "error" in line.message
         if line.message.get("jsonrpc") != "2.0" or both or not shapes.can_be_routed(line.message):
             return Result("FAIL", "A message is not valid JSON-RPC 2.0.", trial, [line], "stdout")
