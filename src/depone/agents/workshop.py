@@ -23,8 +23,8 @@ from depone.verify import confinement
 from depone.verify.runners.job import PROBES
 from depone.verify.scratch import Scratch
 
-# An agent keeps its state here, in the work tree.
-_LEFT_BY_AGENTS = (".fast-agent", ".depone/out")
+# An agent, or a test that it runs, keeps its state here, in the work tree.
+_LEFT_BY_AGENTS = (".fast-agent", ".hypothesis", ".pytest_cache")
 _TOOLCHAINS = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "GOPATH": "go", "PYTHONUSERBASE": ".local"}
 
 

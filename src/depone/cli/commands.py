@@ -7,7 +7,7 @@ from pathlib import Path
 from cyclopts import App, Group, Parameter
 
 from depone import __version__
-from depone.cli import guarding, remote, serving, showing, work
+from depone.cli import guarding, remote, serving, showing, specifying, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.driving import agent
 from depone.cli.showing import Format, Plain
@@ -42,6 +42,9 @@ app.command(guarding.hook, show=False)
 policy.command(guarding.explain)
 triage.group = (AUDIT,)
 app.command(triage)
+for _app in (specifying.spec, specifying.fanout, specifying.oracle):
+    _app.group = (PLAN,)
+    app.command(_app)
 remote.evidence.group = (KEEP,)
 app.command(remote.evidence)
 _GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {

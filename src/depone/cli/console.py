@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
-    print(terminal(message), file=sys.stderr, flush=True)
+    print(terminal(message) + "\n", end="", file=sys.stderr, flush=True)  # One write, since threads share the stream.
 
 
 def require_terminal(command: str) -> None:
@@ -39,6 +39,29 @@ def progress() -> Iterator[Callable[[str], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
         task = display.add_task("Starting")
         yield lambda step: display.update(task, description=terminal(step))
+
+
+@contextmanager
+def table() -> Iterator[Callable[[int, str, str], None]]:
+    """Takes a row's number, name and state, from any thread. A live table on a terminal; elsewhere, plain lines."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield lambda index, name, state: say(f"{index}, {name[:40]}: {state}")
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.table import Table
+    from rich.text import Text
+
+    rows: dict[int, tuple[str, str]] = {}
+
+    def drawn() -> Table:
+        grid = Table("#", "Generator", "State", box=None)
+        for index, cells in sorted(rows.copy().items()):
+            grid.add_row(str(index), *(Text(terminal(cell)[:100]) for cell in cells))
+        return grid
+
+    with Live(get_renderable=drawn, console=Console(stderr=True), transient=True, redirect_stdout=False):
+        yield lambda index, name, state: rows.update({index: (name[:40], state)})
 
 
 class Destination:

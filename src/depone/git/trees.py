@@ -47,8 +47,9 @@ def compare(repo: Repository, old: str, new: str, *, renames: bool = True) -> li
     return deltas
 
 
-def store(repo: Repository, text: str) -> str:
-    return repo.run("hash-object", "-w", "--stdin", stdin=text.encode()).decode().strip()
+def store(repo: Repository, text: str | bytes) -> str:
+    data = text.encode() if isinstance(text, str) else text
+    return repo.run("hash-object", "-w", "--stdin", stdin=data).decode().strip()
 
 
 def mix(repo: Repository, tree: str, remove: Iterable[Entry], put: Iterable[Entry]) -> str:

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from depone.guard.workspace import INBOX
 from depone.model.digest import digest
@@ -61,13 +62,32 @@ def current(state_dir: Path, kind: str, by: str | None = None) -> list[str]:
     return _bodies(state_dir, query, kind)
 
 
+class Entry(NamedTuple):
+    seq: int
+    at: str
+    kind: str
+    subject: str
+    body: str
+
+
+def entries(state_dir: Path, *kinds: str) -> Iterator[Entry]:
+    """The entries of some kinds that still have a body, oldest first, one at a time."""
+    marks = ", ".join("?" * len(kinds))
+    query = f"SELECT seq, recorded_at, kind, subject, body FROM entries WHERE +kind IN ({marks}) AND body IS NOT NULL"
+    return map(Entry._make, rows(state_dir, f"{query} ORDER BY seq", *kinds))
+
+
 def _bodies(state_dir: Path, query: str, *values: object) -> list[str]:
+    return [row[0] for row in rows(state_dir, query, *values)]
+
+
+def rows(state_dir: Path, query: str, *values: object) -> Iterator[tuple[Any, ...]]:
     path = state_dir / "ledger.sqlite"
     if not path.exists():
-        return []
+        return
     try:
         with closing(sqlite3.connect(path, timeout=30)) as db:
-            return [row[0] for row in db.execute(query, values)] if _version(db, path) else []
+            yield from db.execute(query, values) if _version(db, path) else ()
     except sqlite3.Error as error:
         raise DeponeError(
             f"The ledger {path} could not be read: {error}.", "If it is damaged, move it aside."

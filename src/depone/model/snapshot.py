@@ -8,6 +8,7 @@ from depone.model.change import Change, Document
 from depone.model.deep import Depth, Instrument
 from depone.model.evidence import Evidence, Subject
 from depone.model.runs import CommandResult, Grid, Isolation
+from depone.model.spec import Specs
 from depone.model.task import Overrides, Remit
 
 Scanner = Literal["checkwash", "kingfisher", "zizmor"]
@@ -53,6 +54,7 @@ class Snapshot(Value):
     reproduction: CommandResult | None = None
     isolation: Isolation | None = None
     turn: Turn | None = None
+    specs: Specs | None = None
 
     def scan(self, scanner: Scanner) -> Scan | None:
         return next((scan for scan in self.scans if scan.scanner == scanner), None)

@@ -15,12 +15,14 @@ from depone.model.audits import (
 )
 from depone.model.base import Value
 from depone.model.evidence import Assessment
+from depone.model.fanout import Challenge, Race, Skeletons
 from depone.model.gate import PullAssessment
 from depone.model.handoff import Handoff, HandoffOptions, PullSummary, SummaryOptions
 from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
 from depone.model.project import ContextOptions, RepoContext
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
+from depone.model.spec import OracleReport, SpecReport
 from depone.model.task import Cards, Explanation, Grants, TaskList, TaskReport
 from depone.model.triage import TriageReport
 from depone.model.workitem import BriefOptions, WorkBrief
@@ -30,12 +32,14 @@ from depone.operations.check import CheckRequest
 from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
 from depone.operations.evidence import EvidenceRequest
+from depone.operations.fanout import FanoutRequest
 from depone.operations.init import InitRequest
 from depone.operations.inquire import InquiryRequest
 from depone.operations.mutants import MutantsRequest
 from depone.operations.policy import PolicyRequest
 from depone.operations.pull import PrRequest
 from depone.operations.replay import ReplayRequest
+from depone.operations.spec import SpecRequest
 from depone.operations.task import StepOptions
 from depone.operations.trace import TraceRequest
 
@@ -64,6 +68,11 @@ OPERATIONS = (
     Operation("agent run", RunRequest, AgentRun),
     Operation("agent probe", ProbeRequest, Matrix),
     Operation("agent list", Which, Agents),
+    Operation("spec compile|check", SpecRequest, SpecReport),
+    Operation("fanout skeletons", FanoutRequest, Skeletons),
+    Operation("fanout race", FanoutRequest, Race),
+    Operation("fanout challenge", SpecRequest, Challenge),
+    Operation("oracle freeze|replace|retire|bisect", SpecRequest, OracleReport),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),
     Operation("trace", TraceRequest, Trace),

@@ -11,17 +11,22 @@ from pydantic import Field
 from depone.git.repository import Repository
 from depone.ledger.files import read_text
 from depone.model import limits
+from depone.model.change import Document
 from depone.model.errors import DeponeError
 from depone.model.github import Checks, Gap
 from depone.model.packet import Link, Trace
 from depone.model.remote import Place
+from depone.policy import spec as specs
 from depone.policy import yamltree
+from depone.policy.spec import Written
 from depone.rules import trace as rules
 from depone.rules.reading import criteria
 from depone.rules.reading.criteria import Stated
+from depone.rules.specs import compiler
 from depone.verify import named
 from depone.verify.collect import Collected, collect
 from depone.verify.remote import session
+from depone.verify.specs import refusal, suite_of
 
 
 class TraceRequest(Place):
@@ -34,7 +39,10 @@ class TraceRequest(Place):
 
 def trace(request: TraceRequest, progress: Callable[[str], None]) -> Trace:
     source, text = _source(request)
-    stated = criteria.read(text)
+    spec = specs.read(document) if specs.is_spec(document := Document(path=source, text=text)) else None
+    if isinstance(spec, list):
+        raise refusal(spec)
+    stated = _of_spec(spec) if spec else criteria.read(text)
     if len(stated) > limits.CRITERIA:
         raise DeponeError(f"{source} has more than {limits.CRITERIA:,} criteria.", "Split the document.")
     stated = _mapped(stated, request.map) if request.map else stated
@@ -43,9 +51,31 @@ def trace(request: TraceRequest, progress: Callable[[str], None]) -> Trace:
         return rules.judge(source, stated, None, None, {}, notes)
     found = collect(request.path, base=request.base, head=None, run=False, fresh=False, scan=False, progress=progress)
     names = {name for criterion in stated for name in criterion.tests}
-    runs = named.run(found, names, request.fresh, progress) if request.run and names else None
+    runs = (
+        named.run(found, names, request.fresh, progress, suite_of(spec) if spec else None)
+        if request.run and names
+        else None
+    )
     reports, notes = _reports(request, found)
+    tests = (
+        found.repo.document(found.snapshot.subject.tree or "", spec.tests, most=limits.SNAPSHOT_BYTES) if spec else None
+    )
+    if spec and (tests is None or tests.text != compiler.compiled(spec)):
+        runs, notes = None, [*notes, f"{spec.tests} is missing, edited or out of date. Run `depone spec compile`."]
     return rules.judge(source, stated, found.snapshot.subject.tree, runs, reports, notes)
+
+
+def _of_spec(written: Written) -> list[Stated]:
+    return [
+        Stated(
+            criteria.spelt(one.id),
+            one.text or one.property or one.invariant or f"{one.when or one.command}: {one.then or one.raises or 'ok'}",
+            written.tree.line(("criteria", index)) or 1,
+            False,
+            (written.test_of(one),),
+        )
+        for index, one in enumerate(written.spec.criteria)
+    ]
 
 
 def _source(request: TraceRequest) -> tuple[str, str]:

@@ -29,6 +29,7 @@ _EXTENSIONS = {
     "tasks",
     "sandbox",
     "agents",
+    "fanout",
 }
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",

@@ -247,6 +247,35 @@ class Agent(Section):
         return self.name
 
 
+class Generator(Section):
+    agent: Label | None = None
+    command: Command | None = None
+    pool: Label | None = None
+
+    @model_validator(mode="after")
+    def _is_one(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("needs exactly one of agent, command and pool")
+        return self
+
+
+class MatrixRow(Section):
+    """Each condition that is given must hold."""
+
+    mode: Annotated[Literal["single", "race", "merge"], Trimmed]
+    risk: list[Annotated[Risk, Trimmed]] = []
+    paths: list[Pattern] = Field(default=[], max_length=100)
+    min_routes: int | None = Field(default=None, ge=1)
+    max_routes: int | None = Field(default=None, ge=1)
+
+
+class Fanout(Section):
+    generators: list[Generator] = Field(default=[], max_length=limits.CANDIDATES_UNEXPLAINED)
+    matrix: list[MatrixRow] = Field(default=[], max_length=50, description="The first row that holds decides.")
+    converged: int = Field(default=60, ge=1, le=100, description="The convergence, in percent, that counts as such.")
+    exempt_after: int = Field(default=3, ge=1, le=100, description="Converged measures in a row that make work exempt.")
+
+
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
@@ -272,3 +301,4 @@ class Policy(Section):
     tasks: Tasks = Field(default_factory=Tasks)
     sandbox: Sandbox = Field(default_factory=Sandbox)
     agents: Annotated[list[Agent], Field(max_length=50), Distinct] = Field(default=[])
+    fanout: Fanout = Field(default_factory=Fanout)

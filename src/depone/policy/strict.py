@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, TypeVar, get_args
 
@@ -26,7 +27,7 @@ _EXPECTED = {
 
 
 def read(
-    document: Document, model: type[M], if_empty: str
+    document: Document, model: type[M], if_empty: str, *, values: int = limits.POLICY_VALUES, floats: bool = False
 ) -> tuple[M | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
     if document.unread:
         return None, None, [(None, document.unread)]
@@ -34,7 +35,7 @@ def read(
         return None, None, [problem]
     try:
         tree = yamltree.parse(
-            document.text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES
+            document.text, depth=limits.POLICY_DEPTH, values=values, aliases=limits.POLICY_ALIASES, floats=floats
         )
     except yamltree.YamlError as error:
         return None, None, [(error.line, str(error))]
@@ -93,3 +94,7 @@ def _keys(location: Location, model: Any) -> list[str]:
 
 def dotted(location: Location) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()

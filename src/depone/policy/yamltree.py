@@ -9,6 +9,7 @@ import yaml
 Location = tuple[str | int, ...]
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
+_NUMBER = re.compile(r"[-+]?([0-9]{1,200}\.?[0-9]{0,200}|\.[0-9]{1,200})([eE][-+]?[0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -31,9 +32,10 @@ class Tree:
         return None
 
 
-def parse(text: str, *, depth: int, values: int, aliases: int) -> Tree:
+def parse(text: str, *, depth: int, values: int, aliases: int, floats: bool = False) -> Tree:
+    """Without `floats`, a number with a point stays text, as a version should."""
     try:
-        return _Builder(text, depth, values, aliases).document()
+        return _Builder(text, depth, values, aliases, floats).document()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         detail = " ".join(filter(None, (error.problem, error.context)))
@@ -46,7 +48,8 @@ def parse(text: str, *, depth: int, values: int, aliases: int) -> Tree:
 
 
 class _Builder:
-    def __init__(self, text: str, depth: int, values: int, aliases: int) -> None:
+    def __init__(self, text: str, depth: int, values: int, aliases: int, floats: bool) -> None:
+        self._floats = floats
         self._events: Any = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         self._most_depth, self._most_values, self._most_aliases = depth, values, aliases
         self._values = self._aliases = 0
@@ -76,7 +79,7 @@ class _Builder:
             raise YamlError("YAML tags are not supported; quote a value that begins with '!'", _line(event))
         data: Any
         if isinstance(event, yaml.ScalarEvent):
-            data = _scalar(event)
+            data = _scalar(event, self._floats)
         elif isinstance(event, yaml.SequenceStartEvent):
             data = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -115,12 +118,14 @@ class _Builder:
             raise YamlError(f"it holds more than {self._most_values:,} values", _line(event))
 
 
-def _scalar(event: Any) -> Any:
+def _scalar(event: Any, floats: bool) -> Any:
     text = event.value
     if event.style or event.tag:
         return text
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    if floats and _NUMBER.fullmatch(text):
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
     return int(text) if _INTEGER.fullmatch(text) else text
 
 

@@ -12,6 +12,7 @@ from depone.rules import commands, governance, profiles, running, scope, secrets
 from depone.rules.conclude import conclude
 from depone.rules.reading.edits import Edits
 from depone.rules.rule import Judgement, Rule, Witness
+from depone.rules.specs import judge as specs
 from depone.rules.task import remit
 from depone.rules.tests import depth, inquiries
 from depone.rules.tests import judge as tests
@@ -61,6 +62,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         depth.judge(witness, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
         inquiries.required(witness, snapshot, policy, classification.work_type),
         Judgement([commands.reproduction(witness, snapshot.reproduction)] if snapshot.reproduction else []),
+        specs.judge(witness, snapshot.specs, change.files) if snapshot.specs else Judgement(),
         diff,
     ]
     evidence = [item for part in parts for item in part.evidence]

@@ -3,6 +3,7 @@
 from depone.rules import assess, governance, injection, scope, secrets, workflows
 from depone.rules.remote import alerts, ci, scanner, standard
 from depone.rules.rule import Rule
+from depone.rules.specs import judge as specs
 from depone.rules.task import remit
 from depone.rules.tests import depth, gaming, inquiries, integrity, passing, properties, signs
 
@@ -19,6 +20,7 @@ RULES: tuple[Rule, ...] = tuple(
         inquiries,
         scope,
         remit,
+        specs,
         secrets,
         workflows,
         governance,

@@ -49,34 +49,49 @@ class Assignment:
         return self.repo.dated_commit(tree, self.base, self.task.goal)
 
     def judge(self, commit: str, turn: Turn, progress: Progress, warn: Callable[[str], None]) -> Assessment:
-        """In the user's repository, under the base's policy: nothing that the agent could write has a say."""
-        repo = self.repo
-        changed = [delta.path for delta in trees.compare(repo, self.base, commit, renames=False)]
-        profile = layers.profile_of(changed, self.settings.workspace.policy, self.settings.overrides)
-        found = collect(
-            repo.root,
-            base=self.base,
-            head=commit,
-            run=True,
-            fresh=False,
-            scan=True,
-            progress=progress,
-            budget=limits.MUTANT_SECONDS if layers.DEMANDS[profile].deep else None,
-            sandbox=self.isolation.level != "none",
-        )
-        snapshot = found.snapshot
+        changed = [delta.path for delta in trees.compare(self.repo, self.base, commit, renames=False)]
         scope = Remit(task=self.task.id, changed=len(changed), strays=tuple(remit.strays(changed, self.standing)))
-        update = {
-            "subject": snapshot.subject.model_copy(update={"ref": self.task.id, "base_ref": "the task's start"}),
-            "change": snapshot.change.model_copy(update={"branch": None}),
-            "isolation": snapshot.isolation if self.isolation.level != "none" else self.isolation,
-            "overrides": self.settings.overrides,
-            "remit": scope,
-            "turn": turn,
-        }
-        result = assess(snapshot.model_copy(update=update), found.policy, now())
-        store.record(repo.state_dir, "check", result.subject.tree or "", result, warn)
+        result = judged(self.repo, self.base, commit, self.settings, self.isolation, scope, turn, progress)
+        store.record(self.repo.state_dir, "check", result.subject.tree or "", result, warn)
         return result
+
+
+def judged(
+    repo: Repository,
+    base: str,
+    commit: str,
+    settings: Settings,
+    isolation: Isolation,
+    scope: Remit,
+    turn: Turn,
+    progress: Progress = lambda _: None,
+    *,
+    run: bool = True,
+) -> Assessment:
+    """In the user's repository, under the base's policy: nothing that the agent could write has a say."""
+    changed = [delta.path for delta in trees.compare(repo, base, commit, renames=False)]
+    profile = layers.profile_of(changed, settings.workspace.policy, settings.overrides)
+    found = collect(
+        repo.root,
+        base=base,
+        head=commit,
+        run=run,
+        fresh=False,
+        scan=run,
+        progress=progress,
+        budget=limits.MUTANT_SECONDS if layers.DEMANDS[profile].deep else None,
+        sandbox=isolation.level != "none",
+    )
+    snapshot = found.snapshot
+    update = {
+        "subject": snapshot.subject.model_copy(update={"ref": scope.task, "base_ref": "the task's start"}),
+        "change": snapshot.change.model_copy(update={"branch": None}),
+        "isolation": snapshot.isolation if isolation.level != "none" else isolation,
+        "overrides": settings.overrides,
+        "remit": scope,
+        "turn": turn,
+    }
+    return assess(snapshot.model_copy(update=update), found.policy, now())
 
 
 def is_repairable(result: Assessment) -> bool:

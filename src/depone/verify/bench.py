@@ -64,10 +64,10 @@ class Bench:
         fresh: bool,
         progress: Progress,
     ) -> None:
-        self._repo, self._scratch, self._files, self._fresh, self._progress = repo, scratch, files, fresh, progress
+        self.repo, self._scratch, self._files, self._fresh, self._progress = repo, scratch, files, fresh, progress
         self._limit = policy.tests.timeout_seconds
         self._env = test_environment(policy)
-        self._policy, self.isolation = confinement.settle(policy)
+        self.policy, self.isolation = confinement.settle(policy)
         self._cache = Cache(repo.state_dir / "cache")
         self._attempts: Counter[str] = Counter()
         self._patience: dict[str, float] = {}
@@ -165,7 +165,7 @@ class Bench:
 
     @contextmanager
     def job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:
-        boxed = self._policy.sandbox.required
+        boxed = self.policy.sandbox.required
         with self._scratch.copy_of(tree, credentials=not boxed) as copy:
             place = self._scratch.base / "run"
             env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(place / "tmp"))
@@ -174,7 +174,7 @@ class Bench:
             if boxed:  # The user's own caches are read-only there.
                 build_cache.mkdir(exist_ok=True)
                 env |= {"XDG_CACHE_HOME": str(build_cache / "cache"), "GOCACHE": str(build_cache / "go")}
-            named, hidden = [tools.program or "sh", self._policy.tests.command or ""], self._scratch.credentials
+            named, hidden = [tools.program or "sh", self.policy.tests.command or ""], self._scratch.credentials
             yield Job(
                 suite=suite,
                 call=tools.calls[0],
@@ -183,11 +183,11 @@ class Bench:
                 copy=copy,
                 out=place / "out",
                 build_cache=build_cache,
-                checkouts=self._repo.checkouts(),
+                checkouts=self.repo.checkouts(),
                 changed=[file.path for file in self._files if file.role == "source"],
                 env=env,
                 seconds=seconds,
-                box=confinement.box(self._policy, self._repo, (place, build_cache), hidden, named, env),
+                box=confinement.box(self.policy, self.repo, (place, build_cache), hidden, named, env),
             )
 
     def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection) -> str:

@@ -17,6 +17,7 @@ from depone.model.deep import Instrument
 from depone.model.evidence import Evidence, Subject
 from depone.model.runs import CommandResult, Grid
 from depone.model.snapshot import Scan, Snapshot
+from depone.model.spec import Specs
 from depone.model.text import listing
 from depone.policy import codeowners
 from depone.policy.load import Effective, load
@@ -93,6 +94,7 @@ def collect(
 
         site = executor.Site(repo, start.commit, tree, policy, change.files, budget, progress, cluster)
         depth = measure.of_change(site, suites, grids)
+    specs = _specs(repo, start, tree, change, policy, run and bool(change.files), fresh, progress)
     scans = tuple(_scans(repo, start, tree, edits, grids, progress)) if scan else ()
     now = worktree.snapshot(repo) if head is None and (grids or commands or scans) else tree
     snapshot = Snapshot(
@@ -104,6 +106,7 @@ def collect(
         grids=grids,
         run_notes=notes,
         depth=depth,
+        specs=specs,
         verified=dict(_verified(repo, tree, start.tree, effective.policy)),
         commands=commands,
         isolation=isolation and isolation.model_copy(update={"cluster": cluster is not None}),
@@ -143,6 +146,21 @@ def _run(
         names = (f"{suite.root or '.'} ({suite.language})" for suite in others)
         notes.append(f"Suites that the change does not touch were not run: {listing(names)}.")
     return grids, tuple(commands), tuple(notes), [pair.for_new_tests for pair in chosen if pair.new]
+
+
+def _specs(
+    repo: Repository, start: Base, tree: str, change: Change, policy: Policy, run: bool, fresh: bool, progress: Progress
+) -> Specs | None:
+    places = ("specs", "tests/specs", ".depone/oracles")
+    if not (
+        repo.entries(tree, *places) or any(path.startswith(places) for file in change.files for path in file.paths)
+    ):
+        return None
+    from depone.verify import contracts  # Most repositories have no spec, and need not load the compiler.
+
+    with closing(Scratch(repo, start.commit)) as scratch:
+        bench = Bench(repo, scratch, policy, change.files, fresh, progress) if run else None
+        return contracts.collect(repo, start.tree, tree, change.files, bench)
 
 
 def _scans(

@@ -9,15 +9,18 @@ from depone.verify import packages
 from depone.verify.bench import Bench, Progress
 from depone.verify.collect import Collected, policy_in
 from depone.verify.scratch import Scratch
+from depone.verify.suites import Suite
 
 
-def run(found: Collected, names: Collection[str], fresh: bool, progress: Progress) -> list[Run]:
-    """Whole suites run, as in `check`, so the two share their cached runs."""
+def run(
+    found: Collected, names: Collection[str], fresh: bool, progress: Progress, own: Suite | None = None
+) -> list[Run]:
+    """Whole suites run, as in `check`, so the two share their cached runs. A spec has a suite of its `own`."""
     repo, subject, policy = found.repo, found.snapshot.subject, found.policy.policy
     tree = subject.tree or ""
     pairs = packages.pairs(repo, repo.tree(subject.base_sha), tree, policy, policy_in(repo, tree).policy)
     files = [name.partition("::")[0].removeprefix("./") if "::" in name else None for name in names]
-    suites = [pair.for_new_tests for pair in pairs if pair.new]
+    suites = [own] if own else [pair.for_new_tests for pair in pairs if pair.new]
     with closing(Scratch(repo, subject.base_sha, policy.tests.junit or "")) as scratch:
         bench = Bench(repo, scratch, policy, found.snapshot.change.files, fresh, progress)
         return [

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import CALC, SEARCHED, TESTS
+from specified import shop
+from support import CALC, SEARCHED, TESTS, Project
 
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -48,6 +49,18 @@ def test_the_result_equals_the_local_one_despite_a_killed_worker_and_cancelling_
     project, cluster, tmp_path
 ):
     address, workers = cluster
+    skeleton = (
+        '{"route": "\'$WORKER\'", "signatures": ["slugify(a)"], "examples": [{"call": "slugify(1)", "returns": 1}], '
+    )
+    words = (
+        "--command",
+        f"echo '{skeleton}\"assumptions\": []}}' > skeleton.json",
+        "--cluster",
+        address,
+        "--format=json",
+    )
+    drafted = json.loads(shop(Project(tmp_path / "shop")).cli("fanout", "skeletons", "slug", *words).stdout)
+    assert (drafted["verdict"], set(drafted["strategies"]) <= workers.keys()) == ("ready", True)
     marks = tmp_path / "marks"
     test = (
         "\n\ndef test_free():\n    import calc, os, time\n    if 'WORKER' in os.environ:\n"

@@ -8,6 +8,7 @@ from depone.model.text import count, listing
 from depone.rules import commands, running
 from depone.rules.reading.edits import Edits, inline_tests
 from depone.rules.rule import Judgement, Witness
+from depone.rules.specs import judge as specs
 from depone.rules.tests import fail_before, gaming, integrity, signs
 from depone.rules.tests import judge as tests
 
@@ -41,7 +42,9 @@ def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) 
     if local := snapshot.local:
         ran = tests.judge(witness, local, Edits(local.change))
         evidence = [*ran.evidence, *(commands.judge(witness, result) for result in local.commands)]
-        return Judgement(running.placed(witness, evidence, local.isolation), ran.findings)
+        held = specs.judge(witness, local.specs, local.change.files) if local.specs else Judgement()
+        evidence = running.placed(witness, [*evidence, *held.evidence], local.isolation)
+        return Judgement(evidence, [*ran.findings, *held.findings])
     suspicious = signs.signs(edits, None)
     findings = [*suspicious, *signs.unseen_by_runs(edits, ())]
     findings += [*gaming.in_source(snapshot.change, ()), *gaming.in_tests(edits, ())]

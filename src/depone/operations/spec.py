@@ -1,0 +1,63 @@
+"""Compiles specs, and checks that they and their tests agree."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from depone.git import worktree
+from depone.git.repository import Repository
+from depone.ledger import files
+from depone.model import limits
+from depone.model.base import Value
+from depone.model.errors import DeponeError
+from depone.model.spec import SpecEntry, SpecReport
+from depone.model.text import count
+from depone.policy.spec import SPECS, Written
+from depone.rules.specs import compiler
+from depone.verify import specs
+
+
+class SpecRequest(Value):
+    path: Path = Field(default=Path(), description="Any folder of the repository.")
+    specs: tuple[str, ...] = Field(default=(), description="Paths or ids. By default, all.")
+
+
+def compile_specs(request: SpecRequest) -> SpecReport:
+    """Nothing is written unless every chosen spec compiles."""
+    repo = Repository.find(request.path)
+    shelf = specs.shelf_in(repo, tree := worktree.snapshot(repo))
+    chosen = [specs.named(repo, tree, request.path, name) for name in request.specs] or shelf.specs
+    if shelf.problems and not request.specs:
+        raise specs.refusal(shelf.problems)
+    orphans = [] if request.specs else shelf.orphans(specs.compiled_in(repo, tree))
+    if not (chosen or orphans):
+        raise DeponeError(f"There is no spec in {SPECS}/.", "Write one; docs/specs.md shows how.")
+    for file in (repo.root / written.tests for written in chosen):
+        text = files.read_text(file, 4 * limits.PACKET_BYTES) if file.is_file() else ""
+        if file.is_symlink() or not file.resolve().is_relative_to(repo.root.resolve()):
+            raise DeponeError(f"{file} is a link, or lies behind one.", "Remove the link.")
+        if text.strip() and compiler.MARK not in text and "_ROOT" not in text:
+            raise DeponeError(f"{file} was not compiled by Depone, so it was left alone.", "Rename it.")
+    for written in chosen:
+        files.replace(repo.root / written.tests, shelf.tests[written.tests])
+    for path in orphans:
+        (repo.root / path).unlink()
+    message = f"Compiled {count(len(chosen), 'spec')}. The tests need pytest and Hypothesis; commit them."
+    return SpecReport(ok=True, message=message, specs=_entries(chosen), problems=(), removed=tuple(orphans))
+
+
+def check_specs(request: SpecRequest) -> SpecReport:
+    repo = Repository.find(request.path)
+    shelf = specs.shelf_in(repo, tree := worktree.snapshot(repo))
+    problems = specs.problems(repo, tree, shelf)
+    message = f"{count(len(shelf.specs), 'spec')} valid and compiled." if shelf.specs else f"{SPECS}/ has no spec."
+    message = f"{count(len(problems), 'problem')}." if problems else message
+    return SpecReport(ok=not problems, message=message, specs=_entries(shelf.specs), problems=tuple(problems))
+
+
+def _entries(chosen: Sequence[Written]) -> tuple[SpecEntry, ...]:
+    return tuple(
+        SpecEntry(id=one.spec.id, path=one.path, hash=one.hash, tests=one.tests, criteria=len(one.spec.criteria))
+        for one in chosen
+    )
