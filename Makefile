@@ -11,7 +11,7 @@ toolchains:
 	npm ci --prefix tests/toolchains --ignore-scripts --no-audit --no-fund
 
 test: .venv/installed
-	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal
+	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal --durations 40
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,5 +1,9 @@
 """A small project with a spec, and implementations of it."""
 
+import shutil
+
+from hypothesis import configuration, strategies
+
 SPEC = """---
 id: slug
 risk: low
@@ -34,5 +38,7 @@ def shop(project, spec=SPEC, code=STUB, **more):
     project.environment(
         more=("hypothesis", "sortedcontainers", "attrs", "attr", "_hypothesis_globals", "_hypothesis_pytestplugin")
     )
+    strategies.text().validate()  # It writes the tables that a project has once its tests have run.
+    shutil.copytree(configuration.storage_directory("unicode_data").path, project.root / ".hypothesis/unicode_data")
     files = {"shop/__init__.py": "", "shop/text.py": code, "specs/slug.md": spec, ".gitignore": ".hypothesis\n"}
     return project.commit(files | {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'} | more)

@@ -23,6 +23,7 @@ _LEFTOVER = re.compile(
     r"__pycache__|\.(\w+_cache|tox|nox|hypothesis|cache|coverage.*|nyc_output|idea|vscode|DS_Store|turbo|next)"
     r"|htmlcov|coverage(\.xml|\.out)?|target|.*\.(py[co]|log|sw[op]|tsbuildinfo)"
 )
+_TABLES = ".hypothesis/unicode_data"
 _WRITTEN_BY_RUNNERS = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
@@ -58,6 +59,8 @@ class Scratch:
             for path, how in self._ignored.items():
                 if credentials or not boundary.is_credential(path):
                     self._bring(self._repo.root / path, folder / path, how, folder)
+            # Hypothesis takes seconds to make these tables again.
+            self._bring(self._repo.root / _TABLES, folder / _TABLES, "copy", folder)
             yield folder
         finally:
             _discard(run)
@@ -117,6 +120,7 @@ class Scratch:
         if how == "withhold" or not target.parent.resolve().is_relative_to(folder):
             return
         with contextlib.suppress(OSError):  # What cannot be read or placed is missing, and the tests will say so.
+            source.lstat()
             target.parent.mkdir(parents=True, exist_ok=True)
             if how == "copy":
                 for file in _files(source):

@@ -66,7 +66,7 @@ def concerned(shelf: Shelf, paths: Sequence[str]) -> Iterator[Written]:
 
 def suite_of(written: Written) -> Suite:
     """Whatever the project's own test command is, and whichever folders it names."""
-    return Suite("", "python", (Call("pytest", (written.tests,)),), declared=True)
+    return Suite("", "python", (Call("pytest", (written.tests, "--assert=plain")),), declared=True)
 
 
 def tried(bench: Bench, written: Written, tree: str, base: str | None = None) -> Concern:
