@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo toolchains test lint docs bench lock
+.PHONY: demo toolchains test lint docs bench lock release
 
 demo: .venv/installed
 	$(BIN)/depone demo
@@ -28,6 +28,11 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/guard.py
 	$(BIN)/python benchmarks/agents.py
+	$(BIN)/python benchmarks/race.py
+	$(BIN)/python benchmarks/scale.py
+
+release:
+	$(PYTHON) scripts/release.py
 
 lock:
 	uv pip compile pyproject.toml --extra all --group dev --universal --python-version 3.11 \

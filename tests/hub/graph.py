@@ -74,7 +74,9 @@ def _pull(w, pull):
 def execute(w, body):
     """The reply, and what is wrong with the request."""
     pulls = {"pullRequest": lambda _, number: _pull(w, w.pulls[number])}
-    root = {"repository": lambda _, owner, name, **__: pulls if f"{owner}/{name}".lower() == w.repo else None}
+    root = {
+        "repository": lambda _, owner, name, **__: pulls if f"{owner}/{name}".lower() in (w.repo, *w.twins) else None
+    }
     with _BUILDING:
         built = schema()
     result = graphql_sync(built, body["query"], root, variable_values=body.get("variables"))

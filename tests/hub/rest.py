@@ -62,6 +62,11 @@ def repository(w, _=None):
     }
 
 
+@route("/orgs/{org}/repos", "metadata")
+def repositories(w, _):
+    return Paged([repository(w) | {"id": id, "full_name": name} for id, name in enumerate((w.repo, *w.twins), 1)])
+
+
 def _pull_summary(w, pull):
     ends = {
         "head": {"sha": pull.head, "ref": pull.branch, "repo": repository(w), "user": user("acme")},
@@ -133,7 +138,7 @@ def _commit(w, ref):
 
 @route(f"{REPO}/commits/{{ref}}", "contents")
 def commit(w, q):
-    return {"sha": _commit(w, q["ref"])}
+    return {"sha": (sha := _commit(w, q["ref"])), "commit": {"tree": {"sha": w.tree_ids.get(sha, sha)}}}
 
 
 def _progress(conclusion):

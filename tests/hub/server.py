@@ -214,7 +214,7 @@ class Hub(World, Site):
         return 404, {}, {"message": "Not Found"}
 
     def _admit(self, token, permission, given):
-        elsewhere = "repo" in given and f"{given['owner']}/{given['repo']}".lower() != self.repo
+        elsewhere = "repo" in given and f"{given['owner']}/{given['repo']}".lower() not in (self.repo, *self.twins)
         if elsewhere or not (token or self.public):
             raise rest.RefusedError
         if not token and permission in ("administration", "members"):

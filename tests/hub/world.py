@@ -51,6 +51,7 @@ class Pull:
 class World:
     def __init__(self):
         self.repo = "acme/calc"
+        self.twins = []  # Other repositories of the organisation, which hold just the same.
         self.public = False
         self.tokens = {TOKEN}
         self.denied = set()  # Permissions that the token lacks.
@@ -60,7 +61,7 @@ class World:
         self.runs, self.suites, self.statuses, self.logs, self.pushes = [], [], [], {}, []
         self.teams, self.writers, self.labels = {}, {"alice", "bob", "dev"}, ["bug", "enhancement", "documentation"]
         self.alerts = {"code-scanning": [], "dependabot": [], "secret-scanning": []}  # None: disabled.
-        self.rules = []
+        self.rules, self.tree_ids = [], {}
         self.classic = {"checks": {"test": ACTIONS}, "approvals": 1}
         self.pull = self.propose()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from cyclopts import App, Group, Parameter
 
 from depone import __version__
-from depone.cli import guarding, remote, serving, showing, specifying, work
+from depone.cli import governing, guarding, remote, serving, showing, specifying, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.driving import agent
 from depone.cli.showing import Format, Plain
@@ -27,7 +27,7 @@ JUDGE, GUARD, KEEP, PLAN, AUDIT, SET_UP = (
     Group(name, sort_key=index) for index, name in enumerate(("Judge", "Guard", "Keep", "Plan", "Audit", "Set up"))
 )
 app["--help"].group = app["--version"].group = (SET_UP,)
-policy = App(name="policy", help="Validate, show or explain .agentic-sdlc.yml.", group=SET_UP, sort_key=9)
+policy = App(name="policy", help="Validate, explain, try or sign a policy.", group=SET_UP, sort_key=9)
 
 
 app.command(policy)
@@ -45,12 +45,18 @@ app.command(triage)
 for _app in (specifying.spec, specifying.fanout, specifying.oracle):
     _app.group = (PLAN,)
     app.command(_app)
+for _app in (governing.attest, governing.decide, governing.waiver, governing.ledger):
+    _app.group = (KEEP,)
+    app.command(_app)
+app.command(governing.changeset, group=JUDGE, sort_key=3)
+policy.command(governing.pack, version_flags=())
+policy.command(governing.simulate)
 remote.evidence.group = (KEEP,)
 app.command(remote.evidence)
 _GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {
     KEEP: (remote.diff, remote.replay, work.summary, work.handoff),
     PLAN: (work.context, work.plan, work.issues, work.brief),
-    AUDIT: (work.protection, work.workflows, work.alerts),
+    AUDIT: (work.protection, work.workflows, work.alerts, governing.fleet),
     SET_UP: (serving.init, serving.mcp),
 }
 for _group, _commands in _GROUPS.items():

@@ -3,8 +3,8 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,8 +81,9 @@ class Destination:
         self.write(value.model_dump_json() + "\n")
 
     def write(self, text: str) -> None:
-        if self._file is None:
-            print(text, end="", flush=True)
-            return
-        with self._file.open("x", encoding="utf-8") as stream:
-            stream.write(text)
+        self.write_all([text])
+
+    def write_all(self, texts: Iterable[str]) -> None:
+        with self._file.open("x", encoding="utf-8") if self._file else nullcontext(sys.stdout) as stream:
+            stream.writelines(texts)
+            stream.flush()

@@ -51,6 +51,7 @@ def pr(
     standard: Standard = "basic",
     type: WorkType | None = None,
     run: bool = False,
+    attestation: Path | None = None,
     enforce: bool = False,
     format: Format = "text",
     save_snapshot: Path | None = None,
@@ -70,6 +71,8 @@ def pr(
         The kind of work, if the title does not make it plain.
     run
         Also run old and new tests on its code, in the sandbox. Needs a clone.
+    attestation
+        A signed `check` of its head, whose test runs then count.
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     format
@@ -87,7 +90,14 @@ def pr(
 
     destination, keep = Destination(on.output), showing.keeper(save_snapshot, on.output)
     request = operation.PrRequest(
-        pull=pull, standard=standard, work_type=type, own_job=own_job, scan=not no_scan, run=run, **on.place
+        pull=pull,
+        standard=standard,
+        work_type=type,
+        own_job=own_job,
+        scan=not no_scan,
+        run=run,
+        attestation=attestation,
+        **on.place,
     )
     with progress() as step:
         step("Reading the pull request")

@@ -63,3 +63,11 @@ def judged(
     else:
         report(destination, result, format, text)
     return EXIT_CODES[result.verdict] if enforce else 0
+
+
+def concluded(destination: Destination, result: Any, format: Any, view: "Callable[[Any], Page]", enforce: bool) -> int:
+    """Shows a page. The exit status is the verdict's with `enforce`, and else 1 for a plain no."""
+    from depone.model.evidence import EXIT_CODES
+
+    page(destination, result, format, view)
+    return EXIT_CODES[result.verdict] if enforce else int(not getattr(result, "ok", True))

@@ -75,11 +75,9 @@ USUAL = Crew()
 
 
 def _show(destination: Destination, result: Any, format: Readable, view: str, enforce: bool = False) -> int:
-    from depone.model.evidence import EXIT_CODES
     from depone.render import fanout as views
 
-    showing.page(destination, result, format, getattr(views, view))
-    return EXIT_CODES[result.verdict] if enforce else int(not getattr(result, "ok", True))
+    return showing.concluded(destination, result, format, getattr(views, view), enforce)
 
 
 @spec.command(name="compile")

@@ -1,5 +1,6 @@
 """Calls to Git, and what they can tell about one repository."""
 
+import getpass
 import os
 import re
 import subprocess
@@ -143,6 +144,10 @@ class Repository:
         """`owner/name` from the remote, never with credentials; else the folder's name."""
         hosted = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/?", self.remote_url() or "")
         return hosted[1] if hosted else shown(os.fsencode(self.checkouts()[-1].name))
+
+    def person(self, given: str | None = None) -> str:
+        """Who is at work, by their own word."""
+        return " ".join((given or "").split()) or self.ask("config", "user.email") or getpass.getuser()
 
     def checkouts(self) -> list[Path]:
         """This work tree, then the main one if this is a linked work tree."""

@@ -79,6 +79,10 @@ class Hosted:
         endpoint = self.at(f"/commits/{segment(ref)}", _CONTENTS, per_page=1)
         return await self.client.get(endpoint.uncached(), lambda raw: shapes.sha(raw["sha"]))
 
+    async def tree_of(self, sha: str) -> str | Gap:
+        endpoint = self.at(f"/commits/{segment(sha)}", _CONTENTS, per_page=1)
+        return await self.client.get(endpoint.uncached(), lambda raw: shapes.sha(raw["commit"]["tree"]["sha"]))
+
     async def pull(self, number: int) -> Pull | Gap:
         return await self.client.get(self.at(f"/pulls/{number}", _PULLS), shapes.pull)
 

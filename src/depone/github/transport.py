@@ -61,6 +61,9 @@ class Transport:
     def __init__(self, host: Host, token: str | None, seconds: float) -> None:
         self.seconds = seconds
         self.sent = 0
+        # The requests that GitHub last said were left, and the refusal once there are none.
+        self.quota: int | None = None
+        self.limited: Gap | None = None
         self._home, self._token = origin(host.api), token
         self._clock = asyncio.get_running_loop().time
         self._deadline = self._clock() + seconds
@@ -111,7 +114,8 @@ class Transport:
             elif (wait := failures.pause(result.status, result.headers, result.message)) is not None:
                 # A rate limit refuses a request before it acts, so a write can be sent again too.
                 if backoff is None or wait >= self.remaining:
-                    return failures.rate_limited(wait, self._token is not None)
+                    self.limited = failures.rate_limited(wait, self._token is not None)
+                    return self.limited
                 self._quiet_until = max(self._quiet_until, self._clock() + wait)
                 continue
             elif result.status < 500:
@@ -151,6 +155,8 @@ class Transport:
             self.sent += 1
             method = "GET" if ask.body is None else "POST"
             async with self._http.stream(method, url, headers=headers, json=ask.body) as response:
+                if (left := response.headers.get("x-ratelimit-remaining", "")[:9]).isdecimal():
+                    self.quota = int(left)
                 chunks, held = deque[bytes](), 0
                 async for chunk in response.aiter_bytes():
                     chunks.append(chunk)

@@ -17,12 +17,15 @@ from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
 
 SCHEMA_VERSION = 1
+NO_UPDATE = (
+    "CREATE TRIGGER no_update BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+)
 _SCHEMA = (
     """CREATE TABLE entries (
         seq INTEGER PRIMARY KEY, recorded_at TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,
         body TEXT, body_digest TEXT NOT NULL, previous TEXT NOT NULL, hash TEXT NOT NULL)""",
     "CREATE INDEX entries_by_subject ON entries (kind, subject)",
-    "CREATE TRIGGER no_update BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END",
+    NO_UPDATE,
     "CREATE TRIGGER no_delete BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
@@ -42,8 +45,8 @@ def note(state_dir: Path, kind: str, subject: str, body: str, at: str, warn: Cal
 
 def append(state_dir: Path, *, kind: str, subject: str, body: str, at: str) -> int:
     """Records one entry, and returns its number once it is on disk."""
-    with _writing(state_dir) as db:
-        return _insert(db, kind, subject, body, at)
+    with writing(state_dir) as db:
+        return insert(db, kind, subject, body, at)
 
 
 def latest(state_dir: Path, kind: str, subject: str, most: int) -> list[str]:
@@ -55,7 +58,7 @@ def latest(state_dir: Path, kind: str, subject: str, most: int) -> list[str]:
 def current(state_dir: Path, kind: str, by: str | None = None) -> list[str]:
     """The newest body of one kind for each subject, or for each value of the field `by`, oldest first."""
     if any((state_dir / INBOX).glob("*.json")):
-        with _writing(state_dir):
+        with writing(state_dir):
             pass
     key = f"json_extract(body, '$.{by}')" if by else "subject"
     query = f"SELECT body, max(seq) FROM entries WHERE kind = ? AND body IS NOT NULL GROUP BY {key} ORDER BY 2"
@@ -95,7 +98,7 @@ def rows(state_dir: Path, query: str, *values: object) -> Iterator[tuple[Any, ..
 
 
 @contextmanager
-def _writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
+def writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
     """One transaction, which begins with the decisions that the guard has left in its inbox."""
     path = state_dir / "ledger.sqlite"
     try:
@@ -111,7 +114,7 @@ def _writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
                 ).fetchone():
                     with suppress(ValueError, KeyError):
                         decision = json.loads(letter.read_bytes())
-                        _insert(db, "guard", letter.stem, json.dumps(decision), decision["at"])
+                        insert(db, "guard", letter.stem, json.dumps(decision), decision["at"])
             yield db
             db.execute("COMMIT")
         for letter in letters:
@@ -123,16 +126,20 @@ def _writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
         ) from None
 
 
-def _insert(db: sqlite3.Connection, kind: str, subject: str, body: str, at: str) -> int:
+def insert(db: sqlite3.Connection, kind: str, subject: str, body: str, at: str) -> int:
     last = db.execute("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1").fetchone()
     seq, previous = (int(last[0]) + 1, last[1]) if last else (1, "0" * 64)
     body_digest = hashlib.sha256(body.encode()).hexdigest()
-    link = digest([seq, at, kind, subject, body_digest, previous])
+    link = link_of(seq, at, kind, subject, body_digest, previous)
     db.execute(
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (seq, at, kind, subject, body, body_digest, previous, link),
     )
     return seq
+
+
+def link_of(seq: int, at: str, kind: str, subject: str, body_digest: str, previous: str) -> str:
+    return digest([seq, at, kind, subject, body_digest, previous])
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:

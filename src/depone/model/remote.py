@@ -23,6 +23,7 @@ from depone.model.github import (
     Review,
     SecurityAlert,
 )
+from depone.model.signed import Attested
 from depone.model.snapshot import Scan, Snapshot
 
 Standard = Literal["basic", "strict", "security-focused"]
@@ -70,6 +71,7 @@ class PullSnapshot(Value):
     base_workflows: tuple[Document, ...] = ()
     scans: tuple[Scan, ...] = ()
     local: Snapshot | None = None
+    attested: Attested | None = None
 
 
 class UnreadPull(Value):

@@ -5,6 +5,7 @@ from typing import Literal
 from depone.model.base import Value
 from depone.model.change import Document
 from depone.model.remote import PullSnapshot, UnreadPull
+from depone.model.signed import Floor
 from depone.model.snapshot import Snapshot
 
 
@@ -16,4 +17,6 @@ class Saved(Value):
     collected_at: str
     policy: Document | None
     policy_ref: str | None
+    floors: tuple[Floor, ...] = ()
+    waivers: Document | None = None
     snapshot: Snapshot | PullSnapshot | UnreadPull

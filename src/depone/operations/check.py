@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from depone.ledger import store
+from depone.ledger import snapshots, store
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.clock import now
@@ -13,6 +13,7 @@ from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
 from depone.model.saved import Saved
 from depone.rules.assess import assess
+from depone.rules.sealing import seal
 from depone.tasks import looking
 from depone.verify.collect import collect
 
@@ -56,9 +57,13 @@ def check(
     if keep:
         from depone.rules import replay  # It brings the rules of pull requests, which a plain check need not load.
 
-        keep(saved := replay.seal(found.snapshot, found.policy, now()))
+        keep(saved := seal(found.snapshot, found.policy, now()))
         result = replay.judge(saved)
     else:
         result = assess(found.snapshot, found.policy, now(), found.edits)
     store.record(found.repo.state_dir, "check", result.subject.tree or "", result, warn)
+    if snapshots.is_small(found.snapshot.change):
+        snapshots.keep(
+            found.repo.state_dir, result.subject.tree or "", seal(found.snapshot, found.policy, result.collected_at)
+        )
     return result

@@ -2,19 +2,11 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from depone.ledger.files import read_json
-from depone.model import limits
+from depone.ledger.packets import read_packet
 from depone.model.base import Value
 from depone.model.clock import now
-from depone.model.digest import content_digest
-from depone.model.errors import DeponeError
 from depone.model.packet import PacketDiff
-from depone.model.stored import StoredPacket
 from depone.rules.continuity import compare
-
-_REMEDY = "Name a file that `depone evidence` wrote."
 
 
 class DiffRequest(Value):
@@ -23,16 +15,4 @@ class DiffRequest(Value):
 
 
 def diff(request: DiffRequest) -> PacketDiff:
-    return compare(_read(request.old), _read(request.new), now())
-
-
-def _read(file: Path) -> StoredPacket:
-    data = read_json(file, limits.PACKET_BYTES, _REMEDY)
-    try:
-        packet = StoredPacket.model_validate(data)
-        return packet.model_copy(update={"intact": content_digest(data) == data.get("contentDigest")})
-    except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"])) or "its content"
-        raise DeponeError(f"{file} is not a packet: {field} is missing or wrong.", _REMEDY) from None
-    except ValueError:
-        raise DeponeError(f"{file} holds a number that no packet has.", _REMEDY) from None
+    return compare(read_packet(request.old), read_packet(request.new), now())

@@ -4,12 +4,14 @@ import asyncio
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 from pydantic import Field
 
 from depone.git.repository import Repository
 from depone.github.repository import Hosted
-from depone.ledger import store
+from depone.ledger import files, snapshots, store
+from depone.model import limits
 from depone.model.clock import now
 from depone.model.errors import DeponeError
 from depone.model.evidence import WorkType
@@ -20,6 +22,7 @@ from depone.model.saved import Saved
 from depone.rules import replay
 from depone.rules.remote.commit import gate_of
 from depone.rules.remote.pull import assess_pull
+from depone.rules.sealing import seal
 from depone.runner import sandbox, stopping
 from depone.verify.remote import release, session
 from depone.verify.remote.pull import collect
@@ -33,6 +36,7 @@ class PrRequest(Place):
     own_job: str | None = Field(default=None, description="RUN_ID:JOB_ID.")
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
     run: bool = Field(default=False, description="Run the four-way check on its head, in the sandbox.")
+    attestation: Path | None = Field(default=None, description="A signed check of its head.")
 
 
 async def pr(
@@ -52,13 +56,21 @@ async def pr(
             own_job=await _own_job(hosted, request.own_job, warn),
         )
         snapshot, effective = await collect(hosted, number, asked, scan=request.scan)
+        if request.attestation and isinstance(snapshot, PullSnapshot):
+            from depone.attest.envelope import Envelope
+            from depone.verify.remote import attested
+
+            held = Envelope.read(
+                files.read_text(request.attestation, 2 * limits.PACKET_BYTES), str(request.attestation)
+            )
+            snapshot = snapshot.model_copy(update={"attested": await attested.of(hosted, held, snapshot, effective)})
     if request.run and isinstance(read := snapshot, PullSnapshot):
         from depone.verify.remote import head
 
         ran = await stopping.in_thread(lambda: head.run(place.path, read, progress))
         snapshot = read.model_copy(update={"local": ran})
     if keep:
-        keep(saved := replay.seal(snapshot, effective, now()))
+        keep(saved := seal(snapshot, effective, now()))
         result = replay.judge(saved)
         assert isinstance(result, PullAssessment)
     else:
@@ -66,6 +78,8 @@ async def pr(
     local = Repository.around(place.path)
     if local and local.name().casefold() == hosted.name.casefold():
         store.record(local.state_dir, "pr", result.subject.sha or "", result, warn)
+        if isinstance(snapshot, PullSnapshot) and snapshots.is_small(snapshot.change):
+            snapshots.keep(local.state_dir, snapshot.pull.head_sha, seal(snapshot, effective, result.collected_at))
     return result
 
 

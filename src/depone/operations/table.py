@@ -14,6 +14,7 @@ from depone.model.audits import (
     WorkflowOptions,
 )
 from depone.model.base import Value
+from depone.model.estate import ChangeSet, Fleet
 from depone.model.evidence import Assessment
 from depone.model.fanout import Challenge, Race, Skeletons
 from depone.model.gate import PullAssessment
@@ -21,13 +22,16 @@ from depone.model.handoff import Handoff, HandoffOptions, PullSummary, SummaryOp
 from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
 from depone.model.project import ContextOptions, RepoContext
+from depone.model.remote import Place
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
+from depone.model.signed import Decisions, LedgerReport, Signature, Simulation, Waivers
 from depone.model.spec import OracleReport, SpecReport
 from depone.model.task import Cards, Explanation, Grants, TaskList, TaskReport
 from depone.model.triage import TriageReport
 from depone.model.workitem import BriefOptions, WorkBrief
 from depone.operations import audits, brief, context, handoff, issues, plan
 from depone.operations.agent import ProbeRequest, RunRequest, Which
+from depone.operations.attest import VerifyRequest
 from depone.operations.check import CheckRequest
 from depone.operations.diff import DiffRequest
 from depone.operations.doctor import DoctorRequest
@@ -73,6 +77,13 @@ OPERATIONS = (
     Operation("fanout race", FanoutRequest, Race),
     Operation("fanout challenge", SpecRequest, Challenge),
     Operation("oracle freeze|replace|retire|bisect", SpecRequest, OracleReport),
+    Operation("attest verify", VerifyRequest, Signature),
+    Operation("decide", Place, Decisions),
+    Operation("waiver", Place, Waivers),
+    Operation("ledger verify|prune", Place, LedgerReport),
+    Operation("policy simulate", ReplayRequest, Simulation),
+    Operation("changeset", Place, ChangeSet),
+    Operation("fleet", Place, Fleet),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),
     Operation("trace", TraceRequest, Trace),

@@ -26,9 +26,9 @@ def join(fields: Mapping[str, Any], body: str) -> str:
     lines = []
     for key, value in fields.items():
         if isinstance(value, list) and value:
-            lines += [f"{key}:", *(f"  - {_spelt(item)}" for item in value)]
+            lines += [f"{key}:", *(f"  - {spelt(item)}" for item in value)]
         elif value is not None:
-            lines.append(f"{key}: {_spelt(value)}")
+            lines.append(f"{key}: {spelt(value)}")
     return "\n".join(["---", *lines, "---", "", body])
 
 
@@ -48,6 +48,6 @@ def read(path: str, text: str, model: type[M], remedy: str) -> M:
         raise DeponeError(f"{path}:{tree.line(first['loc']) or 1}: {where}: {first['msg']}.", remedy) from None
 
 
-def _spelt(value: Any) -> str:
+def spelt(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)

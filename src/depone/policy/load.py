@@ -9,6 +9,7 @@ from depone.model.digest import digest
 from depone.model.evidence import PolicySource
 from depone.model.github import Gap
 from depone.model.reports import PolicyProblem, PolicyRule
+from depone.model.signed import Floor
 from depone.policy import strict, yamltree
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
 from depone.policy.strict import dotted, suggest
@@ -30,6 +31,9 @@ _EXTENSIONS = {
     "sandbox",
     "agents",
     "fanout",
+    "extends",
+    "trust",
+    "waivers",
 }
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",
@@ -57,6 +61,9 @@ class Effective:
     tree: yamltree.Tree | None = None
     document: Document | None = None
     ref: str | None = None
+    floors: tuple[Floor, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    waivers: Document | None = None
 
     @property
     def digest(self) -> str:
@@ -75,7 +82,7 @@ class Effective:
 
 def load(document: Document | Gap | None, ref: str | None = None) -> Effective:
     default = Policy.model_validate({"schemaVersion": 1})
-    sources = (PolicySource(kind="default", digest=_digest(default)),)
+    sources = (PolicySource(kind="default", digest=digest_of(default)),)
     if document is None:
         return Effective(default, sources)
     if isinstance(document, Gap):
@@ -85,7 +92,7 @@ def load(document: Document | Gap | None, ref: str | None = None) -> Effective:
         problems = tuple(PolicyProblem(path=document.path, line=line, message=text) for line, text in errors)
         return Effective(default, sources, problems, document.path, None, document, ref)
     own = PolicySource(
-        kind="repository", path=document.path, ref=ref, blob_sha=document.blob_sha, digest=_digest(policy)
+        kind="repository", path=document.path, ref=ref, blob_sha=document.blob_sha, digest=digest_of(policy)
     )
     return Effective(policy, (*sources, own), (), document.path, tree, document, ref)
 
@@ -109,7 +116,7 @@ def _dangling(policy: Policy) -> Iterator[tuple[Location, str]]:
                 yield location, f"{dotted(location)}: no risk rule has the id '{name}'{suggest(name, known)}"
 
 
-def _digest(policy: Policy) -> str:
+def digest_of(policy: Policy) -> str:
     shared = policy.model_dump(mode="json", exclude=_EXTENSIONS, exclude_none=True)
     own = policy.model_dump(mode="json", include=_EXTENSIONS, exclude_defaults=True)
     return digest(shared | {key: value for key, value in own.items() if value})
@@ -127,7 +134,7 @@ def _settings(data: dict[str, Any], at: Location = ()) -> Iterator[tuple[Locatio
 
 def _written(data: Any, location: Location) -> bool:
     for step in location:
-        if isinstance(step, str) and step not in (data or ()):
+        if step not in (data or ()) if isinstance(step, str) else step >= len(data):
             return False
         data = data[step]
     return True

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -38,6 +40,13 @@ def shaped(pattern: str, expectation: str) -> AfterValidator:
         return text
 
     return AfterValidator(check)
+
+
+def day(text: str) -> str:
+    with suppress(ValueError):
+        if date.fromisoformat(text).isoformat() == text:
+            return text
+    raise ValueError("must be a day, as YYYY-MM-DD")
 
 
 def _no_repeats(names: Iterable[str]) -> None:
@@ -79,6 +88,8 @@ Reviewer = Annotated[
 Variable = Annotated[str, Trimmed, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable")]
 
 Domain = Annotated[Label, AfterValidator(str.lower), shaped(r"[\w*.-]+", "a host or a glob, such as '*.example.com'")]
+Role = Literal["source", "build", "deployment", "policy", "ledger"]
+Day = Annotated[str, Trimmed, AfterValidator(day)]
 Host = Annotated[
     Label,
     AfterValidator(str.lower),
@@ -276,6 +287,35 @@ class Fanout(Section):
     exempt_after: int = Field(default=3, ge=1, le=100, description="Converged measures in a row that make work exempt.")
 
 
+class Signer(Section):
+    name: Label
+    key: Annotated[str, Field(max_length=1000), Trimmed] = Field(description="An Ed25519 public key, in PEM.")
+    roles: list[Annotated[Role, Trimmed]] = Field(min_length=1)
+    valid_from: Day | None = None
+    valid_until: Day | None = None
+    revoked: bool = False
+
+
+class Trust(Section):
+    signers: list[Signer] = Field(default=[], max_length=100)
+    thresholds: dict[Role, Annotated[int, Field(ge=1)]] = Field(default={}, description="By default, 1 for each role.")
+
+
+class Extends(Section):
+    bundle: Command = Field(description="A file, or github:OWNER/NAME/PATH[@REF].")
+    name: Label
+    min_version: int = 1
+    revoked: list[int] = Field(default=[], max_length=200, description="Versions that no longer count.")
+
+
+class WaiverLimits(Section):
+    never: list[Label] = Field(
+        default=[], max_length=200, description="Rules, or globs of them, that cannot be waived."
+    )
+    max_days: int = Field(default=90, ge=1, le=366)
+    max_per_rule: int = Field(default=5, ge=0, description="The paths that one rule's waivers may name in all.")
+
+
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
@@ -302,3 +342,6 @@ class Policy(Section):
     sandbox: Sandbox = Field(default_factory=Sandbox)
     agents: Annotated[list[Agent], Field(max_length=50), Distinct] = Field(default=[])
     fanout: Fanout = Field(default_factory=Fanout)
+    extends: Extends | None = None
+    trust: Trust = Field(default_factory=Trust)
+    waivers: WaiverLimits = Field(default_factory=WaiverLimits)

@@ -8,7 +8,7 @@ from depone.model.snapshot import Scan, Snapshot
 from depone.model.task import Remit
 from depone.model.text import listing
 from depone.policy.load import Effective
-from depone.rules import commands, governance, profiles, running, scope, secrets, workflows
+from depone.rules import commands, governance, profiles, running, scope, secrets, waiving, workflows
 from depone.rules.conclude import conclude
 from depone.rules.reading.edits import Edits
 from depone.rules.rule import Judgement, Rule, Witness
@@ -75,6 +75,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     findings += [LEFT_OUT.finding("This submodule has uncommitted edits.", path) for path in change.edited_submodules]
     if snapshot.edited_since:
         evidence = [_stale(item, snapshot.edited_since) for item in evidence]
+    evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
     return conclude(witness, effective, classification, len(change.files), evidence, findings, hidden)
 
 

@@ -1,6 +1,6 @@
 """Every rule that Depone has."""
 
-from depone.rules import assess, governance, injection, scope, secrets, workflows
+from depone.rules import assess, governance, injection, scope, secrets, waiving, workflows
 from depone.rules.remote import alerts, ci, scanner, standard
 from depone.rules.rule import Rule
 from depone.rules.specs import judge as specs
@@ -24,6 +24,7 @@ RULES: tuple[Rule, ...] = tuple(
         secrets,
         workflows,
         governance,
+        waiving,
         assess,
         *_REMOTE,
     )

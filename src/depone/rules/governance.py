@@ -21,14 +21,21 @@ CHANGED = Rule(
     "The change edits the policy. It is judged under the base's.",
     "Read the edit: it will govern every later change.",
 )
-RULES = (INVALID, CHANGED)
+OVERRULED = Rule(
+    "policy.overruled",
+    "low",
+    "policy",
+    "The repository's policy asks for less than the organisation's, which stands.",
+    "Remove the weaker line.",
+)
+RULES = (INVALID, CHANGED, OVERRULED)
 
 ID = "policy:repository"
 
 
 def judge(witness: Witness, effective: Effective, files: Sequence[ChangedFile]) -> Judgement:
     problems = [("The base's policy", problem) for problem in effective.problems]
-    findings = []
+    findings = [OVERRULED.finding(f"{conflict}.", effective.path) for conflict in effective.conflicts]
     for file in files:
         if POLICY_PATH in file.paths:
             message = f"The change {'adds' if file.status == 'added' else 'edits or removes'} the policy, and was "
@@ -41,6 +48,10 @@ def judge(witness: Witness, effective: Effective, files: Sequence[ChangedFile]) 
     if problems:
         reason = f"{problems[0][0]} does not apply: {problems[0][1]}"
         evidence = witness.evidence(ID, "unverified", reason, source="repository_policy", actions=[INVALID.remedy])
+    elif effective.floors:
+        above = ", ".join(floor.document.path for floor in effective.floors if floor.document and not floor.managed)
+        reason = f"Judged under the base's policy, on the organisation's{f' ({above})' * bool(above)}."
+        evidence = witness.evidence(ID, "verified", reason, source="repository_policy")
     elif effective.path:
         evidence = witness.evidence(
             ID, "verified", f"Judged under the base's {POLICY_PATH}.", source="repository_policy"

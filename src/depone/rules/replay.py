@@ -1,31 +1,19 @@
-"""Makes a snapshot safe to keep, and judges a kept one."""
+"""Judges a kept snapshot."""
+
+from dataclasses import replace
 
 from depone.model.evidence import Assessment
-from depone.model.remote import PullSnapshot, UnreadPull
 from depone.model.saved import Saved
 from depone.model.snapshot import Snapshot
+from depone.policy import floor
 from depone.policy.load import Effective, load
-from depone.rules import secrets
 from depone.rules.assess import assess
-from depone.rules.credentials import scrub
 from depone.rules.remote.pull import assess_pull
 
 
-def seal(snapshot: Snapshot | PullSnapshot | UnreadPull, effective: Effective, at: str) -> Saved:
-    """Credentials are taken out, and where they stood is recorded."""
-    if not isinstance(snapshot, UnreadPull):
-        change, hidden = secrets.sealed(snapshot.change)
-        hidden |= secrets.flagged(change.files, next((s for s in snapshot.scans if s.scanner == "kingfisher"), None))
-        if isinstance(snapshot, PullSnapshot) and snapshot.local:
-            whole, more = secrets.sealed(snapshot.local.change)
-            snapshot = snapshot.model_copy(update={"local": snapshot.local.model_copy(update={"change": whole})})
-            hidden |= more
-        snapshot = scrub(snapshot.model_copy(update={"change": change}), hidden)
-    return Saved(collected_at=at, policy=effective.document, policy_ref=effective.ref, snapshot=snapshot)
-
-
-def judge(saved: Saved, effective: Effective | None = None) -> Assessment:
-    effective = effective or load(saved.policy, saved.policy_ref)
+def judge(saved: Saved, own: Effective | None = None) -> Assessment:
+    """`own` stands in for the repository's policy. The organisation's and the waivers stay as they were."""
+    effective = replace(floor.under(own or load(saved.policy, saved.policy_ref), saved.floors), waivers=saved.waivers)
     if isinstance(saved.snapshot, Snapshot):
         return assess(saved.snapshot, effective, saved.collected_at)
     return assess_pull(saved.snapshot, effective, saved.collected_at)

@@ -19,7 +19,7 @@ from depone.policy.schema import POLICY_PATH
 from depone.policy.yamltree import Location
 from depone.rules.task import gates
 from depone.verify import outer
-from depone.verify.collect import policy_in
+from depone.verify.collect import governing, policy_in
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Settings:
         """A task keeps the policy that it began under, so no edit during it loosens anything."""
         task = task if task and task.is_open else None
         own = policy_in(repo, task.start) if repo and task else outer.in_file(root / POLICY_PATH, POLICY_PATH)
+        if repo and own.policy.extends:
+            own = governing(repo, task.start if task else repo.tree(repo.commit("HEAD")), None, own, fetch=False)
         return cls(outer.organisation(), own, outer.user(), task)
 
     @classmethod

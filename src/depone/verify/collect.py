@@ -22,11 +22,12 @@ from depone.model.text import listing
 from depone.policy import codeowners
 from depone.policy.load import Effective, load
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
+from depone.policy.waivers import WAIVERS_PATH
 from depone.rules.reading.edits import Edits
 from depone.rules.reading.roles import role_of
 from depone.rules.tests import gaming
 from depone.verify import change as changes
-from depone.verify import confinement, packages, scanners
+from depone.verify import confinement, outer, packages, scanners
 from depone.verify.bench import Bench, Progress
 from depone.verify.crossing import cross
 from depone.verify.fourway import FourWay
@@ -44,6 +45,20 @@ class Collected:
 
 def policy_in(repo: Repository, tree: str, ref: str | None = None) -> Effective:
     return load(repo.document(tree, POLICY_PATH, *MISSPELT_PATHS, most=limits.POLICY_BYTES), ref)
+
+
+def governing(
+    repo: Repository, tree: str, ref: str | None = None, own: Effective | None = None, *, fetch: bool = True
+) -> Effective:
+    """A tree's policy on the organisation's, with its waivers."""
+
+    def beside(path: str) -> str | None:
+        found = repo.document(tree, path.removeprefix("./"), most=limits.PACKET_BYTES) if ".." not in path else None
+        return found.text if found else None
+
+    own = own or policy_in(repo, tree, ref)
+    waivers = repo.document(tree, WAIVERS_PATH, most=limits.PACKET_BYTES)
+    return outer.governed(own, repo.name() if own.policy.extends else "", beside, waivers, fetch=fetch)
 
 
 def collect(
@@ -65,7 +80,7 @@ def collect(
     commit = repo.commit("HEAD") if head is None else resolve(repo, head, "--head")
     start = find_base(repo, base, commit)
     tree = worktree.snapshot(repo) if head is None else repo.tree(commit)
-    effective = policy_in(repo, start.tree, start.commit)
+    effective = governing(repo, start.tree, start.commit)
     policy, isolation = confinement.settle(effective.policy, sandbox) if run else (effective.policy, None)
     deltas = trees.compare(repo, start.tree, tree)
     branch = (repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None) if head is None else head

@@ -8,7 +8,7 @@ from depone.model.remote import PullSnapshot, UnreadPull
 from depone.policy import summary
 from depone.policy.load import Effective
 from depone.policy.schema import Policy
-from depone.rules import assess, injection
+from depone.rules import assess, injection, waiving
 from depone.rules.conclude import conclude, digested
 from depone.rules.credentials import scrub
 from depone.rules.reading.edits import Edits
@@ -69,6 +69,7 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
         evidence = [item.model_copy(update={"freshness": "stale"}) for item in evidence]
     elif isinstance(snapshot.again, Gap):
         evidence = [item.model_copy(update={"freshness": "unknown"}) for item in evidence]
+    evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
     result = conclude(witness, effective, kind, pull.changed_files, evidence, findings, hidden)
     shown = scrub(judged.gate.model_copy(update={"secret_scanners": scanners}), hidden)
     whole = PullAssessment(

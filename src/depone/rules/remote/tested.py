@@ -39,6 +39,20 @@ def changes(snapshot: PullSnapshot, edits: Edits, work_type: WorkType) -> TestCh
 
 
 def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
+    own, signed = _unsigned(witness, snapshot, edits, ci), snapshot.attested
+    if signed is None:
+        return own
+    if signed.problem:
+        reason, action = f"The signed check does not count: {signed.problem}.", "Check and sign this very head."
+        item = witness.evidence("attestation:check", "unverified", reason, source="system", actions=[action])
+        return Judgement([*own.evidence, item], own.findings)
+    reason = f"{listing(signed.signers)} signed a check of this tree, under this policy."
+    item = witness.evidence("attestation:check", "verified", reason, source="system")
+    runs = own if snapshot.local else Judgement(list(signed.evidence), list(signed.findings))
+    return Judgement([*runs.evidence, item], runs.findings)
+
+
+def _unsigned(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
     if local := snapshot.local:
         ran = tests.judge(witness, local, Edits(local.change))
         evidence = [*ran.evidence, *(commands.judge(witness, result) for result in local.commands)]

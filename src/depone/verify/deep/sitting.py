@@ -22,7 +22,7 @@ from depone.rules.conclude import conclude
 from depone.rules.rule import Judgement, Witness
 from depone.rules.worktype import classify
 from depone.verify import confinement
-from depone.verify.collect import policy_in, verified_key
+from depone.verify.collect import governing, verified_key
 
 HOW = "docs/verify.md shows the fields."
 
@@ -38,7 +38,7 @@ class Sitting:
     def at(cls, folder: Path) -> "Sitting":
         repo = Repository.find(folder)
         head = repo.commit("HEAD")
-        return cls(repo, head, worktree.snapshot(repo), policy_in(repo, repo.tree(head), head))
+        return cls(repo, head, worktree.snapshot(repo), governing(repo, repo.tree(head), head))
 
     def witness(self) -> Witness:
         sha = self.head if self.repo.tree(self.head) == self.tree else None

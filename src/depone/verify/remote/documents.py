@@ -8,7 +8,11 @@ from depone.model import limits
 from depone.model.change import Document
 from depone.model.github import Gap, Listing, TreeEntry
 from depone.policy import codeowners
+from depone.policy.load import Effective, load
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH
+from depone.policy.waivers import WAIVERS_PATH
+from depone.verify import outer
+from depone.verify.organisation import is_beside
 
 Found = Document | Gap | None
 
@@ -48,3 +52,13 @@ async def document(hosted: Hosted, path: str, ref: str, most: int, *, pinned: bo
     if found.size > most:
         return Document(path=path, blob_sha=found.sha, unread=f"it is larger than the limit of {most:,} bytes")
     return Document.of(path, found.data, most, is_link=found.kind != "file", blob_sha=found.sha)
+
+
+async def governing(hosted: Hosted, sha: str, found: Found, *, with_waivers: bool = False) -> Effective:
+    """The policy that was found in a commit, on the organisation's."""
+    own = load(found, sha)
+    source = own.policy.extends.bundle.removeprefix("./") if own.policy.extends else ""
+    wanted = [source * is_beside(source), WAIVERS_PATH * with_waivers]
+    read = [await document(hosted, path, sha, limits.PACKET_BYTES) if path else None for path in wanted]
+    bundle, waivers = (one if isinstance(one, Document) else None for one in read)
+    return outer.governed(own, hosted.name, lambda _: bundle.text if bundle else None, waivers)

@@ -33,7 +33,7 @@ async def policy_at(hosted: Hosted, ref: str) -> Effective:
     if isinstance(sha, Gap):
         return load(sha)
     root, guess = await asyncio.gather(hosted.tree(sha, whole=False), POLICY.guess(hosted, sha))
-    return load(await POLICY.settle(hosted, sha, guess, root), sha)
+    return await documents.governing(hosted, sha, await POLICY.settle(hosted, sha, guess, root))
 
 
 async def checkout(
@@ -59,7 +59,8 @@ async def checkout(
     texts |= dict.fromkeys(wanted[limits.FETCHED_FILES :], _UNREAD)
     if any(isinstance(found, Document) and credentials.find(found.text) for found in texts.values()):
         hosted.client.keep_nothing()
-    return Checkout(repo=repo, sha=sha, paths=paths, paths_gap=tree.gap, documents=texts), load(policy, sha)
+    effective = await documents.governing(hosted, sha, policy)
+    return Checkout(repo=repo, sha=sha, paths=paths, paths_gap=tree.gap, documents=texts), effective
 
 
 async def work_item(hosted: Hosted, options: BriefOptions) -> tuple[WorkSnapshot, Effective]:

@@ -52,7 +52,8 @@ async def collect(
             ),
             asyncio.gather(hosted.tree(base, whole=False), POLICY.guess(hosted, base), CODEOWNERS.guess(hosted, base)),
         )
-    effective = load(await POLICY.settle(hosted, base, policy_guess, root), base)
+    found, has_own = await POLICY.settle(hosted, base, policy_guess, root), any(e.path == ".depone" for e in root.items)
+    effective = await documents.governing(hosted, base, found, with_waivers=has_own)
     policy = effective.policy
     named = files.named(diffs.items)
 

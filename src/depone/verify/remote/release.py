@@ -8,10 +8,10 @@ from typing import TypeVar, get_args
 from depone.github.repository import Hosted
 from depone.model.github import AlertSource, Gap, Issue, Listing, TreeEntry
 from depone.model.remote import Asked, CommitSnapshot, ReleaseSnapshot, Rollback, UnreadPull
-from depone.policy.load import Effective, load
+from depone.policy.load import Effective
 from depone.rules.remote import release as rules
 from depone.verify.remote import pull as pulls
-from depone.verify.remote.documents import POLICY
+from depone.verify.remote.documents import POLICY, governing
 from depone.verify.remote.pull import each, with_logs
 from depone.verify.remote.session import refusal
 
@@ -36,7 +36,7 @@ async def of_commit(
         checks, guard, root, guess = await asyncio.gather(
             hosted.runs(commit), hosted.rules(branch), hosted.tree(commit, whole=False), POLICY.guess(hosted, commit)
         )
-    effective = load(await POLICY.settle(hosted, commit, guess, root), commit)
+    effective = await governing(hosted, commit, await POLICY.settle(hosted, commit, guess, root))
     again, checks, guard, more = await asyncio.gather(
         hosted.commit(ref), with_logs(hosted, checks), hosted.with_branch(branch, guard), also(commit, effective)
     )

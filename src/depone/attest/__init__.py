@@ -1,0 +1,1 @@
+"""Signs and verifies in-toto statements. Verification does no I/O."""
