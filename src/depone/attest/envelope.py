@@ -24,7 +24,8 @@ class Envelope:
     """A signature is always checked against the bytes as they were stored."""
 
     payload: bytes
-    signatures: tuple[tuple[str, bytes], ...] = ()
+    signatures: tuple[bytes, ...] = ()
+    hint: str = ""
 
     @classmethod
     def around(cls, kind: str, subjects: Sequence[tuple[str, Mapping[str, str]]], predicate: Any) -> "Envelope":
@@ -36,7 +37,7 @@ class Envelope:
     def read(cls, text: str, name: str) -> "Envelope":
         try:
             held = from_json(text)["dsseEnvelope"]
-            signatures = tuple((str(one.get("keyid", "")), _decoded(one["sig"])) for one in held["signatures"])
+            signatures = tuple(_decoded(one["sig"]) for one in held["signatures"])
             if held["payloadType"] == _PAYLOAD_TYPE and len(signatures) <= _MOST_SIGNATURES:
                 return cls(_decoded(held["payload"]), signatures)
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -57,12 +58,12 @@ class Envelope:
             return "", {}
 
     def signed(self, key: Ed25519PrivateKey) -> "Envelope":
-        id = keys.id_of(key.public_key())
-        return Envelope(self.payload, (*(one for one in self.signatures if one[0] != id), (id, key.sign(self._signed))))
+        return Envelope(
+            self.payload, tuple(dict.fromkeys([*self.signatures, key.sign(self._signed)])), keys.id_of(key.public_key())
+        )
 
     def is_signed_by(self, key: Ed25519PublicKey) -> bool:
-        """A key's id is only a hint, so every signature is tried."""
-        for _, signature in self.signatures:
+        for signature in self.signatures:
             try:
                 key.verify(signature, self._signed)
             except InvalidSignature:
@@ -71,7 +72,7 @@ class Envelope:
         return False
 
     def text(self) -> str:
-        signatures = [{"keyid": id, "sig": base64.b64encode(sig).decode()} for id, sig in self.signatures]
+        signatures = [{"sig": base64.b64encode(sig).decode()} for sig in self.signatures]
         held = {
             "payloadType": _PAYLOAD_TYPE,
             "payload": base64.b64encode(self.payload).decode(),
@@ -79,7 +80,7 @@ class Envelope:
         }
         bundle = {
             "mediaType": "application/vnd.dev.sigstore.bundle.v0.3+json",
-            "verificationMaterial": {"publicKey": {"hint": self.signatures[0][0]}},
+            "verificationMaterial": {"publicKey": {"hint": self.hint}},
             "dsseEnvelope": held,
         }
         return json.dumps(bundle, indent=2) + "\n"

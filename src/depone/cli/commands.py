@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from cyclopts import App, Group, Parameter
 
 from depone import __version__
-from depone.cli import governing, guarding, remote, serving, showing, specifying, work
+from depone.cli import governing, guarding, remote, reviewing, serving, showing, specifying, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.driving import agent
+from depone.cli.inbox import inbox
 from depone.cli.showing import Format, Plain
 from depone.cli.tasking import task
 from depone.cli.triaging import triage
@@ -42,19 +45,21 @@ app.command(guarding.hook, show=False)
 policy.command(guarding.explain)
 triage.group = (AUDIT,)
 app.command(triage)
-for _app in (specifying.spec, specifying.fanout, specifying.oracle):
+for _app in (specifying.spec, specifying.fanout, specifying.oracle, inbox):
     _app.group = (PLAN,)
     app.command(_app)
 for _app in (governing.attest, governing.decide, governing.waiver, governing.ledger):
     _app.group = (KEEP,)
     app.command(_app)
 app.command(governing.changeset, group=JUDGE, sort_key=3)
+reviewing.review.group = (JUDGE,)
+app.command(reviewing.review)
 policy.command(governing.pack, version_flags=())
 policy.command(governing.simulate)
 remote.evidence.group = (KEEP,)
 app.command(remote.evidence)
 _GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {
-    KEEP: (remote.diff, remote.replay, work.summary, work.handoff),
+    KEEP: (remote.diff, remote.replay, work.summary, work.handoff, reviewing.why, reviewing.report),
     PLAN: (work.context, work.plan, work.issues, work.brief),
     AUDIT: (work.protection, work.workflows, work.alerts, governing.fleet),
     SET_UP: (serving.init, serving.mcp),
@@ -62,6 +67,16 @@ _GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {
 for _group, _commands in _GROUPS.items():
     for _index, _command in enumerate(_commands, 1):
         app.command(_command, group=_group, sort_key=_index)
+
+
+def plug_in() -> None:
+    """Adds the commands of removable layers. One that has been deleted is passed over."""
+    from importlib.metadata import entry_points
+
+    for point in entry_points(group="depone.commands"):
+        with suppress(ImportError):
+            point.load().group = (PLAN,)
+            app.command(point.load())
 
 
 @app.command(group=JUDGE, sort_key=-1)
@@ -112,6 +127,7 @@ def check(
     save_snapshot
         Also write what was collected to this new file, for `depone replay`.
     """
+    from depone.model.review import Beside
     from depone.operations import check as operation
 
     destination, keep = Destination(output), showing.keeper(save_snapshot, output)
@@ -127,8 +143,8 @@ def check(
         sandbox=sandbox,
     )
     with progress() as step:
-        result = operation.check(request, step, say, keep)
-    return showing.verdict(destination, result, format, enforce)
+        result = operation.check(request, step, say, keep, beside := Beside(format == "html"))
+    return showing.verdict(destination, result, format, enforce, beside)
 
 
 @app.command(group=SET_UP, sort_key=7)
@@ -145,15 +161,19 @@ def doctor(
 
 
 @app.command(group=SET_UP, sort_key=8)
-def demo(*, format: Plain = "text", output: Path | None = None) -> None:
+def demo(*, format: Literal["text", "json", "html"] = "text", output: Path | None = None) -> None:
     """Check an honest fix and a silenced test, as an example."""
+    from depone.model.review import Beside
     from depone.operations import demo as operation
     from depone.render import text
 
     destination = Destination(output)
     with progress() as step:
-        report = operation.demo(step)
-    showing.report(destination, report, format, text.demo)
+        report = operation.demo(step, beside := Beside(format == "html"))
+    if format == "html":
+        showing.verdict(destination, report.changes[-1].assessment, format, False, beside)
+    else:
+        showing.report(destination, report, format, text.demo)
 
 
 @policy.command

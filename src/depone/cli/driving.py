@@ -8,7 +8,7 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
-from depone.cli.showing import Readable
+from depone.cli.showing import Paged, Readable
 from depone.cli.tasking import Texts
 from depone.cli.verifying import Seconds
 from depone.model import limits
@@ -88,7 +88,7 @@ def probe(
     pass_env: Texts = None,
     no_sandbox: bool = False,
     enforce: bool = False,
-    format: Readable = "text",
+    format: Paged = "text",
     output: Path | None = None,
 ) -> int:
     """Show what an agent really supports, and whether it obeys a refusal. It takes about 20 short turns.
@@ -116,6 +116,8 @@ def probe(
     request = operation.ProbeRequest(name=next(iter(before), None), transcripts=transcripts, timeout=timeout, **fields)
     with progress() as step:
         result = operation.probe(request, step, say)
+    if format == "html":
+        return showing.concluded(destination, result, format, agents.matrix, enforce)
     return showing.judged(destination, result, format, enforce, agents.matrix_text, agents.matrix_markdown)
 
 

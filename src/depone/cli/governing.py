@@ -8,7 +8,7 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
-from depone.cli.showing import Readable
+from depone.cli.showing import Paged, Readable
 from depone.cli.tasking import Number
 from depone.cli.verifying import Seconds
 from depone.model import limits
@@ -249,7 +249,7 @@ def changeset(
     *,
     timeout: Seconds = limits.GITHUB_SECONDS,
     enforce: bool = False,
-    format: Readable = "text",
+    format: Paged = "text",
     output: Path | None = None,
 ) -> int:
     """Order pull requests across repositories; show what blocks them."""
@@ -270,7 +270,7 @@ def fleet(
     timeout: Seconds = limits.GITHUB_SECONDS,
     fresh: bool = False,
     enforce: bool = False,
-    format: Readable = "text",
+    format: Paged = "text",
     output: Path | None = None,
 ) -> int:
     """Audit every repository of an organisation.

@@ -8,7 +8,7 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
-from depone.cli.showing import Format, Readable
+from depone.cli.showing import Format, Paged, Readable
 from depone.model import limits
 from depone.model.errors import DeponeError
 
@@ -86,6 +86,7 @@ def pr(
     """
     import asyncio
 
+    from depone.model.review import Beside
     from depone.operations import pull as operation
 
     destination, keep = Destination(on.output), showing.keeper(save_snapshot, on.output)
@@ -101,8 +102,8 @@ def pr(
     )
     with progress() as step:
         step("Reading the pull request")
-        result = asyncio.run(operation.pr(request, say, keep, step))
-    return showing.verdict(destination, result, format, enforce)
+        result = asyncio.run(operation.pr(request, say, keep, step, beside := Beside(format == "html")))
+    return showing.verdict(destination, result, format, enforce, beside)
 
 
 @evidence.command(name="pr")
@@ -113,7 +114,7 @@ def pull_packet(
     standard: Standard = "basic",
     no_scan: bool = False,
     enforce: bool = False,
-    format: Readable = "json",
+    format: Paged = "json",
     on: On = HERE,
 ) -> int:
     """What `depone pr` finds, as a packet. PULL is a number or an address."""
@@ -121,7 +122,7 @@ def pull_packet(
 
 
 @evidence.command(name="issue")
-def issue_packet(issue: str, /, *, enforce: bool = False, format: Readable = "json", on: On = HERE) -> int:
+def issue_packet(issue: str, /, *, enforce: bool = False, format: Paged = "json", on: On = HERE) -> int:
     """An issue's state and text. ISSUE is a number or an address."""
     return _packet(on, format, enforce, kind="issue", target=issue)
 
@@ -136,7 +137,7 @@ def release_packet(
     rollback: str | None = None,
     rollback_tested: bool = False,
     enforce: bool = False,
-    format: Readable = "json",
+    format: Paged = "json",
     on: On = HERE,
 ) -> int:
     """Whether a commit is ready to release: CI, blocking issues, changelog, rollback and security alerts.
@@ -162,7 +163,7 @@ def release_packet(
     return _packet(on, format, enforce, kind="release", target=ref, pull=pull, base=base, rollback=plan)
 
 
-def _packet(on: On, format: Readable, enforce: bool, **fields: Any) -> int:
+def _packet(on: On, format: Paged, enforce: bool, **fields: Any) -> int:
     import asyncio
 
     from depone.operations import evidence as operation

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from depone.model.base import Value
     from depone.model.evidence import Assessment
     from depone.model.packet import Packet
+    from depone.model.review import Beside
     from depone.render.page import Page
 
 Plain = Literal["text", "json"]
 Readable = Literal["text", "json", "markdown"]
-Format = Literal["text", "json", "markdown", "sarif", "github"]
+Paged = Literal["text", "json", "markdown", "html"]
+Format = Literal["text", "json", "markdown", "sarif", "github", "html"]
 
 
 def keeper(file: Path | None, output: Path | None) -> "Callable[[Value], None] | None":
@@ -25,11 +27,17 @@ def keeper(file: Path | None, output: Path | None) -> "Callable[[Value], None] |
     return Destination(file, "--save-snapshot").save if file else None
 
 
-def verdict(destination: Destination, result: "Assessment | Packet", format: Format, enforce: bool) -> int:
+def verdict(
+    destination: Destination,
+    result: "Assessment | Packet",
+    format: Format,
+    enforce: bool,
+    beside: "Beside | None" = None,
+) -> int:
     from depone.model.evidence import EXIT_CODES
     from depone.render import text, views
 
-    destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width)))
+    destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width), beside))
     return EXIT_CODES[result.verdict] if enforce else 0
 
 
@@ -40,8 +48,12 @@ def report(destination: Destination, result: Any, format: Plain, view: Callable[
     destination.write(views.as_json(result) if format == "json" else view(result, style))
 
 
-def page(destination: Destination, result: Any, format: Readable, view: "Callable[[Any], Page]") -> None:
-    if format == "markdown":
+def page(destination: Destination, result: Any, format: Paged, view: "Callable[[Any], Page]") -> None:
+    if format == "html":
+        from depone.render import html
+
+        destination.write(html.page(view(result)))
+    elif format == "markdown":
         destination.write(view(result).markdown())
     else:
         report(destination, result, format, lambda result, style: view(result).text(style))

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say, table
-from depone.cli.showing import Format, Readable
+from depone.cli.showing import Format, Paged, Readable
 from depone.cli.tasking import Texts
 from depone.cli.verifying import Seconds
 from depone.model import limits
@@ -74,7 +74,7 @@ class Crew:
 USUAL = Crew()
 
 
-def _show(destination: Destination, result: Any, format: Readable, view: str, enforce: bool = False) -> int:
+def _show(destination: Destination, result: Any, format: Paged, view: str, enforce: bool = False) -> int:
     from depone.render import fanout as views
 
     return showing.concluded(destination, result, format, getattr(views, view), enforce)
@@ -98,7 +98,7 @@ def check_specs(*, format: Readable = "text", output: Path | None = None) -> int
 
 @fanout.command(sort_key=0)
 def skeletons(
-    spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Readable = "text", output: Path | None = None
+    spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Paged = "text", output: Path | None = None
 ) -> int:
     """Have several generators say how they read a spec; show where they differ."""
     from depone.operations import fanout as operation
@@ -111,7 +111,7 @@ def skeletons(
 
 @fanout.command(sort_key=1)
 def race(
-    spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Readable = "text", output: Path | None = None
+    spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Paged = "text", output: Path | None = None
 ) -> int:
     """Have several generators build a spec; the first to pass everything is left as a branch."""
     from depone.operations import fanout as operation
@@ -129,7 +129,7 @@ def challenge(
     *,
     no_sandbox: bool = False,
     enforce: bool = False,
-    format: Readable = "text",
+    format: Paged = "text",
     output: Path | None = None,
 ) -> int:
     """Run the losers' tests, and the inputs on which generators differed, against the champion."""

@@ -13,7 +13,7 @@ from depone.model.text import count
 
 _COLUMNS = ("seq", "recordedAt", "kind", "subject", "body", "bodyDigest", "previous", "hash")
 # Retention drops only these. The others are state that commands go on from, or what people decided.
-_RESULTS = ("check", "pr", "verify", "guard", "agent", "probe", "heat")
+_RESULTS = ("check", "pr", "verify", "guard", "agent", "probe", "heat", "heartbeat")
 
 
 def verify(state_dir: Path, checkpoint: Checkpoint | None = None) -> LedgerReport:

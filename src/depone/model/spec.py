@@ -87,6 +87,7 @@ class Concern(Value):
     id: str
     radius: tuple[str, ...]
     outcomes: dict[str, Met] | None = None
+    tests: dict[str, str] = {}
     trouble: str = ""
 
 

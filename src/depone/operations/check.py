@@ -1,20 +1,22 @@
 """Judges a local change, and records the result."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import Field
 
-from depone.ledger import snapshots, store
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.clock import now
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
+from depone.model.review import Beside
 from depone.model.saved import Saved
 from depone.rules.assess import assess
 from depone.rules.sealing import seal
 from depone.tasks import looking
+from depone.verify import recording
 from depone.verify.collect import collect
 
 
@@ -36,7 +38,9 @@ def check(
     progress: Callable[[str], None],
     warn: Callable[[str], None],
     keep: Callable[[Saved], None] | None = None,
+    beside: Beside | None = None,
 ) -> Assessment:
+    began = time.monotonic()
     if request.deep and not request.run:
         raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
     if request.cluster and not request.deep:
@@ -61,9 +65,12 @@ def check(
         result = replay.judge(saved)
     else:
         result = assess(found.snapshot, found.policy, now(), found.edits)
-    store.record(found.repo.state_dir, "check", result.subject.tree or "", result, warn)
-    if snapshots.is_small(found.snapshot.change):
-        snapshots.keep(
-            found.repo.state_dir, result.subject.tree or "", seal(found.snapshot, found.policy, result.collected_at)
-        )
+    beside = beside or Beside()
+    beside.revision = recording.keep(
+        found.repo.state_dir, result, found.snapshot, found.policy, time.monotonic() - began, warn
+    )
+    if beside.wanted:
+        from depone.verify import exhibiting
+
+        beside.exhibits = exhibiting.of(found, result)
     return result

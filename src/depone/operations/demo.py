@@ -9,7 +9,9 @@ from pathlib import Path
 from depone.git.repository import git
 from depone.model.clock import now
 from depone.model.reports import DemoChange, DemoReport
+from depone.model.review import Beside
 from depone.rules.assess import assess
+from depone.verify import exhibiting
 from depone.verify.collect import collect
 
 _CODE = '''def shipping(total):
@@ -44,7 +46,7 @@ _CHANGES = {
 }
 
 
-def demo(progress: Callable[[str], None]) -> DemoReport:
+def demo(progress: Callable[[str], None], beside: Beside | None = None) -> DemoReport:
     with tempfile.TemporaryDirectory(prefix="depone-demo-") as folder:
         shop = Path(folder, "shop")
         venv.create(shop / ".venv", symlinks=os.name != "nt")
@@ -58,6 +60,8 @@ def demo(progress: Callable[[str], None]) -> DemoReport:
             _write(shop, *files)
             found = collect(shop, base=None, head=None, run=True, fresh=True, scan=False, progress=progress)
             changes.append(DemoChange(title=title, assessment=assess(found.snapshot, found.policy, now())))
+        if beside and beside.wanted:
+            beside.exhibits = exhibiting.of(found, changes[-1].assessment)
         return DemoReport(changes=tuple(changes))
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from depone.git.repository import Repository
 from depone.github.repository import Hosted
-from depone.ledger import files, snapshots, store
+from depone.ledger import files
 from depone.model import limits
 from depone.model.clock import now
 from depone.model.errors import DeponeError
@@ -18,12 +19,14 @@ from depone.model.evidence import WorkType
 from depone.model.gate import CommitGate, PullAssessment
 from depone.model.github import OwnJob
 from depone.model.remote import Asked, Place, PullSnapshot, Standard
+from depone.model.review import Beside
 from depone.model.saved import Saved
-from depone.rules import replay
+from depone.rules import exhibits, replay
 from depone.rules.remote.commit import gate_of
 from depone.rules.remote.pull import assess_pull
 from depone.rules.sealing import seal
 from depone.runner import sandbox, stopping
+from depone.verify import recording
 from depone.verify.remote import release, session
 from depone.verify.remote.pull import collect
 
@@ -44,7 +47,9 @@ async def pr(
     warn: Callable[[str], None],
     keep: Callable[[Saved], None] | None = None,
     progress: Callable[[str], None] = lambda _: None,
+    beside: Beside | None = None,
 ) -> PullAssessment:
+    began, beside = time.monotonic(), beside or Beside()
     place, number = session.target(request.pull, "pull", request)
     if request.run and (obstacle := sandbox.obstacle()):
         raise DeponeError(f"A pull request's code runs only in the sandbox, and {obstacle}.", sandbox.REMEDY)
@@ -77,9 +82,9 @@ async def pr(
         result = assess_pull(snapshot, effective, now())
     local = Repository.around(place.path)
     if local and local.name().casefold() == hosted.name.casefold():
-        store.record(local.state_dir, "pr", result.subject.sha or "", result, warn)
-        if isinstance(snapshot, PullSnapshot) and snapshots.is_small(snapshot.change):
-            snapshots.keep(local.state_dir, snapshot.pull.head_sha, seal(snapshot, effective, result.collected_at))
+        beside.revision = recording.keep(local.state_dir, result, snapshot, effective, time.monotonic() - began, warn)
+    if beside.wanted:
+        beside.exhibits = exhibits.of(snapshot, result, effective)
     return result
 
 

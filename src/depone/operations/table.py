@@ -19,11 +19,13 @@ from depone.model.evidence import Assessment
 from depone.model.fanout import Challenge, Race, Skeletons
 from depone.model.gate import PullAssessment
 from depone.model.handoff import Handoff, HandoffOptions, PullSummary, SummaryOptions
+from depone.model.inbox import InboxReport
 from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
 from depone.model.project import ContextOptions, RepoContext
 from depone.model.remote import Place
 from depone.model.reports import DemoReport, DoctorReport, PolicyReport, SetupReport
+from depone.model.review import Dashboard, Lineage, Records
 from depone.model.signed import Decisions, LedgerReport, Signature, Simulation, Waivers
 from depone.model.spec import OracleReport, SpecReport
 from depone.model.task import Cards, Explanation, Grants, TaskList, TaskReport
@@ -84,6 +86,10 @@ OPERATIONS = (
     Operation("policy simulate", ReplayRequest, Simulation),
     Operation("changeset", Place, ChangeSet),
     Operation("fleet", Place, Fleet),
+    Operation("review", Place, Records),
+    Operation("why", Place, Lineage),
+    Operation("report", Place, Dashboard),
+    Operation("inbox", Place, InboxReport),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),
     Operation("trace", TraceRequest, Trace),

@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -86,9 +86,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def _keys(location: Location, model: Any) -> list[str]:
     for step in location:
-        if isinstance(step, str):
+        if get_origin(model) is dict:
+            model = get_args(model)[1]
+        elif isinstance(step, str):
             kind = next(field.annotation for field in model.model_fields.values() if field.alias == step)
-            model = kind if isinstance(kind, type) and issubclass(kind, BaseModel) else get_args(kind)[0]
+            model = kind if get_origin(kind) in (None, dict) else get_args(kind)[0]
     return [field.alias for field in model.model_fields.values()]
 
 

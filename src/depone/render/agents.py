@@ -49,6 +49,13 @@ def remarks(row: Row) -> str:
     return " ".join([*([f"At {row.stage}:"] if row.stage else []), *row.notes, *proofs])
 
 
+def matrix(result: Matrix) -> Page:
+    sections: dict[str, list[str]] = {"FAIL": [], "MISSING": [], "PASS": [], "N/A": []}
+    for key, row in result.protocol_coverage.items():
+        sections[row.status].append(f"{key} ({row.level})\n{remarks(row)}")
+    return Page(f"{result.verdict.upper()}  {result.summary}", [heading(result)], sections)
+
+
 def matrix_text(result: Matrix, style: Style) -> str:
     width = max(map(len, result.protocol_coverage))
     lines = [style.paint(f"{result.verdict.upper()}  {result.summary}", BOLD), style.hang(heading(result), 0), ""]

@@ -1,5 +1,7 @@
 """An assessment as Markdown, for a pull request or an agent."""
 
+from collections.abc import Sequence
+
 from depone.model import limits
 from depone.model.evidence import Assessment, Finding
 from depone.model.packet import Packet
@@ -12,8 +14,9 @@ _TABLE_CHARACTERS = 20_000
 _RESERVE = 1_200  # For the line on what was left out, and a notice above the whole.
 
 
-def assessment(result: Assessment | Packet) -> str:
+def assessment(result: Assessment | Packet, news: Sequence[str] = ()) -> str:
     head = [f"## Depone: {result.verdict}", "", common.summary(result), "", _text(common.subject(result)), ""]
+    head += ["Since your last look:", "", *(f"- {_text(line)}" for line in news), ""] * bool(news)
     head += ["| Evidence | State | Reason |", "|---|---|---|"]
     width = min(_LONGEST_TEXT, _TABLE_CHARACTERS // max(1, len(result.evidence)))
     head += [f"| `{item.id}` | {common.state(item)} | {_text(item.reason, width)} |" for item in result.evidence]

@@ -1,5 +1,6 @@
 """The pages of a packet's difference, a trace and a triage."""
 
+from depone.model.inbox import InboxReport
 from depone.model.packet import PacketDiff, Trace
 from depone.model.text import count
 from depone.model.triage import TriageReport
@@ -45,3 +46,13 @@ def triage(result: TriageReport) -> Page:
     todo = ["depone triage record FINGERPRINT --as fixed, waived or false-positive"] * bool(result.counts["untriaged"])
     title = ", ".join(f"{number:,} {status.replace('_', ' ')}" for status, number in result.counts.items())
     return Page(title, lead, {"Alerts": rows, "Next": todo})
+
+
+def inbox(result: InboxReport) -> Page:
+    item = result.item
+    lead = (
+        [item.text, *[f"Token {item.token}, until {item.lease_until}."] * bool(item.token)]
+        if item and result.ok
+        else []
+    )
+    return Page(result.message, lead, {"Items": [f"{one.id}, {one.state}: {one.text[:200]}" for one in result.items]})

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from depone.model.evidence import Assessment, Finding
@@ -44,9 +45,12 @@ class Style:
         return ("\n" + " " * indent).join(lines)
 
 
-def assessment(result: Assessment | Packet, style: Style) -> str:
+def assessment(result: Assessment | Packet, style: Style, news: Sequence[str] = ()) -> str:
     verdict = style.paint(result.verdict.upper(), f"{BOLD};{_COLOURS[result.verdict]}")
     lines = [f"{verdict}  {common.summary(result)}", style.paint(style.hang(common.subject(result), 0), _DIM), ""]
+    lines += [style.paint("Since your last look", BOLD), *(f"  {style.hang(line, 2)}" for line in news), ""] * bool(
+        news
+    )
     states = max(len(common.state(item)) for item in result.evidence)
     ids = max(len(item.id) for item in result.evidence)
     indent = states + ids + 6

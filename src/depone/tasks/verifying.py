@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import closing
 
 from depone.git import trees
-from depone.ledger import store
 from depone.model import limits
 from depone.model.clock import now
 from depone.model.evidence import Assessment, Evidence, verdict_of
@@ -16,6 +15,7 @@ from depone.rules import scope
 from depone.rules.assess import assess
 from depone.rules.task import documents
 from depone.tasks.looking import Look
+from depone.verify import recording
 from depone.verify.bench import Bench, Progress
 from depone.verify.collect import collect
 from depone.verify.crossing import cross
@@ -51,7 +51,7 @@ def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[
         }
     )
     result = assess(snapshot, found.policy, now())
-    store.record(repo.state_dir, "check", facts.tree, result, warn)
+    recording.keep(repo.state_dir, result, snapshot, found.policy, None, warn)
     # A risk rule asks for a person's review, which a task can record and a plain check cannot.
     others = [finding for finding in result.findings if finding.rule != scope.RISK.id]
     verdict = verdict_of([item for item in result.evidence if item.id != "scope:paths"], others)

@@ -82,4 +82,7 @@ def tried(bench: Bench, written: Written, tree: str, base: str | None = None) ->
         before = tried(bench, written, base).outcomes or {}
         outcomes |= {id: "failed_before" for id, met in outcomes.items() if met == before[id] == "failed"}
     trouble = run.problem.detail if run.problem else next((case.message for case in run.cases if not case.name), "")
-    return Concern(id=written.spec.id, radius=tuple(written.spec.blast_radius), outcomes=outcomes, trouble=trouble)
+    tests = {criterion.id: written.test_of(criterion) for criterion in written.spec.criteria}
+    return Concern(
+        tests=tests, id=written.spec.id, radius=tuple(written.spec.blast_radius), outcomes=outcomes, trouble=trouble
+    )

@@ -13,7 +13,7 @@ _BY_HAZARD = {
     "destroy": "gh repo delete, gh release delete, terraform destroy, mkfs, mke2fs, wipefs, shutdown, reboot, dropdb",
     "credential": "gh auth token, gcloud auth print-access-token, npm token",
     "person": "depone task approve, depone task answer, depone task close, depone allow, depone decide, "
-    "depone waiver approve",
+    "depone waiver approve, depone review dismiss, depone review resolve, depone review delete, depone ledger prune",
     "own": "pip uninstall depone, pip3 uninstall depone, pipx uninstall depone, uv tool uninstall depone, "
     "uv pip uninstall depone",
 }

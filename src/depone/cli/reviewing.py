@@ -1,0 +1,146 @@
+"""The `review`, `why` and `report` commands."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from cyclopts import App
+
+from depone.cli import showing
+from depone.cli.console import Destination, progress, say
+from depone.cli.showing import Paged, Readable
+from depone.cli.tasking import Texts
+from depone.cli.verifying import Seconds
+from depone.model import limits
+
+review = App(name="review", help="See what is new since your last look.", sort_key=4)
+
+
+def _show(destination: Destination, result: Any, format: Any, view: str = "record") -> None:
+    from depone.render import reviews
+
+    showing.page(destination, result, format, getattr(reviews, view))
+
+
+@review.default
+def ask(
+    *,
+    agent: str | None = None,
+    ask: Texts = None,
+    timeout: Seconds = limits.TURN_SECONDS,
+    no_sandbox: bool = False,
+    format: Readable = "text",
+    output: Path | None = None,
+) -> None:
+    """Show this branch's record.
+
+    Parameters
+    ----------
+    agent
+        First have this ACP agent review the last checked tree, read-only.
+    ask
+        A follow-up question for it; 3 at most.
+    """
+    from depone.operations import review as operation
+
+    destination = Destination(output)
+    with progress() as step:
+        asked = agent and operation.by_agent(Path(), agent, ask or (), timeout, not no_sandbox, step, say)
+    _show(destination, asked or operation.show(Path(), None), format)
+
+
+@review.command(name="list")
+def listed(*, all: bool = False, format: Readable = "text", output: Path | None = None) -> None:
+    """List the records: one for each task, branch or pull request. --all includes the archived."""
+    from depone.operations import review as operation
+
+    _show(Destination(output), operation.listed(Path(), everything=all), format, "records")
+
+
+@review.command
+def show(record: str | None = None, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Show a record's findings and revisions."""
+    from depone.operations import review as operation
+
+    _show(Destination(output), operation.show(Path(), record), format)
+
+
+def _disposing(name: str, disposition: Literal["dismissed", "resolved"]) -> None:
+    @review.command(name=name, help=f"Mark a finding as {disposition}, for as long as its evidence is the same.")
+    def dispose(
+        finding: str,
+        /,
+        *,
+        record: str | None = None,
+        reason: str = "",
+        by: str | None = None,
+        format: Readable = "text",
+        output: Path | None = None,
+    ) -> None:
+        from depone.operations import review as operation
+
+        _show(Destination(output), operation.dispose(Path(), record, finding, disposition, reason, by), format)
+
+
+_disposing("dismiss", "dismissed")
+_disposing("resolve", "resolved")
+
+
+@review.command
+def archive(record: str | None = None, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Leave a record out of the list, until its next revision."""
+    from depone.operations import review as operation
+
+    _show(Destination(output), operation.archive(Path(), record), format)
+
+
+@review.command
+def delete(record: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
+    """Delete a record's revisions and dispositions for good."""
+    from depone.operations import review as operation
+
+    _show(Destination(output), operation.delete(Path(), record), format, "records")
+
+
+def why(
+    target: str,
+    /,
+    *,
+    incident: str | None = None,
+    format: Literal["text", "json", "markdown", "mermaid"] = "text",
+    output: Path | None = None,
+) -> None:
+    """Show what lies behind PATH[:LINE], a commit or a task.
+
+    Parameters
+    ----------
+    incident
+        Link this incident, by its name or address, to the target.
+    """
+    from depone.operations import why as operation
+    from depone.render import reviews
+
+    destination, result = Destination(output), operation.why(Path(), target, incident)
+    return (
+        destination.write(reviews.mermaid(result))
+        if format == "mermaid"
+        else _show(destination, result, format, "lineage")
+    )
+
+
+def report(*, anonymous: bool = False, format: Paged = "text", output: Path | None = None) -> None:
+    """Show trends from the local ledger.
+
+    Parameters
+    ----------
+    anonymous
+        Give only counts, without names, paths or text.
+    """
+    from depone.operations import report as operation
+    from depone.render import html
+
+    destination, result = Destination(output), operation.report(Path(), anonymous)
+    return (
+        destination.write(html.dashboard(result))
+        if format == "html"
+        else _show(destination, result, format, "dashboard")
+    )
