@@ -10,7 +10,9 @@ demo: .venv/installed
 toolchains:
 	npm ci --prefix tests/toolchains --ignore-scripts --no-audit --no-fund
 
+# Each command that a test starts would compile the package again where Python may not write bytecode.
 test: .venv/installed
+	$(BIN)/python -m compileall -q src
 	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal --durations 40
 
 lint: .venv/installed

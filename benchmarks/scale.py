@@ -1,4 +1,4 @@
-"""A ledger of a million entries, and a fleet of a thousand repositories on the fake."""
+"""A ledger of a million entries, a fleet of a thousand repositories on the fake, and the reports at their largest."""
 
 import os
 import statistics
@@ -53,6 +53,19 @@ def fleet(folder):
     return [report("A fleet of 1,000, against 100", round(seconds[1] / seconds[0], 1), 12)]
 
 
+def reports(folder):
+    project = Project(folder / "large").commit({f"src/m{n}.py": "A = 1\n" * 60 for n in range(3000)})
+    project.write({f"src/m{n}.py": f'password = "hunter{n}!x"\n' + f"B = '{'<&>' * 30}'\n" * 60 for n in range(3000)})
+    page = project.cli("check", "--no-run", "--no-scan", "--format", "html").stdout
+    assert "Left out for size" in page
+    body = Project(folder / "small").commit().read({"a.py": "A = 1\n"}).json
+    few, many = (measured([*DEPONE, "report"], filled(folder / f"r{n}", n, "check", body))[0] for n in (5000, 50_000))
+    return [
+        report("Megabytes in the report of 3,000 files", round(len(page.encode()) / 1e6, 1), 5),
+        report("The dashboard of 50,000 checks, against 5,000", round(many / few, 1), 12),
+    ]
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as place:
-        sys.exit(not all([*ledger(Path(place)), *fleet(Path(place))]))
+        sys.exit(not all([*ledger(Path(place)), *fleet(Path(place)), *reports(Path(place))]))

@@ -47,7 +47,7 @@ def test_inspector(tmp_path, address, transport, era):
         return json.loads(said)["result"]
 
     preview = json.dumps(CALLS["create_issue_set"] | {"repo": "acme/calc"})
-    assert len(inspect("tools/list", "--strict")["tools"]) == 14
+    assert len(inspect("tools/list", "--strict")["tools"]) == 17
     assert inspect("resources/read", "--uri", "sdlc://templates/issue")["contents"][0]["text"].startswith("## Goal")
     called = inspect("tools/call", "--tool-name", "create_issue_set", "--tool-args-json", preview)
     assert called["structuredContent"]["previewTitles"] == ["[Calc] Halve"]

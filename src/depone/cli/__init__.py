@@ -1,5 +1,6 @@
 """The `depone` command, and its one error boundary."""
 
+import gc
 import io
 import os
 import signal
@@ -16,6 +17,7 @@ _BAD_INPUT = 2
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Most of what a command makes is modules, which live to its end.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
