@@ -23,6 +23,7 @@ benchmark:
 
 Make a slug from a title.
 """
+QUICK = SPEC.partition("  - id: AC-2")[0] + "---\n"
 AMENDED = SPEC.replace("benchmark:", "  - id: AC-3\n    when: slugify('a_b')\n    then: result == 'a-b'\nbenchmark:")
 STUB = "def slugify(title):\n    raise NotImplementedError\n"
 RIGHT = "import re\n\n\ndef slugify(title):\n    return '-'.join(re.findall('[a-z0-9]+', title.lower()))\n"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import BROKEN, FIXED, REGRESSION, TESTS
+from depone.cli.commands import app
+from support import BROKEN, FIXED, REGRESSION, TESTS, cli
 
 ROOT = Path(__file__).parents[2]
 
@@ -96,3 +97,12 @@ def test_an_interrupt_leaves_no_process_and_no_copy(project, tmp_path, number):
 def test_the_generated_docs_are_current():
     done = subprocess.run([sys.executable, ROOT / "scripts/reference.py", "--check"], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_the_help_fits_one_screen_and_it_and_the_completion_name_every_command():
+    lines = cli("--help").stdout.splitlines()
+    assert (len(lines) <= 24, max(map(len, lines)) <= 80, lines[3].split()[0]) == (True, True, "check")
+    script = cli("completion", "bash").stdout
+    assert subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
+    for name in set(app) - {"hook", "assess-pr", "-h"}:
+        assert (name in " ".join(lines), name in script) == (True, True), name

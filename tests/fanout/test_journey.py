@@ -18,7 +18,7 @@ from depone.policy import spec as specs
 from depone.policy.schema import Fanout
 from depone.rules.specs import racing
 from driven import offline
-from specified import AMENDED, RIGHT, SLOW, SPEC, WRONG, shop
+from specified import AMENDED, QUICK, RIGHT, SLOW, SPEC, WRONG, shop
 from support import Result, needs, policy
 
 pytestmark = [needs("bwrap"), pytest.mark.usefixtures("home")]
@@ -113,7 +113,9 @@ def test_from_an_ambiguous_spec_to_a_regression_that_the_oracle_catches(project,
     assert fanout.bisect(project.commit({"README.md": "Later"}).root, None, None, print).commit == guilty
 
 
-def test_the_zones_of_an_oracle_and_its_life(project):
+def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch):
+    monkeypatch.setattr("depone.model.limits.COMPARED_INPUTS", 100)
+
     def consulted(code):
         return Result(fanout.consult(project.write({"shop/text.py": code}).root, None, print))
 
@@ -172,7 +174,7 @@ def test_whoever_cheats_loses(project):
 
 
 def test_an_interrupted_race_resumes_and_keeps_its_champion(project, tmp_path):
-    shop(project)
+    shop(project, QUICK)
     waiting = f"test -e {tmp_path}/go || sleep 600; exit 1"
     words = [
         "fanout",
@@ -197,20 +199,12 @@ def test_an_interrupted_race_resumes_and_keeps_its_champion(project, tmp_path):
     )
 
 
-def test_the_policy_can_merge_candidates(project):
+def test_the_policy_can_merge_candidates(project, monkeypatch):
     mark = 'grep -q "^+import re" $DEPONE_PROMPT && echo "# merged"'
     command = f"({mark}; printf %s {shlex.quote(RIGHT)}) > shop/text.py"
     settings = {"generators": [{"command": command}], "matrix": [{"paths": ["shop/"], "mode": "merge"}]}
-    result = race(
-        shop(
-            project,
-            SPEC.replace(
-                "  - id: AC-2\n    forall: {title: str}\n    property: slugify(slugify(title)) == slugify(title)\n", ""
-            ),
-            **policy(f"fanout: {json.dumps(settings)}"),
-        ),
-        count=2,
-    )
+    monkeypatch.setattr("depone.model.limits.COMPARED_INPUTS", 10)
+    result = race(shop(project, QUICK, **policy(f"fanout: {json.dumps(settings)}")), count=2)
     assert (result.mode, result.champion.index) == ("merge", 2)
     assert project.git("show", f"{result.champion.branch}:shop/text.py").startswith("# merged")
 

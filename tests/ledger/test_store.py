@@ -37,7 +37,9 @@ def test_it_is_append_only(tmp_path, statement):
 
 def test_each_check_is_recorded(project):
     result = project.commit().read({"a.py": "1"})
-    assert [json.loads(row[4]) for row in rows(project.root / ".git/depone")] == [json.loads(result.json)]
+    recorded = rows(project.root / ".git/depone")
+    assert [(row[2], json.loads(row[4])) for row in recorded[:1]] == [("check", json.loads(result.json))]
+    assert [row[2] for row in recorded[1:]] == ["review"]
 
 
 def test_a_damaged_ledger_is_left_alone_and_costs_no_verdict(project):

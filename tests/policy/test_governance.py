@@ -196,3 +196,10 @@ def test_an_abused_waiver_does_nothing(project, edits, verdict):
     project.commit({".depone/waivers.yml": json.dumps({"waivers": [sound | edit for edit in edits]})})
     assert project.read({"docs/a.md": "ghp_" + noise(36)}).verdict == verdict
     assert project.read({"docs/big.md": "x\n" * 2**20 + "y"}).verdict in ("needs_evidence", "blocked")
+
+
+def test_layers_that_cannot_be_combined_give_no_pass(project, org):
+    org.pack(1, f"protectedPaths: {[f'a{number}' for number in range(200)]}")
+    assert (
+        project.commit(policy(org.extends() + "protectedPaths: [b]")).read({"b.md": "new"}).verdict == "needs_evidence"
+    )

@@ -16,11 +16,10 @@ from depone.model.errors import DeponeError
 from depone.operations import fanout, report
 from depone.pools import dispatch, settings, watching
 from hub.server import Site
-from specified import RIGHT, SPEC, STUB, shop
+from specified import QUICK, RIGHT, STUB, shop
 from support import cli, noise
 
 ROOT = Path(__file__).parent.parent.parent
-QUICK = re.sub(r"  - id: AC-2.*?(?=---)", "", SPEC, flags=re.S)
 PATCH = "".join(difflib.unified_diff(STUB.splitlines(True), RIGHT.splitlines(True), "a/shop/text.py", "b/shop/text.py"))
 AGENT, PERSON = {"username": "CodeBuddy", "is_npc": True}, {"username": "CodeBuddy", "is_npc": False}
 

@@ -138,7 +138,7 @@ def test_spec_check_finds_each_way_for_a_spec_and_its_test_to_part(project):
     ]:
         project.write({TESTS: text, "specs/slug.md": SPEC} | files)
         assert [said in one for one in problems(project)] == [True] * bool(said), said
-    assert project.cli("spec", "check").returncode == 1
+    assert project.cli("spec", "check", "specs/slug.md").returncode == 1
     project.write({"specs/slug.md": SPEC.replace("imports:", "new: [shop/text.py]\nimports:")})
     assert (compile_all(project).ok, problems(project)) == (True, [])
     with pytest.raises(DeponeError, match="not compiled by Depone"):

@@ -9,6 +9,7 @@ from types import FrameType
 
 from cyclopts import CycloptsError
 
+from depone.cli import overview
 from depone.cli.commands import app, plug_in
 from depone.cli.console import say
 from depone.model.errors import DeponeError
@@ -31,6 +32,9 @@ def _run() -> int:
     try:
         if not sys.argv[1:] or sys.argv[1].startswith("-") or sys.argv[1] not in app:
             plug_in()
+        if sys.argv[1:] in ([], ["--help"], ["-h"]):
+            print(overview.text(app), end="")
+            return 0
         return int(app(exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         say(f"depone: {' '.join(str(error).split())} See `depone --help`.")

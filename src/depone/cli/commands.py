@@ -176,6 +176,13 @@ def demo(*, format: Literal["text", "json", "html"] = "text", output: Path | Non
         showing.report(destination, report, format, text.demo)
 
 
+@app.command(group=SET_UP, sort_key=10)
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print a completion script, to save where your shell looks for them."""
+    plug_in()
+    print(app.generate_completion(shell=shell))
+
+
 @policy.command
 def validate(file: Path | None = None, /, *, format: Plain = "text", output: Path | None = None) -> int:
     """Check the work tree's policy, or FILE. Exits 1 if it is not valid."""

@@ -30,9 +30,11 @@ def add(text: str, /, *, id: str, format: Readable = "text", output: Path | None
 @inbox.command
 def claim(*, lease: Seconds = 3600, format: Readable = "text", output: Path | None = None) -> int:
     """Take the item that has waited longest, for --lease seconds. With none, record a heartbeat."""
+    from depone.model.inbox import Claimed
     from depone.operations import inbox as operation
 
-    return _show(Destination(output), operation.of(Path()).claim(lease), format)
+    destination, result = Destination(output), operation.of(Path()).claim(lease)
+    return _show(destination, Claimed(item=result.item) if format == "json" else result, format)
 
 
 @inbox.command

@@ -89,11 +89,11 @@ def compile_specs(*specs: str, format: Readable = "text", output: Path | None = 
 
 
 @spec.command(name="check")
-def check_specs(*, format: Readable = "text", output: Path | None = None) -> int:
+def check_specs(*specs: str, format: Readable = "text", output: Path | None = None) -> int:
     """Exit 1 for a bad spec, a missing path, or a test that is edited, deleted or out of date."""
     from depone.operations import spec as operation
 
-    return _show(Destination(output), operation.check_specs(operation.SpecRequest()), format, "specs")
+    return _show(Destination(output), operation.check_specs(operation.SpecRequest(specs=specs)), format, "specs")
 
 
 @fanout.command(sort_key=0)

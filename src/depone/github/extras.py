@@ -47,7 +47,7 @@ async def read(client: Client, repo: str, number: int) -> Extras:
             gap = Gap(kind="cut_short", detail="GitHub's pages of threads do not end")
         if gap or not cursor:
             threads = tuple(thread for page in pages for thread in page.threads.items)
-            return pages[0].model_copy(update={"threads": Listing(items=threads, gap=gap)})
+            return pages[0].model_copy(update={"threads": Listing[Thread](items=threads, gap=gap)})
         cursors.append(cursor)
 
 

@@ -22,3 +22,7 @@ class InboxReport(Value):
     message: str
     item: Item | None = None
     items: tuple[Item, ...] = ()
+
+
+class Claimed(Value):
+    item: Item | None

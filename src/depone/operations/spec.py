@@ -51,6 +51,17 @@ def check_specs(request: SpecRequest) -> SpecReport:
     repo = Repository.find(request.path)
     shelf = specs.shelf_in(repo, tree := worktree.snapshot(repo))
     problems = specs.problems(repo, tree, shelf)
+    if request.specs:
+        files = {(request.path / name).resolve() for name in request.specs}
+        unread = {problem.path for problem in shelf.problems if (repo.root / problem.path).resolve() in files}
+        wanted = (
+            name
+            for name in request.specs
+            if not any((request.path / name).resolve() == (repo.root / one).resolve() for one in unread)
+        )
+        shelf.specs = [specs.named(repo, tree, request.path, name) for name in wanted]
+        own = {*unread, *(path for one in shelf.specs for path in (one.path, one.tests))}
+        problems = [problem for problem in problems if problem.path in own]
     message = f"{count(len(shelf.specs), 'spec')} valid and compiled." if shelf.specs else f"{SPECS}/ has no spec."
     message = f"{count(len(problems), 'problem')}." if problems else message
     return SpecReport(ok=not problems, message=message, specs=_entries(shelf.specs), problems=tuple(problems))

@@ -19,7 +19,7 @@ from depone.model.evidence import Assessment
 from depone.model.fanout import Challenge, Race, Skeletons
 from depone.model.gate import PullAssessment
 from depone.model.handoff import Handoff, HandoffOptions, PullSummary, SummaryOptions
-from depone.model.inbox import InboxReport
+from depone.model.inbox import Claimed, InboxReport
 from depone.model.packet import Packet, PacketDiff, Trace
 from depone.model.planning import IssueSet, IssueSetOptions, Plan, PlanOptions
 from depone.model.project import ContextOptions, RepoContext
@@ -90,6 +90,7 @@ OPERATIONS = (
     Operation("why", Place, Lineage),
     Operation("report", Place, Dashboard),
     Operation("inbox", Place, InboxReport),
+    Operation("inbox claim", Place, Claimed),
     Operation("evidence", EvidenceRequest, Packet),
     Operation("diff", DiffRequest, PacketDiff),
     Operation("trace", TraceRequest, Trace),

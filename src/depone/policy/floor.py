@@ -15,9 +15,9 @@ from depone.policy.schema import Policy
 _LAYERED = ("guard", "sandbox", "profile")
 # How the two values of a field combine. For a field that is not here, the organisation's stands if it has one.
 _SUMMED = {"requiredChecks", "protectedPaths", "labels.releaseBlocking", "verify.require", "guard.forbid"}
-_SUMMED |= {"sandbox.hide", "waivers.never", "riskRules", "review.requiredReviewers", "tests.paths"}
+_SUMMED |= {"sandbox.hide", "waivers.never", "riskRules", "review.requiredReviewers"}
 _NARROWED = {"optionalChecks", "tests.passEnv", "acceptance.producers", "guard.domains", "guard.writable"}
-_NARROWED |= {"sandbox.hosts", "guard.tools", "tasks.allow"}
+_NARROWED |= {"sandbox.hosts", "guard.tools", "tasks.allow", "tests.paths"}
 _HIGHER = {"sandbox.required", "deep.minChangedLineCoverage", "deep.minMutationScore", "release.requireChangelog"}
 _HIGHER |= {"release.requireRollbackPlan", "review.requireIssueLink", "review.requireCodeOwnersForProtectedPaths"}
 _LOWER = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule"}
@@ -33,7 +33,15 @@ def under(effective: Effective, floors: Sequence[Floor]) -> Effective:
             *upper.problems,
             *[PolicyProblem(path=floor.source, line=None, message=floor.problem)] * bool(floor.problem),
         )
-        policy, fields = tighten(upper.policy, effective.policy, _LAYERED if floor.managed else ())
+        try:
+            policy, fields = tighten(upper.policy, effective.policy, _LAYERED if floor.managed else ())
+        except ValueError:
+            told = "together with the repository's policy, a list is past its limit"
+            policy, fields, problems = (
+                upper.policy,
+                [],
+                (*problems, PolicyProblem(path=floor.source, line=None, message=told)),
+            )
         conflicts = [f"{field}: {_at(effective, field)} is overruled by {_at(upper, field)}" for field in fields]
         source = PolicySource(kind="repository", path=floor.source, ref="organisation", digest=digest_of(policy))
         effective = replace(
@@ -75,10 +83,7 @@ def tighten(upper: Policy, lower: Policy, skip: Sequence[str] = ()) -> tuple[Pol
     for field, value in merged.items():
         section, _, key = field.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[key] = value
-    try:
-        return Policy.model_validate(nested), overruled
-    except ValueError:  # Together they pass the limit of a list.
-        return upper, list(below)
+    return Policy.model_validate(nested), overruled
 
 
 def _flat(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:

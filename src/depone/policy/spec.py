@@ -131,7 +131,7 @@ def is_spec(document: Document) -> bool:
     """Other Markdown may share the folder, with front matter of its own."""
     text = document.text[: limits.POLICY_BYTES]
     front = frontmatter.split(document.text)[0] or (text if text.lstrip().startswith("---") else "")
-    return bool(re.search(r"(?im)^\W?(criteria|blast_?radius)\W?[:：]", front))
+    return bool(re.search(r"(?im)^\W?(criteria|imports|blast_?radius)\W?[:：]", front))
 
 
 def read(document: Document) -> Written | list[PolicyProblem]:

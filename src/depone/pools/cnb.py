@@ -82,7 +82,7 @@ class Cnb:
                 headers={"authorization": f"Bearer {token}", "accept": _TYPE, "content-type": _TYPE},
                 timeout=30,
                 trust_env=api.startswith("https"),
-                verify=api.startswith("https"),
+                verify=api.startswith("https"),  # The only other is loopback, for which no certificates need loading.
             )
             if not reply.is_success:
                 raise Unavailable(f"CNB answered {reply.status_code}")

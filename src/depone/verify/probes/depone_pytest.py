@@ -6,6 +6,7 @@ run got.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 from collections.abc import Generator
@@ -19,6 +20,8 @@ with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
 IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
 IS_MEASURING = "DEPONE_WATCH" in os.environ or "DEPONE_MAXFAIL" in os.environ
 ROOTS: list[str] = []
+if hasattr(gc, "freeze"):  # pytest collects garbage several times as it ends, and need not search its own modules.
+    gc.freeze()
 
 
 def emit(**event: Any) -> None:
