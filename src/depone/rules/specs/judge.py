@@ -81,7 +81,7 @@ def _criteria(witness: Witness, concerned: Sequence[Concern]) -> Evidence:
     outcomes = {f"{one.id} {id}": outcome for one in concerned for id, outcome in (one.outcomes or {}).items()}
     named = {kind: [name for name, outcome in outcomes.items() if outcome == kind] for kind in set(outcomes.values())}
     state: State = "verified"
-    reason, action = f"All of {count(len(outcomes), 'criterion').replace('ons', 'a')} passed.", ""
+    reason, action = f"Criteria passed: {len(outcomes):,} of {len(outcomes):,}.", ""
     if "failed" in named:
         state, reason, action = "failed", f"Not met: {listing(named['failed'])}.", "Make the code meet the spec."
     elif "not_seen" in named:

@@ -44,7 +44,8 @@ def pytest_configure(config: Any) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: Any) -> None:
-    """A property must meet the same inputs with a mutant as without."""
+    """A property must meet the same inputs with a mutant as without. Nobody sees colours, which are slow to load."""
+    config.option.code_highlight = "no"
     if IS_MEASURING and getattr(config.option, "hypothesis_seed", "") is None:
         config.option.hypothesis_seed = "0"
 
