@@ -134,9 +134,12 @@ def test_spec_check_finds_each_way_for_a_spec_and_its_test_to_part(project):
         ({"specs/slug.md": AMENDED}, "out of date"),
         ({"specs/slug.md": None}, "its spec is gone"),
         ({"specs/slug.md": "No front matter"}, "no front matter"),
+        ({"specs/slug.md": SPEC.replace("\n", "\r"), TESTS: None}, "LF or CRLF"),
+        ({"specs/slug.md": SPEC.encode("utf-16"), TESTS: None}, "in UTF-8"),
+        ({"specs/slug.md": SPEC + "x" * 2**22, TESTS: None}, "larger than the limit"),
         ({"shop/text.py": None}, "specs/slug.md:4: blastRadius[0]: shop/text.py does not exist"),
     ]:
-        project.write({TESTS: text, "specs/slug.md": SPEC} | files)
+        project.write({TESTS: text, "specs/slug.md": SPEC}).write(files)
         assert [said in one for one in problems(project)] == [True] * bool(said), said
     assert project.cli("spec", "check", "specs/slug.md").returncode == 1
     project.write({"specs/slug.md": SPEC.replace("imports:", "new: [shop/text.py]\nimports:")})

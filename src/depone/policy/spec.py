@@ -128,16 +128,18 @@ class Written:
 
 
 def is_spec(document: Document) -> bool:
-    """Other Markdown may share the folder, with front matter of its own."""
-    text = document.text[: limits.POLICY_BYTES]
-    front = frontmatter.split(document.text)[0] or (text if text.lstrip().startswith("---") else "")
+    """Other Markdown may share the folder. A spec that is too large or oddly saved counts, so that it is refused."""
+    if document.unread:
+        return "larger" in document.unread
+    text = document.text[: limits.POLICY_BYTES].replace("\0", "").replace("\r", "\n").lstrip("\ufffd")
+    front = frontmatter.split(text)[0] or (text if text.lstrip().startswith("---") else "")
     return bool(re.search(r"(?im)^\W?(criteria|imports|blast_?radius)\W?[:：]", front))
 
 
 def read(document: Document) -> Written | list[PolicyProblem]:
     front = frontmatter.split(document.text)[0]
     if front is None:
-        why = document.unread or "it has no front matter between two lines of '---'"
+        why = document.unread or "it has no front matter between two lines of '---', in UTF-8 with LF or CRLF"
         return [PolicyProblem(path=document.path, line=1, message=why)]
     part = document.model_copy(update={"text": front})
     spec, tree, errors = strict.read(part, Spec, "a spec needs criteria", values=limits.WORKFLOW_VALUES, floats=True)
