@@ -9,7 +9,7 @@ import pytest
 from depone.model.digest import digest
 from depone.model.errors import DeponeError
 from depone.operations import attest, deciding
-from support import BROKEN, CALC, FIXED, NODE_MODULES, SEARCHED, TESTS, needs, policy, pr
+from support import BROKEN, CALC, FIXED, NODE_MODULES, REGRESSION, SEARCHED, TESTS, needs, policy, pr
 
 YESTERDAY = str(date.today() - timedelta(2))
 
@@ -130,6 +130,20 @@ def test_a_signed_check_counts_at_the_gate_only_for_its_own_tree_and_policy(proj
     stricter = {name: text + "protectedPaths: [x]\n" for name, text in trusting.items()}
     hub.tree_ids[hub.propose({"calc.py": BROKEN}, stricter).head] = result.assessment.subject.tree
     assert "another policy" in offered(a)["attestation:check"].reason
+
+
+def test_a_check_signed_from_a_later_base_cannot_vouch_for_an_earlier_silencing(project, hub, keys):
+    trusting = policy(f"trust: {json.dumps({'signers': [signer(keys['a'])]})}")
+    skipped = TESTS.replace("def test_add", "@pytest.mark.skip\ndef test_add")
+    project.calc(trusting | {"calc.py": BROKEN, "tests/test_calc.py": skipped})
+    project.git("remote", "add", "origin", "https://github.com/acme/calc")
+    change = {"calc.py": BROKEN.replace("n // 2", "n / 2"), "tests/test_calc.py": skipped + REGRESSION}
+    result = project.check(change)
+    pull = hub.propose(change, {"calc.py": CALC, "tests/test_calc.py": TESTS, **trusting})
+    hub.tree_ids[pull.head] = result.assessment.subject.tree
+    offered = pr(attestation=signed(result, keys["a"]))
+    assert (result.verdict, offered["attestation:check"].state) == ("ready", "verified")
+    assert (offered.verdict != "ready", offered["tests:integrity"].settled) == (True, False)
 
 
 def test_a_decision_goes_stale_with_its_subject_and_is_corrected_by_a_new_entry(project):

@@ -124,7 +124,7 @@ def test_a_value_is_written_as_itself(value):
 
 
 def test_spec_check_finds_each_way_for_a_spec_and_its_test_to_part(project):
-    shop(project, **{"specs/notes.md": "---\ntitle: Not a spec\n---\n"})
+    shop(project, **{"specs/notes.md": "---\ntitle: Not a spec\nimports: [other.md]\n---\n"})
     assert "it is missing" in problems(project)[0]
     compile_all(project)
     text = (project.root / TESTS).read_text()

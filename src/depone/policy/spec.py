@@ -133,7 +133,7 @@ def is_spec(document: Document) -> bool:
         return "larger" in document.unread
     text = document.text[: limits.POLICY_BYTES].replace("\0", "").replace("\r", "\n").lstrip("\ufffd")
     front = frontmatter.split(text)[0] or (text if text.lstrip().startswith("---") else "")
-    return bool(re.search(r"(?im)^\W?(criteria|imports|blast_?radius)\W?[:：]", front))
+    return bool(re.search(r"(?im)^\W?(criteria|blast_?radius)\W?[:：]", front))
 
 
 def read(document: Document) -> Written | list[PolicyProblem]:

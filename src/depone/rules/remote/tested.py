@@ -48,8 +48,12 @@ def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) 
         return Judgement([*own.evidence, item], own.findings)
     reason = f"{listing(signed.signers)} signed a check of this tree, under this policy."
     item = witness.evidence("attestation:check", "verified", reason, source="system")
-    runs = own if snapshot.local else Judgement(list(signed.evidence), list(signed.findings))
-    return Judgement([*runs.evidence, item], runs.findings)
+    if snapshot.local:
+        return Judgement([*own.evidence, item], own.findings)
+    vouched = {one.id for one in signed.evidence}
+    evidence = [*signed.evidence, *(one for one in own.evidence if one.id not in vouched), item]
+    whole = any(one.id == integrity.ID and one.subject.base_sha == snapshot.pull.base_sha for one in signed.evidence)
+    return Judgement(evidence, list(dict.fromkeys([*signed.findings, *([] if whole else own.findings)])))
 
 
 def _unsigned(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:

@@ -34,8 +34,14 @@ async def of(hosted: Hosted, held: envelope.Envelope, snapshot: PullSnapshot, ef
     }
     if problem := next((words for words, holds in objections.items() if holds), ""):
         return Attested(problem=problem)
+    # From another base, the run did not see all of the pull request's edits to the tests.
+    unseen = () if subject.base_sha == pull.base_sha else ("tests:integrity", "tests:fail-before")
     return Attested(
         signers=tuple(signers),
-        evidence=tuple(item for item in result.evidence if item.id.partition(":")[0] in _FROM_RUNS),
+        evidence=tuple(
+            item
+            for item in result.evidence
+            if item.id.partition(":")[0] in _FROM_RUNS and (item.id not in unseen or not item.settled)
+        ),
         findings=tuple(finding for finding in result.findings if finding.rule.partition(".")[0] in _FROM_RUNS),
     )
