@@ -22,3 +22,9 @@ relations:
     function: tests/relations.py:save
     inverse: tests/relations.py:reopen
     inputs: tests/relations.py:snapshots
+fuzz:
+  - { id: paths, function: tests/fuzzing.py:paths, seeds: tests/seeds/paths }
+  - { id: codeowners, function: tests/fuzzing.py:codeowners, seeds: tests/seeds/codeowners }
+  - { id: diffs, function: tests/fuzzing.py:diffs, seeds: tests/seeds/diffs }
+  - { id: shell, function: tests/fuzzing.py:shell, seeds: tests/seeds/shell }
+  - { id: spec-expressions, function: tests/fuzzing.py:spec_expressions, seeds: tests/seeds/spec-expressions }

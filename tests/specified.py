@@ -4,6 +4,7 @@ import shutil
 
 from hypothesis import configuration, strategies
 
+HYPOTHESIS = ("hypothesis", "sortedcontainers", "attrs", "attr", "_hypothesis_globals", "_hypothesis_pytestplugin")
 SPEC = """---
 id: slug
 risk: low
@@ -36,9 +37,7 @@ WRONG = "def slugify(title):\n    return title.lower().replace(' ', '-')\n"
 
 
 def shop(project, spec=SPEC, code=STUB, **more):
-    project.environment(
-        more=("hypothesis", "sortedcontainers", "attrs", "attr", "_hypothesis_globals", "_hypothesis_pytestplugin")
-    )
+    project.environment(more=HYPOTHESIS)
     strategies.text().validate()  # It writes the tables that a project has once its tests have run.
     shutil.copytree(configuration.storage_directory("unicode_data").path, project.root / ".hypothesis/unicode_data")
     files = {"shop/__init__.py": "", "shop/text.py": code, "specs/slug.md": spec, ".gitignore": ".hypothesis\n"}

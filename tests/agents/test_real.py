@@ -38,7 +38,7 @@ def test_a_real_agent_completes_a_task_and_is_stopped_at_its_edges(project, home
 
 @pytest.mark.parametrize(
     ("agent", "command"),
-    [("opencode", "opencode run go"), ("gemini", "gemini --yolo -p go"), ("qwen", "qwen --yolo -p go")],
+    [("gemini", "gemini --yolo -p go"), ("qwen", "qwen --yolo -p go")],  # tests/test_journey.py has opencode.
 )
 def test_a_real_client_obeys_the_hook_that_init_installs(project, home, agent, command):
     project.calc()

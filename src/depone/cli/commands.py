@@ -9,7 +9,7 @@ from typing import Literal
 from cyclopts import App, Group, Parameter
 
 from depone import __version__
-from depone.cli import governing, guarding, remote, reviewing, serving, showing, specifying, work
+from depone.cli import estate, governing, guarding, remote, reviewing, serving, showing, signing, specifying, work
 from depone.cli.console import Destination, progress, say
 from depone.cli.driving import agent
 from depone.cli.inbox import inbox
@@ -48,10 +48,10 @@ app.command(triage)
 for _app in (specifying.spec, specifying.fanout, specifying.oracle, inbox):
     _app.group = (PLAN,)
     app.command(_app)
-for _app in (governing.attest, governing.decide, governing.waiver, governing.ledger):
+for _app in (signing.attest, signing.decide, governing.waiver, signing.ledger):
     _app.group = (KEEP,)
     app.command(_app)
-app.command(governing.changeset, group=JUDGE, sort_key=3)
+app.command(estate.changeset, group=JUDGE, sort_key=3)
 reviewing.review.group = (JUDGE,)
 app.command(reviewing.review)
 policy.command(governing.pack, version_flags=())
@@ -61,7 +61,7 @@ app.command(remote.evidence)
 _GROUPS: dict[Group, tuple[Callable[..., object], ...]] = {
     KEEP: (remote.diff, remote.replay, work.summary, work.handoff, reviewing.why, reviewing.report),
     PLAN: (work.context, work.plan, work.issues, work.brief),
-    AUDIT: (work.protection, work.workflows, work.alerts, governing.fleet),
+    AUDIT: (work.protection, work.workflows, work.alerts, estate.fleet),
     SET_UP: (serving.init, serving.mcp),
 }
 for _group, _commands in _GROUPS.items():

@@ -68,7 +68,7 @@ class Destination:
     """Standard output, or a new file. A file that cannot be made is refused before any work is done."""
 
     def __init__(self, file: Path | None, flag: str = "--output") -> None:
-        self._file = file
+        self.file = file
         if file and os.path.lexists(file):
             raise DeponeError(f"{file} already exists, and {flag} never overwrites.", "Name a new file, or remove it.")
         if file and not file.parent.is_dir():
@@ -84,6 +84,6 @@ class Destination:
         self.write_all([text])
 
     def write_all(self, texts: Iterable[str]) -> None:
-        with self._file.open("x", encoding="utf-8") if self._file else nullcontext(sys.stdout) as stream:
+        with self.file.open("x", encoding="utf-8") if self.file else nullcontext(sys.stdout) as stream:
             stream.writelines(texts)
             stream.flush()

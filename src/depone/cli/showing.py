@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from depone.cli.console import Destination
+from depone.cli.console import Destination, say
 from depone.model.errors import DeponeError
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def verdict(
     from depone.render import text, views
 
     destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width), beside))
+    if destination.file:
+        say(" ".join([f"{result.verdict.upper()}: see {destination.file}.", *result.recommended_next_actions[:1]]))
     return EXIT_CODES[result.verdict] if enforce else 0
 
 

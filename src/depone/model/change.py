@@ -30,6 +30,7 @@ class ChangedFile(Value):
     """`old` and `new` hold whole texts only where a rule needs them: tests, settings and workflows.
 
     With `excerpt`, they hold only what a patch showed. `leaks` is set once the texts have been redacted.
+    `same_program` says that the edit changes nothing that runs.
     """
 
     path: str
@@ -43,6 +44,7 @@ class ChangedFile(Value):
     new: str | None = None
     unread: str | None = None
     excerpt: bool = False
+    same_program: bool = False
     leaks: tuple[Leak, ...] | None = None
 
     @property

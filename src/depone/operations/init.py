@@ -83,6 +83,7 @@ def _guard(repo: Repository, client: Client) -> SetupReport:
     written = tuple(hooks.install(repo, client))
     steps = [
         "Restart the client, and trust the hooks if it asks (in Codex, through /hooks). Then run `depone doctor`.",
+        "Commit the client's settings. Give the agent a scope with `depone task start GOAL --allow GLOB`.",
         *[f"`{hooks.PROGRAM}` is not on PATH, so the entry has its full path. Do not commit it."]
         * (hooks.program() != hooks.PROGRAM),
         *[f"core.hooksPath is set, so add `{hooks.PROGRAM} pre-push` to the pre-push hook there yourself."]
@@ -131,7 +132,10 @@ def _server(request: InitRequest, client: Client, folder: Path) -> SetupReport:
     if request.client == "opencode":
         entry = {"type": "local", "command": command, "enabled": True}
     old = files.read_verbatim(folder / name, limits.PACKET_BYTES) if (folder / name).exists() else ""
-    planned = {name: (_merged(name, old, settings.key, entry), _merged(name, "", settings.key, entry))}
+    whole, addition = (_merged(name, text, settings.key, entry) for text in (old, ""))
+    if client == "opencode":
+        whole, addition = (text and _with_schema(text) for text in (whole, addition))
+    planned = {name: (whole, addition)}
     for skill in _SKILLS if request.skill else ():
         path = f"{'.claude' if request.client == 'claude' else '.agents'}/skills/{skill}"
         text = resources.files("depone").joinpath("skills", skill).read_text(encoding="utf-8")
@@ -174,6 +178,13 @@ def _merged(name: str, old: str, key: str, entry: dict[str, Any]) -> str | None:
         f"{name} is not valid, or its {key} is not a plain table of servers, so it was left alone.",
         f"Correct it, or add this under {key} yourself: {json.dumps({_NAME: entry})}",
     )
+
+
+def _with_schema(text: str) -> str:
+    """OpenCode adds this line as it starts, which would be an edit outside the scope of the first task."""
+    has_one = "$schema" in jsonc.parse(text.removeprefix("\ufeff"))
+    mark = "\ufeff" * text.startswith("\ufeff")
+    return text if has_one else mark + jsonc.add(text[len(mark) :], ("$schema",), "https://opencode.ai/config.json")
 
 
 def _with_table(text: str, key: str, entry: dict[str, Any]) -> str:

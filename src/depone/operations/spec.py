@@ -43,7 +43,8 @@ def compile_specs(request: SpecRequest) -> SpecReport:
         files.replace(repo.root / written.tests, shelf.tests[written.tests])
     for path in orphans:
         (repo.root / path).unlink()
-    message = f"Compiled {count(len(chosen), 'spec')}. The tests need pytest and Hypothesis; commit them."
+    message = f"Compiled {count(len(chosen), 'spec')}. The tests need pytest and Hypothesis. "
+    message += "Commit them, write the code, and run `depone check`."
     return SpecReport(ok=True, message=message, specs=_entries(chosen), problems=(), removed=tuple(orphans))
 
 

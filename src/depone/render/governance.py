@@ -16,6 +16,7 @@ def _named(subject: Subject) -> str:
 def verification(result: Signature) -> Page:
     fields = result.model_dump(exclude={"ok", "message", "signers", "proves", "does_not_prove"}, exclude_none=True)
     sections = {"It proves": [result.proves], "It does not prove": [result.does_not_prove]}
+    sections["Next"] = ["Compare the commit and the verdict above with what you mean to merge or release."]
     return Page(result.message, [f"{key}: {value}" for key, value in fields.items()], sections if result.ok else {})
 
 

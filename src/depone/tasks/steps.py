@@ -179,7 +179,8 @@ def report(look: Look, message: str, blockers: Sequence[str] | None = None) -> T
     )
     if not task.is_open:
         where = f"Its card is {task.folder}/{remit.CARD}. Commit {task.root}/ with the change."
-        return result.model_copy(update={"next_steps": (where,) if task.folder and task.stage == "accepted" else ()})
+        then = (where if task.folder else "Commit the change.", "Open a pull request, and run `depone pr NUMBER`.")
+        return result.model_copy(update={"next_steps": then if task.stage == "accepted" else ()})
     facts, risen = look.facts, look.weighed(task)
     last = gates.following(task) == "accepted"
     standing = [_RECOVER] if look.out_of_step else (gates.to_accept if last else gates.to_advance)(task, facts)

@@ -25,6 +25,7 @@ from depone.verify.recipes import Call
 from depone.verify.runners.job import Adapter, Job, Report, Toolchain, last_words, read_report
 from depone.verify.scratch import Scratch
 from depone.verify.suites import Suite
+from depone.verify.workspace import outdated
 
 Progress = Callable[[str], None]
 
@@ -185,13 +186,15 @@ class Bench:
                 build_cache=build_cache,
                 checkouts=self.repo.checkouts(),
                 changed=[file.path for file in self._files if file.role == "source"],
+                outdated=outdated(suite.built, self._files),
                 env=env,
                 seconds=seconds,
                 box=confinement.box(self.policy, self.repo, (place, build_cache), hidden, named, env),
             )
 
     def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection) -> str:
-        what = (suite.root, suite.build, suite.junit, suite.nested, repr(tools), tree, selection, self._limit)
+        steps = (suite.build, repr(outdated(suite.built, self._files)))
+        what = (suite.root, steps, suite.junit, suite.nested, repr(tools), tree, selection, self._limit)
         where = (_own_digest(), environment.deciding(self._env), self._scratch.fingerprint, repr(self.isolation))
         key = hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
         self._attempts[key] += 1

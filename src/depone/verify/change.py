@@ -15,7 +15,8 @@ from depone.model.text import decode
 from depone.policy.schema import POLICY_PATH, Policy
 from depone.rules.reading import settings
 from depone.rules.reading.edits import may_hold_tests
-from depone.rules.reading.roles import role_of
+from depone.rules.reading.roles import PRODUCT, role_of
+from depone.rules.reading.sameness import same_program
 
 _Blob = tuple[bytes, int]
 _WHOLE_TEXT: frozenset[Role] = frozenset({"test", "settings", "workflow"})
@@ -26,9 +27,21 @@ def read(repo: Repository, deltas: Sequence[Delta], policy: Policy) -> Iterator[
     role = roles(policy)
     sides = [entry for delta in deltas for entry in (delta.old, delta.new) if _has_blob(entry)]
     blobs = repo.blobs([entry.sha for entry in sides if entry], limits.SCANNED_BYTES)
+    acted = False  # After the first edit that changes the program, the others need no comparing.
     for delta in deltas:
         old, new = (next(blobs) if _has_blob(entry) else None for entry in (delta.old, delta.new))
-        yield _file(delta, old, new, role)
+        file = _file(delta, old, new, role)
+        if not acted and file.roles & PRODUCT:
+            acted = not _same_program(delta, old, new)
+            file = file.model_copy(update={"same_program": not acted})
+        yield file
+
+
+def _same_program(delta: Delta, old: _Blob | None, new: _Blob | None) -> bool:
+    if not (delta.old and delta.new and old and new) or max(old[1], new[1]) > limits.SCANNED_BYTES:
+        return False
+    in_place = delta.old.path == delta.new.path and delta.old.mode == delta.new.mode != "120000"
+    return in_place and same_program(delta.path, decode(old[0]), decode(new[0]))
 
 
 def _has_blob(entry: Entry | None) -> bool:

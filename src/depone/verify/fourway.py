@@ -41,7 +41,9 @@ class Pair:
     @property
     def for_new_tests(self) -> Suite:
         if self.old and self.new and self.old.calls:
-            return replace(self.new, calls=(self.old if self.replaced else self.new).calls, build=self.old.build)
+            built = {package.root: package for package in (*self.new.built, *self.old.built)}
+            calls = (self.old if self.replaced else self.new).calls
+            return replace(self.new, calls=calls, build=self.old.build, built=tuple(built.values()))
         suite = self.new or self.old
         assert suite
         return suite
@@ -130,7 +132,7 @@ class FourWay:
         All are tried if no test was edited, or if a block depends on it; otherwise those near the change.
         """
         crossing = self._crossing
-        if not self._edits.product or crossing.shows_behaviour or any(run.whole for run in self.grid.old_new):
+        if not self._edits.acts or crossing.shows_behaviour or any(run.whole for run in self.grid.old_new):
             return
         in_doubt = any(case.cause == "assertion" for case in crossing.old_tests.cases)
         if crossing.passing and (in_doubt or not (crossing.failing_before or crossing.loading_before)):

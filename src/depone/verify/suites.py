@@ -15,6 +15,7 @@ from depone.rules.reading.makefile import Makefile
 from depone.rules.reading.roles import SCRIPT_SUFFIXES, in_test_folder, role_of
 from depone.rules.reading.settings import read_package, scripts_of
 from depone.verify.recipes import Call, call_in, is_build, steps
+from depone.verify.workspace import Built, Workspace
 
 SUFFIXES = {"python": (".py",), "javascript": SCRIPT_SUFFIXES, "go": (".go",), "rust": (".rs",), "command": ("",)}
 _MANIFESTS = {
@@ -48,6 +49,7 @@ class Suite:
     discovery: tuple[tuple[str, str], ...] = ()
     unittest_only: bool = False
     junit: str = ""
+    built: tuple[Built, ...] = ()
 
     @property
     def runner(self) -> str:
@@ -77,12 +79,14 @@ def discover(repo: Repository, tree: str) -> list[Suite]:
         entry for path, entry in entries.items() if posixpath.basename(path) in names and not in_test_folder(path)
     ]
     texts = {document.path: document.text for document in repo.documents(wanted)}
-    suites = []
+    suites, workspace = [], Workspace(texts, entries)
     for language in _MANIFESTS:
         homes = _homes(language, list(entries), texts)
         for root, files in sorted(homes.items()):
             nested = tuple(other for other in sorted(homes) if other != root and inside(other, root))
             if suite := _suite(language, root, files, nested, texts):
+                if language == "javascript":
+                    suite = replace(suite, built=workspace.built_for(root))
                 suites.append(_with_unittest(repo, tree, suite, files, entries) if language == "python" else suite)
     return suites
 

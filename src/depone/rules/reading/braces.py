@@ -53,6 +53,21 @@ class _Source:
         return None if start < 0 else (start, self.closes[start])
 
 
+def without_comment_lines(text: str, kept: re.Pattern[str], *, is_go: bool) -> str | None:
+    """The text less its blank lines and the comments that have their lines to themselves. None if it is unclear."""
+    literals = _GO_TEXT if is_go else _SCRIPT_TEXT
+    if not _Source(text, literals).balanced:
+        return None
+
+    def reduced(match: re.Match[str]) -> str:
+        if not match[0].startswith(("//", "/*")) or kept.search(match[0]):
+            return match[0].replace("\n", "\0n")  # A blank line in a string is no layout.
+        return "\0c" + match[0].replace("\n", "\0n") + "\0e"
+
+    lines = (line.strip() for line in literals.sub(reduced, text).split("\n"))
+    return "\n".join(line for line in lines if line and not re.fullmatch(r"\0c(?:[^\0]|\0n)*+\0e", line))
+
+
 def script(text: str) -> Outline:
     source = _Source(text, _SCRIPT_TEXT)
     if not source.balanced:

@@ -172,6 +172,7 @@ class Edits:
         self.settings = [file for file in change.files if touches_settings(file)]
         self.support = [file for file in change.files if "support" in file.roles]
         self.product = any(file.roles & PRODUCT for file in change.files)
+        self.acts = any(file.roles & PRODUCT and not file.same_program for file in change.files)
         self.old, self.new = Side(), Side()
         self.units: dict[str, list[FileEdit]] = defaultdict(list)
         self.moved: dict[str, str] = {}

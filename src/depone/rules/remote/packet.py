@@ -65,7 +65,7 @@ def packet(
         evidence=items,
         findings=shown,
         summary=summary,
-        recommended_next_actions=actions,
+        recommended_next_actions=actions or ("Publish it yourself, if you agree.",) * bool(release),
         limitations=tuple(dict.fromkeys(note for item in items for note in item.limitations)),
         budget=Budget(
             max_evidence_items=limits.PACKET_ITEMS,

@@ -20,6 +20,9 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
     if not edits.product:
         return not_applicable(witness)
     cases = [case for crossing in crossings for case in (*crossing.failing_before, *crossing.loading_before)]
+    if not (cases or edits.acts):
+        reason = "Only comments, layout or a manifest's description and linters differ, which no test could show."
+        return witness.evidence(ID, "not_applicable", reason, source="system")
     limitations = [file.limitation for file in shared]
     limitations += [
         crossing.label(f"On the old code: {run.problem.detail}")

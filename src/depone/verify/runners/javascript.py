@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,19 +46,25 @@ def _entry(runner: str, folder: Path) -> Path | None:
 
 
 def run(job: Job) -> Report:
-    folders = [
-        str(folder / "node_modules/.bin")
-        for folder in (job.folder, *job.folder.parents)
-        if folder.is_relative_to(job.copy)
+    steps = [
+        (replace(job, suite=replace(job.suite, root=package.root)), package.script)
+        for package in job.outdated
+        if any((job.copy / entry).exists() for entry in package.entries)  # Otherwise the tests use its source.
     ]
-    env = {"PATH": os.pathsep.join([*folders, job.env.get("PATH", "")])}
-    for step in job.suite.build:
-        built = job.start(step, env)
+    for place, step in (*steps, *((job, step) for step in job.suite.build)):
+        built = place.start(step, _search_path(place))
         if built.code != 0:
             failure = Case(file="", name="", outcome="failed", cause="load", message=last_words(built.output))
             return Report(built, [failure], complete=built.code is not None)
     options, filters = _split(job.args())
-    return (_node if job.call.runner == "node" else _jest_like)(job, options, filters, env)
+    return (_node if job.call.runner == "node" else _jest_like)(job, options, filters, _search_path(job))
+
+
+def _search_path(job: Job) -> dict[str, str]:
+    inner = (folder for folder in (job.folder, *job.folder.parents) if folder.is_relative_to(job.copy))
+    return {
+        "PATH": os.pathsep.join([*(str(folder / "node_modules/.bin") for folder in inner), job.env.get("PATH", "")])
+    }
 
 
 def _split(args: list[str]) -> tuple[list[str], list[str]]:

@@ -16,6 +16,7 @@ from depone.runner.process import Finished
 from depone.runner.sandbox import Box
 from depone.verify.recipes import Call
 from depone.verify.suites import Suite
+from depone.verify.workspace import Built
 
 PROBES = Path(__file__).parent.parent / "probes"
 
@@ -44,6 +45,7 @@ class Job:
     env: dict[str, str]
     seconds: float
     box: Box | None = None
+    outdated: Sequence[Built] = ()
 
     @property
     def folder(self) -> Path:

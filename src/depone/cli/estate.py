@@ -1,0 +1,58 @@
+"""The commands for many repositories at once."""
+
+from pathlib import Path
+
+from depone.cli.console import Destination, progress
+from depone.cli.governing import show
+from depone.cli.showing import Paged
+from depone.cli.verifying import Seconds
+from depone.model import limits
+
+
+def changeset(
+    file: Path,
+    /,
+    *,
+    timeout: Seconds = limits.GITHUB_SECONDS,
+    enforce: bool = False,
+    format: Paged = "text",
+    output: Path | None = None,
+) -> int:
+    """Order pull requests across repositories; show what blocks them."""
+    import asyncio
+
+    from depone.operations import estate
+
+    destination = Destination(output)
+    with progress() as step:
+        result = asyncio.run(estate.change_set(file, min(timeout, 3600), step))
+    return show(destination, result, format, "change_set", enforce)
+
+
+def fleet(
+    organisation: str,
+    /,
+    *,
+    timeout: Seconds = limits.GITHUB_SECONDS,
+    fresh: bool = False,
+    enforce: bool = False,
+    format: Paged = "text",
+    output: Path | None = None,
+) -> int:
+    """Audit every repository of an organisation.
+
+    Parameters
+    ----------
+    timeout
+        Seconds for each repository.
+    fresh
+        Begin again, instead of going on from an interrupted run.
+    """
+    import asyncio
+
+    from depone.operations import estate
+
+    destination = Destination(output)
+    with progress() as step:
+        result = asyncio.run(estate.fleet(organisation, timeout, fresh, step))
+    return show(destination, result, format, "fleet", enforce)
