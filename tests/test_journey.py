@@ -1,4 +1,4 @@
-"""A new user's whole way, with Depone installed outside the checkout, on a public project: toolz, with its own tests."""
+"""A new user's whole way, with Depone installed outside the checkout, on a public project (toolz) and its tests."""
 
 import json
 import os

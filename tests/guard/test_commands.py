@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from depone.guard import patches
 from depone.guard.effects import Unreadable
 from depone.guard.shell import script
 from guarded import refusal, shell, start, write
@@ -254,3 +255,18 @@ def test_any_line_gives_effects_or_is_called_unreadable(words):
         assert "command" in str(doubt)  # noqa: PT017
     else:
         assert all(isinstance(effect.target, str) for effect in effects)
+
+
+@pytest.mark.parametrize(
+    ("line", "target"),
+    [("touch ~$WHO/a", "\0/a"), (r"touch $'\ud800'/* ", "?/*"), (r"touch ~$'\ud800'", "~?")],
+)
+def test_a_word_that_the_system_could_not_look_up_is_still_a_write(line, target):
+    assert [(one.kind, one.target.removeprefix("/w/")) for one in script.of_line(line, "/w")] == [("write", target)]
+
+
+@pytest.mark.parametrize(
+    ("name", "path"), [(r'"\303\251\t"', "é\t"), ('"y\\w', '"y\\w'), ('"y\\"', "y?"), ('"\ud800"', "?")]
+)
+def test_a_patch_with_broken_quotes_still_names_a_file(name, path):
+    assert patches.paths_in(f"rename to {name}\n") == [path]

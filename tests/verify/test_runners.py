@@ -238,3 +238,21 @@ def test_go_test_that_patches_the_package_for_the_others_is_seen(go):
     patch = GO_OTHER.replace("TestAbs(t *testing.T) {", "TestAaa(t *testing.T) {\n\tsign = 1")
     result = go.check({"calc.go": code, "aaa_test.go": patch})
     assert (result.verdict, result["tests:integrity"].state) == ("attention", "pending"), result
+
+
+@needs("node")
+def test_a_sibling_that_is_imported_through_its_build_is_built_again(project):
+    def package(name, **more):
+        return json.dumps({"name": name, "scripts": {"test": "node --test", "build": "cp calc.js dist.js"}, **more})
+
+    own = HEADS["node"] + 'it("loads", () => {\n  assert.ok(add);\n});\n'
+    files = {"calc/package.json": package("calc", main="dist.js"), "calc/calc.js": JS, "calc/test/a.test.js": own}
+    files |= {"app/package.json": package("app", dependencies={"calc": "*"}), "calc/dist.js": JS}
+    files |= {"app/test/a.test.js": HEADS["node"].replace("../calc.js", "calc") + JS_TESTS}
+    project.commit(files | {".gitignore": "dist.js\nnode_modules\n"})
+    (project.root / "node_modules").mkdir()
+    (project.root / "node_modules/calc").symlink_to("../calc")
+    wrong = JS.replace("Math.floor", "").replace("a + b", "a - b")
+    result = project.check({"calc/calc.js": wrong, "calc/test/a.test.js": own + JS_REGRESSION})
+    assert result.one("tests.failing").tests == ("app/test/a.test.js::calc > adds",)
+    assert (project.root / "calc/dist.js").read_text() == JS

@@ -26,6 +26,7 @@ def _stripped(path: str, strip: int | None) -> str:
 
 def _unquoted(name: str) -> str:
     """Git writes a name in other scripts in quotes, with each byte as an octal escape."""
-    if not name.startswith('"'):
+    if not (name.startswith('"') and name.endswith('"')):
         return name
-    return name[1:-1].encode().decode("unicode_escape").encode("latin-1", "replace").decode("utf-8", "replace")
+    octets = name[1:-1].encode("utf-8", "replace").decode("unicode_escape", "replace")
+    return octets.encode("latin-1", "replace").decode("utf-8", "replace")

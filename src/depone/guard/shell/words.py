@@ -85,7 +85,9 @@ class Expander:
 
     def _tilde(self, word: str) -> str:
         head, slash, rest = word.partition("/")
-        return os.path.expanduser(head).translate(_QUOTE) + slash + rest if head.startswith("~") else word
+        if not head.startswith("~"):
+            return word
+        return (UNSEEN if UNSEEN in head else os.path.expanduser(head).translate(_QUOTE)) + slash + rest
 
     def _matches(self, word: str) -> list[str]:
         plain = word.translate(_UNQUOTE)
@@ -104,11 +106,12 @@ def escapes(text: str) -> str:
     if "\\" not in text:
         return text
     named = {"n": "\n", "t": "\t"}
-    return re.sub(
+    text = re.sub(
         r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|([0-7]{1,3})|(.))",
         lambda m: named.get(m[4], m[4]) if m[4] else chr(int(m[3], 8) if m[3] else int(m[1] or m[2], 16)),
         text,
     )
+    return text.encode("utf-8", "replace").decode()  # Half of a surrogate pair can be in no name.
 
 
 def _literal(data: bytes) -> str:

@@ -45,6 +45,8 @@ _META = re.compile(
     r"\.git(ignore|attributes|keep|-blame-ignore-revs)|\.(editorconfig|mailmap|flake8|dockerignore|npmignore)"
     r"|\.(pre-commit-config|readthedocs|gitlab-ci|travis)\.ya?ml|\.(eslint|prettier).*|eslint\.config\..*|CODEOWNERS"
     r"|\.?ruff\.toml|\.golangci\..*|\.env\.(example|sample|template)"
+    r"|\.bumpversion\.(cfg|toml)|\.?(renovate(rc)?|biome|knip|cspell)\.json[c5]?|\.?codecov\.ya?ml|\.?mypy\.ini"
+    r"|\.(yamlfmt|yamllint|markdownlint|codespellrc|pylintrc).*"
 )
 
 
@@ -71,6 +73,8 @@ def role_of(path: str, more_tests: Globs | None = None) -> Role:
         return "test" if runnable else "support"
     if more_tests and more_tests.matches(path):
         return "support"
+    if re.fullmatch(r"docs?/[\w-]*requirements[\w-]*\.(txt|in)", path):
+        return "meta"
     if _BUILD.fullmatch(name) or path.startswith("requirements/"):
         return "build"
     if _META.fullmatch(name) or path.startswith((".github/", ".depone/", ".vscode/", ".idea/", ".circleci/")):

@@ -17,7 +17,7 @@ _LINTERS = ("ruff", "mypy", "pyright", "black", "isort", "pylint", "codespell", 
 
 
 def same_program(path: str, old: str, new: str) -> bool:
-    """Whether only comments, docstrings or layout differ or, in a manifest, only its description and linters."""
+    """Whether only comments, docstrings, layout or the version differ or, in a manifest, description and linters."""
     if old == new or re.search("[\0\ufffd]", old + new):  # Bytes that the text does not show may differ.
         return False
     try:
@@ -49,6 +49,10 @@ def _without(table: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
 def _python(text: str) -> tuple[list[str], str]:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
+    for node in tree.body:
+        match node:
+            case ast.Assign([ast.Name("__version__")], ast.Constant(str()) as number):
+                number.value = ""
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             written = ast.get_docstring(node, clean=False)

@@ -21,7 +21,7 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
         return not_applicable(witness)
     cases = [case for crossing in crossings for case in (*crossing.failing_before, *crossing.loading_before)]
     if not (cases or edits.acts):
-        reason = "Only comments, layout or a manifest's description and linters differ, which no test could show."
+        reason = "Only comments, layout, the version, or a manifest's description or linters differ."
         return witness.evidence(ID, "not_applicable", reason, source="system")
     limitations = [file.limitation for file in shared]
     limitations += [
@@ -32,6 +32,7 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
     ]
     if not cases:
         reason = "No test fails without the change, so none shows that it works."
+        action = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."
         if any(case.cause == "load" for crossing in crossings for case in crossing.before.cases):
             reason = "On the old code only an import or build fails, and no new or edited test shows the change."
         elif not any(crossing.before.cases for crossing in crossings):
@@ -40,9 +41,11 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
             limitations.append(
                 "Only the test files that were edited, or are named after the change, ran on the old code."
             )
+        if all("source" not in file.roles or file.same_program for file in edits.change.files):
+            reason = "Only build files differ. Depone installs nothing, so both sides ran with the same packages."
+            action = "Read what the change does to the build, and see that the tests ran with the packages it asks for."
         if shared:
             reason += f" {shared[0].limitation}"
-        action = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."
         return witness.evidence(
             ID, "unverified", reason, source="local_run", required=False, limitations=limitations, actions=[action]
         )
