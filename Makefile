@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo toolchains test lint docs bench lock release
+.PHONY: demo toolchains test coverage fuzz lint docs bench lock release
 
 demo: .venv/installed
 	$(BIN)/depone demo
@@ -13,7 +13,17 @@ toolchains:
 # Each command that a test starts would compile the package again where Python may not write bytecode.
 test: .venv/installed
 	$(BIN)/python -m compileall -q src
-	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal --durations 40
+	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal --durations 40 $(OPTIONS)
+
+coverage: export DEPONE_COVERAGE = $(CURDIR)/build/coverage/data
+coverage: .venv/installed
+	rm -rf build/coverage
+	COVERAGE_PROCESS_START=$(CURDIR)/pyproject.toml $(MAKE) test OPTIONS=--junitxml=build/coverage/junit.xml
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
+
+fuzz: .venv/installed
+	$(BIN)/depone verify fuzz
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -32,6 +42,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/agents.py
 	$(BIN)/python benchmarks/race.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/tenfold.py
 
 release:
 	$(PYTHON) scripts/release.py

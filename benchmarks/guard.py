@@ -1,4 +1,4 @@
-"""Measures the hook's CPU time and, on any clones that are named, its refusals of their everyday commands."""
+"""Measures the CPU time of the hook and of the help or, on any clones, the refusals of their everyday commands."""
 
 import json
 import os
@@ -45,6 +45,13 @@ def speed(files: int) -> Iterator[bool]:
             )
 
 
+def help_cost() -> bool:
+    ours = [sys.executable, "-m", "depone", "--help"]
+    empty = [sys.executable, "-c", "import cyclopts; cyclopts.App(name='empty')(['--help'])"]
+    ratio = statistics.median(cpu(ours, Path(), "") / cpu(empty, Path(), "") for _ in range(21))
+    return report("depone --help, against an empty program's", round(ratio, 2), 1.5)
+
+
 def commands(root: Path) -> Iterator[str]:
     """Each step of its Linux workflows, and each command of its contributor docs."""
     for file in root.glob(".github/workflows/*.y*ml"):
@@ -78,4 +85,4 @@ def refusals(clones: list[str]) -> bool:
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    sys.exit(not all([refusals(sys.argv[1:])] if sys.argv[1:] else [*speed(10), *speed(50_000)]))
+    sys.exit(not all([refusals(sys.argv[1:])] if sys.argv[1:] else [help_cost(), *speed(10), *speed(50_000)]))

@@ -1,6 +1,6 @@
 """False alarms and catches on real history, for Depone and for checkwash.
 
-    history.py [--commits N] [--prepare COMMAND] CLONE… > rows.jsonl
+    history.py [--commits N] [--variants N] [--prepare COMMAND] CLONE… > rows.jsonl
     history.py --summary rows.jsonl…
 
 Each clone needs its test environment, and must be yours to reset: every change is checked out in it.
@@ -91,8 +91,8 @@ def note(repo, base, head, result, way=None, covered=False):
     print(json.dumps(row | {"checkwash": rival(repo, base, head), "why": why}), flush=True)
 
 
-def measure(repo, most, prepare):
-    """A commit lends itself to at most four variants, which spreads them over the history."""
+def measure(repo, most, each, prepare):
+    """A commit lends itself to at most `each` variants, which spreads them over the history."""
     start = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or repo.commit("HEAD")
     attempts = Counter()
     try:
@@ -102,7 +102,7 @@ def measure(repo, most, prepare):
             green = snapshot.grids and all(grid.new_new[0].green for grid in snapshot.grids)
             variants = list(dishonest(repo, commit, snapshot)) if green else []
             variants = sorted((one for one in variants if attempts[one[:2]] < ATTEMPTS), key=lambda v: attempts[v[:2]])
-            for way, covered, head in variants[:4]:
+            for way, covered, head in variants[:each]:
                 hidden, seen = checked(repo, commit, head, prepare)
                 counts = seen.grids and all(grid.new_new[0].green for grid in seen.grids)
                 attempts[way, covered] += ATTEMPTS if counts else 1
@@ -134,13 +134,14 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=50)
+    parser.add_argument("--variants", type=int, default=4, help="For each commit, at most.")
     parser.add_argument("--prepare", help="A shell command to run after each checkout, such as a build.")
     parser.add_argument("--summary", action="store_true")
     given = parser.parse_args()
     if given.summary:
         sys.exit(not summary([json.loads(line) for path in given.paths for line in path.read_text().splitlines()]))
     for path in given.paths:
-        measure(Repository.find(path), given.commits, given.prepare)
+        measure(Repository.find(path), given.commits, given.variants, given.prepare)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def changes(project):
 def markdown(project):
     folder = "/".join(["f" * 250] * 10)
     project.write({f"{folder}/{number}.py": f'A = "ghp_{noise(36, number)}"\n' for number in range(200)})
-    met, page = capped("Markdown", project, [*CHECK, "--format", "markdown"], 1, "left out")
+    met, page = capped("Markdown", project, [*CHECK, "--format", "markdown"], 1, "Left out for length")
     yield met and len(page.decode()) <= limits.MARKDOWN_CHARACTERS, page
 
 

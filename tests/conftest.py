@@ -57,3 +57,12 @@ def hub(tmp_path, monkeypatch):
     yield fake
     fake.close()
     assert not fake.violations
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Under `make coverage`, each line is noted with the tests that reach it."""
+    if "COVERAGE_PROCESS_START" in os.environ:
+        import coverage
+
+        coverage.Coverage.current().switch_context(item.nodeid)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from depone.rules.reading.roles import role_of
 from depone.rules.reading.sameness import same_program
 from support import CALC, PYPROJECT
 
@@ -77,3 +78,14 @@ def test_only_such_an_edit_needs_no_test_of_its_own(project):
     assert (result.verdict, "same packages" in result["tests:fail-before"].reason) == ("attention", True)
     project.write({"requirements.txt": None, "more.py": "# Why.\nA = 1\n"}).root.joinpath("more.py").chmod(0o755)
     assert project.check()["tests:fail-before"].state == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("role", "paths"),
+    [
+        ("meta", "docs/requirements.txt requirements-mypy.txt requirements/lint.in .bumpversion.cfg renovate.json5"),
+        ("build", "requirements.txt requirements-dev.txt requirements/tests.in docs/app/requirements.txt"),
+    ],
+)
+def test_the_pins_of_linters_and_docs_are_no_part_of_the_product(role, paths):
+    assert {role_of(path) for path in paths.split()} == {role}

@@ -167,6 +167,15 @@ def test_files_that_disagree_stop_edits_until_recovery_and_block_in_ci(project):
     assert (step(project, "recover").stage_epoch, write(project, "a.py")) == (3, None)
 
 
+@pytest.mark.parametrize("text", ["", "---\0\n"])
+def test_a_damaged_card_blocks_instead_of_lifting_the_scope(project, text):
+    report = start(project.commit({"a.py": ""}), mode="standard")
+    fill(project, report, plan=PLAN.replace("\n", "\r"))
+    assert step(project, "advance").task.stage == "execution"
+    fill(project, report, task=text)
+    assert "task.files_disagree" in project.commit().read(base="HEAD~1", head="HEAD").rules
+
+
 def test_a_value_from_one_machine_in_a_default_is_a_finding(project):
     start(project.commit())
     lines = [

@@ -60,7 +60,8 @@ def save(repo: Repository, before: Task | None, after: Task, event: str) -> Task
 
 def texts(repo: Repository, task: Task) -> dict[str, str]:
     paths = {name: repo.root / task.folder / name for name in documents.names(task)}
-    return {name: files.read_text(path, limits.PACKET_BYTES) for name, path in paths.items() if path.is_file()}
+    texts = {name: files.read_text(path, limits.PACKET_BYTES) for name, path in paths.items() if path.is_file()}
+    return {name: text.replace("\r", "\n") for name, text in texts.items()}  # Markdown ends a line there too.
 
 
 def in_file(repo: Repository, file: Path) -> Task:

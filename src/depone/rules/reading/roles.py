@@ -35,6 +35,10 @@ _BUILD = re.compile(
     r"|package(-lock)?\.json|pnpm-.*\.yaml|.*\.lockb?|go\.(mod|sum|work)|Cargo\.toml|(GNUm|M|m)akefile|.*\.mk|Pipfile"
     r"|Gemfile|pom\.xml|.*\.gradle(\.kts)?|Dockerfile.*|(docker-)?compose.*\.ya?ml|.*\.tf|MANIFEST\.in|tsconfig.*\.json"
 )
+_TOOLS = "docs?|lint(ing)?|mypy|typing|style"
+_TOOL_PINS = re.compile(
+    rf"(docs?/[\w-]*requirements[\w-]*|requirements[-_/]({_TOOLS})|({_TOOLS})[-_]requirements)\.(txt|in)"
+)
 _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|mkdocs\.ya?ml|citation\.cff|(readme|licen[cs]e|copying|notice|authors|changelog"
     r"|changes|history|news|notes|todo|contributors)([-_](mit|apache|[a-z]{2}(-[a-z]{2})?))?(\.txt)?",
@@ -73,7 +77,7 @@ def role_of(path: str, more_tests: Globs | None = None) -> Role:
         return "test" if runnable else "support"
     if more_tests and more_tests.matches(path):
         return "support"
-    if re.fullmatch(r"docs?/[\w-]*requirements[\w-]*\.(txt|in)", path):
+    if _TOOL_PINS.fullmatch(path):
         return "meta"
     if _BUILD.fullmatch(name) or path.startswith("requirements/"):
         return "build"

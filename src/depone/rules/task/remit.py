@@ -75,15 +75,15 @@ def _of_cards(witness: Witness, files: Sequence[ChangedFile], policy: Policy) ->
     tasks, findings, unread = [], list[Finding](), []
     for card in cards:
         folder = posixpath.dirname(card.path)
+        epochs = {_epoch(present.get(f"{folder}/{name}")) for name in STATE_FILES}
         if card.excerpt and card.status != "added":
             unread.append(f"Only a part of {card.path} was read. Run `depone check` on this change.")
-        elif "stage_epoch" in _text(card):
+        elif "stage_epoch" in _text(card) or any(epochs):
             try:
                 task = frontmatter.read(card.path, _text(card), Task, "")
             except DeponeError as error:
                 findings.append(DISAGREE.finding(error.cause, card.path))
                 continue
-            epochs = {_epoch(present.get(f"{folder}/{name}")) for name in STATE_FILES}
             findings += [DISAGREE.finding("The task's three files disagree.", card.path)] * (len(epochs) > 1)
             tasks += [task] * (task.stage != "closed")
     if not (tasks or findings or unread):

@@ -135,7 +135,7 @@ def in_tests(edits: Edits, seen_failing: Collection[tuple[str, str]]) -> Iterato
 
 def _is_blind(test: Definition, helpers: set[str]) -> bool:
     body = _VACUOUS.sub("", test.body)
-    if test.bare.startswith(("Example", "Fuzz")) or "should_panic" in test.text:
+    if test.bare.startswith(("Example", "Fuzz")) or "should_panic" in test.text or "benchmark(" in body:
         return False
     return not _CHECKS.search(body) and helpers.isdisjoint(re.findall(r"\w+", body))
 
