@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OPTIONS ?= --durations 40
 
 .PHONY: demo toolchains test coverage fuzz lint docs bench lock release
 
@@ -13,7 +14,7 @@ toolchains:
 # Each command that a test starts would compile the package again where Python may not write bytecode.
 test: .venv/installed
 	$(BIN)/python -m compileall -q src
-	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal --durations 40 $(OPTIONS)
+	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal $(OPTIONS)
 
 coverage: export DEPONE_COVERAGE = $(CURDIR)/build/coverage/data
 coverage: .venv/installed

@@ -10,16 +10,28 @@ permissions:
 
 jobs:
   ci:
+    name: ${{ matrix.name }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { name: Python 3.11, python: "3.11", command: "" }
+          - { name: Python 3.13, python: "3.13", command: "" }
+          - { name: Coverage and fuzzing, python: "3.11", command: make coverage fuzz }
+          - { name: Depone on this change, python: "3.11", command: .venv/bin/depone check --base HEAD~1 --enforce }
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
+          fetch-depth: 2
       - uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5.6.0
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
       - run: |
           "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
           echo "$RUNNER_TEMP/mamba/bin" >>"$GITHUB_PATH"
-      - run: bash .ci/run
+      - run: xargs bash .ci/run <<<"$COMMAND"
+        env:
+          COMMAND: ${{ matrix.command }}

@@ -1,0 +1,3 @@
+schemaVersion: 1
+tests:
+  timeoutSeconds: 2400
