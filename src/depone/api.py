@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from depone.model import limits
+from depone.model.choices import Standard
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment, Evidence, Finding
 from depone.model.gate import PullAssessment
-from depone.model.remote import Standard
 from depone.operations import check as _check
 
 __all__ = ["Assessment", "DeponeError", "Evidence", "Finding", "PullAssessment", "check", "pr"]

@@ -13,11 +13,12 @@ from depone.cli import estate, governing, guarding, remote, reviewing, serving, 
 from depone.cli.console import Destination, progress, say
 from depone.cli.driving import agent
 from depone.cli.inbox import inbox
-from depone.cli.showing import Format, Plain
+from depone.cli.showing import Plain
 from depone.cli.tasking import task
 from depone.cli.triaging import triage
 from depone.cli.verifying import Seconds, verify
 from depone.model import limits
+from depone.model.choices import Format
 
 app = App(
     name="depone",

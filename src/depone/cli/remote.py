@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
-from depone.cli.showing import Format, Paged, Readable
+from depone.cli.showing import Paged, Readable
 from depone.model import limits
+from depone.model.choices import Format, Standard, WorkType
 from depone.model.errors import DeponeError
 
-Standard = Literal["basic", "strict", "security-focused"]
-WorkType = Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"]
 evidence = App(name="evidence", help="Write a packet on a pull request, issue or release.", sort_key=0)
 
 

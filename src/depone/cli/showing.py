@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from depone.cli.console import Destination, say
+from depone.model.choices import Format
 from depone.model.errors import DeponeError
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 Plain = Literal["text", "json"]
 Readable = Literal["text", "json", "markdown"]
 Paged = Literal["text", "json", "markdown", "html"]
-Format = Literal["text", "json", "markdown", "sarif", "github", "html"]
 
 
 def keeper(file: Path | None, output: Path | None) -> "Callable[[Value], None] | None":

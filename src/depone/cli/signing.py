@@ -10,11 +10,11 @@ from depone.cli.console import Destination, say
 from depone.cli.governing import show
 from depone.cli.showing import Readable
 from depone.cli.tasking import Number
+from depone.model.choices import Stage
 
 attest = App(name="attest", help="Sign a result, or verify a signature.", sort_key=5)
 decide = App(name="decide", help="Record who approved or rejected what.", sort_key=6)
 ledger = App(name="ledger", help="Verify, export or prune the local record.", sort_key=8)
-Stage = Literal["source", "build", "deployment"]
 
 
 @attest.command

@@ -9,10 +9,11 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say, table
-from depone.cli.showing import Format, Paged, Readable
+from depone.cli.showing import Paged, Readable
 from depone.cli.tasking import Texts
 from depone.cli.verifying import Seconds
 from depone.model import limits
+from depone.model.choices import Format
 
 spec = App(name="spec", help="Compile specs to tests, and check that they agree.", sort_key=5)
 fanout = App(name="fanout", help="Measure a spec's ambiguity, and race its implementations.", sort_key=6)

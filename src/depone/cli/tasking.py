@@ -9,12 +9,11 @@ from cyclopts import App, Parameter, validators
 from depone.cli import showing
 from depone.cli.console import Destination, progress, require_terminal, say
 from depone.cli.showing import Readable
+from depone.model.choices import Mode, Reported, Risk
 
 task = App(name="task", help="Keep an agent inside one task, from its start to its acceptance.", sort_key=0)
 Texts = list[str] | None
 Number = Annotated[int | None, Parameter(validator=validators.Number(gt=0, lt=2**31))]
-Risk = Literal["low", "medium", "high", "critical"]
-Deviation = Literal["env_blocker", "cross_slice_issue", "requirement_change", "tooling_failure", "unknown_risk"]
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
@@ -43,7 +42,7 @@ def start(
     issue: Number = None,
     type: Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"] | None = None,
     risk: Risk | None = None,
-    mode: Literal["light", "standard", "controlled"] | None = None,
+    mode: Mode | None = None,
     profile: Literal["fast", "assist", "review", "guarded", "regulated"] | None = None,
     format: Readable = "text",
     output: Path | None = None,
@@ -111,7 +110,7 @@ def ask(
     /,
     *,
     looked_at: Annotated[list[str] | None, Parameter(alias="--cite")] = None,
-    deviation: Deviation | None = None,
+    deviation: Reported | None = None,
     format: Readable = "text",
     output: Path | None = None,
 ) -> int:

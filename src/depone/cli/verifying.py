@@ -7,8 +7,8 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
-from depone.cli.showing import Format
 from depone.model import limits
+from depone.model.choices import Format
 
 Seconds = Annotated[float, Parameter(validator=validators.Number(gt=0, lte=7 * 86_400))]
 verify = App(name="verify", help="Mutants, properties, relations, fuzzing and proofs.", sort_key=2)

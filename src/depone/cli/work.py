@@ -8,9 +8,10 @@ from cyclopts import Parameter
 
 from depone.cli import showing
 from depone.cli.console import Destination, say
-from depone.cli.remote import HERE, On, WorkType
+from depone.cli.remote import HERE, On
 from depone.cli.showing import Readable
 from depone.model import limits
+from depone.model.choices import WorkType
 from depone.model.errors import DeponeError
 
 Texts = Annotated[list[str] | None, Parameter(consume_multiple=False)]

@@ -13,11 +13,11 @@ from depone.github.host import Host
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.briefing import Briefing
+from depone.model.choices import Standard, WorkType
 from depone.model.compat import CheckedChange, EvidencePacket, GateStatus, ReleaseReadiness, StandardReview
 from depone.model.errors import DeponeError
-from depone.model.evidence import WorkType
 from depone.model.packet import Claim
-from depone.model.remote import Place, Rollback, Standard
+from depone.model.remote import Place, Rollback
 from depone.model.task import TaskReport
 from depone.operations import check, evidence, pull, task
 from depone.operations.table import OPERATIONS, Operation

@@ -3,7 +3,8 @@
 from typing import Any, Literal
 
 from depone.model.base import Sparse, Value
-from depone.model.evidence import PolicySource, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import PolicySource
 
 Category = Literal[
     "instruction_override",

@@ -4,7 +4,8 @@ from typing import Literal
 
 from depone.model.base import Value
 from depone.model.briefing import Briefing, Governed, PolicySummary
-from depone.model.evidence import Assessment, Confidence, Severity, Verdict, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Assessment, Confidence, Severity, Verdict
 from depone.model.gate import CheckState, Conclusion, Coverage
 from depone.model.packet import Packet
 

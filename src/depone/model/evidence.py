@@ -6,6 +6,7 @@ from typing import Literal, Self, get_args
 from pydantic import model_validator
 
 from depone.model.base import Sparse, Value
+from depone.model.choices import Risk, WorkType
 
 State = Literal["verified", "failed", "pending", "unverified", "not_applicable"]
 Freshness = Literal["fresh", "stale", "unknown"]
@@ -24,8 +25,6 @@ Severity = Literal["info", "low", "medium", "high", "critical"]
 Confidence = Literal["low", "medium", "high"]
 Origin = Literal["platform", "default", "policy", "heuristic"]
 Verdict = Literal["blocked", "needs_evidence", "attention", "ready"]
-WorkType = Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"]
-Risk = Literal["low", "medium", "high", "critical"]
 
 EXIT_CODES: dict[Verdict, int] = {"blocked": 1, "needs_evidence": 3, "attention": 0, "ready": 0}
 _SEVERITIES = get_args(Severity)

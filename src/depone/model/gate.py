@@ -4,9 +4,9 @@ from typing import Literal
 
 from depone.model.base import Value
 from depone.model.briefing import PolicyStanding
+from depone.model.choices import Standard
 from depone.model.evidence import Assessment, PolicySource
 from depone.model.github import Demands, NeededCheck, Pull
-from depone.model.remote import Standard
 
 # In order: the first that holds wins.
 Conclusion = Literal["failing", "pending", "needs_review", "policy_gap", "no_evidence", "passing"]

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from depone.model.base import Sparse, Value
 from depone.model.briefing import Briefing, Governed, PolicySummary
-from depone.model.evidence import Evidence, Verdict, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Evidence, Verdict
 from depone.model.packet import Packet
 
 Line = Annotated[str, Field(min_length=1, max_length=1000)]

@@ -6,7 +6,8 @@ from pydantic import Field, StrictBool
 
 from depone.model.base import Sparse, Value
 from depone.model.briefing import Briefing, Governed
-from depone.model.evidence import Confidence, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Confidence
 
 Level = Literal["low", "medium", "high"]
 

@@ -1,14 +1,13 @@
 """Snapshots of a pull request, an issue and a release. Judging one needs nothing else but a policy and a time."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field, StrictBool
 
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.change import Change, Document
-from depone.model.evidence import WorkType
+from depone.model.choices import Standard, WorkType
 from depone.model.github import (
     AlertSource,
     Checks,
@@ -25,8 +24,6 @@ from depone.model.github import (
 )
 from depone.model.signed import Attested
 from depone.model.snapshot import Scan, Snapshot
-
-Standard = Literal["basic", "strict", "security-focused"]
 
 
 class Place(Value):

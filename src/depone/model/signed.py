@@ -6,9 +6,8 @@ from pydantic import ConfigDict
 
 from depone.model.base import Value
 from depone.model.change import Document
+from depone.model.choices import Stage
 from depone.model.evidence import Evidence, Finding, Freshness, Subject
-
-Stage = Literal["source", "build", "deployment"]
 
 
 class _Predicate(Value):

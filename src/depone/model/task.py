@@ -6,12 +6,11 @@ from pydantic import Field
 
 from depone.model.base import Value
 from depone.model.briefing import Briefing
-from depone.model.evidence import Assessment, Risk, Verdict, WorkType
+from depone.model.choices import Mode, Reported, Risk, WorkType
+from depone.model.evidence import Assessment, Verdict
 
-Mode = Literal["light", "standard", "controlled"]
 Profile = Literal["fast", "assist", "review", "guarded", "regulated"]
 Stage = Literal["analysis", "plan", "slices", "execution", "verification", "acceptance", "accepted", "closed"]
-Reported = Literal["env_blocker", "cross_slice_issue", "requirement_change", "tooling_failure", "unknown_risk"]
 Layer = Literal["organisation", "boundary", "path", "workspace", "task", "user", "default"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 PROFILES: tuple[Profile, ...] = get_args(Profile)

@@ -7,7 +7,8 @@ from pydantic import Field, StrictBool
 from depone.model.base import Sparse, Value
 from depone.model.briefing import Briefing
 from depone.model.change import Document
-from depone.model.evidence import Confidence, Risk, WorkType
+from depone.model.choices import Risk, WorkType
+from depone.model.evidence import Confidence
 from depone.model.github import Comment, Gap, Issue, Listed, Listing, Milestone
 from depone.model.project import Checkout, Command
 

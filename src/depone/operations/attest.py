@@ -15,10 +15,11 @@ from depone.ledger.packets import read_packet
 from depone.model import limits
 from depone.model.base import Value
 from depone.model.change import Document
+from depone.model.choices import Stage
 from depone.model.clock import now
 from depone.model.digest import digest
 from depone.model.errors import DeponeError
-from depone.model.signed import Checkpoint, LedgerReport, Signature, SignedEvidence, SignedPolicy, Stage
+from depone.model.signed import Checkpoint, LedgerReport, Signature, SignedEvidence, SignedPolicy
 from depone.policy import strict
 from depone.policy.load import load
 from depone.policy.schema import Role, Signer, Trust, day

@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from depone.model.choices import Standard
 from depone.model.clock import now
 from depone.model.errors import DeponeError
 from depone.model.packet import Claim, Packet
-from depone.model.remote import Asked, Place, Rollback, Standard
+from depone.model.remote import Asked, Place, Rollback
 from depone.rules.remote import issue as issues
 from depone.rules.remote import release as releases
 from depone.rules.remote.packet import claims_of, of_pull, packet

@@ -12,9 +12,10 @@ from depone.git import trees
 from depone.git.base import find_base
 from depone.model import limits
 from depone.model.base import Value
+from depone.model.choices import Risk
 from depone.model.deep import Inquiry
 from depone.model.errors import DeponeError
-from depone.model.evidence import Assessment, Risk, rank
+from depone.model.evidence import Assessment, rank
 from depone.policy.catalogue import Entry, Proof, Target
 from depone.policy.strict import suggest
 from depone.rules.tests import checklist, inquiries

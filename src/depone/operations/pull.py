@@ -13,12 +13,12 @@ from depone.git.repository import Repository
 from depone.github.repository import Hosted
 from depone.ledger import files
 from depone.model import limits
+from depone.model.choices import Standard, WorkType
 from depone.model.clock import now
 from depone.model.errors import DeponeError
-from depone.model.evidence import WorkType
 from depone.model.gate import CommitGate, PullAssessment
 from depone.model.github import OwnJob
-from depone.model.remote import Asked, Place, PullSnapshot, Standard
+from depone.model.remote import Asked, Place, PullSnapshot
 from depone.model.review import Beside
 from depone.model.saved import Saved
 from depone.rules import exhibits, replay

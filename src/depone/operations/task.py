@@ -9,9 +9,9 @@ from pydantic import Field
 
 from depone.git.repository import Repository
 from depone.model.base import Value
+from depone.model.choices import Mode, Reported, Risk, WorkType
 from depone.model.errors import DeponeError
-from depone.model.evidence import Risk, WorkType
-from depone.model.task import Mode, Profile, Reported, Task, TaskList, TaskReport
+from depone.model.task import Profile, Task, TaskList, TaskReport
 from depone.model.text import count
 from depone.tasks import record, starting, steps, undo
 from depone.tasks.looking import Look

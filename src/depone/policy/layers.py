@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from depone.guard.standing import covers
-from depone.model.task import PROFILES, Layer, Mode, Overrides, Profile
+from depone.model.choices import Mode
+from depone.model.task import PROFILES, Layer, Overrides, Profile
 from depone.policy.schema import Policy
 from depone.policy.yamltree import Location
 

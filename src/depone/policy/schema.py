@@ -13,8 +13,8 @@ from depone.guard.standing import TASKS_ROOT
 from depone.guard.workspace import POLICY_FILE
 from depone.model import limits
 from depone.model.base import Value
+from depone.model.choices import Risk, WorkType
 from depone.model.deep import Instrument
-from depone.model.evidence import Risk, WorkType
 from depone.model.task import Profile
 
 POLICY_PATH = POLICY_FILE

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from depone.model import limits
 from depone.model.change import Document
-from depone.model.evidence import Risk
+from depone.model.choices import Risk
 from depone.model.reports import PolicyProblem
 from depone.policy import frontmatter, strict
 from depone.policy.schema import Command, Distinct, Label, Pattern, Section, Trimmed, shaped

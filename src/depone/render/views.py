@@ -1,15 +1,12 @@
 """Picks the view for a result and a format."""
 
-from typing import Literal
-
 from depone.model.base import Value
+from depone.model.choices import Format
 from depone.model.evidence import Assessment
 from depone.model.packet import Packet
 from depone.model.review import Beside
 from depone.render import annotations, markdown, reviews, sarif, text
 from depone.render.text import Style
-
-Format = Literal["text", "json", "markdown", "sarif", "github", "html"]
 
 
 def as_json(result: Value) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from depone.model.change import Change, Document
-from depone.model.evidence import Assessment, Evidence, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Assessment, Evidence
 from depone.model.snapshot import Scan, Snapshot
 from depone.model.task import Remit
 from depone.model.text import listing

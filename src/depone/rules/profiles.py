@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from depone.model.evidence import Evidence, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Evidence
 from depone.model.snapshot import Snapshot
 from depone.policy import layers
 from depone.policy.schema import Policy

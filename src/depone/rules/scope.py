@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from depone.guard.paths import Globs
 from depone.model.change import ChangedFile, Document
-from depone.model.evidence import Finding, Severity, WorkType, rank
+from depone.model.choices import WorkType
+from depone.model.evidence import Finding, Severity, rank
 from depone.model.text import count, listing
 from depone.policy.codeowners import LOCATIONS, Codeowners
 from depone.policy.schema import Policy

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from depone.guard.paths import Globs
 from depone.model.change import ChangedFile
-from depone.model.evidence import Classification, Confidence, Risk, WorkType, rank
+from depone.model.choices import Risk, WorkType
+from depone.model.evidence import Classification, Confidence, rank
 from depone.policy.schema import Policy, RiskRule
 from depone.rules import knowledge
 from depone.rules.reading.roles import PRODUCT, role_of

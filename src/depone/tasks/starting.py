@@ -13,10 +13,10 @@ from depone.git.repository import Repository
 from depone.guard.paths import normalise
 from depone.guard.standing import STATE_FILES, epoch_in
 from depone.model import limits
+from depone.model.choices import Mode, Risk, WorkType
 from depone.model.clock import now
 from depone.model.errors import DeponeError
-from depone.model.evidence import Risk, WorkType
-from depone.model.task import Mode, Profile, Task
+from depone.model.task import Profile, Task
 from depone.policy.schema import Policy
 from depone.rules.credentials import redact
 from depone.rules.task import ceremony, remit

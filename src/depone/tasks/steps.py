@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 from depone.git.repository import Repository
 from depone.ledger import store
+from depone.model.choices import Reported
 from depone.model.clock import now
 from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment
-from depone.model.task import Approval, Question, Reported, Task, TaskReport
+from depone.model.task import Approval, Question, Task, TaskReport
 from depone.render import tasks as views
 from depone.rules.task import ceremony, documents, gates, remit
 from depone.tasks import cards, looking, record, starting, verifying

@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from depone.model.evidence import WorkType
+from depone.model.choices import WorkType
 from served import call
 from support import policy
 

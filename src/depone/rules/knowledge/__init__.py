@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from depone.model import limits
 from depone.model.base import Value
-from depone.model.evidence import Risk, WorkType
+from depone.model.choices import Risk, WorkType
 from depone.policy import yamltree
 
 BlastRadius = Literal["local", "repository", "cross-system", "cross-tenant", "unknown"]

@@ -49,8 +49,8 @@ def _without(table: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
 def _python(text: str) -> tuple[list[str], str]:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
-    for node in tree.body:
-        match node:
+    for statement in tree.body:
+        match statement:
             case ast.Assign([ast.Name("__version__")], ast.Constant(str()) as number):
                 number.value = ""
     for node in ast.walk(tree):

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from depone.model.evidence import Evidence, Finding, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Evidence, Finding
 from depone.model.gate import BranchProtection, Gate, LinkedIssue
 from depone.model.github import Gap, Issue
 from depone.model.remote import PullSnapshot

@@ -1,7 +1,8 @@
 """Judges a pull request: the gate, the rules that `check` applies to a diff, and the review standard."""
 
 from depone.model.change import ChangedFile, Document
-from depone.model.evidence import Classification, Evidence, Subject, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Classification, Evidence, Subject
 from depone.model.gate import PullAssessment, TestChanges
 from depone.model.github import Gap, Pull
 from depone.model.remote import PullSnapshot, UnreadPull

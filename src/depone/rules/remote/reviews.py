@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from depone.guard.paths import Globs
 from depone.model.change import ChangedFile, Document
-from depone.model.evidence import Evidence, WorkType, rank
+from depone.model.choices import WorkType
+from depone.model.evidence import Evidence, rank
 from depone.model.gate import Ownership
 from depone.model.github import Demands, Gap, Push
 from depone.model.remote import PullSnapshot

@@ -1,7 +1,8 @@
 """The test evidence of a pull request. Unless its code was run, CI's results and the diff stand for the tests."""
 
 from depone.model.change import ChangedFile
-from depone.model.evidence import Evidence, WorkType
+from depone.model.choices import WorkType
+from depone.model.evidence import Evidence
 from depone.model.gate import Coverage, TestChanges
 from depone.model.remote import PullSnapshot
 from depone.model.text import count, listing

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from depone.model import limits
 from depone.model.change import ChangedFile
-from depone.model.evidence import Risk, rank
-from depone.model.task import MODES, Mode, Overrides, Stage, Task
+from depone.model.choices import Mode, Risk
+from depone.model.evidence import rank
+from depone.model.task import MODES, Overrides, Stage, Task
 from depone.policy import layers
 from depone.policy.layers import DEMANDS
 from depone.policy.schema import Policy

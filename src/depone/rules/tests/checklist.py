@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from depone.model.choices import Risk
 from depone.model.deep import Inquiry
-from depone.model.evidence import Risk, rank
+from depone.model.evidence import rank
 from depone.policy.catalogue import Proof
 
 _FOR = ("mathematicalCore", "stateMachine", "cryptographicPrimitive", "smallStableCore")

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from depone.model.choices import WorkType
 from depone.model.deep import Inquiry, Instrument
-from depone.model.evidence import Evidence, State, WorkType
+from depone.model.evidence import Evidence, State
 from depone.model.snapshot import Snapshot
 from depone.model.text import count
 from depone.policy.schema import CATALOGUE_PATH, Policy

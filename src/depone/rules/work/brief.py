@@ -4,8 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from depone.model.choices import Risk
 from depone.model.digest import digest
-from depone.model.evidence import Classification, Risk, rank
+from depone.model.evidence import Classification, rank
 from depone.model.github import Comment, Gap, Issue
 from depone.model.project import Checkout, Command
 from depone.model.text import listing

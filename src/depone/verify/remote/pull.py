@@ -8,7 +8,7 @@ from depone.github import extras as graphql
 from depone.github.repository import Hosted
 from depone.model import limits
 from depone.model.change import Change, ChangedFile, Document
-from depone.model.evidence import WorkType
+from depone.model.choices import WorkType
 from depone.model.github import Checks, Demands, Extras, Gap, Issue, Listing, Protection, Pull, Push, Review
 from depone.model.remote import Asked, PullSnapshot, UnreadPull
 from depone.policy.load import Effective, load
