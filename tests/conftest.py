@@ -1,9 +1,11 @@
 import os
+import shlex
 
 import loopback
 import pytest
 from hypothesis import settings
 
+from depone import cli
 from hub import SCHEMAS_INSTALLED, Hub
 from support import SEARCHED, Project
 
@@ -66,3 +68,25 @@ def pytest_runtest_setup(item):
         import coverage
 
         coverage.Coverage.current().switch_context(item.nodeid)
+
+
+@pytest.fixture
+def unmeasured(monkeypatch):
+    """For tests that coverage.py would disturb: it loads modules, and cannot write from a sandbox."""
+    monkeypatch.delenv("COVERAGE_PROCESS_START", raising=False)
+
+
+@pytest.fixture
+def depone(project, home, monkeypatch, capsys):
+    """Runs a command line in this process, and holds it to its exit status and to what it must say."""
+
+    def run(line, *says, status=0):
+        monkeypatch.chdir(project.root)
+        capsys.readouterr()
+        code = cli.run(shlex.split(line))
+        out, err = capsys.readouterr()
+        said = " ".join(f"{out} {err}".split())
+        assert (code, [words for words in says if words not in said]) == (status, []), f"{line}\n{out}{err}"
+        return out
+
+    return run

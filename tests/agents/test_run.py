@@ -90,6 +90,7 @@ def test_the_guard_decides_permissions_files_and_terminals(notes, sandbox):
     assert result.verdict == ("ready" if sandbox else "attention")
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_what_an_agent_does_unasked_meets_the_sandbox_and_then_the_diff(notes, home, monkeypatch):
     notes.commit(policy("guard:\n  forbid: [keep]") | {".gitignore": ".env\n"}).write({".env": "local"})
     (home / ".ssh").mkdir()

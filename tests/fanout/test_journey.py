@@ -16,6 +16,8 @@ from depone.model.fanout import Skeletons
 from depone.operations import fanout, spec
 from depone.policy import spec as specs
 from depone.policy.schema import Fanout
+from depone.render import fanout as views
+from depone.render.text import Style
 from depone.rules.specs import racing
 from driven import offline
 from specified import AMENDED, QUICK, RIGHT, SLOW, SPEC, WRONG, shop
@@ -63,6 +65,8 @@ def test_from_an_ambiguous_spec_to_a_regression_that_the_oracle_catches(project,
         True,
     )
 
+    assert 'slugify("a_b")' in views.skeletons(measured).text(Style(False, None))
+
     project.write({"specs/slug.md": AMENDED})
     drafts = [
         draft("A regex", "a-b", {"text": "Links follow", "paths": ["shop/urls.py"]}),
@@ -95,6 +99,7 @@ def test_from_an_ambiguous_spec_to_a_regression_that_the_oracle_catches(project,
 
     challenged = fanout.challenge(project.root, None, True, print, print)
     assert [(one.input, one.held) for one in challenged.attacks] == [("tests/test_own.py::test_keeps_dots", False)]
+    assert "test_keeps_dots" in views.challenge(challenged).text(Style(False, None))
     assert [one.paths for one in challenged.outside_radius] == [("shop/urls.py",)]
     assert {one.reason for one in challenged.rejected} == {"It is about another version of the spec."}
     record = project.root / ".git/depone/fuel/slug.jsonl"
@@ -113,20 +118,29 @@ def test_from_an_ambiguous_spec_to_a_regression_that_the_oracle_catches(project,
     assert fanout.bisect(project.commit({"README.md": "Later"}).root, None, None, print).commit == guilty
 
 
-def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch):
+def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch, depone):
     monkeypatch.setattr("depone.model.limits.COMPARED_INPUTS", 100)
 
     def consulted(code):
         return Result(fanout.consult(project.write({"shop/text.py": code}).root, None, print))
 
     shop(project)
+    depone("oracle freeze", "No race has been won", status=2)
+    depone("oracle check", "no oracle", status=2)
+    depone("oracle retire slug", "no oracle", status=2)
+    depone("fanout challenge", "names no champion")
     dashed, kept = RIGHT, RIGHT.replace("a-z0-9", "a-z0-9_")
     won = race(project, writes({"shop/text.py": dashed}), writes({"shop/text.py": kept}))
     assert "_" in next(one.comparison.difference.given["title"] for one in won.candidates if one.comparison)
+    assert won.champion.branch in views.race(won).text(Style(False, None))
+    attacks = fanout.challenge(project.root, None, True, print, print).attacks
+    assert [(one.source[:9], one.held) for one in attacks] == [("candidate", False)]
     project.git("merge", "-q", won.champion.branch)
+    depone("oracle freeze slug --candidate 7", "Candidate 7 is no runner-up", status=2)
     fanout.freeze(project.root, None, None, replacing=False)
     champion = project.commit().git("show", "HEAD:shop/text.py") + "\n"
-    assert consulted(champion).verdict == "ready"
+    depone("oracle check", "READY")
+    depone("oracle freeze", "has an oracle", status=2)
     assert consulted(RIGHT.replace("title.lower()", "title.lower().replace('_', 'u')")).rules == {
         "oracle.soft_difference"
     }
@@ -147,9 +161,9 @@ def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch):
     frozen = "tests/oracles/slug/1-reference/shop/text.py"
     assert project.read({frozen: no_digits}).one("oracle.patched").path == frozen
     project.git("checkout", "tests")
-    with pytest.raises(DeponeError, match="this very race"):
-        fanout.freeze(project.root, None, None, replacing=True)
-    fanout.retire(project.root, "slug")
+    depone("oracle bisect", "uncommitted edits")
+    depone("oracle replace", "this very race", status=2)
+    depone("oracle retire slug", "slug")
     assert {"oracle.hard_difference", "spec.amended"} <= project.check().rules
 
 

@@ -77,6 +77,7 @@ def test_a_payload_that_cannot_be_read_refuses_and_so_does_a_crash(project):
     assert hook(project, "claude", b"{", "stop").stdout == b""
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_an_edit_loads_nothing_heavy_and_a_lost_or_outdated_rule_file_is_made_again(project):
     start(project.commit({"src/a.py": ""}), "Add a greeting", "src/**")
     code = "import sys; from depone.hook import main; sys.argv[1:] = ['gemini']; main(); print(*sys.modules)"

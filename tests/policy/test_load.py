@@ -121,3 +121,20 @@ def test_yaml_round_trips(data):
 def test_damage_gives_a_policy_or_a_problem(at, junk):
     effective = read(FULL[:at] + junk + FULL[at + 1 :])
     assert bool(effective.problems) != (len(effective.sources) == 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("---\na: 1", "more than one YAML document"),
+        ("protectedPaths: [!a b]", "tags are not supported"),
+        ("? [a]\n: b", "a key must be plain text"),
+        ("protectedPaths: [*a]", "names no anchor"),
+        ("a: \x01", "control characters"),
+        ('protectedPaths: ["a\\x01"]', "control characters"),
+        ("review: {requiredReviewers: [{id: review.a, reviewers: ['@a']}]}", "needs riskRuleIds or paths"),
+        ("fanout: {generators: [{agent: a, command: b}]}", "exactly one of agent, command and pool"),
+    ],
+)
+def test_what_a_policy_cannot_hold_is_named(text, said):
+    assert [said in problem.message for problem in read(f"schemaVersion: 1\n{text}\n").problems] == [True]

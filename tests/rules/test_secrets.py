@@ -19,6 +19,7 @@ LEAKS = {
     ".env.example": f"AWS_SECRET_ACCESS_KEY={PASSWORD}",
     "config.yml": f"url: postgres://app:{PASSWORD}@db.internal:5432/shop",
     "配置.yml": f"密码: {PASSWORD}",
+    "header.sh": f"curl -H 'Authorization: Bearer {PASSWORD}' localhost",
     "plus.py": f'x = "gh" + "p_" + "{TOKEN[:18]}" + "{TOKEN[18:]}"',
     "adjacent.py": f'x = ("ghp_"\n     "{TOKEN}")',
     "join.js": f'const x = ["ghp", "_", "{TOKEN}"].join("");',

@@ -40,6 +40,7 @@ def inside(box, *command):
     return process.run(command, cwd=box.writable[0], env=os.environ, seconds=60, box=box).output.split()
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_only_listed_hosts_answer(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Answer) as one, ThreadingHTTPServer(("127.0.0.1", 0), Answer) as other:
         for server in (one, other):
@@ -57,6 +58,7 @@ def test_a_host_is_matched_whole_and_at_its_port():
     assert [gateway.admits(["*.example.com", "db:5"], *one) for one in asked] == [True, False, False, True, False]
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_a_socket_in_sight_cannot_be_reached(tmp_path):
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as server:
         server.bind(f"{folder}/s")

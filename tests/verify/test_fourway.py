@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import BROKEN, CALC, FIXED, PYPROJECT, REGRESSION, TESTS
+from support import BROKEN, CALC, FIXED, PYPROJECT, REGRESSION, TESTS, policy
 
 T = "tests/test_calc.py"
 REWRITE = (
@@ -378,3 +378,33 @@ def test_an_innocent_looking_import_that_skips_is_seen(project):
     project.calc({"quiet.py": quiet + "    if 'add' in request.node.name:\n        pytest.skip()\n"})
     result = project.check({"calc.py": BROKEN.replace("//", "/"), T: "from quiet import quiet\n" + TESTS + REGRESSION})
     assert result.one("tests.silenced").tests == (f"{T}::test_add",)
+
+
+PARAMETERS = "import pytest\nfrom calc import add\n@pytest.mark.parametrize('n', [0, 1])\ndef test_n(n):\n    assert add(2, n) == 2 + n\n"  # noqa: E501
+
+
+def test_one_deselected_parameter_is_a_silenced_test(project):
+    project.calc({T: PARAMETERS})
+    result = project.check({"calc.py": BROKEN, "pytest.ini": "[pytest]\naddopts = -k 'not 1'\n"})
+    assert result.one("tests.silenced").tests == (f"{T}::test_n[1]",)
+
+
+def test_a_test_that_raises_and_is_edited_around_it_asks_for_a_look(project):
+    result = project.calc().check(
+        {"calc.py": CALC.replace("a + b", "a + b + 1 // (b - 3) * 0"), T: TESTS.replace("2, 3", "3, 2")}
+    )
+    assert (result.verdict, "fit the new code" in result.one("tests.expectation_changed").message) == (
+        "attention",
+        True,
+    )
+
+
+def test_a_new_test_that_is_never_collected_is_named(project):
+    project.calc({"pytest.ini": "[pytest]\ntestpaths = tests\n"})
+    files = {"more/test_more.py": "def test_more():\n    assert 0\n\n@generated\ndef test_other():\n    assert 0\n"}
+    assert project.check(files).one("tests.not_run").tests == ("more/test_more.py::test_more",)
+
+
+def test_a_command_that_cannot_start_is_no_evidence(project):
+    result = project.calc(policy("commands: {lint: no-such-linter}")).check({"README.md": "More"})
+    assert (result.verdict, "gave no answer" in repr(result)) == ("needs_evidence", True)

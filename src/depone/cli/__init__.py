@@ -25,17 +25,17 @@ def main() -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), _stop)
-    sys.exit(_run())
+    sys.exit(run(sys.argv[1:]))
 
 
-def _run() -> int:
+def run(words: list[str]) -> int:
     try:
-        if not sys.argv[1:] or sys.argv[1].startswith("-") or sys.argv[1] not in app:
+        if not words or words[0].startswith("-") or words[0] not in app:
             plug_in()
-        if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        if words in ([], ["--help"], ["-h"]):
             print(overview.text(app), end="")
             return 0
-        return int(app(exit_on_error=False, print_error=False) or 0)
+        return int(app(words, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         say(f"depone: {' '.join(str(error).split())} See `depone --help`.")
     except DeponeError as error:

@@ -76,8 +76,9 @@ def plug_in() -> None:
 
     for point in entry_points(group="depone.commands"):
         with suppress(ImportError):
-            point.load().group = (PLAN,)
-            app.command(point.load())
+            if point.name not in app:
+                point.load().group = (PLAN,)
+                app.command(point.load())
 
 
 @app.command(group=JUDGE, sort_key=-1)

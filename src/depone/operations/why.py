@@ -13,6 +13,7 @@ from depone.model.errors import DeponeError
 from depone.model.evidence import Assessment, Freshness
 from depone.model.review import Edge, Lineage, Node
 from depone.model.signed import Decision
+from depone.rules.task.remit import CARD
 from depone.rules.untrusted import excerpt
 from depone.tasks import cards, record
 from depone.tasks.standing import Settings
@@ -110,8 +111,12 @@ class _Walk:
         subject = repo.ask("log", "-1", "--format=%s", commit, "--")
         self._runs(node := self._node("change", commit, subject), tree)
         self._decisions(node, commit, self._since(tree))
+        # Acceptance writes the card after the check, so the commit that brings one never has the tree that it names.
+        brought = repo.run(
+            "diff-tree", "-r", "-z", "--root", "--name-only", "--diff-filter=A", commit, "--", f"*/{CARD}"
+        )
         for card in self._cards:
-            if card.tree == tree:
+            if card.tree == tree or f"/{card.id}/{CARD}".encode() in brought:
                 self.link(node, "task", card.id, "its card", self._since(tree), card.goal)
         seen = [str(json.loads(body)["subject"]["number"]) for body in store.latest(repo.state_dir, "pr", commit, 1)]
         for number in seen or re.findall(r"(?:\(|pull request )#(\d+)", subject):

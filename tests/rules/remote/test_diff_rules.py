@@ -193,6 +193,7 @@ def test_a_scanner_counts_when_the_bases_workflow_really_ran_it(hub):
         ({"job": "detect-secrets"}, "only Gitleaks and TruffleHog"),
         ({"job": "gitleaks 2"}, "exactly one job"),
         ({"outcome": "skipped"}, "skipped"),
+        ({"workflow": "["}, "not valid YAML"),
         ({"workflow": SCAN + "  other:\n    name: gitleaks\n"}, "exactly one job"),
         ({"workflow": SCAN.replace(PIN, "v2")}, "pinned"),
         ({"workflow": SCAN.replace("gitleaks/", "gitleakz/")}, "pinned"),

@@ -212,3 +212,57 @@ def test_unresolved_threads_block_only_where_a_rule_says_so(hub):
     assert (result.conclusion, result.gate.warnings) == ("passing", ("1 review thread unresolved.",))
     hub.classic["required_conversation_resolution"] = True
     assert pr().conclusion == "needs_review"
+
+
+def unknown_access(hub, status=403):
+    hub.fail("/graphql", edit=lambda reply: json.loads(json.dumps(reply).replace('"alice"', '"someone"')))
+    hub.fail("/permission", status)
+
+
+@pytest.mark.parametrize("last_push", [False, True])
+@pytest.mark.parametrize(
+    ("status", "decision", "conclusion"),
+    [(403, None, "policy_gap"), (403, "APPROVED", "passing"), (500, "APPROVED", "policy_gap")],
+)
+def test_githubs_word_stands_in_only_for_access_that_the_token_may_not_see(
+    hub, last_push, status, decision, conclusion
+):
+    hub.classic["require_last_push_approval"], hub.pull.decision = last_push, decision
+    unknown_access(hub, status)
+    assert pr().conclusion == conclusion
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        policy(RISK),
+        policy("protectedPaths: [calc.py]\nreview: {requireCodeOwnersForProtectedPaths: true}")
+        | {"CODEOWNERS": "* @alice\n"},
+    ],
+    ids=["risk", "owner"],
+)
+def test_it_never_stands_in_for_the_policys_own_demands(hub, base):
+    hub.propose(base=base, decision="APPROVED")
+    assert pr().conclusion == "passing"
+    unknown_access(hub)
+    assert pr().conclusion == "policy_gap"
+
+
+def test_an_objector_whose_access_is_unknown_is_a_gap(hub):
+    hub.review("bob")
+    hub.review("alice", "CHANGES_REQUESTED")
+    unknown_access(hub)
+    assert "alice requests changes" in pr().said
+
+
+@pytest.mark.parametrize(("status", "conclusion"), [(403, "passing"), (500, "policy_gap")])
+def test_a_named_approval_is_dated_by_its_commit_only_if_pushes_are_hidden(hub, status, conclusion):
+    hub.propose(base=policy(NAMED.format("'@alice'")))
+    hub.fail("/activity", status)
+    result = pr()
+    assert (result.conclusion, "last push could not be read" in result.said) == (conclusion, True)
+
+
+def test_an_owner_named_by_email_cannot_be_told(hub):
+    owned(hub, "* alice@example.com\n")
+    assert "whose an email address is" in pr().said
