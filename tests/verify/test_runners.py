@@ -51,6 +51,15 @@ def test_unittest(project, folder):
         assert "Calc::test_add" in hidden.one("tests.silenced").message
 
 
+def test_an_untouched_profiler_whose_runner_is_missing_is_left_out_and_named(project):
+    project.environment(with_pytest=False)
+    side = {"profiler/requirements.txt": "pytest\n", "profiler/test_speed.py": "def test_speed():\n    pass\n"}
+    project.commit({"calc.py": CALC, "test_calc.py": UNIT, **side})
+    result = project.check({"calc.py": f"# Why.\n{CALC}"})
+    assert (result.verdict, "profiler" in result["tests:pass"].limitations[-1]) == ("ready", True)
+    assert project.check({"profiler/test_speed.py": "def test_speed():\n    assert 0\n"}).verdict == "needs_evidence"
+
+
 @pytest.fixture(params=[pytest.param(name, marks=needs(name)) for name in HEADS])
 def js(project, request):
     project.runner = request.param

@@ -12,6 +12,7 @@ from depone.verify.fourway import Pair
 from depone.verify.suites import SUFFIXES, Suite
 
 _SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
+_TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|bench(es)?|playground|scripts|tools)(/|$)")
 
 
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:
@@ -48,14 +49,15 @@ def affected(repo: Repository, tree: str, found: list[Pair], change: Change) -> 
 
 
 def without_bystanders(chosen: list[Pair], change: Change, can_run: Callable[[Suite], bool]) -> list[Pair]:
-    """Leaves out untouched examples, and untouched suites in another language whose tools are not installed."""
+    """Leaves out untouched examples and, if their tools are not installed, side tools and other languages."""
     paths = [path for file in change.files for path in file.paths]
 
     def stands_by(suite: Suite) -> bool:
         if suite.root and any(inside(path, suite.root) for path in paths):
             return False
-        same_language = any(path.endswith(SUFFIXES[suite.language]) for path in paths)
-        return bool(_SHOWCASE.search(suite.root)) or not (same_language or can_run(suite))
+        if _SHOWCASE.search(suite.root) or (_TOOLING.search(suite.root) and not can_run(suite)):
+            return True
+        return not (any(path.endswith(SUFFIXES[suite.language]) for path in paths) or can_run(suite))
 
     return [pair for pair in chosen if not stands_by(pair.for_new_tests)] or chosen
 
