@@ -3,7 +3,8 @@
 Usage, after `make coverage`: mutants.py SAMPLE SEED FOLDER…
 
 The mutants are those of `depone verify mutants`, which would take days for them all. Each meets the tests that reach
-its line, the quickest first, for as long as they are worth SECONDS. So the share is a lower bound.
+its line, the quickest first, for as long as they are worth SECONDS. A kill counts if its test passes unmutated.
+So the share is a lower bound.
 """
 
 import os
@@ -14,6 +15,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -52,22 +54,35 @@ def fate(edit, tests, seconds):
             chosen.append(test)
     if not chosen:
         return "uncovered"
+    try:
+        status, failed = tried(edit, chosen)
+    except subprocess.TimeoutExpired:
+        return "timed out"
+    if status == 0:
+        return "survived"
+    return "killed" if passes_unmutated(failed or chosen[0]) else "void"
+
+
+@cache
+def passes_unmutated(test):
+    return tried(None, [test])[0] == 0
+
+
+def tried(edit, tests):
+    """pytest's exit status on a copy of the package, and the test that failed."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "src", Path(folder, "src"))
-        file = Path(folder, edit.mutant.path)
-        file.write_text(edit.applied(file.read_text()))
-        shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
-        command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", f"--basetemp={folder}/t", *chosen]
+        if edit:
+            file = Path(folder, edit.mutant.path)
+            file.write_text(edit.applied(file.read_text()))
+            shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
+        command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", f"--basetemp={folder}/t", *tests]
         env = os.environ | {"PYTHONPATH": f"{folder}/src"}
-        try:
-            status = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, timeout=2 * SECONDS).returncode
-        except subprocess.TimeoutExpired:
-            return "timed out"
-        if status not in (0, 1):  # Only a package that no longer loads excuses pytest.
-            module = edit.mutant.path.removeprefix("src/").removesuffix(".py").replace("/", ".")
-            loads = subprocess.run([sys.executable, "-c", f"import {module}"], env=env, capture_output=True)
-            return "killed" if loads.returncode else "not run"
-    return "killed" if status else "survived"
+        done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=2 * SECONDS)
+    if "ERROR: not found" in done.stderr and "error" not in done.stdout:  # No fault of the mutant's.
+        return 0, None
+    failed = (test for test in tests if f"FAILED {test}" in done.stdout or f"ERROR {test}" in done.stdout)
+    return done.returncode, max(failed, key=len, default=None)
 
 
 def main(size, seed, *folders):

@@ -95,6 +95,7 @@ env -C src rm ../F
 echo "$(rm F)"
 echo `rm F`
 echo ${X:-$(rm F)}
+echo $((1 + $(rm F)))
 diff <(rm F) README.md
 echo x > "$(echo F)"
 echo x > "$PWD/F"

@@ -2,8 +2,11 @@
 
 import pytest
 
+from depone.model.github import Review
+from depone.policy.layers import DEMANDS
 from depone.rules.reading import braces, settings
 from depone.rules.reading.makefile import Makefile
+from depone.rules.remote.panel import last_words
 from support import noise, policy
 
 T = "tests/test_a.py"
@@ -68,3 +71,37 @@ def test_a_new_version_number_alone_is_a_release(project):
 def test_a_deep_check_of_docs_has_nothing_to_measure(project):
     result = project.commit().check({"README.md": "More"}, deep=True)
     assert (result.verdict, result["tests:mutants"].state) == ("ready", "not_applicable")
+
+
+def test_each_profile_asks_for_all_that_the_one_before_does():
+    asked = {name: " ".join(demands.in_words()) for name, demands in DEMANDS.items()}
+    words = (
+        "once the change is large",
+        "A plan.",
+        "slices",
+        "fails without",
+        "deep",
+        "of the plan",
+        "declared",
+        "result",
+    )
+    found = {name: "".join("x" if word in text else "." for word in words) for name, text in asked.items()}
+    assert found == {
+        "fast": "........",
+        "assist": "x.......",
+        "review": ".x.x....",
+        "guarded": ".x.xxxx.",
+        "regulated": "..xxxxxx",
+    }
+
+
+def test_a_workflow_that_starts_to_ignore_failing_tests_is_shown(project):
+    path, text = ".github/workflows/a.yml", "on: push\npermissions: {}\njobs:\n  a:\n    steps:\n      - run: pytest\n"
+    result = project.commit({path: text}).read({path: text.replace("pytest", "pytest || true")})
+    assert result.one("tests.settings_changed").line == 6
+
+
+def test_the_later_opinion_counts_even_if_its_review_was_begun_first():
+    opinions = [(1, "2026-01-02", "CHANGES_REQUESTED"), (2, "2026-01-01", "APPROVED")]
+    reviews = [Review.model_construct(id=id, user="Li", submitted_at=at, state=state) for id, at, state in opinions]
+    assert last_words(reviews)["li"].state == "CHANGES_REQUESTED"

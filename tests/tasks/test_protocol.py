@@ -223,9 +223,11 @@ def test_a_coder_config_is_imported_into_the_policy(project):
         "  default_forbidden: ['*.lock']\n"
         "  special_rules: {allow_cicd_modification: false}\n"
         "validation:\n  unit_test: {command: make test}  # 单元测试\n"
+        "deviation:\n  rollback: {strategy: script, rollback_script: go back.sh}\n"
     )
     project.commit({".coder-config.yaml": config} | policy("# mine"))
     assert [init(InitRequest(path=project.root)).files[0].state for _ in range(2)] == ["written", "present"]
+    assert "sh 'go back.sh'" in (project.root / ".agentic-sdlc.yml").read_text()
     begun = start(project, mode="standard").task
     assert (begun.allow, begun.commands, begun.root) == (("src/**",), ("make test",), ".coder")
     assert write(project, "src/a.lock") == write(project, ".gitlab-ci.yml") == "workspace.forbidden"
