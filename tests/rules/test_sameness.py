@@ -89,3 +89,9 @@ def test_only_such_an_edit_needs_no_test_of_its_own(project):
 )
 def test_the_pins_of_linters_and_docs_are_no_part_of_the_product(role, paths):
     assert {role_of(path) for path in paths.split()} == {role}
+
+
+@pytest.mark.parametrize("inner", ["\n// text\n", "\n\n", "\n  "])
+def test_nothing_in_a_template_inside_a_template_is_a_comment_or_layout(inner):
+    text = "export const a = `${b({}) ? `x\ny` : ''}`;\n"
+    assert not same_program("a.js", text, text.replace("x\n", f"x{inner}"))

@@ -60,6 +60,14 @@ def test_an_untouched_profiler_whose_runner_is_missing_is_left_out_and_named(pro
     assert project.check({"profiler/test_speed.py": "def test_speed():\n    assert 0\n"}).verdict == "needs_evidence"
 
 
+@pytest.mark.parametrize("folder", ["tools", "scripts"])
+def test_a_folder_that_may_be_product_is_never_left_out_for_a_missing_runner(project, folder):
+    project.environment(with_pytest=False)
+    side = {f"{folder}/requirements.txt": "pytest\n", f"{folder}/test_a.py": "def test_a():\n    import calc\n"}
+    project.commit({"calc.py": CALC, "test_calc.py": UNIT, **side})
+    assert project.check({"calc.py": FIXED})["tests:pass"].state == "unverified"
+
+
 @pytest.fixture(params=[pytest.param(name, marks=needs(name)) for name in HEADS])
 def js(project, request):
     project.runner = request.param

@@ -12,7 +12,7 @@ from depone.verify.fourway import Pair
 from depone.verify.suites import SUFFIXES, Suite
 
 _SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
-_TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|bench(es)?|playground|scripts|tools)(/|$)")
+_TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|bench(es)?|playground)(/|$)")
 
 
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:

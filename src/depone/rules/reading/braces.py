@@ -56,7 +56,10 @@ class _Source:
 def without_comment_lines(text: str, kept: re.Pattern[str], *, is_go: bool) -> str | None:
     """The text less its blank lines and the comments that have their lines to themselves. None if it is unclear."""
     literals = _GO_TEXT if is_go else _SCRIPT_TEXT
-    if not _Source(text, literals).balanced:
+    templates = () if is_go else (match[0] for match in literals.finditer(text) if match[0].startswith("`"))
+    # The text of a template inside another would be taken for code.
+    nested = any("${" in part and part.count("{") != part.count("}") for part in templates)
+    if nested or not _Source(text, literals).balanced:
         return None
 
     def reduced(match: re.Match[str]) -> str:
