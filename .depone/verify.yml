@@ -14,7 +14,7 @@ relations:
   - id: redacting-twice
     says: Redacting a text again changes nothing.
     kind: retrying
-    function: depone.rules.credentials:redact
+    function: depone.core.credentials:redact
     inputs: tests/relations.py:texts
   - id: saved-snapshot
     says: A snapshot comes back from JSON as it was.

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from depone.verify.deep import mutating
+from depone.deep.collect import mutating
 
 
 def timed(command: list, cwd: Path, **options) -> tuple[float, subprocess.CompletedProcess]:

@@ -14,7 +14,7 @@ from pathlib import Path
 import yaml
 from pull import report
 
-from depone.tasks.hooks import beside_depone
+from depone.setup.collect.hooks import beside_depone
 from guarded import shell, start
 from support import Project
 

@@ -22,12 +22,12 @@ from pathlib import Path
 
 import hiding
 
-from depone.git import trees
-from depone.git.repository import Entry, Repository
-from depone.model.clock import now
-from depone.rules.assess import assess
-from depone.verify import scanners
-from depone.verify.collect import collect
+from depone.check.collect.snapshot import collect
+from depone.check.rules.assess import assess
+from depone.core.clock import now
+from depone.scans import collect as scanners
+from depone.system.git import trees
+from depone.system.git.repository import Entry, Repository
 
 VERDICTS = ("ready", "attention", "needs_evidence", "blocked")
 ATTEMPTS = 3

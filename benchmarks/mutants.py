@@ -21,8 +21,8 @@ from xml.etree import ElementTree
 
 from coverage import CoverageData
 
-from depone.verify.deep.edits import behaviour
-from depone.verify.deep.mutating import of_lines
+from depone.deep.collect.edits import behaviour
+from depone.deep.collect.mutating import of_lines
 
 ROOT = Path(__file__).parent.parent.resolve()
 SECONDS = 150

@@ -10,9 +10,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from hub import Hub, graph
-from hub.contract import description
-from hub.world import CHANGE
+from fake_github import Hub, graph
+from fake_github.contract import description
+from fake_github.world import CHANGE
 
 POLICY = "schemaVersion: 1\nreview:\n  requireIssueLink: true\n"
 # The peak is read in the child itself: Linux would otherwise count the fake's memory, from before the exec.

@@ -12,7 +12,7 @@ from agents import measured
 from pull import report
 
 from depone.ledger import store
-from hub import Hub
+from fake_github import Hub
 from support import Project
 
 DEPONE = [sys.executable, "-m", "depone"]

@@ -14,11 +14,11 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from pull import MEASURED
 from server import HELLO
 
+from depone.core import limits
 from depone.hook import PAYLOAD_BYTES
-from depone.model import limits
 from driven import scripted
-from hub import Fault, Hub
-from hub.world import CHANGE
+from fake_github import Fault, Hub
+from fake_github.world import CHANGE
 from support import Project, noise
 
 MOST_BYTES, MOST_SECONDS = 1024 * limits.MIB, 60

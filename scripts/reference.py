@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
+from depone.governance.rules.catalogue import RULES
 from depone.mcp import listing
-from depone.operations.table import OPERATIONS
-from depone.rules.catalogue import RULES
+from depone.mcp.table import OPERATIONS
 
 ROOT = Path(__file__).parent.parent
 MADE = "Made from the code by `make docs`."

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from depone import cli
-from hub import SCHEMAS_INSTALLED, Hub
+from fake_github import SCHEMAS_INSTALLED, Hub
 from support import SEARCHED, Project
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)

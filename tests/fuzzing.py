@@ -13,7 +13,7 @@ from depone.guard.effects import Unreadable
 from depone.guard.paths import Glob, normalise
 from depone.guard.shell import script
 from depone.policy.codeowners import Codeowners
-from depone.rules.specs import expressions
+from depone.specs.rules import expressions
 
 EMPTY = tempfile.TemporaryDirectory()
 

@@ -12,7 +12,7 @@ from depone.guard.effects import Unreadable
 from depone.guard.standing import Standing
 from depone.guard.workspace import Workspace
 from depone.hook import outside
-from depone.operations import guarding, task
+from depone.tasks.commands import guarding, task
 
 
 def refusal(project, tool, **arguments):

@@ -5,9 +5,9 @@ from typing import get_args
 
 from hypothesis import strategies as st
 
-from depone.model.evidence import State, Verdict, verdict_of
-from depone.model.saved import Saved
-from depone.rules import replay
+from depone.core.evidence import State, Verdict, verdict_of
+from depone.history.models.saved import Saved
+from depone.history.rules import replay
 
 SAVED = Saved.model_validate_json((Path(__file__).parent / "released/snapshot-1-pull.json").read_bytes())
 RUNS = SAVED.snapshot.checks.runs

@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from depone import api
-from depone.operations import evidence, pull
+from depone.api import judge_pull as pull
+from depone.packets.commands import evidence
 
 NODE_MODULES = Path(__file__).parent / "toolchains/node_modules"
 TOOLS = Path(__file__).parent.parent / ".tools/peers/bin"

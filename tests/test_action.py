@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hub import TOKEN
+from fake_github import TOKEN
 from support import BROKEN, FIXED, REGRESSION, SEARCHED, TESTS, needs, noise
 
 ROOT = Path(__file__).parent.parent

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depone.model.agent import Line, Trial
-from depone.model.runs import Isolation
-from depone.operations import agent
-from depone.rules.acp import matrix, rows, shapes
+from depone.agents.models import Line, Trial
+from depone.agents.rules import matrix, rows, shapes
+from depone.core.runs import Isolation
+from depone.tasks.commands import agent
 from driven import MODULES, scripted
 from support import cli, needs
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from depone.agents.warden import of_call
-from depone.model import limits
-from depone.model.errors import DeponeError
-from depone.operations import agent
+from depone.agents.collect.warden import of_call
+from depone.core import limits
+from depone.core.errors import DeponeError
+from depone.tasks.commands import agent
 from driven import running, scripted
 from support import BROKEN, CALC, FIXED, REGRESSION, TESTS, Result, needs, noise, policy
 

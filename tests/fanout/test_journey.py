@@ -9,16 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from depone.fanout.crew import Crew, FanoutRequest
-from depone.model.change import Document
-from depone.model.errors import DeponeError
-from depone.model.fanout import Skeletons
-from depone.operations import fanout, spec
+from depone.core.change import Document
+from depone.core.errors import DeponeError
+from depone.fanout import views
+from depone.fanout.collect.generators import Crew, FanoutRequest
+from depone.fanout.commands import fanout
+from depone.fanout.models import Skeletons
+from depone.fanout.rules import racing
 from depone.policy import spec as specs
 from depone.policy.schema import Fanout
-from depone.render import fanout as views
-from depone.render.text import Style
-from depone.rules.specs import racing
+from depone.report.text import Style
+from depone.specs import commands as spec
 from driven import offline
 from specified import AMENDED, QUICK, RIGHT, SLOW, SPEC, WRONG, shop
 from support import Result, needs, policy
@@ -119,7 +120,7 @@ def test_from_an_ambiguous_spec_to_a_regression_that_the_oracle_catches(project,
 
 
 def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch, depone):
-    monkeypatch.setattr("depone.model.limits.COMPARED_INPUTS", 100)
+    monkeypatch.setattr("depone.core.limits.COMPARED_INPUTS", 100)
 
     def consulted(code):
         return Result(fanout.consult(project.write({"shop/text.py": code}).root, None, print))
@@ -217,7 +218,7 @@ def test_the_policy_can_merge_candidates(project, monkeypatch):
     mark = 'grep -q "^+import re" $DEPONE_PROMPT && echo "# merged"'
     command = f"({mark}; printf %s {shlex.quote(RIGHT)}) > shop/text.py"
     settings = {"generators": [{"command": command}], "matrix": [{"paths": ["shop/"], "mode": "merge"}]}
-    monkeypatch.setattr("depone.model.limits.COMPARED_INPUTS", 10)
+    monkeypatch.setattr("depone.core.limits.COMPARED_INPUTS", 10)
     result = race(shop(project, QUICK, **policy(f"fanout: {json.dumps(settings)}")), count=2)
     assert (result.mode, result.champion.index) == ("merge", 2)
     assert project.git("show", f"{result.champion.branch}:shop/text.py").startswith("# merged")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from depone.model import limits
-from depone.model.errors import DeponeError
-from depone.operations import pull
-from hub import TOKEN
-from hub.world import CHANGE
+from depone.api import judge_pull as pull
+from depone.core import limits
+from depone.core.errors import DeponeError
+from fake_github import TOKEN
+from fake_github.world import CHANGE
 from support import cli, noise, policy, pr
 
 PARTS = {

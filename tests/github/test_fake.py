@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from depone.github import shapes
-from hub import TOKEN, graph
-from hub.contract import Operation, description
+from fake_github import TOKEN, graph
+from fake_github.contract import Operation, description
 from support import SEARCHED, needs
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from depone.core.errors import DeponeError
 from depone.github import host
 from depone.github.client import segment
 from depone.github.host import Host
 from depone.github.patch import Patch
-from depone.model.errors import DeponeError
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "+x", "-y", "@@ -1 +1 @@", "\\ z", "界"]), max_size=25)
 PUBLIC = Host.of({})

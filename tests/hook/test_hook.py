@@ -5,12 +5,12 @@ import time
 
 import pytest
 
+from depone.core.errors import DeponeError
 from depone.ledger import store
-from depone.model.errors import DeponeError
-from depone.operations import allow, guarding, task
-from depone.operations.doctor import DoctorRequest, doctor
-from depone.operations.init import InitRequest, init
-from depone.tasks.hooks import FILES
+from depone.setup.collect.hooks import FILES
+from depone.setup.commands.doctor import DoctorRequest, doctor
+from depone.setup.commands.init import InitRequest, init
+from depone.tasks.commands import allow, guarding, task
 from guarded import at_terminal, hook, refusal, shell, start, step, write
 from support import FIXED, REGRESSION, TESTS, Project, policy
 
@@ -83,7 +83,7 @@ def test_an_edit_loads_nothing_heavy_and_a_lost_or_outdated_rule_file_is_made_ag
     code = "import sys; from depone.hook import main; sys.argv[1:] = ['gemini']; main(); print(*sys.modules)"
     data = json.dumps(edit("gemini", "src/a.py"))
     loaded = subprocess.check_output([sys.executable, "-Ic", code], cwd=project.root, input=data, text=True).split()
-    assert not {"pydantic", "yaml", "sqlite3", "subprocess", "tree_sitter", "depone.model"} & set(loaded)
+    assert not {"pydantic", "yaml", "sqlite3", "subprocess", "tree_sitter", "depone.core"} & set(loaded)
     (project.root / ".git/depone/guard.json").write_text("{")
     assert b"outside the task" in hook(project, "gemini", edit("gemini", "b.py")).stdout
     task.close(project.root)

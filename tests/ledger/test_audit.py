@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from depone.governance.commands import attest
 from depone.ledger import audit, store
-from depone.operations import attest
 
 WRITER = """
 import itertools, pathlib, resource, signal, sys

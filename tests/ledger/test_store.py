@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from depone.core.digest import digest
 from depone.ledger import store
-from depone.model.digest import digest
 
 
 def rows(folder, query="SELECT * FROM entries ORDER BY seq"):

@@ -7,9 +7,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depone.model import limits
-from depone.model.change import Document
-from depone.operations.policy import policy_schema
+from depone.core import limits
+from depone.core.change import Document
+from depone.governance.commands.policy import policy_schema
 from depone.policy import yamltree
 from depone.policy.load import load
 

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from depone.fanout.crew import FanoutRequest
-from depone.model.errors import DeponeError
-from depone.operations import fanout, report
+from depone.core.errors import DeponeError
+from depone.fanout.collect.generators import FanoutRequest
+from depone.fanout.commands import fanout
 from depone.pools import dispatch, settings, watching
-from hub.server import Site
+from depone.reviews.commands import report
+from fake_github.server import Site
 from specified import QUICK, RIGHT, STUB, shop
 from support import cli, noise
 

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from depone.model.errors import DeponeError
-from depone.operations import task
+from depone.core.errors import DeponeError
+from depone.tasks.commands import task
 from guarded import fill, shell, start, step, write
 from support import Project, policy
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from depone.model.errors import DeponeError
-from depone.operations import cards, guarding, task
-from depone.operations.init import InitRequest, init
+from depone.core.errors import DeponeError
+from depone.setup.commands.init import InitRequest, init
+from depone.tasks.commands import cards, guarding, task
 from guarded import at_terminal, fill, shell, start, step, write
 from support import BROKEN, CALC, FIXED, REGRESSION, TESTS, Project, policy
 

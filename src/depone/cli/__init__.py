@@ -12,7 +12,7 @@ from cyclopts import CycloptsError
 from depone.cli import overview
 from depone.cli.commands import app, plug_in
 from depone.cli.console import say
-from depone.model.errors import DeponeError
+from depone.core.errors import DeponeError
 
 _BAD_INPUT = 2
 

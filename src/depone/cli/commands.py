@@ -17,8 +17,8 @@ from depone.cli.showing import Plain
 from depone.cli.tasking import task
 from depone.cli.triaging import triage
 from depone.cli.verifying import Seconds, verify
-from depone.model import limits
-from depone.model.choices import Format
+from depone.core import limits
+from depone.core.choices import Format
 
 app = App(
     name="depone",
@@ -129,8 +129,8 @@ def check(
     save_snapshot
         Also write what was collected to this new file, for `depone replay`.
     """
-    from depone.model.review import Beside
-    from depone.operations import check as operation
+    from depone.api import check_change as operation
+    from depone.history.models.review import Beside
 
     destination, keep = Destination(output), showing.keeper(save_snapshot, output)
     request = operation.CheckRequest(
@@ -154,20 +154,20 @@ def doctor(
     *, base: str | None = None, repo: str | None = None, format: Plain = "text", output: Path | None = None
 ) -> None:
     """Show what is found here, and how to mend what is missing."""
-    from depone.operations import doctor as operation
-    from depone.render import text
+    from depone.setup import views
+    from depone.setup.commands import doctor as operation
 
     showing.report(
-        Destination(output), operation.doctor(operation.DoctorRequest(base=base, repo=repo)), format, text.doctor
+        Destination(output), operation.doctor(operation.DoctorRequest(base=base, repo=repo)), format, views.doctor
     )
 
 
 @app.command(group=SET_UP, sort_key=8)
 def demo(*, format: Literal["text", "json", "html"] = "text", output: Path | None = None) -> None:
     """Check an honest fix and a silenced test, as an example."""
-    from depone.model.review import Beside
-    from depone.operations import demo as operation
-    from depone.render import text
+    from depone.history.models.review import Beside
+    from depone.setup import views
+    from depone.setup.commands import demo as operation
 
     destination = Destination(output)
     with progress() as step:
@@ -175,7 +175,7 @@ def demo(*, format: Literal["text", "json", "html"] = "text", output: Path | Non
     if format == "html":
         showing.verdict(destination, report.changes[-1].assessment, format, False, beside)
     else:
-        showing.report(destination, report, format, text.demo)
+        showing.report(destination, report, format, views.demo)
 
 
 @app.command(group=SET_UP, sort_key=10)
@@ -188,29 +188,29 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
 @policy.command
 def validate(file: Path | None = None, /, *, format: Plain = "text", output: Path | None = None) -> int:
     """Check the work tree's policy, or FILE. Exits 1 if it is not valid."""
-    from depone.render import text
+    from depone.governance import views
 
-    return _policy(file, format, output, text.validation)
+    return _policy(file, format, output, views.validation)
 
 
 @policy.command
 def show(file: Path | None = None, /, *, format: Plain = "text", output: Path | None = None) -> int:
     """Show each rule of the work tree's policy, or FILE, with its source."""
-    from depone.render import text
+    from depone.governance import views
 
-    return 2 * _policy(file, format, output, text.policy)
+    return 2 * _policy(file, format, output, views.policy)
 
 
 @policy.command
 def schema(*, format: Plain = "json", output: Path | None = None) -> None:
     """Print the policy's JSON Schema, which is JSON in either format."""
-    from depone.operations.policy import policy_schema
+    from depone.governance.commands.policy import policy_schema
 
     Destination(output).write(json.dumps(policy_schema(), indent=2) + "\n")
 
 
 def _policy(file: Path | None, format: Plain, output: Path | None, view: Callable[..., str]) -> int:
-    from depone.operations.policy import PolicyRequest, read_policy
+    from depone.governance.commands.policy import PolicyRequest, read_policy
 
     report = read_policy(PolicyRequest(file=file))
     showing.report(Destination(output), report, format, view)

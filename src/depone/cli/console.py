@@ -8,11 +8,11 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from depone.model.errors import DeponeError
-from depone.render.escape import terminal
+from depone.core.errors import DeponeError
+from depone.report.escape import terminal
 
 if TYPE_CHECKING:
-    from depone.model.base import Value
+    from depone.core.base import Value
 
 
 def say(message: str) -> None:

@@ -11,8 +11,8 @@ from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Paged, Readable
 from depone.cli.tasking import Texts
 from depone.cli.verifying import Seconds
-from depone.model import limits
-from depone.model.errors import DeponeError
+from depone.core import limits
+from depone.core.errors import DeponeError
 
 agent = App(name="agent", help="Run a coding agent under the guard, or probe one.", sort_key=1)
 Words = Annotated[str, Parameter(show=False)]
@@ -59,8 +59,8 @@ def run(
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     """
-    from depone.operations import agent as operation
-    from depone.render import agents
+    from depone.agents import views as agents
+    from depone.tasks.commands import agent as operation
 
     before, fields = _which(words, pass_env, no_sandbox)
     if len(before) != (1 if fields["command"] else 2):
@@ -106,8 +106,8 @@ def probe(
     enforce
         Exit 1 if a row fails, and 3 if one that admission needs was not exercised.
     """
-    from depone.operations import agent as operation
-    from depone.render import agents
+    from depone.agents import views as agents
+    from depone.tasks.commands import agent as operation
 
     before, fields = _which(words, pass_env, no_sandbox)
     if before[1:]:
@@ -124,7 +124,7 @@ def probe(
 @agent.command(name="list")
 def listed(*, format: Readable = "text", output: Path | None = None) -> None:
     """Show the agents that Depone knows, and which are installed."""
-    from depone.operations import agent as operation
-    from depone.render import agents
+    from depone.agents import views as agents
+    from depone.tasks.commands import agent as operation
 
     showing.page(Destination(output), operation.listed(Path()), format, agents.agents)

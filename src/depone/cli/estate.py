@@ -6,7 +6,7 @@ from depone.cli.console import Destination, progress
 from depone.cli.governing import show
 from depone.cli.showing import Paged
 from depone.cli.verifying import Seconds
-from depone.model import limits
+from depone.core import limits
 
 
 def changeset(
@@ -21,7 +21,7 @@ def changeset(
     """Order pull requests across repositories; show what blocks them."""
     import asyncio
 
-    from depone.operations import estate
+    from depone.governance.commands import estate
 
     destination = Destination(output)
     with progress() as step:
@@ -50,7 +50,7 @@ def fleet(
     """
     import asyncio
 
-    from depone.operations import estate
+    from depone.governance.commands import estate
 
     destination = Destination(output)
     with progress() as step:

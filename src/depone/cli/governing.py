@@ -13,7 +13,7 @@ waiver = App(name="waiver", help="Ask for, approve or end an exception to a rule
 
 
 def show(destination: Destination, result: Any, format: Any, view: str, enforce: bool = False) -> int:
-    from depone.render import governance
+    from depone.governance import views as governance
 
     return showing.concluded(destination, result, format, getattr(governance, view), enforce)
 
@@ -43,7 +43,7 @@ def request(
     by
         Who asks. By default, Git's user.email.
     """
-    from depone.operations import deciding
+    from depone.governance.commands import decisions as deciding
 
     destination = Destination(output)
     result = deciding.request_waiver(
@@ -55,7 +55,7 @@ def request(
 @waiver.command
 def approve(id: str, /, *, by: str | None = None, format: Readable = "text", output: Path | None = None) -> int:
     """Approve another person's request."""
-    from depone.operations import deciding
+    from depone.governance.commands import decisions as deciding
 
     return show(Destination(output), deciding.approve_waiver(Path(), id, by), format, "waivers")
 
@@ -63,7 +63,7 @@ def approve(id: str, /, *, by: str | None = None, format: Readable = "text", out
 @waiver.command
 def revoke(id: str, /, *, by: str | None = None, format: Readable = "text", output: Path | None = None) -> int:
     """End a waiver."""
-    from depone.operations import deciding
+    from depone.governance.commands import decisions as deciding
 
     return show(Destination(output), deciding.revoke_waiver(Path(), id, by), format, "waivers")
 
@@ -71,7 +71,7 @@ def revoke(id: str, /, *, by: str | None = None, format: Readable = "text", outp
 @waiver.command(name="list")
 def waivers(*, format: Readable = "text", output: Path | None = None) -> int:
     """List the waivers, each with its state."""
-    from depone.operations import deciding
+    from depone.governance.commands import decisions as deciding
 
     return show(Destination(output), deciding.waivers(Path()), format, "waivers")
 
@@ -87,7 +87,7 @@ def pack(
     output: Path | None = None,
 ) -> None:
     """Sign a policy as an organisation's bundle, valid until a day (YYYY-MM-DD)."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     Destination(output).write(operation.pack(file, key, name, version, expires))
 
@@ -102,6 +102,6 @@ def simulate(
     organisation
         Try it as the organisation's policy, and not as the repository's.
     """
-    from depone.operations import replay
+    from depone.governance.commands import replay
 
     return show(Destination(output), replay.simulate(Path(), new, snapshots, organisation), format, "simulation")

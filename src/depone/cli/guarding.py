@@ -9,14 +9,14 @@ from cyclopts import App
 from depone.cli import showing
 from depone.cli.console import Destination, require_terminal, say
 from depone.cli.showing import Readable
-from depone.model.errors import DeponeError
+from depone.core.errors import DeponeError
 
 allow = App(name="allow", help="Let the guard pass one thing, for a while.", sort_key=2)
 cards = App(name="cards", help="Look things up in the cards of accepted tasks.", sort_key=3)
 
 
 def _show(destination: Destination, result: Any, format: Readable, view: str) -> None:
-    from depone.render import tasks
+    from depone.tasks import views as tasks
 
     showing.page(destination, result, format, getattr(tasks, view))
 
@@ -48,7 +48,7 @@ def grant(
     expires
         How long it lasts, such as 30m or 2h.
     """
-    from depone.operations import allow as operation
+    from depone.tasks.commands import allow as operation
 
     require_terminal("allow")
     named: dict[operation.Kind, str | None] = {"path": path, "command": command, "domain": domain, "tool": tool}
@@ -61,7 +61,7 @@ def grant(
 @allow.command(name="list")
 def listed(*, format: Readable = "text", output: Path | None = None) -> None:
     """List the exceptions, and how often each was used."""
-    from depone.operations import allow as operation
+    from depone.tasks.commands import allow as operation
 
     _show(Destination(output), operation.listed(Path()), format, "grants")
 
@@ -69,7 +69,7 @@ def listed(*, format: Readable = "text", output: Path | None = None) -> None:
 @allow.command
 def revoke(id: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """End an exception now."""
-    from depone.operations import allow as operation
+    from depone.tasks.commands import allow as operation
 
     _show(Destination(output), operation.revoke(Path(), id), format, "grants")
 
@@ -77,8 +77,8 @@ def revoke(id: str, /, *, format: Readable = "text", output: Path | None = None)
 @cards.command
 def locate(id: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Print the path of a task's card."""
-    from depone.operations import cards as operation
-    from depone.render.escape import terminal
+    from depone.report.escape import terminal
+    from depone.tasks.commands import cards as operation
 
     found = operation.one(Path(), id)
     if format == "text" and found.cards[0].path:
@@ -89,7 +89,7 @@ def locate(id: str, /, *, format: Readable = "text", output: Path | None = None)
 @cards.command
 def metadata(id: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Show a card without its sections."""
-    from depone.operations import cards as operation
+    from depone.tasks.commands import cards as operation
 
     _show(Destination(output), operation.one(Path(), id), format, "cards")
 
@@ -97,7 +97,7 @@ def metadata(id: str, /, *, format: Readable = "text", output: Path | None = Non
 @cards.command
 def section(id: str, name: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Show a card's requirement, decisions, changes, validation or risks."""
-    from depone.operations import cards as operation
+    from depone.tasks.commands import cards as operation
 
     _show(Destination(output), operation.one(Path(), id, name), format, "cards")
 
@@ -105,7 +105,7 @@ def section(id: str, name: str, /, *, format: Readable = "text", output: Path | 
 @cards.command
 def find(*words: str, issue: int | None = None, format: Readable = "text", output: Path | None = None) -> None:
     """List the cards that hold all of the words."""
-    from depone.operations import cards as operation
+    from depone.tasks.commands import cards as operation
 
     _show(Destination(output), operation.find(Path(), words, issue), format, "cards")
 
@@ -113,7 +113,7 @@ def find(*words: str, issue: int | None = None, format: Readable = "text", outpu
 @cards.command
 def impact(path: str, /, *more: str, format: Readable = "text", output: Path | None = None) -> None:
     """List the cards of the tasks that changed a file, folder or glob."""
-    from depone.operations import cards as operation
+    from depone.tasks.commands import cards as operation
 
     _show(Destination(output), operation.impact(Path(), (path, *more)), format, "cards")
 
@@ -121,21 +121,21 @@ def impact(path: str, /, *more: str, format: Readable = "text", output: Path | N
 @cards.command
 def rebuild_index(*, format: Readable = "text", output: Path | None = None) -> None:
     """Read every card again."""
-    from depone.operations import cards as operation
+    from depone.tasks.commands import cards as operation
 
     _show(Destination(output), operation.rebuilt(Path()), format, "cards")
 
 
 def explain(path: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Show which rule decides about PATH, and what it beat."""
-    from depone.operations import guarding
+    from depone.tasks.commands import guarding
 
     _show(Destination(output), guarding.explain(Path(), path), format, "explanation")
 
 
 def hook(question: Literal["standing", "stop", "pre-push"], /) -> int:
     """For `depone-hook` alone."""
-    from depone.operations import guarding
+    from depone.tasks.commands import guarding
 
     if question != "pre-push":
         print((guarding.rules if question == "standing" else guarding.on_stop)(Path()))

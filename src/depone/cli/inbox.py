@@ -14,7 +14,7 @@ inbox = App(name="inbox", help="Queue work for agents that wake on a schedule.",
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
-    from depone.render import records
+    from depone.packets import views as records
 
     return showing.concluded(destination, result, format, records.inbox, False)
 
@@ -22,7 +22,7 @@ def _show(destination: Destination, result: Any, format: Readable) -> int:
 @inbox.command
 def add(text: str, /, *, id: str, format: Readable = "text", output: Path | None = None) -> int:
     """Add an item. An id that is known adds nothing."""
-    from depone.operations import inbox as operation
+    from depone.tasks.commands import inbox as operation
 
     return _show(Destination(output), operation.add(Path(), id, text), format)
 
@@ -30,8 +30,8 @@ def add(text: str, /, *, id: str, format: Readable = "text", output: Path | None
 @inbox.command
 def claim(*, lease: Seconds = 3600, format: Readable = "text", output: Path | None = None) -> int:
     """Take the item that has waited longest, for --lease seconds. With none, record a heartbeat."""
-    from depone.model.inbox import Claimed
-    from depone.operations import inbox as operation
+    from depone.tasks.commands import inbox as operation
+    from depone.tasks.models.inbox import Claimed
 
     destination, result = Destination(output), operation.of(Path()).claim(lease)
     return _show(destination, Claimed(item=result.item) if format == "json" else result, format)
@@ -40,7 +40,7 @@ def claim(*, lease: Seconds = 3600, format: Readable = "text", output: Path | No
 @inbox.command
 def done(id: str, /, *, token: str | None = None, format: Readable = "text", output: Path | None = None) -> int:
     """Complete an item, with the --token that `claim` gave. Exits 1 if that lease has run out."""
-    from depone.operations import inbox as operation
+    from depone.tasks.commands import inbox as operation
 
     return _show(Destination(output), operation.of(Path()).end(id, token, "done"), format)
 
@@ -48,7 +48,7 @@ def done(id: str, /, *, token: str | None = None, format: Readable = "text", out
 @inbox.command
 def release(id: str, /, *, token: str | None = None, format: Readable = "text", output: Path | None = None) -> int:
     """Give an item back."""
-    from depone.operations import inbox as operation
+    from depone.tasks.commands import inbox as operation
 
     return _show(Destination(output), operation.of(Path()).end(id, token, "pending"), format)
 
@@ -56,6 +56,6 @@ def release(id: str, /, *, token: str | None = None, format: Readable = "text", 
 @inbox.command(name="list")
 def listed(*, format: Readable = "text", output: Path | None = None) -> int:
     """List the items."""
-    from depone.operations import inbox as operation
+    from depone.tasks.commands import inbox as operation
 
     return _show(Destination(output), operation.of(Path()).listed(), format)

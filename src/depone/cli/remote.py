@@ -9,9 +9,9 @@ from cyclopts import App, Parameter, validators
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Paged, Readable
-from depone.model import limits
-from depone.model.choices import Format, Standard, WorkType
-from depone.model.errors import DeponeError
+from depone.core import limits
+from depone.core.choices import Format, Standard, WorkType
+from depone.core.errors import DeponeError
 
 evidence = App(name="evidence", help="Write a packet on a pull request, issue or release.", sort_key=0)
 
@@ -85,8 +85,8 @@ def pr(
     """
     import asyncio
 
-    from depone.model.review import Beside
-    from depone.operations import pull as operation
+    from depone.api import judge_pull as operation
+    from depone.history.models.review import Beside
 
     destination, keep = Destination(on.output), showing.keeper(save_snapshot, on.output)
     request = operation.PrRequest(
@@ -165,7 +165,7 @@ def release_packet(
 def _packet(on: On, format: Paged, enforce: bool, **fields: Any) -> int:
     import asyncio
 
-    from depone.operations import evidence as operation
+    from depone.packets.commands import evidence as operation
 
     destination = Destination(on.output)
     result = asyncio.run(operation.evidence(operation.EvidenceRequest(**fields, **on.place)))
@@ -182,9 +182,9 @@ def diff(
     enforce
         Exit 3 if the old packet's evidence must be verified again.
     """
-    from depone.model.evidence import EXIT_CODES
-    from depone.operations import diff as operation
-    from depone.render import records
+    from depone.core.evidence import EXIT_CODES
+    from depone.packets import views as records
+    from depone.packets.commands import diff as operation
 
     destination = Destination(output)
     result = operation.diff(operation.DiffRequest(old=old, new=new))
@@ -224,9 +224,9 @@ def trace(
     enforce
         Exit 1 if a linked test fails, and 3 if a criterion is not satisfied.
     """
-    from depone.model.evidence import EXIT_CODES
-    from depone.operations import trace as operation
-    from depone.render import records
+    from depone.core.evidence import EXIT_CODES
+    from depone.packets import views as records
+    from depone.packets.commands import trace as operation
 
     if (source is None) == (issue is None):
         raise DeponeError("`depone trace` needs one Markdown file or one issue.", "Try `depone trace docs/spec.md`.")
@@ -260,7 +260,7 @@ def replay(
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     """
-    from depone.operations import replay as operation
+    from depone.governance.commands import replay as operation
 
     destination = Destination(output)
     return showing.verdict(

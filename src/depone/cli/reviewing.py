@@ -10,13 +10,13 @@ from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Paged, Readable
 from depone.cli.tasking import Texts
 from depone.cli.verifying import Seconds
-from depone.model import limits
+from depone.core import limits
 
 review = App(name="review", help="See what is new since your last look.", sort_key=4)
 
 
 def _show(destination: Destination, result: Any, format: Any, view: str = "record") -> None:
-    from depone.render import reviews
+    from depone.reviews.views import reviews
 
     showing.page(destination, result, format, getattr(reviews, view))
 
@@ -40,7 +40,7 @@ def ask(
     ask
         A follow-up question for it; 3 at most.
     """
-    from depone.operations import review as operation
+    from depone.reviews.commands import review as operation
 
     destination = Destination(output)
     with progress() as step:
@@ -51,7 +51,7 @@ def ask(
 @review.command(name="list")
 def listed(*, all: bool = False, format: Readable = "text", output: Path | None = None) -> None:
     """List the records: one for each task, branch or pull request. --all includes the archived."""
-    from depone.operations import review as operation
+    from depone.reviews.commands import review as operation
 
     _show(Destination(output), operation.listed(Path(), everything=all), format, "records")
 
@@ -59,7 +59,7 @@ def listed(*, all: bool = False, format: Readable = "text", output: Path | None 
 @review.command
 def show(record: str | None = None, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Show a record's findings and revisions."""
-    from depone.operations import review as operation
+    from depone.reviews.commands import review as operation
 
     _show(Destination(output), operation.show(Path(), record), format)
 
@@ -76,7 +76,7 @@ def _disposing(name: str, disposition: Literal["dismissed", "resolved"]) -> None
         format: Readable = "text",
         output: Path | None = None,
     ) -> None:
-        from depone.operations import review as operation
+        from depone.reviews.commands import review as operation
 
         _show(Destination(output), operation.dispose(Path(), record, finding, disposition, reason, by), format)
 
@@ -88,7 +88,7 @@ _disposing("resolve", "resolved")
 @review.command
 def archive(record: str | None = None, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Leave a record out of the list, until its next revision."""
-    from depone.operations import review as operation
+    from depone.reviews.commands import review as operation
 
     _show(Destination(output), operation.archive(Path(), record), format)
 
@@ -96,7 +96,7 @@ def archive(record: str | None = None, /, *, format: Readable = "text", output: 
 @review.command
 def delete(record: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
     """Delete a record's revisions and dispositions for good."""
-    from depone.operations import review as operation
+    from depone.reviews.commands import review as operation
 
     _show(Destination(output), operation.delete(Path(), record), format, "records")
 
@@ -116,8 +116,8 @@ def why(
     incident
         Link this incident, by its name or address, to the target.
     """
-    from depone.operations import why as operation
-    from depone.render import reviews
+    from depone.reviews.commands import why as operation
+    from depone.reviews.views import reviews
 
     destination, result = Destination(output), operation.why(Path(), target, incident)
     return (
@@ -135,8 +135,8 @@ def report(*, anonymous: bool = False, format: Paged = "text", output: Path | No
     anonymous
         Give only counts, without names, paths or text.
     """
-    from depone.operations import report as operation
-    from depone.render import html
+    from depone.reviews.commands import report as operation
+    from depone.reviews.views import html
 
     destination, result = Destination(output), operation.report(Path(), anonymous)
     return (

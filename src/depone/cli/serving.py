@@ -10,7 +10,7 @@ from cyclopts import Parameter, validators
 from depone.cli import showing
 from depone.cli.console import Destination, say
 from depone.cli.showing import Plain
-from depone.model.errors import DeponeError
+from depone.core.errors import DeponeError
 
 _PORT = 3000
 
@@ -92,11 +92,11 @@ def init(
     skill
         Add the skills for reviews and tasks too.
     """
-    from depone.operations import init as operation
-    from depone.render import text
+    from depone.setup import views
+    from depone.setup.commands import init as operation
 
     destination = Destination(output)
     request = operation.InitRequest(
         client=client, write=write, read_only=read_only, skill=skill, hooks=hooks, remove=remove
     )
-    showing.report(destination, operation.init(request), format, text.setup)
+    showing.report(destination, operation.init(request), format, views.setup)

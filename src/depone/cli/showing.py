@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from depone.cli.console import Destination, say
-from depone.model.choices import Format
-from depone.model.errors import DeponeError
+from depone.core.choices import Format
+from depone.core.errors import DeponeError
 
 if TYPE_CHECKING:
-    from depone.model.base import Value
-    from depone.model.evidence import Assessment
-    from depone.model.packet import Packet
-    from depone.model.review import Beside
-    from depone.render.page import Page
+    from depone.core.base import Value
+    from depone.core.evidence import Assessment
+    from depone.history.models.review import Beside
+    from depone.packets.models.packet import Packet
+    from depone.report.page import Page
 
 Plain = Literal["text", "json"]
 Readable = Literal["text", "json", "markdown"]
@@ -34,8 +34,9 @@ def verdict(
     enforce: bool,
     beside: "Beside | None" = None,
 ) -> int:
-    from depone.model.evidence import EXIT_CODES
-    from depone.render import text, views
+    from depone.cli import views
+    from depone.core.evidence import EXIT_CODES
+    from depone.report import text
 
     destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width), beside))
     if destination.file:
@@ -44,7 +45,8 @@ def verdict(
 
 
 def report(destination: Destination, result: Any, format: Plain, view: Callable[..., str]) -> None:
-    from depone.render import text, views
+    from depone.cli import views
+    from depone.report import text
 
     style = text.Style(destination.colour, destination.width)
     destination.write(views.as_json(result) if format == "json" else view(result, style))
@@ -52,7 +54,7 @@ def report(destination: Destination, result: Any, format: Plain, view: Callable[
 
 def page(destination: Destination, result: Any, format: Paged, view: "Callable[[Any], Page]") -> None:
     if format == "html":
-        from depone.render import html
+        from depone.reviews.views import html
 
         destination.write(html.page(view(result)))
     elif format == "markdown":
@@ -70,7 +72,7 @@ def judged(
     markdown: Callable[[Any], str],
 ) -> int:
     """For a result that has a verdict, and is no assessment."""
-    from depone.model.evidence import EXIT_CODES
+    from depone.core.evidence import EXIT_CODES
 
     if format == "markdown":
         destination.write(markdown(result))
@@ -81,7 +83,7 @@ def judged(
 
 def concluded(destination: Destination, result: Any, format: Any, view: "Callable[[Any], Page]", enforce: bool) -> int:
     """Shows a page. The exit status is the verdict's with `enforce`, and else 1 for a plain no."""
-    from depone.model.evidence import EXIT_CODES
+    from depone.core.evidence import EXIT_CODES
 
     page(destination, result, format, view)
     return EXIT_CODES[result.verdict] if enforce else int(not getattr(result, "ok", True))

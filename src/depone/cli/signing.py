@@ -10,7 +10,7 @@ from depone.cli.console import Destination, say
 from depone.cli.governing import show
 from depone.cli.showing import Readable
 from depone.cli.tasking import Number
-from depone.model.choices import Stage
+from depone.core.choices import Stage
 
 attest = App(name="attest", help="Sign a result, or verify a signature.", sort_key=5)
 decide = App(name="decide", help="Record who approved or rejected what.", sort_key=6)
@@ -20,7 +20,7 @@ ledger = App(name="ledger", help="Verify, export or prune the local record.", so
 @attest.command
 def keygen(*, output: Path) -> None:
     """Write an Ed25519 key that only you can read, and its public half as OUTPUT.pub."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     say(f"Keep {output} secret. Give {operation.keygen(output)} to those who verify.")
     say(f"Sign a result with `depone attest sign FILE --key {output}`.")
@@ -39,7 +39,7 @@ def sign(
     provenance
         A SLSA provenance, to link by its digest.
     """
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     Destination(output).write(operation.sign(file, key, stage, provenance))
     say("Signed. `depone attest verify` checks the bundle, and `depone pr --attestation` takes it as evidence.")
@@ -59,7 +59,7 @@ def verify(
     output: Path | None = None,
 ) -> int:
     """Verify a bundle offline, against one public key or a trust file. Exits 1 if it does not hold."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     request = operation.VerifyRequest(
         bundle=bundle, key=key, trust=trust, commit=commit, stage=stage, provenance=provenance
@@ -81,7 +81,7 @@ def _deciding(decision: Literal["approve", "reject"]) -> None:
         format: Readable = "text",
         output: Path | None = None,
     ) -> int:
-        from depone.operations import deciding
+        from depone.governance.commands import decisions as deciding
 
         destination, at_terminal = Destination(output), bool(sys.stdin and sys.stdin.isatty())
         return show(
@@ -96,7 +96,7 @@ _deciding("reject")
 @decide.command(name="list")
 def decisions(*, format: Readable = "text", output: Path | None = None) -> int:
     """List the decisions, and which have gone stale."""
-    from depone.operations import deciding
+    from depone.governance.commands import decisions as deciding
 
     return show(Destination(output), deciding.decisions(Path()), format, "decisions")
 
@@ -111,7 +111,7 @@ def verify_ledger(
     output: Path | None = None,
 ) -> int:
     """Exit 1 if an entry was edited, removed or moved or, against a signed checkpoint, cut off."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     return show(Destination(output), operation.verify_ledger(Path(), checkpoint, key, trust), format, "ledger")
 
@@ -119,7 +119,7 @@ def verify_ledger(
 @ledger.command
 def checkpoint(*, key: Path, output: Path | None = None) -> None:
     """Sign the ledger's present end. Keep the bundle somewhere else."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     Destination(output).write(operation.checkpoint(Path(), key))
 
@@ -127,7 +127,7 @@ def checkpoint(*, key: Path, output: Path | None = None) -> None:
 @ledger.command
 def export(*, output: Path | None = None) -> None:
     """Write every entry as a line of JSON."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     Destination(output).write_all(operation.export_ledger(Path()))
 
@@ -142,6 +142,6 @@ def prune(
     output: Path | None = None,
 ) -> int:
     """Drop the bodies of results from before a day (YYYY-MM-DD), or of single entries. The chain still verifies."""
-    from depone.operations import attest as operation
+    from depone.governance.commands import attest as operation
 
     return show(Destination(output), operation.prune_ledger(Path(), before, entry or [], reason), format, "ledger")

@@ -12,8 +12,8 @@ from depone.cli.console import Destination, progress, say, table
 from depone.cli.showing import Paged, Readable
 from depone.cli.tasking import Texts
 from depone.cli.verifying import Seconds
-from depone.model import limits
-from depone.model.choices import Format
+from depone.core import limits
+from depone.core.choices import Format
 
 spec = App(name="spec", help="Compile specs to tests, and check that they agree.", sort_key=5)
 fanout = App(name="fanout", help="Measure a spec's ambiguity, and race its implementations.", sort_key=6)
@@ -61,7 +61,7 @@ class Crew:
 
     def request(self, name: str) -> Any:
         """The parser keeps each flag's values apart, so their order is read from the command line itself."""
-        from depone.operations.fanout import FanoutRequest
+        from depone.fanout.commands.fanout import FanoutRequest
 
         waiting = {kind: list(getattr(self, kind) or ()) for kind in ("agent", "command", "pool")}
         flags = (word.partition("=")[0][2:] for word in sys.argv if word.startswith("--"))
@@ -76,7 +76,7 @@ USUAL = Crew()
 
 
 def _show(destination: Destination, result: Any, format: Paged, view: str, enforce: bool = False) -> int:
-    from depone.render import fanout as views
+    from depone.fanout import views
 
     return showing.concluded(destination, result, format, getattr(views, view), enforce)
 
@@ -84,7 +84,7 @@ def _show(destination: Destination, result: Any, format: Paged, view: str, enfor
 @spec.command(name="compile")
 def compile_specs(*specs: str, format: Readable = "text", output: Path | None = None) -> int:
     """Write pytest and Hypothesis tests to tests/specs/, for all specs or the named ones."""
-    from depone.operations import spec as operation
+    from depone.specs import commands as operation
 
     return _show(Destination(output), operation.compile_specs(operation.SpecRequest(specs=specs)), format, "specs")
 
@@ -92,7 +92,7 @@ def compile_specs(*specs: str, format: Readable = "text", output: Path | None = 
 @spec.command(name="check")
 def check_specs(*specs: str, format: Readable = "text", output: Path | None = None) -> int:
     """Exit 1 for a bad spec, a missing path, or a test that is edited, deleted or out of date."""
-    from depone.operations import spec as operation
+    from depone.specs import commands as operation
 
     return _show(Destination(output), operation.check_specs(operation.SpecRequest(specs=specs)), format, "specs")
 
@@ -102,7 +102,7 @@ def skeletons(
     spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Paged = "text", output: Path | None = None
 ) -> int:
     """Have several generators say how they read a spec; show where they differ."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with table() as show:
@@ -115,7 +115,7 @@ def race(
     spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Paged = "text", output: Path | None = None
 ) -> int:
     """Have several generators build a spec; the first to pass everything is left as a branch."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with table() as show:
@@ -134,7 +134,7 @@ def challenge(
     output: Path | None = None,
 ) -> int:
     """Run the losers' tests, and the inputs on which generators differed, against the champion."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with progress() as step:
@@ -147,7 +147,7 @@ def freeze(
     spec: str | None = None, /, *, candidate: int | None = None, format: Readable = "text", output: Path | None = None
 ) -> int:
     """Keep a passing runner-up of the last race under tests/oracles/."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     return _show(Destination(output), operation.freeze(Path(), spec, candidate, replacing=False), format, "oracle")
 
@@ -155,7 +155,7 @@ def freeze(
 @oracle.command(name="check", sort_key=1)
 def consult(spec: str | None = None, /, *, format: Format = "text", output: Path | None = None) -> int:
     """Compare the work tree with its oracles. Exits 1 for a difference in the hard zone."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with progress() as step:
@@ -168,7 +168,7 @@ def bisect(
     spec: str | None = None, /, *, good: str | None = None, format: Readable = "text", output: Path | None = None
 ) -> int:
     """Find the commit at which the code parted from its oracle, since its race or since --good REF."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with progress() as step:
@@ -181,7 +181,7 @@ def replace(
     spec: str | None = None, /, *, candidate: int | None = None, format: Readable = "text", output: Path | None = None
 ) -> int:
     """Take a new reference from a later race. The hard zone keeps all that it had."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     return _show(Destination(output), operation.freeze(Path(), spec, candidate, replacing=True), format, "oracle")
 
@@ -189,6 +189,6 @@ def replace(
 @oracle.command(sort_key=4)
 def retire(spec: str, /, *, format: Readable = "text", output: Path | None = None) -> int:
     """Remove an oracle."""
-    from depone.operations import fanout as operation
+    from depone.fanout.commands import fanout as operation
 
     return _show(Destination(output), operation.retire(Path(), spec), format, "oracle")

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter, validators
 from depone.cli import showing
 from depone.cli.console import Destination, progress, require_terminal, say
 from depone.cli.showing import Readable
-from depone.model.choices import Mode, Reported, Risk
+from depone.core.choices import Mode, Reported, Risk
 
 task = App(name="task", help="Keep an agent inside one task, from its start to its acceptance.", sort_key=0)
 Texts = list[str] | None
@@ -17,14 +17,14 @@ Number = Annotated[int | None, Parameter(validator=validators.Number(gt=0, lt=2*
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
-    from depone.render import tasks
+    from depone.tasks import views as tasks
 
     showing.page(destination, result, format, tasks.report)
     return 0 if result.ok else 1
 
 
 def _step(format: Readable, output: Path | None, epoch: int | None = None, **options: Any) -> int:
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     destination = Destination(output)
     with progress() as step:
@@ -64,7 +64,7 @@ def start(
     profile
         The profile, where the policy sets none.
     """
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     options = operation.StartOptions(
         goal=goal, allow=tuple(allow or ()), forbid=tuple(forbid or ()), issue=issue, type=type, risk=risk, mode=mode
@@ -75,7 +75,7 @@ def start(
 @task.command(sort_key=1)
 def status(*, format: Readable = "text", output: Path | None = None) -> int:
     """Show where the task stands, and what comes next."""
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     return _show(Destination(output), operation.status(Path()), format)
 
@@ -129,7 +129,7 @@ def ask(
 @task.command(sort_key=6)
 def answer(text: str, /, *, question: Number = None, format: Readable = "text", output: Path | None = None) -> int:
     """Answer the oldest open question, or the one with this number."""
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     return _show(Destination(output), operation.answer(Path(), text, question, sys.stdin.isatty()), format)
 
@@ -143,7 +143,7 @@ def approve(*, allow: Texts = None, format: Readable = "text", output: Path | No
     allow
         Instead, add this glob to the scope.
     """
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     require_terminal("task approve")
     return _show(Destination(output), operation.approve(Path(), tuple(allow or ())), format)
@@ -172,7 +172,7 @@ def undo(
     script
         Run the policy's rollback script instead.
     """
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     destination, number = Destination(output), point or (0 if redo else None)
     return _show(destination, operation.take_back(Path(), files, apply=yes, redo=number, script=script), format)
@@ -193,7 +193,7 @@ def handoff(*, note: str | None = None, format: Readable = "text", output: Path 
 @task.command(sort_key=11)
 def resume(id: str | None = None, /, *, format: Readable = "text", output: Path | None = None) -> int:
     """Take a task up from its files, as in a fresh clone."""
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     return _show(Destination(output), operation.resume(Path(), id), format)
 
@@ -201,7 +201,7 @@ def resume(id: str | None = None, /, *, format: Readable = "text", output: Path 
 @task.command(sort_key=12)
 def close(*, format: Readable = "text", output: Path | None = None) -> int:
     """Give the task up. Its edits stay."""
-    from depone.operations import task as operation
+    from depone.tasks.commands import task as operation
 
     return _show(Destination(output), operation.close(Path()), format)
 
@@ -209,7 +209,7 @@ def close(*, format: Readable = "text", output: Path | None = None) -> int:
 @task.command(name="list", sort_key=13)
 def listed(*, format: Readable = "text", output: Path | None = None) -> None:
     """List the tasks of this repository."""
-    from depone.operations import task as operation
-    from depone.render import tasks
+    from depone.tasks import views as tasks
+    from depone.tasks.commands import task as operation
 
     showing.page(Destination(output), operation.listed(Path()), format, tasks.tasks)

@@ -10,13 +10,13 @@ from cyclopts import App, Parameter
 from depone.cli import showing
 from depone.cli.console import Destination, say
 from depone.cli.showing import Readable
-from depone.model.errors import DeponeError
+from depone.core.errors import DeponeError
 
 triage = App(name="triage", help="Record what is decided about scanners' alerts.", sort_key=9)
 
 
 def _show(destination: Destination, report: Any, format: Readable) -> None:
-    from depone.render import records
+    from depone.packets import views as records
 
     showing.page(destination, report, format, records.triage)
 
@@ -24,7 +24,7 @@ def _show(destination: Destination, report: Any, format: Readable) -> None:
 @triage.command(name="import")
 def take_in(*files: Path, format: Readable = "text", output: Path | None = None) -> None:
     """Add the alerts of SARIF files, and list those that are untriaged."""
-    from depone.operations import triage as operation
+    from depone.audits.commands import triage as operation
 
     if not files:
         raise DeponeError("No file is named.", "Try `depone triage import results.sarif`.")
@@ -56,7 +56,7 @@ def record(
     expires
         The waiver's last day, as YYYY-MM-DD.
     """
-    from depone.operations import triage as operation
+    from depone.audits.commands import triage as operation
 
     given = {"alert": alert, "disposition": disposition.replace("-", "_"), "reason": reason, "decision": decision}
     _show(
@@ -77,8 +77,8 @@ def listing(*, all: bool = False, drafts: bool = False, format: Readable = "text
     drafts
         Write the 50 worst untriaged alerts as JSON for `depone issues`.
     """
-    from depone.operations import triage as operation
-    from depone.rules.triage import draft
+    from depone.audits.commands import triage as operation
+    from depone.audits.rules.triage import draft
 
     destination, report = Destination(output), operation.listing(Path(), everything=all and not drafts)
     if drafts:

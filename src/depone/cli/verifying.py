@@ -7,8 +7,8 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
-from depone.model import limits
-from depone.model.choices import Format
+from depone.core import limits
+from depone.core.choices import Format, Risk
 
 Seconds = Annotated[float, Parameter(validator=validators.Number(gt=0, lte=7 * 86_400))]
 verify = App(name="verify", help="Mutants, properties, relations, fuzzing and proofs.", sort_key=2)
@@ -168,20 +168,34 @@ def prove(
 
 
 def _inquire(format: Format, output: Path | None, **fields: Any) -> int:
-    from depone.operations import inquire as operation
+    from depone.deep.commands import inquire as operation
 
     destination = Destination(output)
     with progress() as step:
-        result = operation.inquire(operation.InquiryRequest(**fields), step, say)
+        request = operation.InquiryRequest(**fields)
+        result = operation.inquire(request, step, say, _open_task_risk(request.instrument))
     return int(bool(showing.verdict(destination, result, format, enforce=True)))
 
 
 def _mutate(format: Format, output: Path | None, **fields: Any) -> int:
-    from depone.operations import mutants as operation
-    from depone.rules.tests.depth import FELL
+    from depone.deep.commands import mutants as operation
+    from depone.deep.rules.depth import FELL
 
     destination = Destination(output)
     with progress() as step:
         result = operation.mutants(operation.MutantsRequest(**fields), step, say)
     failed = showing.verdict(destination, result, format, enforce=True)
     return int(bool(failed) or any(finding.rule == FELL.id for finding in result.findings))
+
+
+def _open_task_risk(instrument: str) -> Risk | None:
+    """Return the risk of the open task, which decides whether a proof applies. No other instrument needs it."""
+    if instrument != "prove":
+        return None
+    from depone.system.git.repository import Repository
+    from depone.tasks.collect import record
+
+    task = record.opened(Repository.find(Path()))
+    if task is None:
+        return None
+    return task.risk

@@ -10,9 +10,9 @@ from depone.cli import showing
 from depone.cli.console import Destination, say
 from depone.cli.remote import HERE, On
 from depone.cli.showing import Readable
-from depone.model import limits
-from depone.model.choices import WorkType
-from depone.model.errors import DeponeError
+from depone.core import limits
+from depone.core.choices import WorkType
+from depone.core.errors import DeponeError
 
 Texts = Annotated[list[str] | None, Parameter(consume_multiple=False)]
 
@@ -23,9 +23,9 @@ def _show(run: Callable[..., Awaitable[Any]], kind: Any, on: On, format: Readabl
 
     from pydantic import ValidationError
 
-    from depone.model.remote import Place
-    from depone.render import briefings
-    from depone.rules.untrusted import set_apart
+    from depone.core.untrusted import set_apart
+    from depone.github.models import Place
+    from depone.mcp.views import briefings
 
     async def result() -> Any:
         return await run(Place(**on.place), options, *more)
@@ -42,8 +42,8 @@ def _show(run: Callable[..., Awaitable[Any]], kind: Any, on: On, format: Readabl
 
 
 def _number(text: str | None, kind: str, on: On) -> tuple[On, int | None]:
-    from depone.model.remote import Place
-    from depone.verify.remote import session
+    from depone.github import session
+    from depone.github.models import Place
 
     if text is None:
         return on, None
@@ -61,8 +61,8 @@ def context(*, all: bool = False, folder: str | None = None, format: Readable = 
     folder
         Only the packages under this folder.
     """
-    from depone.model.project import ContextOptions
-    from depone.operations.context import context
+    from depone.planning.commands.context import context
+    from depone.planning.models.project import ContextOptions
 
     parts = {name: True for name in ContextOptions.model_fields if all and name.startswith("include_")}
     _show(context, ContextOptions, on, format, folder=folder, **parts)
@@ -89,8 +89,8 @@ def plan(
     criterion
         An acceptance criterion. Repeat it for more.
     """
-    from depone.model.planning import PlanOptions
-    from depone.operations.plan import plan
+    from depone.planning.commands.plan import plan
+    from depone.planning.models.plan import PlanOptions
 
     _show(
         plan, PlanOptions, on, format, goal=goal, work_type=type, constraints=constraint, acceptance_criteria=criterion
@@ -111,9 +111,9 @@ def issues(
     write
         Create them on GitHub.
     """
-    from depone.ledger.files import read_json
-    from depone.model.planning import IssueSetOptions
-    from depone.operations.issues import create_issues
+    from depone.planning.commands.issues import create_issues
+    from depone.planning.models.plan import IssueSetOptions
+    from depone.system.files import read_json
 
     data = read_json(file, limits.PACKET_BYTES, "Name a file that `depone plan --format json` wrote.")
     drafts = data.get("issueDrafts", data.get("issues")) if isinstance(data, dict) else data
@@ -148,8 +148,8 @@ def brief(
     risk
         The least risk to assume.
     """
-    from depone.model.workitem import BriefOptions
-    from depone.operations.brief import brief
+    from depone.planning.commands.brief import brief
+    from depone.planning.models.workitem import BriefOptions
 
     on, number = _number(issue, "issues", on)
     parts = {name: all for name in BriefOptions.model_fields if name.startswith("include_")}
@@ -158,8 +158,8 @@ def brief(
 
 def summary(pull: str, /, *, format: Readable = "text", on: On = HERE) -> None:
     """Summarise a pull request, by its number or address."""
-    from depone.model.handoff import SummaryOptions
-    from depone.operations.handoff import summary
+    from depone.planning.commands.handoff import summary
+    from depone.planning.models.handoff import SummaryOptions
 
     on, number = _number(pull, "pull", on)
     _show(summary, SummaryOptions, on, format, pull_number=number)
@@ -183,8 +183,8 @@ def handoff(
 
     What you give with --status, --goal, --non-goal, --done, --decision and --next is passed on as unverified.
     """
-    from depone.model.handoff import HandoffOptions
-    from depone.operations.handoff import handoff
+    from depone.planning.commands.handoff import handoff
+    from depone.planning.models.handoff import HandoffOptions
 
     on, issue_number = _number(issue, "issues", on)
     on, pull_number = _number(pull, "pull", on)
@@ -203,23 +203,23 @@ def handoff(
 
 def protection(branch: str | None = None, /, *, format: Readable = "text", on: On = HERE) -> None:
     """Audit a branch's classic rule and rulesets."""
-    from depone.model.audits import ProtectionOptions
-    from depone.operations.audits import protection
+    from depone.audits.commands.audits import protection
+    from depone.audits.models.audits import ProtectionOptions
 
     _show(protection, ProtectionOptions, on, format, branch=branch)
 
 
 def workflows(ref: str | None = None, /, *, format: Readable = "text", on: On = HERE) -> None:
     """Audit the GitHub Actions workflows at a ref."""
-    from depone.model.audits import WorkflowOptions
-    from depone.operations.audits import workflows
+    from depone.audits.commands.audits import workflows
+    from depone.audits.models.audits import WorkflowOptions
 
     _show(workflows, WorkflowOptions, on, format, ref=ref)
 
 
 def alerts(*, format: Readable = "text", on: On = HERE) -> None:
     """List open code-scanning, Dependabot and secret-scanning alerts."""
-    from depone.model.audits import AlertOptions
-    from depone.operations.audits import alerts
+    from depone.audits.commands.audits import alerts
+    from depone.audits.models.audits import AlertOptions
 
     _show(alerts, AlertOptions, on, format)

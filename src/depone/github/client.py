@@ -10,13 +10,14 @@ from urllib.parse import quote, urlencode
 
 from pydantic_core import from_json
 
+from depone.core import limits
+from depone.core.base import Value
+from depone.core.gap import Gap
+from depone.core.text import decode
 from depone.github import failures
 from depone.github.host import Host
+from depone.github.models import Listing
 from depone.github.transport import Answer, Ask, Transport
-from depone.model import limits
-from depone.model.base import Value
-from depone.model.github import Gap, Listing
-from depone.model.text import decode
 
 T = TypeVar("T")
 V = TypeVar("V", bound=Value)

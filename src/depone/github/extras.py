@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from depone.core import limits
+from depone.core.gap import Gap
 from depone.github import failures
 from depone.github.client import Client
+from depone.github.models import Demands, Extras, Issue, Listing, NeededCheck, Thread
 from depone.github.shapes import Raw, login, sha
-from depone.model import limits
-from depone.model.github import Demands, Extras, Gap, Issue, Listing, NeededCheck, Thread
 
 QUERY = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {

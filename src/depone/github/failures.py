@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from depone.model.github import Gap
+from depone.core.gap import Gap
 
 TOKEN_REMEDY = "Set GITHUB_TOKEN, or run `gh auth login`."
 _DISABLED = re.compile(r"\b(is|are) disabled|not enabled|must be enabled|no analysis found|upgrade to github", re.I)

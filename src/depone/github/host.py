@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from depone.model.errors import DeponeError
+from depone.core.errors import DeponeError
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}/(?!\.{1,2}$)[\w.-]{1,100}", re.A)
 _LINK = re.compile(r"(?:https?://)?(?:[^/@]*@)?([^/]+)/([^/]+/[^/]+)/(pull|issues)/(\d{1,9})(?:[/?#].*)?", re.I)

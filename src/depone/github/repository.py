@@ -7,28 +7,28 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from depone.core import limits
+from depone.core.gap import Gap
 from depone.github import shapes
 from depone.github.client import Client, Endpoint, is_absence, segment
-from depone.github.shapes import Raw
-from depone.model import limits
-from depone.model.github import (
+from depone.github.models import (
     ACTIONS_APP,
     AlertSource,
     Checks,
     Comment,
-    Gap,
     Issue,
     Listed,
     Listing,
     Protection,
     Pull,
     Push,
+    Relation,
     Repo,
     Review,
     SecurityAlert,
     TreeEntry,
 )
-from depone.model.workitem import Relation
+from depone.github.shapes import Raw
 
 _CONTENTS, _PULLS, _ISSUES, _CHECKS = "Contents: read", "Pull requests: read", "Issues: read", "Checks: read"
 _RELATIONS: dict[Relation, str] = {

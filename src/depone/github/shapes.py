@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from depone.model.evidence import Severity
-from depone.model.github import (
+from depone.core.evidence import Severity
+from depone.github.models import (
     ACTIONS_APP,
     Branch,
     BranchRule,

@@ -13,10 +13,10 @@ from urllib.parse import urljoin
 import httpx2
 
 from depone import __version__
+from depone.core import limits
+from depone.core.gap import Gap
 from depone.github import failures
 from depone.github.host import Host, is_loopback, origin
-from depone.model import limits
-from depone.model.github import Gap
 
 API_VERSION = "2022-11-28"
 _BACKOFF = (0.2, 0.8, None)

@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from depone.core.errors import DeponeError
+from depone.core.text import count
 from depone.ledger import store
-from depone.model.errors import DeponeError
-from depone.model.signed import Checkpoint, LedgerReport
-from depone.model.text import count
+from depone.ledger.models import Checkpoint, LedgerReport
 
 _COLUMNS = ("seq", "recordedAt", "kind", "subject", "body", "bodyDigest", "previous", "hash")
 # Retention drops only these. The others are state that commands go on from, or what people decided.

@@ -11,10 +11,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from depone.core.digest import digest
+from depone.core.errors import DeponeError
+from depone.core.evidence import Assessment
 from depone.guard.workspace import INBOX
-from depone.model.digest import digest
-from depone.model.errors import DeponeError
-from depone.model.evidence import Assessment
 
 SCHEMA_VERSION = 1
 NO_UPDATE = (

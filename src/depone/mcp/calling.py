@@ -12,12 +12,12 @@ from mcp.server import ServerRequestContext
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from depone.core.briefing import Briefing
+from depone.core.errors import DeponeError
+from depone.core.text import shortened
+from depone.core.untrusted import plain, set_apart
 from depone.mcp.tools import TOOLS, Call
-from depone.model.briefing import Briefing
-from depone.model.errors import DeponeError
-from depone.model.text import shortened
-from depone.render.escape import markdown
-from depone.rules.untrusted import plain, set_apart
+from depone.report.escape import markdown
 
 _META = {
     "agentic-sdlc/untrustedContent": True,

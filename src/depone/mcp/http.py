@@ -9,8 +9,8 @@ import uvicorn
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 
-from depone.model import limits
-from depone.model.errors import DeponeError
+from depone.core import limits
+from depone.core.errors import DeponeError
 
 _NAMES = ("127.0.0.1", "localhost", "[::1]")
 

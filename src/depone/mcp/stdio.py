@@ -13,8 +13,8 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from depone.model import limits
-from depone.model.text import decode
+from depone.core import limits
+from depone.core.text import decode
 
 _MOST = limits.MCP_REQUEST_BYTES
 _ID = r'"id"\s*:\s*(?:(\d{1,15})|"([\w-]{1,100})")'

@@ -8,25 +8,30 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool, create_model
 
-from depone.git.repository import Repository
+from depone.api import check_change as check
+from depone.api import judge_pull as pull
+from depone.core import limits
+from depone.core.base import Value
+from depone.core.briefing import Briefing
+from depone.core.choices import Standard, WorkType
+from depone.core.conclude import digested
+from depone.core.errors import DeponeError
+from depone.core.untrusted import guarded
+from depone.github import session
 from depone.github.host import Host
-from depone.model import limits
-from depone.model.base import Value
-from depone.model.briefing import Briefing
-from depone.model.choices import Standard, WorkType
-from depone.model.compat import CheckedChange, EvidencePacket, GateStatus, ReleaseReadiness, StandardReview
-from depone.model.errors import DeponeError
-from depone.model.packet import Claim
-from depone.model.remote import Place, Rollback
-from depone.model.task import TaskReport
-from depone.operations import check, evidence, pull, task
-from depone.operations.table import OPERATIONS, Operation
-from depone.render import briefings, markdown, tasks
-from depone.render.compat import gate, release, review
-from depone.rules.conclude import digested
-from depone.rules.untrusted import guarded
-from depone.runner import stopping
-from depone.verify.remote import session
+from depone.github.models import Place
+from depone.mcp.models import CheckedChange, EvidencePacket, GateStatus, ReleaseReadiness, StandardReview
+from depone.mcp.table import OPERATIONS, Operation
+from depone.mcp.views import briefings, gate, release, review
+from depone.packets.commands import evidence
+from depone.packets.models.packet import Claim
+from depone.pulls.models.snapshots import Rollback
+from depone.report import markdown
+from depone.system import stopping
+from depone.system.git.repository import Repository
+from depone.tasks import views as tasks
+from depone.tasks.commands import task
+from depone.tasks.models.task import TaskReport
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from depone.model.choices import Risk
+from depone.core.choices import Risk
 from depone.policy.schema import Distinct, Label, Pattern, Section, Trimmed, shaped
 
 Reference = Annotated[

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from depone.model.evidence import PolicySource
-from depone.model.reports import PolicyProblem
-from depone.model.signed import Floor
-from depone.model.task import PROFILES
+from depone.core.evidence import PolicySource
 from depone.policy.load import Effective, digest_of, load
+from depone.policy.models import PROFILES, Floor, PolicyProblem
 from depone.policy.schema import Policy
 
 _LAYERED = ("guard", "sandbox", "profile")

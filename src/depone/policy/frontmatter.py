@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from depone.model import limits
-from depone.model.errors import DeponeError
+from depone.core import limits
+from depone.core.errors import DeponeError
 from depone.policy import yamltree
 
 M = TypeVar("M", bound=BaseModel)

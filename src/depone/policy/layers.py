@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from depone.core.choices import Mode
 from depone.guard.standing import covers
-from depone.model.choices import Mode
-from depone.model.task import PROFILES, Layer, Overrides, Profile
+from depone.policy.models import PROFILES, Layer, Overrides, Profile
 from depone.policy.schema import Policy
 from depone.policy.yamltree import Location
 

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from depone.model.change import Document
-from depone.model.digest import digest
-from depone.model.evidence import PolicySource
-from depone.model.github import Gap
-from depone.model.reports import PolicyProblem, PolicyRule
-from depone.model.signed import Floor
+from depone.core.change import Document
+from depone.core.digest import digest
+from depone.core.evidence import PolicySource
+from depone.core.gap import Gap
 from depone.policy import strict, yamltree
+from depone.policy.models import Floor, PolicyProblem, PolicyRule
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
 from depone.policy.strict import dotted, suggest
 from depone.policy.yamltree import Location

@@ -8,14 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from depone.core import limits
+from depone.core.base import Value
+from depone.core.choices import Risk, WorkType
 from depone.guard.paths import normalise
 from depone.guard.standing import TASKS_ROOT
 from depone.guard.workspace import POLICY_FILE
-from depone.model import limits
-from depone.model.base import Value
-from depone.model.choices import Risk, WorkType
-from depone.model.deep import Instrument
-from depone.model.task import Profile
+from depone.policy.models import Instrument, Profile
 
 POLICY_PATH = POLICY_FILE
 CATALOGUE_PATH = ".depone/verify.yml"

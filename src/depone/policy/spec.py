@@ -7,11 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from depone.model import limits
-from depone.model.change import Document
-from depone.model.choices import Risk
-from depone.model.reports import PolicyProblem
+from depone.core import limits
+from depone.core.change import Document
+from depone.core.choices import Risk
 from depone.policy import frontmatter, strict
+from depone.policy.models import PolicyProblem
 from depone.policy.schema import Command, Distinct, Label, Pattern, Section, Trimmed, shaped
 from depone.policy.yamltree import Location, Tree
 

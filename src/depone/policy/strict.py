@@ -9,9 +9,9 @@ from typing import Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from depone.model import limits
-from depone.model.change import Document
-from depone.model.errors import DeponeError
+from depone.core import limits
+from depone.core.change import Document
+from depone.core.errors import DeponeError
 from depone.policy import yamltree
 from depone.policy.yamltree import Location
 

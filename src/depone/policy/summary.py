@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from depone.model.briefing import AppliedRule, PolicyCheck, PolicyStanding, PolicySummary, governed
+from depone.core.briefing import AppliedRule, PolicyCheck, PolicyStanding, PolicySummary, governed
 from depone.policy.load import Effective, load
 
 

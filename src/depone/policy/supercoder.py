@@ -3,9 +3,9 @@
 import shlex
 from typing import Any
 
+from depone.core import limits
+from depone.core.errors import DeponeError
 from depone.guard.paths import normalise
-from depone.model import limits
-from depone.model.errors import DeponeError
 from depone.policy import strict, yamltree
 
 PATH = ".coder-config.yaml"

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from depone.model import limits
-from depone.model.change import Document
+from depone.core import limits
+from depone.core.change import Document
 from depone.policy import strict
 from depone.policy.schema import Day, Distinct, Label, Pattern, RuleId, Section, Trimmed
 

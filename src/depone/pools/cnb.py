@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import httpx2
 
-from depone.model.clock import now
+from depone.core.clock import now
 from depone.pools.settings import Account, Pool
 
 T = TypeVar("T")

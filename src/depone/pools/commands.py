@@ -8,14 +8,14 @@ from cyclopts import App
 from depone.cli import showing
 from depone.cli.console import Destination, say
 from depone.cli.showing import Readable
-from depone.model.errors import DeponeError
+from depone.core.errors import DeponeError
 
 pool = App(name="pool", help="Spend a hosted agent's quota on generation.", sort_key=9)
 pool.command(account := App(name="account", help="Add, drain or retire one of your own accounts."))
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
-    from depone.render.page import Page
+    from depone.report.page import Page
 
     rows = [f"{'green' if one.ok else 'RED'} {one.name}: {one.detail}" for one in result.items]
     draft = [f"{result.draft.title}\n{result.draft.body}"] if result.draft else []

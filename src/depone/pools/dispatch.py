@@ -8,20 +8,18 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
-from depone.fanout import generating
-from depone.fanout.generating import Generate, Made
-from depone.git.repository import Repository, shown
-from depone.git.worktree import spare_index
+from depone.core import credentials, limits
+from depone.core.errors import DeponeError
+from depone.core.turn import Turn
+from depone.fanout.collect import generating
+from depone.fanout.collect.generating import Generate, Made
 from depone.guard.standing import covers
-from depone.ledger import lock
-from depone.model import limits
-from depone.model.agent import Turn
-from depone.model.errors import DeponeError
 from depone.pools import settings
 from depone.pools.cnb import Cnb, Unavailable
 from depone.pools.settings import CORES, JOBS_PER_ACCOUNT, Job, Pool
-from depone.rules import credentials
-from depone.runner import stopping
+from depone.system import lock, stopping
+from depone.system.git.repository import Repository, shown
+from depone.system.git.worktree import spare_index
 
 _PATCH = re.compile(r"^(`{3,})diff\n(.*?)^\1[ \t]*$", re.S | re.M)
 _choosing = threading.Lock()

@@ -9,15 +9,16 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import Field, model_validator
 
+from depone.core import limits
+from depone.core.base import Value
+from depone.core.change import Document
+from depone.core.clock import now
+from depone.core.errors import DeponeError
 from depone.guard.workspace import user_file
-from depone.ledger import files, lock, store
-from depone.model import limits
-from depone.model.base import Value
-from depone.model.change import Document
-from depone.model.clock import now
-from depone.model.errors import DeponeError
+from depone.ledger import store
 from depone.policy import strict
 from depone.policy.schema import Generator, Label, Section, Variable, shaped
+from depone.system import files, lock
 
 CORES = {"light": 1, "std": 2, "heavy": 4}
 JOBS_PER_ACCOUNT = 8

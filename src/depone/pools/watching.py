@@ -15,18 +15,18 @@ from pathlib import Path
 import httpx2
 
 import depone
-from depone.fanout.crew import Crew, FanoutRequest
-from depone.fanout.racing import Racing
-from depone.git.repository import Repository
+from depone.core import limits
+from depone.core.base import Value
+from depone.core.clock import now
+from depone.core.errors import DeponeError
+from depone.fanout.collect.generators import Crew, FanoutRequest
+from depone.fanout.commands.racing import Racing
+from depone.github.models import Draft
 from depone.ledger import store
-from depone.model import limits
-from depone.model.base import Value
-from depone.model.clock import now
-from depone.model.errors import DeponeError
-from depone.model.planning import Draft
 from depone.pools import dispatch, settings
 from depone.pools.cnb import Cnb, Unavailable
 from depone.pools.settings import SWITCH, Pool
+from depone.system.git.repository import Repository
 
 _CANARY_SECONDS = 60
 

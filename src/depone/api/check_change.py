@@ -1,0 +1,78 @@
+"""Judges a local change, and records the result."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import Field
+
+from depone.check.collect.snapshot import collect
+from depone.check.rules.assess import assess
+from depone.core import limits
+from depone.core.base import Value
+from depone.core.clock import now
+from depone.core.errors import DeponeError
+from depone.core.evidence import Assessment
+from depone.history.collect import recording
+from depone.history.models.review import Beside
+from depone.history.models.saved import Saved
+from depone.history.rules.sealing import seal
+from depone.tasks.collect import looking
+
+
+class CheckRequest(Value):
+    path: Path = Field(default=Path(), description="Any folder of the repository.")
+    base: str | None = Field(default=None, description="Measure from the merge base with this ref.")
+    head: str | None = Field(default=None, description="Check this commit instead of the work tree.")
+    run: bool = Field(default=True, description="Run the tests and the policy's commands.")
+    fresh: bool = Field(default=False, description="Ignore cached runs.")
+    scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
+    deep: bool = Field(default=False, description="Also measure the changed lines' coverage, and their mutants.")
+    budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
+    cluster: str | None = Field(default=None, description="The address of a Dask scheduler to run them on.")
+    sandbox: bool = Field(default=False, description="Run the project's code in the sandbox.")
+
+
+def check(
+    request: CheckRequest,
+    progress: Callable[[str], None],
+    warn: Callable[[str], None],
+    keep: Callable[[Saved], None] | None = None,
+    beside: Beside | None = None,
+) -> Assessment:
+    began = time.monotonic()
+    if request.deep and not request.run:
+        raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
+    if request.cluster and not request.deep:
+        raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
+    found = collect(
+        request.path,
+        base=request.base,
+        head=request.head,
+        run=request.run,
+        fresh=request.fresh,
+        scan=request.scan,
+        progress=progress,
+        budget=request.budget if request.deep else None,
+        cluster=request.cluster,
+        sandbox=request.sandbox,
+    )
+    found = looking.in_context(found, with_task=request.head is None)
+    if keep:
+        from depone.history.rules import (
+            replay,  # It brings the rules of pull requests, which a plain check need not load.
+        )
+
+        keep(saved := seal(found.snapshot, found.policy, now()))
+        result = replay.judge(saved)
+    else:
+        result = assess(found.snapshot, found.policy, now(), found.edits)
+    beside = beside or Beside()
+    beside.revision = recording.keep(
+        found.repo.state_dir, result, found.snapshot, found.policy, time.monotonic() - began, warn
+    )
+    if beside.wanted:
+        from depone.history.collect import exhibiting
+
+        beside.exhibits = exhibiting.of(found, result)
+    return result

@@ -1,1 +1,0 @@
-"""Signs and verifies in-toto statements. Verification does no I/O."""

@@ -1,0 +1,1 @@
+"""Audits a repository, and triages its alerts."""

@@ -1,0 +1,1 @@
+"""Assesses a local change."""

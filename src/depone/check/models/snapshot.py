@@ -1,0 +1,37 @@
+"""Everything that was collected about a local change. Judging it needs nothing else but a policy and a time."""
+
+from depone.check.models.task import Remit
+from depone.core.base import Value
+from depone.core.change import Change, Document
+from depone.core.evidence import Evidence, Subject
+from depone.core.runs import CommandResult, Grid, Isolation
+from depone.core.turn import Turn
+from depone.deep.models import Depth
+from depone.policy.models import Instrument, Overrides
+from depone.scans.models import Scan, Scanner
+from depone.specs.models import Specs
+
+
+class Snapshot(Value):
+    """`grids` is None when no run was asked for. `edited_since` lists the paths that changed during collection."""
+
+    subject: Subject
+    change: Change
+    codeowners: Document | None = None
+    related_tests: tuple[Document, ...] = ()
+    scans: tuple[Scan, ...] = ()
+    grids: tuple[Grid, ...] | None = None
+    run_notes: tuple[str, ...] = ()
+    commands: tuple[CommandResult, ...] = ()
+    edited_since: tuple[str, ...] = ()
+    depth: Depth | None = None
+    verified: dict[Instrument, Evidence] = {}
+    overrides: Overrides = Overrides()
+    remit: Remit | None = None
+    reproduction: CommandResult | None = None
+    isolation: Isolation | None = None
+    turn: Turn | None = None
+    specs: Specs | None = None
+
+    def scan(self, scanner: Scanner) -> Scan | None:
+        return next((scan for scan in self.scans if scan.scanner == scanner), None)

@@ -1,0 +1,141 @@
+"""A task, as the ledger and its card hold it, and how a change stands against its scope."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from depone.core.base import Value
+from depone.core.choices import Mode, Reported, Risk, WorkType
+from depone.core.evidence import Verdict
+from depone.policy.models import Profile
+
+Stage = Literal["analysis", "plan", "slices", "execution", "verification", "acceptance", "accepted", "closed"]
+
+
+class Question(Value):
+    """Once it has an answer, it is a decision. `atTerminal` says that the answer was typed at one."""
+
+    id: int
+    text: str
+    looked_at: tuple[str, ...]
+    deviation: Reported | None = None
+    answer: str | None = None
+    answered_at: str | None = None
+    at_terminal: bool = False
+
+
+class Approval(Value):
+    """It holds for exactly these documents, and for exactly this tree. One that came from a file is not `verified`."""
+
+    by: str
+    at: str
+    documents: str
+    tree: str
+    verified: bool = True
+
+
+class Verification(Value):
+    tree: str
+    reproduction: str
+    at: str
+    passed: bool
+    verdict: Verdict
+    content_digest: str
+    evidence: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    needs_approval: bool = False
+    verified: bool = True
+
+
+class Slice(Value):
+    title: str
+    paths: tuple[str, ...]
+
+
+class RecoveryPoint(Value):
+    """The work tree's exact bytes before an undo, and what the undo was to make of them."""
+
+    before: str
+    after: str
+    at: str
+
+
+class Task(Value):
+    """`start` is the tree as Git would record it, and `exact` has the same files byte for byte.
+
+    `carried` lists the paths that differed from the default branch before the task began. `added` is what
+    a person added to the scope, which every slice may edit.
+    """
+
+    stage_epoch: int = Field(ge=0)
+    schema_version: Literal[1] = 1
+    id: str = Field(pattern=r"^[\w-]{1,100}$")
+    goal: str
+    issue: int | None = None
+    work_type: WorkType
+    risk: Risk
+    mode: Mode
+    reasons: tuple[str, ...] = ()
+    profile: Profile = "assist"
+    profile_override: Profile | None = None
+    stage: Stage
+    root: str
+    allow: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    started_at: str
+    head: str | None = Field(default=None, pattern=r"^[0-9a-f]{40,64}$")
+    start: str = Field(pattern=r"^[0-9a-f]{40,64}$")
+    exact: str
+    ignored: str
+    carried: tuple[str, ...] = ()
+    slices: tuple[Slice, ...] = ()
+    slice: int = Field(default=0, ge=0)
+    checkpoints: dict[str, Literal["passed", "unverified"]] = {}
+    questions: tuple[Question, ...] = ()
+    approval: Approval | None = None
+    verification: Verification | None = None
+    failures: int = 0
+    strays: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    handed_over: str | None = None
+    recovery_points: tuple[RecoveryPoint, ...] = ()
+    log: tuple[str, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.stage not in ("accepted", "closed")
+
+    @property
+    def is_planning(self) -> bool:
+        return self.stage in ("analysis", "plan", "slices")
+
+    @property
+    def folder(self) -> str:
+        """Empty for a task that has no documents."""
+        return "" if self.mode == "light" else f"{self.root}/{self.id}"
+
+    @property
+    def waiting(self) -> list[Question]:
+        return [question for question in self.questions if question.answer is None]
+
+    def but(self, **changes: object) -> "Task":
+        return self.model_copy(update=changes)
+
+
+class Stray(Value):
+    """A changed path that the task may not change."""
+
+    path: str
+    rule: str
+    reason: str
+
+
+class Remit(Value):
+    """What a check learns of the open task."""
+
+    task: str
+    changed: int
+    strays: tuple[Stray, ...]

@@ -1,0 +1,121 @@
+"""Judges a local change: every family of rules, then one verdict."""
+
+from collections.abc import Collection, Sequence
+
+from depone.check.models.snapshot import Snapshot
+from depone.check.models.task import Remit
+from depone.check.rules import profiles, tests
+from depone.check.rules import task_scope as remit
+from depone.core.change import Change, Document
+from depone.core.choices import WorkType
+from depone.core.conclude import conclude
+from depone.core.evidence import Assessment, Evidence
+from depone.core.rule import Judgement, Rule, Witness
+from depone.core.text import listing
+from depone.deep.rules import depth, inquiries
+from depone.languages.edits import Edits
+from depone.policy.load import Effective
+from depone.scans.models import Scan
+from depone.scans.rules import governance, scope, secrets, waiving, workflows
+from depone.scans.rules.worktype import classify
+from depone.specs.rules import judge as specs
+from depone.testrun.rules import project_commands as commands
+from depone.testrun.rules import running
+
+EMPTY = Rule(
+    "change.empty",
+    "medium",
+    "default",
+    "Nothing differs from the base, so nothing was checked.",
+    "If the work is already committed to this branch, name an earlier base: `depone check --base HEAD~1`.",
+)
+LEFT_OUT = Rule(
+    "change.left_out",
+    "medium",
+    "default",
+    "A submodule has uncommitted edits, which are no part of the tree that was checked.",
+    "Commit them in the submodule, then check again.",
+)
+SCANNER_FAILED = Rule(
+    "change.scanner_failed",
+    "medium",
+    "default",
+    "An installed scanner gave no result. The built-in rules still ran.",
+    "Run `depone doctor`, and reinstall the `scan` extra.",
+)
+RULES = (EMPTY, LEFT_OUT, SCANNER_FAILED)
+
+
+def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | None = None) -> Assessment:
+    """`edits` is only a shortcut: it is what would be read from the snapshot anyway."""
+    change, policy = snapshot.change, effective.policy
+    witness = Witness(snapshot.subject, at, effective.digest)
+    classification = classify([*change.messages, change.branch or ""], change.files, policy)
+    diff, hidden = judge_diff(
+        witness,
+        change,
+        effective,
+        snapshot.codeowners,
+        snapshot.scans,
+        {classification.work_type},
+        open_task=snapshot.remit,
+    )
+    parts = [
+        tests.judge(witness, snapshot, edits or Edits(change)),
+        Judgement([commands.judge(witness, result) for result in snapshot.commands]),
+        depth.judge(witness, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
+        inquiries.required(witness, change.files, snapshot.verified, policy, classification.work_type),
+        Judgement([commands.reproduction(witness, snapshot.reproduction)] if snapshot.reproduction else []),
+        specs.judge(witness, snapshot.specs, change.files) if snapshot.specs else Judgement(),
+        diff,
+    ]
+    evidence = [item for part in parts for item in part.evidence]
+    evidence = profiles.demand(witness, evidence, snapshot, policy, classification.work_type)
+    evidence += [running.of_turn(witness, snapshot.turn, bool(change.files))] if snapshot.turn else []
+    evidence = running.placed(witness, evidence, snapshot.isolation)
+    findings = [finding for part in parts for finding in part.findings]
+    if not change.files:
+        findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
+    findings += [LEFT_OUT.finding("This submodule has uncommitted edits.", path) for path in change.edited_submodules]
+    if snapshot.edited_since:
+        evidence = [_stale(item, snapshot.edited_since) for item in evidence]
+    evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
+    return conclude(
+        witness, effective.digest, effective.sources, classification, len(change.files), evidence, findings, hidden
+    )
+
+
+def judge_diff(
+    witness: Witness,
+    change: Change,
+    effective: Effective,
+    codeowners: Document | None,
+    scans: Sequence[Scan],
+    work_types: Collection[WorkType],
+    reviewed: Collection[str] | None = None,
+    open_task: Remit | None = None,
+) -> tuple[Judgement, set[str]]:
+    """The rules that a local change and a pull request share, and the texts to keep out of every message."""
+    by_name = {scan.scanner: scan for scan in scans}
+    leaks, hidden = secrets.judge(witness, change.files, by_name.get("kingfisher"))
+    parts = [
+        scope.judge(witness, change.files, effective.policy, codeowners, work_types, reviewed),
+        remit.judge(witness, change.files, effective.policy, open_task),
+        leaks,
+        workflows.judge(witness, change.files, by_name.get("zizmor")),
+        governance.judge(witness, effective, change.files),
+    ]
+    findings = [finding for part in parts for finding in part.findings]
+    findings += [SCANNER_FAILED.finding(f"{s.scanner}: {s.detail}") for s in scans if s.state == "failed"]
+    return Judgement([item for part in parts for item in part.evidence], findings), hidden
+
+
+def _stale(item: Evidence, paths: tuple[str, ...]) -> Evidence:
+    return item.model_copy(
+        update={
+            "freshness": "stale",
+            "required": item.required or item.id == "security:secrets",
+            "limitations": (f"The work tree was edited during the check: {listing(paths, 5)}.", *item.limitations),
+            "recommended_next_actions": ("Check again once the edits have stopped.",),
+        }
+    )

@@ -1,0 +1,29 @@
+"""Picks the view for a result and a format."""
+
+from depone.core.base import Value
+from depone.core.choices import Format
+from depone.core.evidence import Assessment
+from depone.history.models.review import Beside
+from depone.packets.models.packet import Packet
+from depone.report import annotations, markdown, sarif, text
+from depone.report.text import Style
+from depone.reviews.views import reviews
+
+
+def as_json(result: Value) -> str:
+    return result.model_dump_json(indent=2) + "\n"
+
+
+def assessment(result: Assessment | Packet, format: Format, style: Style, beside: Beside | None = None) -> str:
+    beside = beside or Beside()
+    if format == "text":
+        return text.assessment(result, style, reviews.news(beside.revision))
+    if format == "markdown":
+        return markdown.assessment(result, reviews.news(beside.revision))
+    if format == "html":
+        from depone.reviews.views import html
+
+        return html.assessment(result, beside.exhibits, beside.revision)
+    if format == "json" or isinstance(result, Packet):
+        return as_json(result)
+    return sarif.assessment(result) if format == "sarif" else annotations.assessment(result)

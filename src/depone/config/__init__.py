@@ -1,0 +1,1 @@
+"""Fetches the policy that is in force."""

@@ -1,0 +1,32 @@
+"""Why something could not be read."""
+
+from typing import Literal
+
+from depone.core.base import Value
+
+GapKind = Literal[
+    "unauthenticated",
+    "forbidden",
+    "not_found",
+    "disabled",
+    "rate_limited",
+    "timed_out",
+    "cut_short",
+    "malformed",
+    "unavailable",
+    "not_collected",
+]
+
+
+class Gap(Value):
+    """Why something could not be read. `detail` completes "X could not be read: …"."""
+
+    kind: GapKind
+    detail: str
+    remedy: str = "Try again."
+    status: int | None = None
+
+    @property
+    def hidden(self) -> bool:
+        """The token does not get to see it, and asking again would change nothing."""
+        return self.kind in ("forbidden", "not_found")

@@ -1,0 +1,82 @@
+"""What was measured of the tests themselves: the lines that they run, and the mutants that they notice."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from depone.core.base import Value
+from depone.core.runs import Case, Problem
+
+Fate = Literal["killed", "survived", "uncovered", "timed_out", "not_run"]
+
+
+class FileCoverage(Value):
+    """The changed lines on which a statement begins, by whether a test ran it."""
+
+    path: str
+    covered: tuple[int, ...]
+    uncovered: tuple[int, ...]
+
+
+class Mutant(Value):
+    """`confirmed`: a survivor passed the whole suite, and not only the tests that run its line."""
+
+    path: str
+    line: int
+    operator: str
+    before: str
+    after: str
+    fate: Fate = "not_run"
+    killers: tuple[str, ...] = ()
+    confirmed: bool = False
+
+
+class Depth(Value):
+    """A gap says why some of the change was not measured. `properties` are their results on the real code."""
+
+    coverage: tuple[FileCoverage, ...] = ()
+    coverage_gaps: tuple[Problem, ...] = ()
+    mutants: tuple[Mutant, ...] = ()
+    mutant_gaps: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    properties: tuple[Case, ...] = ()
+
+    def __add__(self, other: "Depth") -> "Depth":
+        return Depth(**{name: (*held, *getattr(other, name)) for name, held in self})
+
+    @classmethod
+    def lacking(cls, problem: Problem) -> "Depth":
+        return cls(coverage_gaps=(problem,), mutant_gaps=(problem,))
+
+
+class Candidate(Value):
+    """A proposed mutant. Whatever else its author says of it is ignored."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    path: str
+    line: int | None = None
+    before: str = Field(min_length=1)
+    after: str
+
+
+class Counterexample(Value):
+    text: str
+    path: str | None = None
+    line: int | None = None
+
+
+class Inquiry(Value):
+    """One relation, fuzz target, changed function or proof, and how it came out. `stood` is less than `proved`."""
+
+    name: str
+    outcome: Literal["stood", "proved", "refuted", "unknown", "not_applicable"]
+    detail: str
+    counterexamples: tuple[Counterexample, ...] = ()
+    counts: dict[str, int] = {}
+    notes: tuple[str, ...] = ()
+    remedy: str = ""
+
+    @classmethod
+    def unanswered(cls, name: str, problem: Problem) -> "Inquiry":
+        return cls(name=name, outcome="unknown", detail=problem.detail, remedy=problem.remedy)

@@ -1,0 +1,1 @@
+"""Decisions, waivers, change sets and fleets."""

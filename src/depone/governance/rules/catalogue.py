@@ -1,0 +1,35 @@
+"""Every rule that Depone has."""
+
+from depone.check.rules import assess
+from depone.check.rules import task_scope as remit
+from depone.core import injection
+from depone.core.rule import Rule
+from depone.deep.rules import depth, inquiries, properties
+from depone.pulls.rules import alerts, ci, scanner, standard
+from depone.scans.rules import governance, scope, secrets, waiving, workflows
+from depone.specs.rules import judge as specs
+from depone.testrun.rules import gaming, integrity, passing, signs
+
+_REMOTE = (ci, standard, scanner, alerts, injection)
+RULES: tuple[Rule, ...] = tuple(
+    rule
+    for family in (
+        passing,
+        integrity,
+        gaming,
+        signs,
+        depth,
+        properties,
+        inquiries,
+        scope,
+        remit,
+        specs,
+        secrets,
+        workflows,
+        governance,
+        waiving,
+        assess,
+        *_REMOTE,
+    )
+    for rule in family.RULES
+)

@@ -1,0 +1,1 @@
+"""Records results, and replays them."""

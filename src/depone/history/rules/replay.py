@@ -1,0 +1,19 @@
+"""Judges a kept snapshot."""
+
+from dataclasses import replace
+
+from depone.check.models.snapshot import Snapshot
+from depone.check.rules.assess import assess
+from depone.core.evidence import Assessment
+from depone.history.models.saved import Saved
+from depone.policy import floor
+from depone.policy.load import Effective, load
+from depone.pulls.rules.pull import assess_pull
+
+
+def judge(saved: Saved, own: Effective | None = None) -> Assessment:
+    """`own` stands in for the repository's policy. The organisation's and the waivers stay as they were."""
+    effective = replace(floor.under(own or load(saved.policy, saved.policy_ref), saved.floors), waivers=saved.waivers)
+    if isinstance(saved.snapshot, Snapshot):
+        return assess(saved.snapshot, effective, saved.collected_at)
+    return assess_pull(saved.snapshot, effective, saved.collected_at)

@@ -1,0 +1,1 @@
+"""What Depone knows about each language and its test runners."""

@@ -1,0 +1,1 @@
+"""Any other runner, through a shell command and its JUnit report."""

@@ -1,0 +1,1 @@
+"""Go and `go test`."""

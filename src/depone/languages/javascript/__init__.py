@@ -1,0 +1,1 @@
+"""JavaScript, TypeScript and their test runners."""

@@ -1,1 +1,0 @@
-"""Shared values, errors and limits."""

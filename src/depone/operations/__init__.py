@@ -1,1 +1,0 @@
-"""One function for each use case. `table` lists them."""

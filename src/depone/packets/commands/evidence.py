@@ -1,0 +1,66 @@
+"""Collects a packet of evidence about a pull request, an issue or a release."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from depone.core.choices import Standard
+from depone.core.clock import now
+from depone.core.errors import DeponeError
+from depone.core.rule import Witness
+from depone.github import session
+from depone.github.models import Place
+from depone.packets.collect import release
+from depone.packets.models.packet import Claim, Packet
+from depone.packets.rules import issue as issues
+from depone.packets.rules import release as releases
+from depone.packets.rules.packet import claims_of, of_pull, packet
+from depone.pulls.collect import pull
+from depone.pulls.models.snapshots import Asked, Rollback
+from depone.pulls.rules.pull import assess_pull
+
+
+class EvidenceRequest(Place):
+    kind: Literal["pr", "issue", "release"]
+    target: str | None = Field(description="A number, an address, or for a release a ref.")
+    pull: str | None = Field(default=None, description="For a release: the pull request that is to be released.")
+    base: str | None = Field(default=None, description="For a release: the branch whose required checks apply.")
+    rollback: Rollback | None = None
+    standard: Standard = "basic"
+    scan: bool = True
+    claims: tuple[Claim, ...] = ()
+
+
+async def evidence(request: EvidenceRequest) -> Packet:
+    return await {"pr": _pull, "issue": _issue, "release": _release}[request.kind](request)
+
+
+async def _pull(request: EvidenceRequest) -> Packet:
+    place, number = session.target(request.target or "", "pull", request)
+    async with session.connect(place) as hosted:
+        snapshot, effective = await pull.collect(hosted, number, Asked(standard=request.standard), scan=request.scan)
+    result = assess_pull(snapshot, effective, now())
+    return of_pull(result, claims_of(Witness(result.subject, result.collected_at, None), request.claims))
+
+
+async def _issue(request: EvidenceRequest) -> Packet:
+    place, number = session.target(request.target or "", "issues", request)
+    async with session.connect(place) as hosted:
+        issue = await session.issue(hosted, number)
+    witness = issues.witness_of(hosted.name, number, issue, now())
+    judged = issues.judge(witness, issue)
+    return packet(witness, judged.evidence, judged.findings, claims_of(witness, request.claims))
+
+
+async def _release(request: EvidenceRequest) -> Packet:
+    if request.pull and request.target:
+        raise DeponeError("A release is a ref or a pull request, and both are named.", "Leave one out.")
+    place, number = session.target(request.pull, "pull", request) if request.pull else (request, 0)
+    async with session.connect(place) as hosted:
+        snapshot, effective = await (
+            release.of_pull(hosted, number, request.rollback)
+            if number
+            else release.of_ref(hosted, request.target, request.rollback, request.base)
+        )
+    witness = releases.witness_of(snapshot, effective, now())
+    return releases.assess_release(snapshot, effective, witness.at, claims_of(witness, request.claims))

@@ -1,0 +1,1 @@
+"""Briefs, plans and handoffs."""

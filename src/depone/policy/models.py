@@ -1,0 +1,68 @@
+"""The values that policies are made of, and reported in."""
+
+from typing import Any, Literal, get_args
+
+from depone.core.base import Value
+from depone.core.change import Document
+from depone.core.evidence import PolicySource
+
+Instrument = Literal["mutants", "properties", "relations", "fuzz", "behaviour", "prove"]
+
+
+Profile = Literal["fast", "assist", "review", "guarded", "regulated"]
+
+
+Layer = Literal["organisation", "boundary", "path", "workspace", "task", "user", "default"]
+
+
+PROFILES: tuple[Profile, ...] = get_args(Profile)
+
+
+class Overrides(Value):
+    """The profiles that are set outside the repository's policy."""
+
+    organisation: Profile | None = None
+    task: Profile | None = None
+    user: Profile | None = None
+
+
+class PolicyProblem(Value):
+    path: str
+    line: int | None = None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+class PolicyRule(Value):
+    """One setting in force, and where it comes from."""
+
+    id: str
+    field: str
+    value: Any
+    source: Literal["default", "repository"]
+    path: str | None = None
+    line: int | None = None
+
+
+class PolicyReport(Value):
+    valid: bool
+    path: str | None
+    errors: tuple[PolicyProblem, ...]
+    policy: dict[str, Any]
+    rules: tuple[PolicyRule, ...]
+    policy_digest: str
+    policy_sources: tuple[PolicySource, ...]
+
+
+class Floor(Value):
+    """An organisation's policy. With a `problem`, it is the last good one, or there is none.
+
+    A `managed` one is a layer of its own for the guard, the sandbox and the profile.
+    """
+
+    source: str
+    document: Document | None = None
+    problem: str = ""
+    managed: bool = False

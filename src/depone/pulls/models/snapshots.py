@@ -1,0 +1,99 @@
+"""Snapshots of a pull request, an issue and a release. Judging one needs nothing else but a policy and a time."""
+
+from pydantic import Field, StrictBool
+
+from depone.check.models.snapshot import Snapshot
+from depone.core.base import Value
+from depone.core.change import Change, Document
+from depone.core.choices import Standard, WorkType
+from depone.core.gap import Gap
+from depone.github.models import (
+    AlertSource,
+    Checks,
+    Extras,
+    Issue,
+    Listing,
+    OwnJob,
+    Protection,
+    Pull,
+    Push,
+    Review,
+    SecurityAlert,
+)
+from depone.scans.models import Scan
+from depone.signing.models import Attested
+
+
+class Asked(Value):
+    """What the caller chose. None of it can lower what GitHub or the policy demands."""
+
+    standard: Standard = "basic"
+    work_type: WorkType | None = None
+    blocking_labels: tuple[str, ...] = ()
+    own_job: OwnJob | None = None
+
+
+class PullSnapshot(Value):
+    """`again` is the pull request as read at the end. `teams` holds, for each team, the reviewers who are in it.
+
+    `local` is the four-way run of its head, if one was asked for.
+    """
+
+    repo: str
+    asked: Asked
+    pull: Pull
+    again: Pull | Gap
+    change: Change
+    files_gap: Gap | None = None
+    checks: Checks
+    merge_checks: Checks | None = None
+    protection: Protection
+    reviews: Listing[Review]
+    extras: Extras
+    writers: dict[str, bool | Gap] = {}
+    teams: dict[str, tuple[str, ...] | Gap] = {}
+    last_push: Push | Gap | None = None
+    mentioned: tuple[Issue | Gap, ...] = ()
+    codeowners: Document | Gap | None = None
+    base_workflows: tuple[Document, ...] = ()
+    scans: tuple[Scan, ...] = ()
+    local: Snapshot | None = None
+    attested: Attested | None = None
+
+
+class UnreadPull(Value):
+    """GitHub did not give the pull request itself."""
+
+    repo: str
+    number: int
+    asked: Asked
+    gap: Gap
+
+
+class Rollback(Value):
+    """What a caller says about a rollback plan."""
+
+    reference: str = Field(min_length=1, max_length=500)
+    tested: StrictBool
+
+
+class CommitSnapshot(Value):
+    """`again` is the commit that `ref` named at the end."""
+
+    repo: str
+    ref: str
+    sha: str
+    url: str
+    again: str | Gap
+    checks: Checks
+    protection: Protection
+
+
+class ReleaseSnapshot(CommitSnapshot):
+    """`pull` is set when the release is a pull request."""
+
+    pull: PullSnapshot | None = None
+    blockers: Listing[Issue]
+    paperwork: Listing[str]
+    alerts: dict[AlertSource, Listing[SecurityAlert]]
+    rollback: Rollback | None = None

@@ -1,1 +1,0 @@
-"""Pure views of a result. They decide nothing, so they cannot disagree."""

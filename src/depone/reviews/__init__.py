@@ -1,0 +1,1 @@
+"""Review records and reports."""

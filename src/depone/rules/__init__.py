@@ -1,1 +1,0 @@
-"""Pure judgement: a snapshot, a policy and a time go in; evidence and findings come out."""

@@ -1,1 +1,0 @@
-"""Judges what an agent really said and did against the Agent Client Protocol."""

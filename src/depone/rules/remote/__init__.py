@@ -1,1 +1,0 @@
-"""Judges what GitHub said: a pull request's merge gate, a release, an issue."""

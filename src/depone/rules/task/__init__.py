@@ -1,1 +1,0 @@
-"""The task protocol's judgements."""

@@ -1,0 +1,1 @@
+"""Judges a diff without running it."""

@@ -1,0 +1,1 @@
+"""The `init`, `doctor` and `demo` commands."""

@@ -1,0 +1,1 @@
+"""Compiles specs, and holds a change to them."""

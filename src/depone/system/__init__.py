@@ -1,0 +1,1 @@
+"""Git, processes and files."""

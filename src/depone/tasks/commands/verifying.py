@@ -1,0 +1,91 @@
+"""Checks a task's change against its start, with the commands that the start had."""
+
+import re
+from collections.abc import Callable
+from contextlib import closing
+
+from depone.check.collect.snapshot import collect
+from depone.check.models.task import Verification
+from depone.check.rules.assess import assess
+from depone.core import limits
+from depone.core.clock import now
+from depone.core.evidence import Assessment, Evidence, verdict_of
+from depone.core.runs import CommandResult
+from depone.history.collect import recording
+from depone.policy import layers
+from depone.scans.rules import scope
+from depone.system.git import trees
+from depone.tasks.collect.looking import Look
+from depone.tasks.rules import documents
+from depone.testrun.collect.crossing import cross
+from depone.testrun.collect.executor import Bench, Progress
+from depone.testrun.collect.scratch import Scratch
+
+
+def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[Assessment, Verification]:
+    repo, task, facts = look.repo, look.task, look.facts
+    head = task.head if task.head and repo.commit(task.head) else None
+    base = head if head and repo.tree(head) == task.start else repo.loose_commit(task.start, head)
+    found = collect(
+        repo.root,
+        base=base,
+        head=repo.loose_commit(facts.tree, base),
+        run=True,
+        fresh=False,
+        scan=True,
+        progress=progress,
+        budget=limits.MUTANT_SECONDS if layers.DEMANDS[task.profile].deep else None,
+    )
+    command = documents.reproduction(facts.texts)
+    last = task.stage != "execution" or task.slice + 1 >= len(task.slices)
+    said = {"bugfix": "fix: ", "refactor": "refactor: "}.get(task.work_type, "") + task.goal
+    named = {"ref": task.id, "sha": None, "base_ref": "the task's start"}
+    edited = {"messages": (said,), "branch": None, "edited_submodules": tuple(trees.edited_submodules(repo))}
+    snapshot = found.snapshot.model_copy(
+        update={
+            "subject": found.snapshot.subject.model_copy(update=named),
+            "change": found.snapshot.change.model_copy(update=edited),
+            "remit": look.remit,
+            "overrides": look.settings.overrides,
+            "reproduction": _reproduce(look, command, head, progress) if command and last else None,
+        }
+    )
+    result = assess(snapshot, found.policy, now())
+    recording.keep(repo.state_dir, result, snapshot, found.policy, None, warn)
+    # A risk rule asks for a person's review, which a task can record and a plain check cannot.
+    others = [finding for finding in result.findings if finding.rule != scope.RISK.id]
+    verdict = verdict_of([item for item in result.evidence if item.id != "scope:paths"], others)
+    return result, Verification(
+        tree=facts.tree,
+        reproduction=command,
+        at=result.collected_at,
+        passed=verdict in ("ready", "attention"),
+        verdict=result.verdict,
+        content_digest=result.content_digest,
+        evidence=tuple(_line(item) for item in result.evidence if item.state != "not_applicable"),
+        remarks=tuple(
+            f"{f.rule} {f.path or ''}: {f.message}"[:300] for f in result.findings[:20] if f.severity != "info"
+        ),
+        needs_approval=any(finding.blocks and finding.rule == scope.RISK.id for finding in result.findings),
+    )
+
+
+def _reproduce(look: Look, command: str, head: str | None, progress: Progress) -> CommandResult:
+    """The old code gets the new tests, and any new file that the command names: a missing script is no reproduction."""
+    repo, old, new, policy = look.repo, look.task.start, look.facts.tree, look.settings.workspace.policy
+    deltas = trees.compare(repo, old, new, renames=False)
+    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
+    scripts = [
+        delta.new
+        for delta in deltas
+        if delta.new and not delta.old and words & {delta.path, delta.path.removesuffix(".py").replace("/", ".")}
+    ]
+    before = trees.mix(repo, cross(repo, old, new, deltas, look.files).old_new, (), scripts)
+    with closing(Scratch(repo, head)) as scratch:
+        bench = Bench(repo, scratch, policy, look.files, False, progress)
+        earlier = bench.command("reproduction", command, before)
+        return bench.command("reproduction", command, new).model_copy(update={"passed_before": earlier.passed})
+
+
+def _line(item: Evidence) -> str:
+    return f"{item.id} {item.state}: {item.reason}"[:300]

@@ -1,0 +1,118 @@
+"""A task, as the ledger and its card hold it, and what the task commands report."""
+
+from typing import Literal, get_args
+
+from depone.check.models.task import Stage, Task
+from depone.core.base import Value
+from depone.core.briefing import Briefing
+from depone.core.choices import Mode, Risk, WorkType
+from depone.core.evidence import Assessment
+from depone.policy.models import Layer
+
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+
+class UndoItem(Value):
+    """Without `seen`, the guard did not see the agent change it, so the change may be the user's."""
+
+    path: str
+    action: Literal["restore", "delete", "recreate", "keep"]
+    seen: bool
+
+
+class Undo(Value):
+    applied: bool
+    items: tuple[UndoItem, ...]
+    script: str | None = None
+    output: str | None = None
+
+
+class TaskReport(Briefing):
+    """`ok` is false if the step was refused, and `blockers` says why. `evidence` is about the tree as it is now."""
+
+    ok: bool = True
+    message: str
+    id: str | None = None
+    mode: Mode | None = None
+    stage: Stage | None = None
+    risk: Risk | None = None
+    stage_epoch: int | None = None
+    evidence: Literal["missing", "stale", "unverified", "failed", "passed"] | None = None
+    changed: tuple[str, ...] = ()
+    blockers: tuple[str, ...] = ()
+    next_steps: tuple[str, ...] = ()
+    task: Task | None = None
+    check: Assessment | None = None
+    undo: Undo | None = None
+
+
+class TaskList(Value):
+    """`resumable` are tasks whose files are here, and which the ledger does not know."""
+
+    tasks: tuple[Task, ...]
+    resumable: tuple[Task, ...]
+
+
+class Grant(Value):
+    """A person's exception to the guard. `uses` counts the actions that it let pass."""
+
+    id: str
+    kind: Literal["path", "command", "domain", "tool"]
+    scope: str
+    reason: str
+    by: str
+    at: str
+    expires_at: str
+    state: Literal["active", "expired", "revoked", "forbidden"] = "active"
+    uses: int = 0
+
+
+class Grants(Value):
+    grants: tuple[Grant, ...]
+
+
+class Claimant(Value):
+    """What one layer says. `source` is where it says so."""
+
+    layer: Layer
+    source: str
+    value: str
+
+
+class Contest(Value):
+    winner: Claimant
+    beaten: tuple[Claimant, ...]
+
+
+class Explanation(Value):
+    """`write` is whether an agent may write the path, and `asked` is what its profile asks of a change to it."""
+
+    path: str
+    write: Contest
+    profile: Contest
+    asked: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+class Card(Value):
+    """`path` is null for a light task, whose card is in the ledger. `digests` stamps each section."""
+
+    schema_version: Literal[1] = 1
+    id: str
+    goal: str
+    issue: int | None = None
+    work_type: WorkType
+    risk: Risk
+    accepted_at: str
+    tree: str
+    modules: tuple[str, ...]
+    paths: tuple[str, ...]
+    digests: dict[str, str]
+    path: str | None = None
+    edited: tuple[str, ...] = ()
+    sections: dict[str, str] = {}
+
+
+class Cards(Value):
+    cards: tuple[Card, ...]
+    problems: tuple[str, ...] = ()

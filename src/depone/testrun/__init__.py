@@ -1,0 +1,1 @@
+"""The four-way run of a project's tests."""

@@ -1,0 +1,78 @@
+"""Decides which tests can differ between the cells of the grid."""
+
+from collections.abc import Iterable, Sequence
+
+from depone.core.runs import EXIT_STATUS, Case, Selection
+from depone.guard.paths import inside
+from depone.languages.edits import Edits, FileEdit, bare_of
+from depone.languages.outline import Definition
+from depone.languages.roles import unit_of
+from depone.languages.suites import SUFFIXES, Suite
+
+
+def edited_tests(edits: Edits, suite: Suite, main: Sequence[Case]) -> tuple[Selection, Selection]:
+    """The new tests to run on the old code, and the old tests to run on the new. An empty selection means none."""
+    if any(_reaches(path, suite) for file in (*edits.settings, *edits.support) for path in file.paths):
+        return None, None
+    own = [edit for edit in edits.files if any(_belongs(path, suite) for path in edit.file.paths)]
+    reported = {case.file for case in main}
+    if any(edit.reach == "suite" or _is_helper(edit, reported) for edit in own):
+        return None, None
+    new: dict[str, tuple[str, ...] | None] = {}
+    old: dict[str, tuple[str, ...] | None] = {}
+    for edit in own:
+        if edit.file.status != "deleted":
+            _add(new, unit_of(edit.file.path), None if edit.reach == "file" else _names(edit.written))
+        if edit.file.status != "added" or edit.file.path.endswith(".go"):
+            alone = edit.reach == "tests" or (edit.file.status == "added" and not edit.reaches_package)
+            _add(old, unit_of(edit.old_path), _names(edit.replaced) if alone else None)
+    quiet = (case for case in main if case.outcome not in ("passed", "failed") and case.file in edits.units)
+    return new, of_cases(quiet, old)
+
+
+def near_the_change(edits: Edits, cases: Iterable[Case]) -> Selection:
+    """The edited test files, and those that are named after a changed source file or share its package."""
+    sources = [file.path for file in edits.change.files if file.role == "source"]
+    stems, units = {_stem(path) for path in sources}, {*edits.units, *map(unit_of, sources)}
+    return {case.file: None for case in cases if case.file in units or _stem(case.file) in stems}
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0].removeprefix("test_").removesuffix("_test").lstrip("_")
+
+
+def of_cases(cases: Iterable[Case], start: Selection = None) -> Selection:
+    selection = dict(start or {})
+    for case in cases:
+        if case.file in ("", EXIT_STATUS):
+            return None
+        _add(selection, case.file, (bare_of(case.key),) if case.name else None)
+    return selection
+
+
+def _add(selection: dict[str, tuple[str, ...] | None], unit: str, names: tuple[str, ...] | None) -> None:
+    known = selection.get(unit, ())
+    if names is None or known is None:
+        selection[unit] = None
+    elif names:
+        selection[unit] = tuple(sorted({*known, *names}))
+
+
+def _names(tests: list[Definition]) -> tuple[str, ...]:
+    return tuple(test.bare for test in tests)
+
+
+def _belongs(path: str, suite: Suite) -> bool:
+    return path.endswith(SUFFIXES[suite.language]) and inside(path, suite.root)
+
+
+def _reaches(path: str, suite: Suite) -> bool:
+    """Settings and fixtures count below a package, and from the folders above it."""
+    return inside(path, suite.root) or inside(suite.root, path.rpartition("/")[0]) or not suite.root
+
+
+def _is_helper(edit: FileEdit, reported: set[str]) -> bool:
+    """A file named like a test that gives no results of its own may be what other tests import."""
+    idle = not any(test.is_test for test in (*edit.old.definitions, *edit.new.definitions))
+    shared = edit.reach == "file" and edit.file.status == "modified" and edit.file.path.endswith(".py")
+    return (idle and unit_of(edit.file.path) not in reported) or (shared and edit.edits_helpers)

@@ -1,1 +1,0 @@
-"""Measures the tests themselves: which changed lines they run, and which wrong changes they notice."""

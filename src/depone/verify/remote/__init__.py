@@ -1,1 +1,0 @@
-"""Collects snapshots from GitHub."""

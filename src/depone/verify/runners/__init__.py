@@ -1,1 +1,0 @@
-"""One adapter for each kind of test runner."""

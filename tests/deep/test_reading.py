@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from depone.deep.collect import edits, mutating, reports
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(["a", "1", "2.5", "True", "'界 < 1'"]),
+    lambda inner: st.tuples(inner, st.sampled_from(["+", "<", "and", "is not", "//", "=="]), inner).map(
+        lambda parts: f"(not {parts[0]}\n  {parts[1]}\n  {parts[2]})"
+    ),
+    max_leaves=5,
+)
+
+
+@given(st.lists(EXPRESSIONS, min_size=1, max_size=4), st.sets(st.integers(1, 12)))
+def test_a_mutant_edits_exactly_the_changed_line_that_it_names(expressions, lines):
+    source = "# 注释 1 < 2\n" + "".join(f"x = {expression}\n" for expression in expressions)
+    for edit in mutating.of_lines("a.py", source, lines):
+        pairs = enumerate(zip(source.split("\n"), edit.applied(source).split("\n"), strict=True), 1)
+        differing = [(number, old.strip(), new.strip()) for number, (old, new) in pairs if old != new]
+        assert differing == [(edit.mutant.line, edit.mutant.before, edit.mutant.after)]
+        assert edit.mutant.line in lines
+        assert edits.behaviour(edit.applied(source)) not in (None, edits.behaviour(source))
+
+
+@pytest.mark.parametrize(
+    ("line", "mutants"),
+    [
+        ("if not a:  # b", ["if a:  # b", "if not not a:  # b"]),
+        ("while a is not None:", ["while a is None:", "while not a is not None:"]),
+        ("for x in f(a, b):", ["for x in [ ]:"]),
+        ("if a[-1]:", ["if a[1]:", "if a[-2]:", "if not a[-1]:"]),
+        ("if typing.TYPE_CHECKING:", []),
+    ],
+)
+def test_the_mutants_of_a_line(line, mutants):
+    assert [edit.mutant.after for edit in mutating.of_lines("a.py", f"{line}\n    pass\n", {1})] == mutants
+
+
+@given(st.dictionaries(st.integers(1, 500), st.integers(0, 3), min_size=1))
+def test_the_three_report_formats_say_the_same(hits):
+    lcov = "TN:\r\nSF:C:\\w\\pkg\\a.go\r\n" + "".join(f"DA:{line},{n}\r\n" for line, n in hits.items())
+    go = "mode: count\n" + "".join(f"example.test/m/pkg/a.go:{line}.1,{line}.9 1 {n}\n" for line, n in hits.items())
+    xml = "".join(f'<line number="{line}" hits="{n}"/>' for line, n in hits.items())
+    for text in (lcov, go, f'\n<?xml version="1.0"?><c><class filename="pkg/a.go">{xml}</class></c>'):
+        found = reports.locate(reports.parse(text), "pkg/a.go", ["pkg/a.go", "other/a.go", "a.go"])
+        assert found == {line: n > 0 for line, n in hits.items()}
+
+
+def test_a_namesakes_coverage_is_not_borrowed():
+    hits = {"m/other/a.go": {1: True}, "index.js": {1: True}}
+    known = ["pkg/a.go", "other/a.go", "web/index.js", "api/index.js"]
+    assert [reports.locate(hits, path, known) for path in ("pkg/a.go", "web/index.js")] == [None, None]

@@ -1,0 +1,37 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from depone.cli import views
+from depone.core import limits
+from depone.report import escape
+from depone.report.text import Style
+from support import noise
+
+
+@given(st.lists(st.sampled_from([*"a_*`[]()<>|#!&\\~文", "<b>", "&amp;", "![a](b)", "https://a"]), max_size=10))
+def test_markdown_text_stays_text(pieces):
+    text = "a" + "".join(pieces)
+    tokens = MarkdownIt("commonmark").enable("strikethrough").parseInline(escape.markdown(text))[0].children
+    assert [(token.type, token.content) for token in tokens] == [("text", text)]
+
+
+def test_a_hostile_name_stays_text_in_every_format(project):
+    result = project.commit().read({"\x1b[2J\u202e<img>\n# a|b.py": f"ghp_{noise(36)}"}).assessment
+    text, markdown = (views.assessment(result, format, Style()) for format in ("text", "markdown"))
+    assert not {"\x1b", "\u202e"} & set(text + markdown)
+    assert "<img>" not in MarkdownIt().render(markdown)
+    found = json.loads(views.assessment(result, "sarif", Style()))["runs"][0]["results"][0]
+    assert (found["level"], found["locations"][0]["physicalLocation"]["artifactLocation"]["uri"][:6]) == (
+        "error",
+        "%1B%5B",
+    )
+
+
+def test_markdown_is_bounded_and_says_what_it_left_out(project):
+    result = project.commit().read({f"{'d' * 240}/{n}.txt": f"ghp_{noise(36, n)}" for n in range(300)}).assessment
+    markdown = views.assessment(result, "markdown", Style())
+    assert len(markdown) <= limits.MARKDOWN_CHARACTERS
+    assert "Left out for length" in markdown
