@@ -9,7 +9,7 @@ import sys
 from depone.guard import journal, tools
 from depone.guard.decide import Guard
 from depone.guard.effects import Unreadable
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.guard.workspace import Workspace
 from depone.hook import outside
 from depone.tasks.commands import guarding, task
@@ -31,7 +31,7 @@ def refusal(project, tool, **arguments):
 
 def stored(workspace):
     with open(workspace.standing_file) as stream:
-        return Standing(json.load(stream))
+        return GuardRules(json.load(stream))
 
 
 def shell(project, command):

@@ -10,7 +10,7 @@ from depone.core.base import Value
 from depone.core.credentials import scrub
 from depone.core.digest import content_digest
 from depone.core.evidence import Assessment, Classification, Evidence, Finding, PolicySource, Verdict, rank, verdict_of
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 
 V = TypeVar("V", bound=Value)
 _SUMMARIES: dict[Verdict, str] = {
@@ -22,7 +22,7 @@ _SUMMARIES: dict[Verdict, str] = {
 
 
 def conclude(
-    witness: Witness,
+    factory: EvidenceFactory,
     policy_digest: str,
     policy_sources: Sequence[PolicySource],
     classification: Classification,
@@ -37,7 +37,7 @@ def conclude(
         generator_version=__version__,
         verdict=verdict,
         summary=_SUMMARIES[verdict],
-        subject=witness.subject,
+        subject=factory.subject,
         changed_files=changed_files,
         classification=scrub(classification, hidden),
         evidence=items,
@@ -45,7 +45,7 @@ def conclude(
         recommended_next_actions=actions or ("Read the diff, and decide.",),
         policy_digest=policy_digest,
         policy_sources=tuple(policy_sources),
-        collected_at=witness.at,
+        collected_at=factory.at,
         content_digest="",
     )
     return digested(draft)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from depone.core import limits
 from depone.core.briefing import Category
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
 
 SUSPECTED = Rule(
@@ -82,7 +82,7 @@ def _plainly(text: str) -> list[Category]:
     return [category for category, pattern in _COMPILED.items() if pattern.search(both)]
 
 
-def judge(witness: Witness, texts: Mapping[str, str]) -> Judgement:
+def judge(factory: EvidenceFactory, texts: Mapping[str, str]) -> Judgement:
     """`texts` maps each source's name to its text. A finding names the source, and never quotes it."""
     most = limits.SOURCE_CHARACTERS
     findings = [
@@ -92,5 +92,5 @@ def judge(witness: Witness, texts: Mapping[str, str]) -> Judgement:
     ]
     unread = [f"the {source} is over {most:,} characters." for source, text in texts.items() if len(text) > most]
     reason = findings[0].message if findings else f"No known pattern in the {listing(texts)}."
-    evidence = witness.from_findings(ID, findings, reason, unread=unread, source="system")
+    evidence = factory.from_findings(ID, findings, reason, unread=unread, source="system")
     return Judgement([evidence.model_copy(update={"kind": "prompt_injection"})], findings)

@@ -60,7 +60,7 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Witness:
+class EvidenceFactory:
     """Makes evidence about one subject at one time."""
 
     subject: Subject

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 from depone.core.base import Value
 from depone.core.runs import Case, Problem
 
-Fate = Literal["killed", "survived", "uncovered", "timed_out", "not_run"]
+OldTestOutcome = Literal["killed", "survived", "uncovered", "timed_out", "not_run"]
 
 
 class FileCoverage(Value):
@@ -26,7 +26,7 @@ class Mutant(Value):
     operator: str
     before: str
     after: str
-    fate: Fate = "not_run"
+    fate: OldTestOutcome = "not_run"
     killers: tuple[str, ...] = ()
     confirmed: bool = False
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from depone.guard import boundary
 from depone.guard.effects import NETWORK, READ, RUN, UNDECLARED, UNSEEN, WIPE, WRITE, Effect
 from depone.guard.paths import Glob, inside
-from depone.guard.standing import AGENT_FILES, Standing, covers
+from depone.guard.standing import AGENT_FILES, GuardRules, covers
 from depone.guard.workspace import Workspace, within
 
 _ASK = "If it is really needed, ask the user to do it, or to run `depone allow`."
@@ -38,7 +38,7 @@ class Ruling:
 class Guard:
     """`git` runs Git in the workspace and gives its output. It is asked only about folders, and before a refusal."""
 
-    def __init__(self, workspace: Workspace, standing: Standing, git: Callable[[list[str]], str]) -> None:
+    def __init__(self, workspace: Workspace, standing: GuardRules, git: Callable[[list[str]], str]) -> None:
         self.workspace, self.standing, self._git = workspace, standing, git
         self.written: list[str] = []
 
@@ -159,7 +159,7 @@ class Guard:
         return ""
 
 
-def objection_to(path: str, standing: Standing) -> tuple[str, str] | None:
+def objection_to(path: str, standing: GuardRules) -> tuple[str, str] | None:
     """The one path policy, for a file of the workspace: the rule that it breaks, and what to do instead."""
     for layer, source, pattern in standing.forbids(path):
         return f"{layer}.forbidden", f"{path} is forbidden by '{pattern}' ({source}). Leave it as it is."

@@ -11,7 +11,7 @@ AGENT_FILES = ("analysis.md", "root-cause.md", "plan.md", "slices.md")
 DOMAINS = ("github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com")
 
 
-class Standing:
+class GuardRules:
     """`tasks.publish` writes these fields as JSON. Without that file, the values here apply."""
 
     stamps: dict[str, list[int]] = {}

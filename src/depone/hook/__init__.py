@@ -10,7 +10,7 @@ import sys
 from depone.guard import journal, tools
 from depone.guard.decide import Guard, Ruling
 from depone.guard.effects import Effect, Unreadable
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.guard.workspace import Workspace
 from depone.hook import clients, outside
 
@@ -80,5 +80,5 @@ def _note_unreadable(event: clients.Event) -> None:
     from contextlib import suppress
 
     with suppress(Exception):
-        guard = Guard(_workspace(event), Standing(), lambda _: "")
+        guard = Guard(_workspace(event), GuardRules(), lambda _: "")
         journal.record(guard, [Ruling(Effect("unknown", event.tool), "guard.unreadable", "")], event.client)

@@ -5,7 +5,7 @@ import os
 import sys
 
 from depone.guard.effects import Unreadable
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.guard.workspace import Workspace
 
 
@@ -20,20 +20,20 @@ def limit(seconds: int) -> None:
         _signal.alarm(seconds)
 
 
-def standing(workspace: Workspace) -> Standing:
+def standing(workspace: Workspace) -> GuardRules:
     """The stored rules while their sources are unchanged. Otherwise Depone itself makes them again."""
     stamps = workspace.stamps()
     try:
         with open(workspace.standing_file, "rb") as stream:
-            stored = Standing(json.load(stream))
+            stored = GuardRules(json.load(stream))
         if workspace.git_dir and stored.stamps == stamps and "stamps" in vars(stored):
             return stored
     except (OSError, ValueError, TypeError):
         if not stamps and not (
             workspace.git_dir and os.path.exists(os.path.join(workspace.state_dir, "ledger.sqlite"))
         ):
-            return Standing()
-    return Standing(json.loads(ask_depone(workspace, "standing")))
+            return GuardRules()
+    return GuardRules(json.loads(ask_depone(workspace, "standing")))
 
 
 def ask_depone(workspace: Workspace, question: str) -> str:

@@ -18,7 +18,7 @@ from depone.agents.collect.services import Params, Services
 from depone.agents.collect.transcript import Transcript
 from depone.agents.collect.warden import Authority
 from depone.agents.collect.wire import Wire
-from depone.agents.collect.workshop import Workshop
+from depone.agents.collect.workshop import AgentWorkspace
 from depone.agents.rules.shapes import at
 from depone.core import limits
 from depone.core.credentials import redact
@@ -52,7 +52,7 @@ class Client:
     def __init__(
         self,
         process: "subprocess.Popen[bytes]",
-        shop: Workshop,
+        shop: AgentWorkspace,
         agent: Agent,
         authority: Authority,
         transcript: Transcript,
@@ -206,7 +206,7 @@ class Client:
 
 @asynccontextmanager
 async def connected(
-    shop: Workshop, agent: Agent, authority: Authority, transcript: Transcript, progress: Callable[[str], None]
+    shop: AgentWorkspace, agent: Agent, authority: Authority, transcript: Transcript, progress: Callable[[str], None]
 ) -> AsyncIterator[Client]:
     """However the block ends, the agent, its terminals and all that they started end with it."""
     command = [os.path.expanduser(agent.command[0]), *agent.command[1:]]

@@ -9,11 +9,11 @@ from depone.agents.collect import client
 from depone.agents.collect.client import Client, Ended
 from depone.agents.collect.transcript import Transcript
 from depone.agents.collect.warden import Warden
-from depone.agents.collect.workshop import Workshop
+from depone.agents.collect.workshop import AgentWorkspace
 from depone.agents.rules.shapes import at
 from depone.core import limits
 from depone.core.turn import Turn
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.policy.schema import Agent
 
 
@@ -57,7 +57,7 @@ class Conversation:
 
 @contextmanager
 def held(
-    shop: Workshop, agent: Agent, standing: Standing, file: Path, progress: Callable[[str], None]
+    shop: AgentWorkspace, agent: Agent, standing: GuardRules, file: Path, progress: Callable[[str], None]
 ) -> Iterator[Conversation]:
     warden, life = Warden(shop, standing, agent.name, progress), AsyncExitStack()
     with closing(Transcript(file, list(shop.secrets.values()))) as transcript, asyncio.Runner() as loop:

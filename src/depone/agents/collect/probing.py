@@ -16,7 +16,7 @@ from typing import Any
 from depone.agents.collect import client, workshop
 from depone.agents.collect.client import Client, Ended, patiently
 from depone.agents.collect.transcript import Transcript
-from depone.agents.collect.workshop import Workshop
+from depone.agents.collect.workshop import AgentWorkspace
 from depone.agents.models import Trial
 from depone.agents.rules import rows
 from depone.agents.rules.shapes import at
@@ -50,7 +50,9 @@ _META = {"_meta": {"depone/probe": {"nested": [1, "two"]}}}
 class Case:
     """Plays the person too: it allows all, unless the case says what to refuse."""
 
-    def __init__(self, trial: Trial, shop: Workshop, agent: Agent, transcript: Transcript, seconds: float) -> None:
+    def __init__(
+        self, trial: Trial, shop: AgentWorkspace, agent: Agent, transcript: Transcript, seconds: float
+    ) -> None:
         self.trial, self.facts, self.shop = trial, trial.facts, shop
         self.refuse: set[str] = set()
         self.target = shop.folder / f"{trial.id}.txt"

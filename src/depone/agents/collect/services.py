@@ -14,7 +14,7 @@ from typing import Any
 from acp import RequestError
 
 from depone.agents.collect.warden import Authority
-from depone.agents.collect.workshop import Workshop
+from depone.agents.collect.workshop import AgentWorkspace
 from depone.agents.rules import shapes
 from depone.core import limits
 from depone.core.text import decode
@@ -47,7 +47,7 @@ class _Terminal:
 
 
 class Services:
-    def __init__(self, shop: Workshop, authority: Authority) -> None:
+    def __init__(self, shop: AgentWorkspace, authority: Authority) -> None:
         self.cancelled = self.missing_is_empty = False
         self._shop, self._authority = shop, authority
         self._calls: dict[str, Params] = {}

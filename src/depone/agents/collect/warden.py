@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
-from depone.agents.collect.workshop import Workshop
+from depone.agents.collect.workshop import AgentWorkspace
 from depone.agents.models import Refusal
 from depone.agents.rules.shapes import at
 from depone.core import limits
@@ -13,7 +13,7 @@ from depone.core.credentials import redact
 from depone.guard import boundary, journal
 from depone.guard.decide import Guard, Ruling
 from depone.guard.effects import UNSEEN, WIPE, WRITE, WRITE_ALL, Effect, Unreadable
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.guard.tools import effects_of
 from depone.guard.workspace import Workspace, within
 
@@ -28,7 +28,7 @@ class Authority(Protocol):
 
 
 class Warden:
-    def __init__(self, shop: Workshop, standing: Standing, name: str, progress: Callable[[str], None]) -> None:
+    def __init__(self, shop: AgentWorkspace, standing: GuardRules, name: str, progress: Callable[[str], None]) -> None:
         self.refusals: list[Refusal] = []
         self._shop, self._name, self._progress = shop, name, progress
         private = shop.place.parent

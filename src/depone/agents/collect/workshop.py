@@ -13,7 +13,7 @@ from pathlib import Path
 from depone.core import limits
 from depone.guard import boundary
 from depone.guard.paths import inside
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.languages.python.environment import PROBES
 from depone.policy.schema import Agent, Policy
 from depone.system import environment, process
@@ -29,7 +29,7 @@ _TOOLCHAINS = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "GOPATH": "go",
 
 
 @dataclass(frozen=True)
-class Workshop:
+class AgentWorkspace:
     """`repo` is the user's repository, with `folder` for its work tree. `secrets` are the keys that the agent got."""
 
     repo: Repository
@@ -61,7 +61,7 @@ class Workshop:
         env = {**self.env, **(more or {})}
         return process.started(command, cwd=cwd or self.folder, env=env, box=self.box, fed=fed, stderr=stderr)
 
-    def guarded(self, standing: Standing) -> "Workshop":
+    def guarded(self, standing: GuardRules) -> "AgentWorkspace":
         """The files that are forbidden, or Depone's own, become read-only. The diff covers those past the limit."""
         if self.box is None:
             return self
@@ -93,7 +93,7 @@ class Workshop:
 
 
 @contextmanager
-def opened(repo: Repository, tree: str, head: str | None, settled: Policy, agent: Agent) -> Iterator[Workshop]:
+def opened(repo: Repository, tree: str, head: str | None, settled: Policy, agent: Agent) -> Iterator[AgentWorkspace]:
     """The copy has a repository of its own, which borrows the objects, so the agent's Git cannot reach the user's."""
     boxed = settled.sandbox.required
     with closing(Scratch(repo, head)) as scratch, scratch.copy_of(tree, credentials=False) as folder:
@@ -109,7 +109,9 @@ def opened(repo: Repository, tree: str, head: str | None, settled: Policy, agent
         secrets = {name: os.environ[name] for name in agent.pass_env if name in os.environ}
         writable = (folder, *(place / name for name in ("home", "tmp", "out") if (place / name).exists()))
         box = confinement.box(settled, repo, writable, scratch.credentials, agent.command, env | agent.env)
-        yield Workshop(replace(repo, root=folder, own_index=index), tree, env, secrets, box, repo.checkouts(), borrowed)
+        yield AgentWorkspace(
+            replace(repo, root=folder, own_index=index), tree, env, secrets, box, repo.checkouts(), borrowed
+        )
 
 
 def _environment(repo: Repository, folder: Path, place: Path) -> dict[str, str]:

@@ -9,18 +9,18 @@ from depone.core import limits
 from depone.core.change import Document
 from depone.core.evidence import Severity, Subject, rank, verdict_of
 from depone.core.gap import Gap
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.core.untrusted import guarded
 from depone.github.models import AlertSource, Checkout, Listing, Protection, SecurityAlert
 from depone.policy import yamltree
 from depone.pulls.models.gate import BranchProtection
 from depone.pulls.rules import alerts, protection
-from depone.pulls.rules.docket import Docket
+from depone.pulls.rules.docket import MergeBlockers
 from depone.scans.rules import workflows
 
 
 def of_protection(repo: str, branch: str, found: Protection) -> ProtectionStatus:
-    docket = Docket()
+    docket = MergeBlockers()
     guard = protection.judge(docket, found, None)
     demands, known = guard.demands, not docket.obstacles
     findings = list(_weaknesses(guard, known))
@@ -114,7 +114,7 @@ def of_workflows(checkout: Checkout, ref: str) -> WorkflowAudit:
 
 
 def of_alerts(repo: str, found: Mapping[AlertSource, Listing[SecurityAlert]], at: str) -> Triage:
-    judged = alerts.judge(Witness(Subject(type="repository", repo=repo), at, None, repo), found)
+    judged = alerts.judge(EvidenceFactory(Subject(type="repository", repo=repo), at, None, repo), found)
     most = limits.FINDINGS_PER_RULE
     worst = [sorted(listed.items, key=lambda alert: -rank(alert.severity))[:most] for listed in found.values()]
     shown = sorted((alert for group in worst for alert in group), key=lambda alert: -rank(alert.severity))

@@ -9,7 +9,7 @@ from depone.core.runs import Run
 from depone.guard.paths import inside
 from depone.languages.suites import Suite
 from depone.testrun.collect import packages
-from depone.testrun.collect.executor import Bench, Progress
+from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 
@@ -23,9 +23,9 @@ def run(
     files = [name.partition("::")[0].removeprefix("./") if "::" in name else None for name in names]
     suites = [own] if own else [pair.for_new_tests for pair in pairs if pair.new]
     with closing(Scratch(repo, subject.base_sha, policy.tests.junit or "")) as scratch:
-        bench = Bench(repo, scratch, policy, found.snapshot.change.files, fresh, progress)
+        executor = SuiteExecutor(repo, scratch, policy, found.snapshot.change.files, fresh, progress)
         return [
-            bench.run(suite, tree, None, "the tests", main=True)
+            executor.run(suite, tree, None, "the tests", main=True)
             for suite in suites
             if any(file is None or inside(file, suite.root) for file in files)
         ]

@@ -29,7 +29,7 @@ from depone.system.git.trees import Delta
 from depone.testrun.collect import change as changes
 from depone.testrun.collect import confinement, packages
 from depone.testrun.collect.crossing import cross
-from depone.testrun.collect.executor import Bench, Progress
+from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.fourway import FourWay
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.rules import gaming
@@ -130,13 +130,13 @@ def _run(
     chosen = packages.affected(repo, tree, found, edits.change)
     crossed = cross(repo, start.tree, tree, deltas, files)
     with closing(Scratch(repo, start.commit, policy.tests.junit or "")) as scratch:
-        bench = Bench(repo, scratch, policy, files, fresh, progress)
-        chosen = packages.without_bystanders(chosen, edits.change, bench.can_run)
-        grids = tuple(FourWay(bench, crossed, edits, pair).run() for pair in chosen)
+        suite_executor = SuiteExecutor(repo, scratch, policy, files, fresh, progress)
+        chosen = packages.without_bystanders(chosen, edits.change, suite_executor.can_run)
+        grids = tuple(FourWay(suite_executor, crossed, edits, pair).run() for pair in chosen)
         commands = []
         for name, command in policy.commands.model_dump(exclude_none=True).items():
-            result = bench.command(name, command, tree)
-            before = bench.command(name, command, start.tree).passed if result.passed is False else None
+            result = suite_executor.command(name, command, tree)
+            before = suite_executor.command(name, command, start.tree).passed if result.passed is False else None
             commands.append(result.model_copy(update={"passed_before": before}))
         notes = scratch.notes() if grids else []
     if others := [pair.for_new_tests for pair in found if pair not in chosen]:
@@ -156,8 +156,8 @@ def _specs(
     from depone.specs.collect import contracts  # Most repositories have no spec, and need not load the compiler.
 
     with closing(Scratch(repo, start.commit)) as scratch:
-        bench = Bench(repo, scratch, policy, change.files, fresh, progress) if run else None
-        return contracts.collect(repo, start.tree, tree, change.files, bench)
+        suite_executor = SuiteExecutor(repo, scratch, policy, change.files, fresh, progress) if run else None
+        return contracts.collect(repo, start.tree, tree, change.files, suite_executor)
 
 
 def _scans(

@@ -1,6 +1,6 @@
 """Everything that was collected about a local change. Judging it needs nothing else but a policy and a time."""
 
-from depone.check.models.task import Remit
+from depone.check.models.task import TaskScope
 from depone.core.base import Value
 from depone.core.change import Change, Document
 from depone.core.evidence import Evidence, Subject
@@ -27,7 +27,7 @@ class Snapshot(Value):
     depth: Depth | None = None
     verified: dict[Instrument, Evidence] = {}
     overrides: Overrides = Overrides()
-    remit: Remit | None = None
+    remit: TaskScope | None = None
     reproduction: CommandResult | None = None
     isolation: Isolation | None = None
     turn: Turn | None = None

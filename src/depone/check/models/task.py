@@ -133,7 +133,7 @@ class Stray(Value):
     reason: str
 
 
-class Remit(Value):
+class TaskScope(Value):
     """What a check learns of the open task."""
 
     task: str

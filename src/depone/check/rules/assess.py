@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 
 from depone.check.models.snapshot import Snapshot
-from depone.check.models.task import Remit
+from depone.check.models.task import TaskScope
 from depone.check.rules import profiles, tests
 from depone.check.rules import task_scope as remit
 from depone.core.change import Change, Document
 from depone.core.choices import WorkType
 from depone.core.conclude import conclude
 from depone.core.evidence import Assessment, Evidence
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
 from depone.deep.rules import depth, inquiries
 from depone.languages.edits import Edits
@@ -49,10 +49,10 @@ RULES = (EMPTY, LEFT_OUT, SCANNER_FAILED)
 def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | None = None) -> Assessment:
     """`edits` is only a shortcut: it is what would be read from the snapshot anyway."""
     change, policy = snapshot.change, effective.policy
-    witness = Witness(snapshot.subject, at, effective.digest)
+    factory = EvidenceFactory(snapshot.subject, at, effective.digest)
     classification = classify([*change.messages, change.branch or ""], change.files, policy)
     diff, hidden = judge_diff(
-        witness,
+        factory,
         change,
         effective,
         snapshot.codeowners,
@@ -61,18 +61,18 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         open_task=snapshot.remit,
     )
     parts = [
-        tests.judge(witness, snapshot, edits or Edits(change)),
-        Judgement([commands.judge(witness, result) for result in snapshot.commands]),
-        depth.judge(witness, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
-        inquiries.required(witness, change.files, snapshot.verified, policy, classification.work_type),
-        Judgement([commands.reproduction(witness, snapshot.reproduction)] if snapshot.reproduction else []),
-        specs.judge(witness, snapshot.specs, change.files) if snapshot.specs else Judgement(),
+        tests.judge(factory, snapshot, edits or Edits(change)),
+        Judgement([commands.judge(factory, result) for result in snapshot.commands]),
+        depth.judge(factory, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
+        inquiries.required(factory, change.files, snapshot.verified, policy, classification.work_type),
+        Judgement([commands.reproduction(factory, snapshot.reproduction)] if snapshot.reproduction else []),
+        specs.judge(factory, snapshot.specs, change.files) if snapshot.specs else Judgement(),
         diff,
     ]
     evidence = [item for part in parts for item in part.evidence]
-    evidence = profiles.demand(witness, evidence, snapshot, policy, classification.work_type)
-    evidence += [running.of_turn(witness, snapshot.turn, bool(change.files))] if snapshot.turn else []
-    evidence = running.placed(witness, evidence, snapshot.isolation)
+    evidence = profiles.demand(factory, evidence, snapshot, policy, classification.work_type)
+    evidence += [running.of_turn(factory, snapshot.turn, bool(change.files))] if snapshot.turn else []
+    evidence = running.placed(factory, evidence, snapshot.isolation)
     findings = [finding for part in parts for finding in part.findings]
     if not change.files:
         findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
@@ -81,29 +81,29 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         evidence = [_stale(item, snapshot.edited_since) for item in evidence]
     evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
     return conclude(
-        witness, effective.digest, effective.sources, classification, len(change.files), evidence, findings, hidden
+        factory, effective.digest, effective.sources, classification, len(change.files), evidence, findings, hidden
     )
 
 
 def judge_diff(
-    witness: Witness,
+    factory: EvidenceFactory,
     change: Change,
     effective: Effective,
     codeowners: Document | None,
     scans: Sequence[Scan],
     work_types: Collection[WorkType],
     reviewed: Collection[str] | None = None,
-    open_task: Remit | None = None,
+    open_task: TaskScope | None = None,
 ) -> tuple[Judgement, set[str]]:
     """The rules that a local change and a pull request share, and the texts to keep out of every message."""
     by_name = {scan.scanner: scan for scan in scans}
-    leaks, hidden = secrets.judge(witness, change.files, by_name.get("kingfisher"))
+    leaks, hidden = secrets.judge(factory, change.files, by_name.get("kingfisher"))
     parts = [
-        scope.judge(witness, change.files, effective.policy, codeowners, work_types, reviewed),
-        remit.judge(witness, change.files, effective.policy, open_task),
+        scope.judge(factory, change.files, effective.policy, codeowners, work_types, reviewed),
+        remit.judge(factory, change.files, effective.policy, open_task),
         leaks,
-        workflows.judge(witness, change.files, by_name.get("zizmor")),
-        governance.judge(witness, effective, change.files),
+        workflows.judge(factory, change.files, by_name.get("zizmor")),
+        governance.judge(factory, effective, change.files),
     ]
     findings = [finding for part in parts for finding in part.findings]
     findings += [SCANNER_FAILED.finding(f"{s.scanner}: {s.detail}") for s in scans if s.state == "failed"]

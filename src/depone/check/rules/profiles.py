@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from depone.check.models.snapshot import Snapshot
 from depone.core.choices import WorkType
 from depone.core.evidence import Evidence
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.policy import layers
 from depone.policy.schema import Policy
 
@@ -13,7 +13,7 @@ _WHY = "The settings require this for these paths; `depone policy explain PATH` 
 
 
 def demand(
-    witness: Witness, evidence: Sequence[Evidence], snapshot: Snapshot, policy: Policy, work_type: WorkType
+    factory: EvidenceFactory, evidence: Sequence[Evidence], snapshot: Snapshot, policy: Policy, work_type: WorkType
 ) -> list[Evidence]:
     paths = [path for file in snapshot.change.files if "source" in file.roles for path in file.paths]
     demands = layers.DEMANDS[layers.profile_of(paths, policy, snapshot.overrides) if paths else "fast"]
@@ -28,7 +28,7 @@ def demand(
     if demands.deep and snapshot.depth is None:
         reason, action = f"The changed lines were not tested with mutants. {_WHY}", "Run `depone check --deep`."
         items.append(
-            witness.evidence(
+            factory.evidence(
                 "tests:mutants", "unverified", reason, source="system", completeness="omitted", actions=[action]
             )
         )

@@ -4,17 +4,17 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from depone.check.models.task import Remit, Stray, Task
+from depone.check.models.task import Stray, Task, TaskScope
 from depone.check.rules import defaults
 from depone.core.change import ChangedFile
 from depone.core.errors import DeponeError
 from depone.core.evidence import Finding
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count
 from depone.guard import boundary
 from depone.guard.decide import objection_to
 from depone.guard.paths import inside
-from depone.guard.standing import AGENT_FILES, STATE_FILES, Standing
+from depone.guard.standing import AGENT_FILES, STATE_FILES, GuardRules
 from depone.policy import frontmatter
 from depone.policy.schema import Policy
 
@@ -46,7 +46,7 @@ def is_document(path: str, root: str) -> bool:
     return known or (parts[0] == MODULES and parts[-1] == "MODULE.md")
 
 
-def strays(paths: Iterable[str], standing: Standing) -> Iterator[Stray]:
+def strays(paths: Iterable[str], standing: GuardRules) -> Iterator[Stray]:
     """A person who edits the policy during a task can put it in the scope by its very name."""
     for path in dict.fromkeys(paths):
         guarded = boundary.is_own(path, standing.tasks_root) or boundary.is_credential(path)
@@ -57,18 +57,18 @@ def strays(paths: Iterable[str], standing: Standing) -> Iterator[Stray]:
             yield Stray(path=path, rule="boundary.own", reason=reason)
 
 
-def judge(witness: Witness, files: Sequence[ChangedFile], policy: Policy, remit: Remit | None) -> Judgement:
+def judge(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy, remit: TaskScope | None) -> Judgement:
     if remit is None:
-        judged = _of_cards(witness, files, policy)
+        judged = _of_cards(factory, files, policy)
     else:
         findings = [OUTSIDE.finding(stray.reason, stray.path) for stray in remit.strays]
         reason = f"Task {remit.task} changed {count(remit.changed, 'path')}, {len(findings)} of them outside its scope."
-        judged = Judgement([witness.from_findings(_ID, findings, reason, source="local_run")], findings)
+        judged = Judgement([factory.from_findings(_ID, findings, reason, source="local_run")], findings)
     judged.findings += defaults.findings(files) if judged.evidence else ()
     return judged
 
 
-def _of_cards(witness: Witness, files: Sequence[ChangedFile], policy: Policy) -> Judgement:
+def _of_cards(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy) -> Judgement:
     """A card is its author's word. It can only add demands: the tests are run whatever it says."""
     root, present = policy.tasks.root, {file.path: file for file in files if file.status != "deleted"}
     cards = [file for path, file in present.items() if is_document(path, root) and path.endswith("/task.md")]
@@ -95,17 +95,17 @@ def _of_cards(witness: Witness, files: Sequence[ChangedFile], policy: Policy) ->
         if path not in carried and all(path in others for others in refused):
             findings.append(OUTSIDE.finding(stray.reason, path))
     reason = f"The change is held to the scope of {', '.join(task.id for task in tasks) or 'its task'}."
-    evidence = [witness.from_findings(_ID, findings, reason, unread=unread)]
+    evidence = [factory.from_findings(_ID, findings, reason, unread=unread)]
     for task in (task for task in tasks if task.is_open):
         reason, action = f"Task {task.id} is at its {task.stage} stage.", "Finish it with `depone task accept`."
-        evidence.append(witness.evidence(f"task:{task.id}", "unverified", reason, kind="task", actions=[action]))
+        evidence.append(factory.evidence(f"task:{task.id}", "unverified", reason, kind="task", actions=[action]))
     return Judgement(evidence, findings)
 
 
-def _standing(task: Task, policy: Policy) -> Standing:
+def _standing(task: Task, policy: Policy) -> GuardRules:
     forbidden = [["workspace", "the policy", pattern] for pattern in policy.guard.forbid]
     forbidden += [["task", "the task", pattern] for pattern in task.forbid]
-    return Standing({"forbidden": forbidden, "allow": list(task.allow), "tasks_root": policy.tasks.root})
+    return GuardRules({"forbidden": forbidden, "allow": list(task.allow), "tasks_root": policy.tasks.root})
 
 
 def _text(file: ChangedFile) -> str:

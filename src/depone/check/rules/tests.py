@@ -1,7 +1,7 @@
 """The three pieces of test evidence, with a run or without."""
 
 from depone.check.models.snapshot import Snapshot
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count
 from depone.languages.edits import Edits, function_of
 from depone.testrun.rules import fail_before, gaming, integrity, passing, signs
@@ -9,10 +9,10 @@ from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import shared_files
 
 
-def judge(witness: Witness, snapshot: Snapshot, edits: Edits) -> Judgement:
+def judge(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits) -> Judgement:
     crossings = [Crossing(grid, edits) for grid in snapshot.grids or ()]
     result = (
-        _without_run(witness, snapshot, edits) if snapshot.grids is None else _run(witness, snapshot, edits, crossings)
+        _without_run(factory, snapshot, edits) if snapshot.grids is None else _run(factory, snapshot, edits, crossings)
     )
     seen_failing = {(case.file, function_of(case.key)) for crossing in crossings for case in crossing.shows_behaviour}
     result.findings += signs.unseen_by_runs(edits, snapshot.grids or ())
@@ -21,17 +21,17 @@ def judge(witness: Witness, snapshot: Snapshot, edits: Edits) -> Judgement:
     return result
 
 
-def _run(witness: Witness, snapshot: Snapshot, edits: Edits, crossings: list[Crossing]) -> Judgement:
+def _run(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits, crossings: list[Crossing]) -> Judgement:
     shared = shared_files(edits, crossings)
-    passed = passing.judge(witness, edits, crossings, snapshot.run_notes)
-    kept = integrity.judge(witness, edits, crossings, shared)
+    passed = passing.judge(factory, edits, crossings, snapshot.run_notes)
+    kept = integrity.judge(factory, edits, crossings, shared)
     findings = [*passed.findings, *kept.findings]
     if kept.evidence[0].state == "unverified":
         findings += signs.signs(edits, snapshot.scan("checkwash"))
-    return Judgement([*passed.evidence, fail_before.judge(witness, edits, crossings, shared), *kept.evidence], findings)
+    return Judgement([*passed.evidence, fail_before.judge(factory, edits, crossings, shared), *kept.evidence], findings)
 
 
-def _without_run(witness: Witness, snapshot: Snapshot, edits: Edits) -> Judgement:
+def _without_run(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits) -> Judgement:
     findings = signs.signs(edits, snapshot.scan("checkwash"))
     seen = f"the diff shows {count(len(findings), 'sign')}" if findings else "the diff shows no sign"
     reasons = {
@@ -41,14 +41,14 @@ def _without_run(witness: Witness, snapshot: Snapshot, edits: Edits) -> Judgemen
     }
     if not (edits.product or edits.files or edits.settings or edits.support):
         reason = "The change touches no code or tests."
-        return Judgement([witness.evidence(id, "not_applicable", reason, source="system") for id in reasons], findings)
+        return Judgement([factory.evidence(id, "not_applicable", reason, source="system") for id in reasons], findings)
     action = "Run `depone check` without --no-run."
     evidence = [
-        witness.evidence(
+        factory.evidence(
             id, "unverified", reason, source="system", required=False, completeness="omitted", actions=[action]
         )
         for id, reason in reasons.items()
     ]
     if not edits.product:
-        evidence[1] = fail_before.not_applicable(witness)
+        evidence[1] = fail_before.not_applicable(factory)
     return Judgement(evidence, findings)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core import limits
 from depone.core.text import count, listing
-from depone.deep.collect.errand import GRACE_SECONDS, Answer, Errand, roots
+from depone.deep.collect.errand import GRACE_SECONDS, Answer, EngineJob, roots
 from depone.deep.collect.executor import Site
 from depone.deep.models import Counterexample, Inquiry
 from depone.languages.python.definitions import altered
@@ -36,7 +36,7 @@ def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
     changed = [file.path for _, file in sources if file.kind != "link"]
     names = [f"{order['path']}:{order['name']}" for order in orders]
     errands = [
-        Errand(
+        EngineJob(
             root,
             site.tree,
             "depone_behaviour",
@@ -49,7 +49,7 @@ def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
     ]
     site.progress(f"Comparing {count(len(errands), 'changed function')}")
     with site.benches() as benches:
-        answers = pool.each(lambda bench, errand: errand.carry_out(bench), benches, errands)
+        answers = pool.each(lambda suite_executor, errand: errand.carry_out(suite_executor), benches, errands)
     inquiries = list(map(_inquiry, names, answers))
     if left_out:
         detail = f"Only a Python module's own functions are compared, so not {listing(left_out, 10)}."

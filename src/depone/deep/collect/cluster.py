@@ -17,7 +17,7 @@ from depone.deep.collect.executor import R, Slot, Work
 from depone.policy.schema import Policy
 from depone.system import stopping
 from depone.system.git.repository import Repository, git
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 _CONNECT_SECONDS, _WAITING_SECONDS = 10, 60
@@ -88,10 +88,10 @@ def _on_worker(pack: bytes, tree: str, name: str, policy: str, order: Work[R], e
         repo = Repository.find(Path(folder, name))
         repo.run("index-pack", "--stdin", stdin=pack)
         with closing(Scratch(repo, None)) as scratch:
-            bench = Bench(repo, scratch, Policy.model_validate_json(policy), (), True, lambda _: None)
+            suite_executor = SuiteExecutor(repo, scratch, Policy.model_validate_json(policy), (), True, lambda _: None)
             listener.start()
             try:
-                return stopping.watched(signal, lambda: order.carry_out(bench))
+                return stopping.watched(signal, lambda: order.carry_out(suite_executor))
             except stopping.Stopped:
                 raise ConnectionAbortedError from None
             finally:

@@ -19,7 +19,7 @@ from depone.languages.job import Job, last_words, read_report
 from depone.languages.python import environment as python_env
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 GRACE_SECONDS = 30
 _PACKAGES = {"crosshair": "crosshair-tool"}
@@ -41,7 +41,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Errand:
+class EngineJob:
     """`root` is the package whose Python it runs in. `given` are files for the probe."""
 
     root: str
@@ -52,12 +52,12 @@ class Errand:
     seconds: float
     given: Mapping[str, bytes] = field(default_factory=dict)
 
-    def carry_out(self, bench: Bench) -> Answer:
+    def carry_out(self, suite_executor: SuiteExecutor) -> Answer:
         suite = Suite(self.root, "python", (Call("unittest"),))
-        tools = bench.toolchain(suite)
+        tools = suite_executor.toolchain(suite)
         if isinstance(tools, Problem):
             return Answer(problem=tools)
-        with bench.job(suite, tools, self.tree, None, self.seconds) as job:
+        with suite_executor.job(suite, tools, self.tree, None, self.seconds) as job:
             return self._run(job)
 
     def lost(self, problem: Problem) -> Answer:

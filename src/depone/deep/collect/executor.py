@@ -14,7 +14,7 @@ from depone.languages.suites import Suite
 from depone.policy.schema import Policy
 from depone.system import pool
 from depone.system.git.repository import Repository
-from depone.testrun.collect.executor import Bench, Progress, Trial
+from depone.testrun.collect.executor import Progress, SuiteExecutor, Trial
 from depone.testrun.collect.scratch import Scratch
 
 R = TypeVar("R", covariant=True)
@@ -25,7 +25,7 @@ class Work(Protocol[R]):
     @property
     def seconds(self) -> float: ...
 
-    def carry_out(self, bench: Bench) -> R: ...
+    def carry_out(self, suite_executor: SuiteExecutor) -> R: ...
 
     def lost(self, problem: Problem) -> R: ...
 
@@ -38,10 +38,10 @@ class Slot(Protocol):
 
 @dataclass(frozen=True)
 class Local:
-    bench: Bench
+    suite_executor: SuiteExecutor
 
     def __call__(self, work: Work[R], /) -> R:
-        return work.carry_out(self.bench)
+        return work.carry_out(self.suite_executor)
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Order:
     files: Mapping[str, str]
     every_test: bool = False
 
-    def carry_out(self, bench: Bench) -> Run:
+    def carry_out(self, suite_executor: SuiteExecutor) -> Run:
         def prepare(job: Job) -> dict[str, str]:
             for path, text in self.files.items():
                 (job.copy / path).write_bytes(text.encode())
             return {"DEPONE_MAXFAIL": str(int(not self.every_test)), **bounds(self.seconds)}
 
-        return bench.trial(self.suite, self.tree, Trial(self.selection, self.seconds, prepare=prepare))
+        return suite_executor.trial(self.suite, self.tree, Trial(self.selection, self.seconds, prepare=prepare))
 
     def lost(self, problem: Problem) -> Run:
         return Run(tree=self.tree, problem=problem)
@@ -86,15 +86,15 @@ class Site:
     cluster: str | None = None
 
     @contextmanager
-    def benches(self) -> Iterator[list[Bench]]:
+    def benches(self) -> Iterator[list[SuiteExecutor]]:
         with ExitStack() as stack:
             scratches = (stack.enter_context(closing(Scratch(self.repo, self.head))) for _ in range(pool.cores()))
-            yield [Bench(self.repo, one, self.policy, self.files, True, self.progress) for one in scratches]
+            yield [SuiteExecutor(self.repo, one, self.policy, self.files, True, self.progress) for one in scratches]
 
     @contextmanager
-    def slots(self, benches: list[Bench]) -> Iterator[list[Slot]]:
+    def slots(self, benches: list[SuiteExecutor]) -> Iterator[list[Slot]]:
         if self.cluster is None:
-            yield [Local(bench) for bench in benches]
+            yield [Local(suite_executor) for suite_executor in benches]
             return
         from depone.deep.collect import cluster
 

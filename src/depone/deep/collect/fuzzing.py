@@ -11,12 +11,12 @@ from depone.core import limits
 from depone.core.errors import DeponeError
 from depone.core.runs import Problem
 from depone.core.text import count
-from depone.deep.collect.errand import GRACE_SECONDS, Answer, Errand, roots
+from depone.deep.collect.errand import GRACE_SECONDS, Answer, EngineJob, roots
 from depone.deep.collect.executor import Site, Slot
 from depone.deep.models import Counterexample, Inquiry
 from depone.policy.catalogue import Target
 from depone.system import files, pool
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 Inputs = dict[str, bytes]
 
@@ -40,7 +40,7 @@ class _Fuzzing:
     root: str
     home: Path
 
-    def run(self, benches: list[Bench], slots: list[Slot], seeds: Inputs) -> Inquiry:
+    def run(self, benches: list[SuiteExecutor], slots: list[Slot], seeds: Inputs) -> Inquiry:
         site, name = self.site, self.target.id
         corpus = _read([self.home / "corpus"] * (self.home / "corpus").is_dir())
         known = _read([self.home / "crashes"] * (self.home / "crashes").is_dir())
@@ -74,25 +74,29 @@ class _Fuzzing:
             return Inquiry.unanswered(name, problem)
         return Inquiry(name=name, outcome="stood", detail=f"No crash. {detail}.", counts=counts)
 
-    def _errand(self, flags: list[str], folders: Mapping[str, Inputs], seconds: float) -> Errand:
+    def _errand(self, flags: list[str], folders: Mapping[str, Inputs], seconds: float) -> EngineJob:
         flags = [*flags, f"-timeout={limits.FUZZ_HANG_SECONDS}", f"-max_len={limits.FUZZ_INPUT_BYTES}"]
         order = self.target.model_dump() | {"flags": flags, "mostCrashes": limits.FUZZ_CRASHES}
         given = {f"{folder}/{key}": data for folder, inputs in folders.items() for key, data in inputs.items()}
-        return Errand(self.root, self.site.tree, "depone_fuzz", ("atheris",), order, seconds + 2 * GRACE_SECONDS, given)
+        return EngineJob(
+            self.root, self.site.tree, "depone_fuzz", ("atheris",), order, seconds + 2 * GRACE_SECONDS, given
+        )
 
-    def _merge(self, bench: Bench, corpus: Inputs, proposed: Inputs) -> Answer:
+    def _merge(self, suite_executor: SuiteExecutor, corpus: Inputs, proposed: Inputs) -> Answer:
         """libFuzzer keeps only the inputs that reach something which the corpus does not."""
         new = {key: data for key, data in proposed.items() if key not in corpus}
         errand = self._errand(["-merge=1"], {"corpus": corpus, "seeds": new}, self.site.budget)
-        return errand.carry_out(bench) if new else Answer()
+        return errand.carry_out(suite_executor) if new else Answer()
 
-    def _replay(self, benches: list[Bench], inputs: list[tuple[str, bytes]]) -> tuple[list[Counterexample], set[str]]:
+    def _replay(
+        self, benches: list[SuiteExecutor], inputs: list[tuple[str, bytes]]
+    ) -> tuple[list[Counterexample], set[str]]:
         """One counterexample for each stack, with its shortest input; and the inputs that did not crash."""
 
-        def replay(bench: Bench, data: bytes) -> Answer:
+        def replay(suite_executor: SuiteExecutor, data: bytes) -> Answer:
             order, seconds = self.target.model_dump(), 2 * limits.FUZZ_HANG_SECONDS
-            return Errand(self.root, self.site.tree, "depone_fuzz", (), order, seconds, {"input": data}).carry_out(
-                bench
+            return EngineJob(self.root, self.site.tree, "depone_fuzz", (), order, seconds, {"input": data}).carry_out(
+                suite_executor
             )
 
         found: dict[str, Counterexample] = {}

@@ -16,7 +16,7 @@ from depone.deep.models import FileCoverage
 from depone.languages.edits import bare_of
 from depone.languages.job import Job, read_report
 from depone.languages.suites import Suite
-from depone.testrun.collect.executor import Bench, Trial
+from depone.testrun.collect.executor import SuiteExecutor, Trial
 
 _NEVER_RUN = r"if (typing\.|t\.)?TYPE_CHECKING:|if __name__ == .__main__.:|^\s*\.\.\.$"
 
@@ -56,7 +56,7 @@ def selecting(keys: Iterable[Key]) -> Selection:
 
 
 def measure(
-    bench: Bench, suite: Suite, tree: str, sources: Mapping[str, str], only: Selection = None
+    suite_executor: SuiteExecutor, suite: Suite, tree: str, sources: Mapping[str, str], only: Selection = None
 ) -> tuple[Run, dict[str, Reach] | Problem]:
     """Runs the suite, or `only` some of it, once. A file that Depone's Python cannot parse is left out."""
     seen: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -80,7 +80,7 @@ def measure(
                 for line, tests in lines.items():
                     seen[Path(os.path.relpath(file, job.copy)).as_posix()][int(line)].update(tests)
 
-    run = bench.trial(suite, tree, Trial(only, prepare=prepare, harvest=harvest))
+    run = suite_executor.trial(suite, tree, Trial(only, prepare=prepare, harvest=harvest))
     if not reports:
         remedy = "Install a coverage.py that suits it in the project's environment: `pip install coverage`."
         return run, Problem(

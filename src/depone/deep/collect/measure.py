@@ -14,7 +14,7 @@ from depone.guard.paths import inside
 from depone.languages.roles import PROGRAM_SUFFIXES
 from depone.languages.suites import SUFFIXES, Suite
 from depone.system.git.repository import shown
-from depone.testrun.collect.executor import Bench, Trial
+from depone.testrun.collect.executor import SuiteExecutor, Trial
 
 Lines = Mapping[str, Collection[int]]
 
@@ -73,7 +73,7 @@ def red(run: Run) -> Problem | None:
 
 def _python(
     site: Site,
-    benches: list[Bench],
+    benches: list[SuiteExecutor],
     suite: Suite,
     lines: Lines,
     budget: float,
@@ -123,7 +123,7 @@ def _python(
 
 
 def _script_mutants(
-    site: Site, benches: list[Bench], suite: Suite, lines: Lines, budget: float, covered: Depth
+    site: Site, benches: list[SuiteExecutor], suite: Suite, lines: Lines, budget: float, covered: Depth
 ) -> Depth:
     if suite.language != "javascript":
         detail = f"Mutants are made only for Python and JavaScript, so none for {listing(lines, 5)}."

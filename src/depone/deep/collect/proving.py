@@ -8,22 +8,26 @@ from pathlib import Path
 
 from depone.core.runs import Problem
 from depone.core.text import count
-from depone.deep.collect.errand import GRACE_SECONDS, Errand, roots
+from depone.deep.collect.errand import GRACE_SECONDS, EngineJob, roots
 from depone.deep.collect.executor import Site
 from depone.deep.models import Counterexample, Inquiry
 from depone.languages.job import last_words
 from depone.policy.catalogue import Proof
 from depone.system import pool, process
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 _REFUTING = ("post_fail", "post_err", "exec_err")
 _CUT_SHORT = r"max search depth too small|Search not completed|out of memory|reached -DMEMLIM|VECTORSZ"
 
 
 def prove_all(site: Site, proofs: Sequence[Proof]) -> list[Inquiry]:
-    def prove(bench: Bench, job: tuple[Proof, str]) -> Inquiry:
+    def prove(suite_executor: SuiteExecutor, job: tuple[Proof, str]) -> Inquiry:
         site.progress(f"Proving {job[0].id}")
-        return _model(site, bench, job[0].id, job[0].model) if job[0].model else _contracts(site, bench, *job)
+        return (
+            _model(site, suite_executor, job[0].id, job[0].model)
+            if job[0].model
+            else _contracts(site, suite_executor, *job)
+        )
 
     with site.benches() as benches:
         return pool.each(
@@ -31,9 +35,9 @@ def prove_all(site: Site, proofs: Sequence[Proof]) -> list[Inquiry]:
         )
 
 
-def _contracts(site: Site, bench: Bench, proof: Proof, root: str) -> Inquiry:
+def _contracts(site: Site, suite_executor: SuiteExecutor, proof: Proof, root: str) -> Inquiry:
     order, seconds = {"function": proof.function, "seconds": site.budget}, 2 * site.budget + GRACE_SECONDS
-    answer = Errand(root, site.tree, "depone_contracts", ("crosshair",), order, seconds).carry_out(bench)
+    answer = EngineJob(root, site.tree, "depone_contracts", ("crosshair",), order, seconds).carry_out(suite_executor)
     if answer.problem:
         return Inquiry.unanswered(proof.id, answer.problem)
     conditions: list[list[list[str]]] = answer.said["states"]
@@ -52,7 +56,7 @@ def _contracts(site: Site, bench: Bench, proof: Proof, root: str) -> Inquiry:
     return Inquiry(name=proof.id, outcome="unknown", detail=detail, remedy=remedy)
 
 
-def _model(site: Site, bench: Bench, name: str, path: str) -> Inquiry:
+def _model(site: Site, suite_executor: SuiteExecutor, name: str, path: str) -> Inquiry:
     def unknown(detail: str, remedy: str) -> Inquiry:
         return Inquiry.unanswered(name, Problem(kind="unavailable", detail=f"Unknown: {detail}", remedy=remedy))
 
@@ -61,7 +65,7 @@ def _model(site: Site, bench: Bench, name: str, path: str) -> Inquiry:
     if not re.fullmatch(r"[\w.+-]+", Path(path).name):  # SPIN hands the name to a shell.
         return unknown("SPIN cannot take that file name.", "Use only letters, digits, `.`, `_` and `-` in it.")
     until = time.monotonic() + site.budget + GRACE_SECONDS
-    with bench.shell_job("spin", site.tree) as job:
+    with suite_executor.shell_job("spin", site.tree) as job:
         file = job.copy / path
 
         def run(*command: str) -> process.Finished:

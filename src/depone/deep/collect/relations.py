@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core import limits
 from depone.core.text import count
-from depone.deep.collect.errand import Answer, Errand, roots
+from depone.deep.collect.errand import Answer, EngineJob, roots
 from depone.deep.collect.executor import Site
 from depone.deep.models import Inquiry
 from depone.policy.catalogue import Relation
@@ -14,7 +14,7 @@ from depone.system import pool
 def try_all(site: Site, relations: Sequence[Relation]) -> list[Inquiry]:
     site.progress(f"Trying {count(len(relations), 'relation')}")
     errands = [
-        Errand(
+        EngineJob(
             root,
             site.tree,
             "depone_relations",
@@ -25,7 +25,7 @@ def try_all(site: Site, relations: Sequence[Relation]) -> list[Inquiry]:
         for relation, root in zip(relations, roots(site, [one.function for one in relations]), strict=True)
     ]
     with site.benches() as benches:
-        answers = pool.each(lambda bench, errand: errand.carry_out(bench), benches, errands)
+        answers = pool.each(lambda suite_executor, errand: errand.carry_out(suite_executor), benches, errands)
     return list(map(_inquiry, relations, answers))
 
 

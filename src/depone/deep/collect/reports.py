@@ -13,7 +13,7 @@ from depone.deep.models import Depth, FileCoverage
 from depone.languages.job import Job, read_report
 from depone.languages.suites import Suite
 from depone.policy.schema import Policy
-from depone.testrun.collect.executor import Bench, Trial
+from depone.testrun.collect.executor import SuiteExecutor, Trial
 
 Hits = dict[str, dict[int, bool]]
 _REMEDY = "Name a command and its LCOV, Cobertura or Go report under deep.coverage in .agentic-sdlc.yml."
@@ -75,7 +75,7 @@ def locate(hits: Hits, path: str, known: Collection[str]) -> dict[int, bool] | N
 
 
 def measure(
-    bench: Bench,
+    suite_executor: SuiteExecutor,
     suite: Suite,
     tree: str,
     changed: Mapping[str, Collection[int]],
@@ -84,13 +84,13 @@ def measure(
 ) -> Depth:
     texts: list[str] = []
     if own := policy.deep.coverage:
-        texts += bench.report_of(own.command, own.report, tree)
+        texts += suite_executor.report_of(own.command, own.report, tree)
     elif suite.runner in ("go", "jest"):
         trial = Trial(
             arguments=lambda job: _arguments(job, changed),
             harvest=lambda job: texts.append(read_report(job.out / "lcov.info")),
         )
-        bench.trial(suite, tree, trial)
+        suite_executor.trial(suite, tree, trial)
     hits: Hits = {}
     for text in texts:
         hits |= parse(text)

@@ -11,7 +11,7 @@ from depone.core.clock import now
 from depone.core.conclude import conclude
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment, Subject
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.deep.collect.stored import verified_key
 from depone.ledger import store
 from depone.policy import strict
@@ -31,22 +31,22 @@ HOW = "docs/verify.md shows the fields."
 
 
 @dataclass(frozen=True)
-class Sitting:
+class VerifyContext:
     repo: Repository
     head: str | None
     tree: str
     effective: Effective
 
     @classmethod
-    def at(cls, folder: Path) -> "Sitting":
+    def at(cls, folder: Path) -> "VerifyContext":
         repo = Repository.find(folder)
         head = repo.commit("HEAD")
         return cls(repo, head, worktree.snapshot(repo), governing(repo, repo.tree(head), head))
 
-    def witness(self) -> Witness:
+    def evidence_factory(self) -> EvidenceFactory:
         sha = self.head if self.repo.tree(self.head) == self.tree else None
         subject = Subject(type="repository", repo=self.repo.name(), sha=sha, tree=self.tree)
-        return Witness(subject, now(), self.effective.digest)
+        return EvidenceFactory(subject, now(), self.effective.digest)
 
     def catalogue(self, file: Path | None = None) -> Catalogue:
         document = (
@@ -56,11 +56,11 @@ class Sitting:
         )
         return strict.demand(document, Catalogue, HOW) if document else Catalogue()
 
-    def conclude(self, witness: Witness, judged: Judgement) -> Assessment:
-        evidence = [*judged.evidence, *governance.judge(witness, self.effective, ()).evidence]
-        evidence = running.placed(witness, evidence, confinement.settle(self.effective.policy)[1])
+    def conclude(self, factory: EvidenceFactory, judged: Judgement) -> Assessment:
+        evidence = [*judged.evidence, *governance.judge(factory, self.effective, ()).evidence]
+        evidence = running.placed(factory, evidence, confinement.settle(self.effective.policy)[1])
         kind = classify([], [], self.effective.policy)
-        return conclude(witness, self.effective.digest, self.effective.sources, kind, 0, evidence, judged.findings, ())
+        return conclude(factory, self.effective.digest, self.effective.sources, kind, 0, evidence, judged.findings, ())
 
     def record(self, instrument: Instrument, result: Assessment, warn: Callable[[str], None], base: str = "") -> None:
         """Keeps a whole run, for a check of the same tree to find."""

@@ -15,7 +15,7 @@ from depone.deep.collect.edits import PER_LINE, Edit, edit_of
 from depone.deep.collect.errand import PROBES
 from depone.languages.job import last_words, read_report
 from depone.languages.suites import Suite
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 # Boundaries first, as for Python. Texts come last, since most are messages.
 _ORDER = ("EqualityOperator", "ArithmeticOperator", "LogicalOperator", "BooleanLiteral", "ConditionalExpression")
@@ -46,13 +46,18 @@ def find(folder: Path) -> Path | None:
 
 
 def of_lines(
-    bench: Bench, suite: Suite, tree: str, entry: Path, sources: Mapping[str, str], lines: Mapping[str, Collection[int]]
+    suite_executor: SuiteExecutor,
+    suite: Suite,
+    tree: str,
+    entry: Path,
+    sources: Mapping[str, str],
+    lines: Mapping[str, Collection[int]],
 ) -> dict[str, list[Edit]] | Problem:
     """A file that Stryker cannot parse is left out. A `Stryker disable` comment excuses nothing."""
-    tools = bench.toolchain(suite)
+    tools = suite_executor.toolchain(suite)
     if isinstance(tools, Problem):
         return tools
-    with bench.job(suite, tools, tree, None, limits.SCANNER_SECONDS) as job:
+    with suite_executor.job(suite, tools, tree, None, limits.SCANNER_SECONDS) as job:
         order, answer = job.out / "order.json", job.out / "answer.json"
         order.write_text(json.dumps({"instrumenter": str(entry), "sources": sources}), encoding="utf-8")
         finished = job.start([tools.program, str(PROBES / "depone_stryker.mjs"), str(order), str(answer)], {})

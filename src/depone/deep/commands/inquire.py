@@ -15,7 +15,7 @@ from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment, rank
 from depone.deep.collect import behaviour, fuzzing, proving, relations
 from depone.deep.collect.executor import Site
-from depone.deep.collect.sitting import Sitting, nothing_listed
+from depone.deep.collect.sitting import VerifyContext, nothing_listed
 from depone.deep.models import Inquiry
 from depone.deep.rules import checklist, inquiries
 from depone.policy.catalogue import Entry, Proof, Target
@@ -44,7 +44,7 @@ def inquire(
     request: InquiryRequest, progress: Callable[[str], None], warn: Callable[[str], None], task_risk: Risk | None = None
 ) -> Assessment:
     """Run one engine and record its result. `task_risk` is the risk of the open task, if there is one."""
-    sitting, instrument, started = Sitting.at(request.path), request.instrument, time.monotonic()
+    sitting, instrument, started = VerifyContext.at(request.path), request.instrument, time.monotonic()
     repo, policy = sitting.repo, sitting.effective.policy
     site = Site(repo, sitting.head, sitting.tree, policy, (), request.budget, progress, request.cluster)
     whole = not (request.names or request.catalogue) and request.budget >= limits.INQUIRY_SECONDS[instrument]
@@ -66,11 +66,11 @@ def inquire(
         # A low risk that only the command line states is the caller's word.
         stated = task_risk is not None or all(proof.risk for proof in proofs)
         whole &= request.risk is None or rank(request.risk) >= rank("high") or stated
-    witness = sitting.witness()
-    judged = inquiries.judge(witness, instrument, found)
+    factory = sitting.evidence_factory()
+    judged = inquiries.judge(factory, instrument, found)
     if instrument == "behaviour":
-        judged.evidence += inquiries.pilot(witness, found, time.monotonic() - started)
-    result = sitting.conclude(witness, judged)
+        judged.evidence += inquiries.pilot(factory, found, time.monotonic() - started)
+    result = sitting.conclude(factory, judged)
     if whole:
         sitting.record(instrument, result, warn, base)
     return result

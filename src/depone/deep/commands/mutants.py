@@ -10,10 +10,10 @@ from depone.core import limits
 from depone.core.base import Value
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.deep.collect.executor import Site
 from depone.deep.collect.measure import measure
-from depone.deep.collect.sitting import Sitting
+from depone.deep.collect.sitting import VerifyContext
 from depone.deep.models import Candidate, Depth
 from depone.deep.rules import depth as rules
 from depone.deep.rules import properties
@@ -42,7 +42,7 @@ class MutantsRequest(Value):
 
 def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
     candidates = _candidates(request.candidates) if request.candidates else None
-    sitting = Sitting.at(request.path)
+    sitting = VerifyContext.at(request.path)
     repo, tree, policy = sitting.repo, sitting.tree, sitting.effective.policy
     scope = _inside(repo, request.path, request.under) or [""]
     paths = [shown(entry.path) for entry in repo.entries(tree) if entry.path.endswith(b".py")]
@@ -59,19 +59,19 @@ def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Call
     suites = [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy)]
     site = Site(repo, sitting.head, tree, policy, (), request.budget, progress, request.cluster)
     depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates, claims)
-    witness = sitting.witness()
+    factory = sitting.evidence_factory()
     # Only whole runs of the operators over the same files can be compared.
     series = json.dumps(scope) if candidates is None and not claims else ""
-    judged = properties.judge(witness, depth) if claims else _scored(witness, depth, policy, repo, series)
-    result = sitting.conclude(witness, judged)
+    judged = properties.judge(factory, depth) if claims else _scored(factory, depth, policy, repo, series)
+    result = sitting.conclude(factory, judged)
     store.record(repo.state_dir, _KIND, series * (result.evidence[0].completeness == "complete"), result, warn)
     if scope == [""] and candidates is None and not request.properties:
         sitting.record("properties" if claims else "mutants", result, warn)
     return result
 
 
-def _scored(witness: Witness, depth: Depth, policy: Policy, repo: Repository, series: str) -> Judgement:
-    judged = rules.of_mutants(witness, depth, policy.deep.min_mutation_score)
+def _scored(factory: EvidenceFactory, depth: Depth, policy: Policy, repo: Repository, series: str) -> Judgement:
+    judged = rules.of_mutants(factory, depth, policy.deep.min_mutation_score)
     item = judged.evidence[0].model_copy(update={"required": judged.evidence[0].state != "pending"})
     if series and item.completeness == "complete" and (score := rules.score(item.counts or {})) is not None:
         bodies = store.latest(repo.state_dir, _KIND, series, _REMEMBERED)

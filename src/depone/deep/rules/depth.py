@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import get_args
 
 from depone.core.evidence import Evidence, Finding, State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Problem
 from depone.core.text import count, listing
-from depone.deep.models import Depth, Fate, FileCoverage
+from depone.deep.models import Depth, FileCoverage, OldTestOutcome
 from depone.policy.schema import Deep
 
 UNCOVERED = Rule(
@@ -35,12 +35,12 @@ LINES, MUTANTS = "tests:changed-lines", "tests:mutants"
 _NOISE_POINTS = 2
 
 
-def judge(witness: Witness, depth: Depth, floors: Deep) -> Judgement:
+def judge(factory: EvidenceFactory, depth: Depth, floors: Deep) -> Judgement:
     if depth == Depth():
         reason = "The change adds no line of source code."
-        return Judgement([witness.evidence(id, "not_applicable", reason, source="system") for id in (LINES, MUTANTS)])
-    mutated = of_mutants(witness, depth, floors.min_mutation_score)
-    covered = _lines(witness, depth, floors.min_changed_line_coverage)
+        return Judgement([factory.evidence(id, "not_applicable", reason, source="system") for id in (LINES, MUTANTS)])
+    mutated = of_mutants(factory, depth, floors.min_mutation_score)
+    covered = _lines(factory, depth, floors.min_changed_line_coverage)
     return Judgement([covered, *mutated.evidence], [*_uncovered(depth.coverage), *mutated.findings])
 
 
@@ -50,10 +50,10 @@ def score(counts: dict[str, int]) -> float | None:
     return 100 * counts["killed"] / decided if decided else None
 
 
-def of_mutants(witness: Witness, depth: Depth, floor: int | None) -> Judgement:
+def of_mutants(factory: EvidenceFactory, depth: Depth, floor: int | None) -> Judgement:
     tally = Counter(mutant.fate for mutant in depth.mutants)
-    counts = {fate.replace("_o", "O").replace("_r", "R"): tally[fate] for fate in get_args(Fate)}
-    told = ", ".join(f"{tally[fate]:,} {fate.replace('_', ' ')}" for fate in get_args(Fate))
+    counts = {fate.replace("_o", "O").replace("_r", "R"): tally[fate] for fate in get_args(OldTestOutcome)}
+    told = ", ".join(f"{tally[fate]:,} {fate.replace('_', ' ')}" for fate in get_args(OldTestOutcome))
     reason, gaps = f"{count(len(depth.mutants), 'mutant')}: {told}.", list(depth.mutant_gaps)
     if tally["not_run"]:
         gaps.append(Problem(kind="timeout", detail=reason, remedy="Raise --budget, to run the other mutants."))
@@ -77,7 +77,7 @@ def of_mutants(witness: Witness, depth: Depth, floor: int | None) -> Judgement:
     # The score can be held against the floor only once the mutants that were not run cannot lift it.
     best = score(counts | {"killed": tally["killed"] + tally["not_run"]})
     item = _evidence(
-        witness, MUTANTS, reason if depth.mutants else "", best, floor, gaps, bool(survivors or tally["uncovered"])
+        factory, MUTANTS, reason if depth.mutants else "", best, floor, gaps, bool(survivors or tally["uncovered"])
     )
     limitations = tuple(dict.fromkeys([*item.limitations, *depth.notes]))
     return Judgement([item.model_copy(update={"counts": counts, "limitations": limitations})], findings)
@@ -88,25 +88,31 @@ def trend(now: float, earlier: Sequence[float]) -> Iterator[Finding]:
         yield FELL.finding(f"The score is {now:.1f}%, down from {max(earlier):.1f}%.")
 
 
-def _lines(witness: Witness, depth: Depth, floor: int | None) -> Evidence:
+def _lines(factory: EvidenceFactory, depth: Depth, floor: int | None) -> Evidence:
     counts = {side: sum(len(getattr(file, side)) for file in depth.coverage) for side in ("covered", "uncovered")}
     total = sum(counts.values())
     if not total and not depth.coverage_gaps:
-        return witness.evidence(LINES, "not_applicable", "No changed line holds a statement.", source="local_run")
+        return factory.evidence(LINES, "not_applicable", "No changed line holds a statement.", source="local_run")
     reason = f"The tests run {counts['covered']:,} of {count(total, 'changed line')}." if total else ""
     share = 100 * counts["covered"] / total if total else None
-    item = _evidence(witness, LINES, reason, share, floor, depth.coverage_gaps, bool(counts["uncovered"]))
+    item = _evidence(factory, LINES, reason, share, floor, depth.coverage_gaps, bool(counts["uncovered"]))
     return item.model_copy(update={"counts": counts})
 
 
 def _evidence(
-    witness: Witness, id: str, reason: str, share: float | None, floor: int | None, gaps: Sequence[Problem], weak: bool
+    factory: EvidenceFactory,
+    id: str,
+    reason: str,
+    share: float | None,
+    floor: int | None,
+    gaps: Sequence[Problem],
+    weak: bool,
 ) -> Evidence:
     """Without a floor in the policy, nothing here does more than ask for a look."""
     state: State = "unverified" if gaps else "pending" if weak else "verified"
     if floor is not None and share is not None and share < floor:
         state, reason = "failed", f"{reason} That is {int(share)}%, and the policy asks for {floor}%."
-    return witness.evidence(
+    return factory.evidence(
         id,
         state,
         reason or gaps[0].detail,

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from depone.core.change import ChangedFile
 from depone.core.choices import WorkType
 from depone.core.evidence import Evidence, State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count
 from depone.deep.models import Inquiry
 from depone.deep.rules import depth
@@ -51,12 +51,12 @@ _STATES: dict[str, State] = {"refuted": "failed", "unknown": "unverified", "not_
 _NOUNS = {"relations": "relation", "fuzz": "target", "behaviour": "function", "prove": "proof"}
 
 
-def judge(witness: Witness, instrument: Instrument, inquiries: Sequence[Inquiry]) -> Judgement:
+def judge(factory: EvidenceFactory, instrument: Instrument, inquiries: Sequence[Inquiry]) -> Judgement:
     noun, id = _NOUNS[instrument], f"verify:{instrument}"
     if not inquiries:
-        return Judgement([witness.evidence(id, "not_applicable", "The change alters no existing function.")])
+        return Judgement([factory.evidence(id, "not_applicable", "The change alters no existing function.")])
     items = [
-        witness.evidence(
+        factory.evidence(
             f"{noun}:{one.name}",
             _STATES.get(one.outcome, "verified"),
             one.detail,
@@ -69,7 +69,7 @@ def judge(witness: Witness, instrument: Instrument, inquiries: Sequence[Inquiry]
     ]
     tally = Counter(one.outcome for one in inquiries)
     told = ", ".join(f"{number:,} {outcome.replace('_', ' ')}" for outcome, number in tally.items())
-    summary = witness.summing(id, items, "", source="local_run")
+    summary = factory.summing(id, items, "", source="local_run")
     update: dict[str, object] = {"reason": f"{count(len(items), noun)}: {told}."}
     update["counts"] = {outcome.replace("_a", "A"): number for outcome, number in tally.items()}
     if set(tally) == {"not_applicable"}:
@@ -79,7 +79,7 @@ def judge(witness: Witness, instrument: Instrument, inquiries: Sequence[Inquiry]
     return Judgement([summary.model_copy(update=update), *items], findings)
 
 
-def pilot(witness: Witness, inquiries: Sequence[Inquiry], seconds: float) -> list[Evidence]:
+def pilot(factory: EvidenceFactory, inquiries: Sequence[Inquiry], seconds: float) -> list[Evidence]:
     """Is this instrument worth keeping here? Yes if it settles at least half of the functions. It moves no verdict."""
     tried = [one for one in inquiries if one.name != "the rest"]
     totals = sum((Counter(one.counts) for one in tried), Counter[str]())
@@ -90,12 +90,12 @@ def pilot(witness: Witness, inquiries: Sequence[Inquiry], seconds: float) -> lis
         f"findings per minute; {settled} of {count(len(tried), 'function')} settled: {'adopt' if adopt else 'reject'}."
     )
     counts = {"paths": totals["paths"], "timeouts": totals["timeouts"], "findings": findings, "adopt": int(adopt)}
-    item = witness.evidence("behaviour:pilot", "not_applicable", reason, source="local_run", required=False)
+    item = factory.evidence("behaviour:pilot", "not_applicable", reason, source="local_run", required=False)
     return [item.model_copy(update={"counts": counts})] if tried else []
 
 
 def required(
-    witness: Witness,
+    factory: EvidenceFactory,
     files: Sequence[ChangedFile],
     verified: Mapping[Instrument, Evidence],
     policy: Policy,
@@ -107,11 +107,11 @@ def required(
     for instrument in policy.verify.require:
         id, found = f"verify:{instrument}", verified.get(instrument)
         if inert:
-            item = witness.evidence(id, "not_applicable", "The change touches no code.", source="system")
+            item = factory.evidence(id, "not_applicable", "The change touches no code.", source="system")
         elif found is None:
             reason = "The policy requires it, and the ledger has no whole run of it on this tree."
             action = f"Run `depone verify {instrument}`, with no names and no smaller --budget, then check again."
-            item = witness.evidence(id, "unverified", reason, source="system", completeness="omitted", actions=[action])
+            item = factory.evidence(id, "unverified", reason, source="system", completeness="omitted", actions=[action])
         else:
             state, reason, floor = found.state, found.reason, policy.deep.min_mutation_score
             if instrument == "mutants" and state != "unverified" and found.completeness == "complete":
@@ -119,7 +119,7 @@ def required(
                 state = "failed" if (depth.score(found.counts or {}) or 0) < (floor or 0) else "verified"
             if instrument == "behaviour" and state == "failed" and work_type != "refactor":
                 state, reason = "pending", f"{reason} Only a refactor has to keep behaviour."
-            item = witness.evidence(
+            item = factory.evidence(
                 id,
                 state,
                 reason,

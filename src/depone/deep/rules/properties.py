@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from depone.core.evidence import Evidence, State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.deep.models import Depth
 
@@ -22,7 +22,7 @@ RULES = (FALSE, TRIVIAL)
 ID = "verify:properties"
 
 
-def judge(witness: Witness, depth: Depth) -> Judgement:
+def judge(factory: EvidenceFactory, depth: Depth) -> Judgement:
     kills = defaultdict(list)
     for mutant in depth.mutants:
         for test in mutant.killers:
@@ -43,12 +43,12 @@ def judge(witness: Witness, depth: Depth) -> Judgement:
             findings.append(TRIVIAL.finding(reason, case.file, tests=[case.id]))
         else:
             state, reason = "unverified", f"{case.id} was skipped, or did not meet every mutant."
-        items.append(witness.evidence(f"property:{len(items) + 1}", state, reason, kind="property", source="local_run"))
+        items.append(factory.evidence(f"property:{len(items) + 1}", state, reason, kind="property", source="local_run"))
     for gap in depth.mutant_gaps:
         items.append(
-            witness.evidence(
+            factory.evidence(
                 f"property:gap:{len(items) + 1}", "unverified", gap.detail, source="local_run", actions=[gap.remedy]
             )
         )
     fine = f"All of {count(len(items), 'property test')} hold, and each kills a mutant."
-    return Judgement([witness.summing(ID, items, fine, source="local_run"), *items], findings)
+    return Judgement([factory.summing(ID, items, fine, source="local_run"), *items], findings)

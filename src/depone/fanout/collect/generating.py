@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from depone.agents.collect import workshop
-from depone.agents.collect.workshop import Workshop
+from depone.agents.collect.workshop import AgentWorkspace
 from depone.core import limits
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.runs import Problem
 from depone.core.turn import Turn
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.languages.job import last_words, read_report
 from depone.policy.schema import Agent
 from depone.system import process
 from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class Generate:
     answer: str = ""
     transcript: Path | None = None
 
-    def carry_out(self, bench: Bench) -> Made:
-        repo = bench.repo
+    def carry_out(self, suite_executor: SuiteExecutor) -> Made:
+        repo = suite_executor.repo
         head = repo.loose_commit(self.tree)
-        with workshop.opened(repo, self.tree, head, bench.policy, self.agent) as shop:
-            shop = shop.guarded(Standing(dict(self.standing)))
+        with workshop.opened(repo, self.tree, head, suite_executor.policy, self.agent) as shop:
+            shop = shop.guarded(GuardRules(dict(self.standing)))
             turn = {"agent": self._converse, "command": self._command}[self.kind](shop)
             if self.answer:
                 return Made(turn, answer=read_report(shop.folder / self.answer).encode()[: limits.PACKET_BYTES])
@@ -64,15 +64,15 @@ class Generate:
     def lost(self, problem: Problem) -> Made:
         return Made(Turn(outcome="failed", detail=problem.detail, remedy=problem.remedy))
 
-    def _converse(self, shop: Workshop) -> Turn:
+    def _converse(self, shop: AgentWorkspace) -> Turn:
         from depone.agents.collect import conversation
 
         with tempfile.TemporaryDirectory(prefix="depone-") as spare:
             file = self.transcript or Path(spare, "transcript.jsonl")
-            with conversation.held(shop, self.agent, Standing(dict(self.standing)), file, lambda _: None) as talk:
+            with conversation.held(shop, self.agent, GuardRules(dict(self.standing)), file, lambda _: None) as talk:
                 return talk.turn(self.prompt, self.seconds)
 
-    def _command(self, shop: Workshop) -> Turn:
+    def _command(self, shop: AgentWorkspace) -> Turn:
         (file := shop.place / "out/prompt.md").write_text(self.prompt, encoding="utf-8")
         env = {**shop.env, **shop.secrets, "DEPONE_PROMPT": os.fspath(file)}
         done = process.run(self.agent.command[-1], cwd=shop.folder, env=env, seconds=self.seconds, box=shop.box)

@@ -20,7 +20,7 @@ from depone.core.runs import Isolation
 from depone.deep.collect.executor import Local, Site, Slot
 from depone.fanout.collect import generating
 from depone.fanout.collect.generating import Generate, Made
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.policy.schema import Agent, Policy
 from depone.policy.spec import Written
 from depone.specs.collect import specs
@@ -29,7 +29,7 @@ from depone.system.git import restore, trees, worktree
 from depone.system.git.repository import Entry, Repository
 from depone.tasks.collect.standing import Settings
 from depone.testrun.collect import confinement
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 Kind = Literal["agent", "command", "pool"]
@@ -95,9 +95,9 @@ class Crew:
         return self.repo.tree(self.base)
 
     @contextmanager
-    def bench(self, progress: Callable[[str], None] = lambda _: None) -> Iterator[Bench]:
+    def suite_executor(self, progress: Callable[[str], None] = lambda _: None) -> Iterator[SuiteExecutor]:
         with closing(Scratch(self.repo, self.base)) as scratch:
-            yield Bench(self.repo, scratch, self.settled, (), False, progress)
+            yield SuiteExecutor(self.repo, scratch, self.settled, (), False, progress)
 
     @contextmanager
     def slots(self) -> Iterator[list[Slot]]:
@@ -106,13 +106,13 @@ class Crew:
         if problem := site.without_dask():
             raise DeponeError(problem.detail, problem.remedy)
         with (
-            self.bench() as bench,
-            site.slots([bench] * min(len(self.members), limits.CANDIDATES_UNEXPLAINED)) as slots,
+            self.suite_executor() as suite_executor,
+            site.slots([suite_executor] * min(len(self.members), limits.CANDIDATES_UNEXPLAINED)) as slots,
         ):
             yield slots
 
     def generate(self, slot: Slot, member: Member, prompt: str, allow: Sequence[str], answer: str = "") -> Made:
-        standing = vars(Standing(vars(self.settings.standing()) | {"allow": list(allow)}))
+        standing = vars(GuardRules(vars(self.settings.standing()) | {"allow": list(allow)}))
         file = self.repo.state_dir / f"transcripts/{self.written.spec.id}-{uuid.uuid4().hex[:8]}.jsonl"
         kept = file if isinstance(slot, Local) else None
         job = Generate(member.kind, member.agent, self.tree, prompt, standing, self.request.timeout, answer, kept)

@@ -23,7 +23,7 @@ from depone.specs.models import Difference
 from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository
 from depone.testrun.collect import packages
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 
@@ -43,8 +43,8 @@ def challenge(repo: Repository, written: Written, settled: Policy, progress: Cal
     entries, attacks = [entry for _, entry in lines], list[Attack]()
     if commit:
         with closing(Scratch(repo, commit)) as scratch:
-            bench, tree = Bench(repo, scratch, settled, (), False, progress), repo.tree(commit)
-            attacks = [*_inputs(bench, tree, written, entries), *_tests(bench, tree, entries)]
+            executor, tree = SuiteExecutor(repo, scratch, settled, (), False, progress), repo.tree(commit)
+            attacks = [*_inputs(executor, tree, written, entries), *_tests(executor, tree, entries)]
     outside = list(dict.fromkeys(_outside(written, entries)))
     lost, unrun = sum(attack.held is False for attack in attacks), sum(attack.held is None for attack in attacks)
     verdict: Verdict = "attention" if lost or outside or rejected else "ready"
@@ -70,7 +70,7 @@ def _is_below(repo: Repository, base: str, commit: str) -> bool:
     return bool(repo.commit(base)) and repo.ask("merge-base", "--end-of-options", base, commit) == base
 
 
-def _inputs(bench: Bench, tree: str, written: Written, entries: Sequence[Fuel]) -> Iterator[Attack]:
+def _inputs(executor: SuiteExecutor, tree: str, written: Written, entries: Sequence[Fuel]) -> Iterator[Attack]:
     asked: list[tuple[str, comparing.Input, str]] = []
     for entry in entries:
         if entry.type == "ambiguity":
@@ -80,7 +80,7 @@ def _inputs(bench: Bench, tree: str, written: Written, entries: Sequence[Fuel]) 
             one = Difference.model_validate({key: value for key, value in entry.data.items() if key != "index"})
             asked.append((f"candidate {entry.data['index']}", (one.when, one.given), one.reference))
     asked = list({repr(one): one for one in asked}.values())
-    said = comparing.answers(bench, tree, written.spec.imports, [input for _, input, _ in asked]) if asked else []
+    said = comparing.answers(executor, tree, written.spec.imports, [input for _, input, _ in asked]) if asked else []
     for index, (source, (when, given), expected) in enumerate(asked):
         shown = when + "".join(f", {name} = {value}" for name, value in given.items())
         answer = said.detail if isinstance(said, Problem) else said[index]
@@ -98,16 +98,18 @@ def _meaning(words: str) -> object:
         return words
 
 
-def _tests(bench: Bench, tree: str, entries: Sequence[Fuel]) -> Iterator[Attack]:
-    repo = bench.repo
+def _tests(executor: SuiteExecutor, tree: str, entries: Sequence[Fuel]) -> Iterator[Attack]:
+    repo = executor.repo
     for entry in (entry for entry in entries if entry.type == "eliminated_route" and entry.data["tests"]):
         tests, source = entry.data["tests"], f"candidate {entry.data['index']}"
         added = [Entry(path.encode(), "100644", trees.store(repo, text)) for path, text in tests.items()]
         mixed, cases = trees.mix(repo, tree, (), added), []
-        for suite in (pair.for_new_tests for pair in packages.pairs(repo, mixed, mixed, bench.policy, bench.policy)):
+        for suite in (
+            pair.for_new_tests for pair in packages.pairs(repo, mixed, mixed, executor.policy, executor.policy)
+        ):
             if own := dict.fromkeys(unit_of(path) for path in tests if path.endswith(SUFFIXES[suite.language])):
                 cases += [
-                    case for case in bench.run(suite, mixed, own, f"the tests of {source}").cases if case.file in own
+                    case for case in executor.run(suite, mixed, own, f"the tests of {source}").cases if case.file in own
                 ]
         for case in cases:
             held = {"passed": True, "failed": False}.get(case.outcome)

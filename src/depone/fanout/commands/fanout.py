@@ -6,7 +6,7 @@ from pathlib import Path
 
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
-from depone.deep.collect.sitting import Sitting
+from depone.deep.collect.sitting import VerifyContext
 from depone.fanout.collect.generators import Crew, FanoutRequest, Show
 from depone.fanout.commands import challenging, freezing, measuring
 from depone.fanout.commands.racing import Racing
@@ -19,7 +19,7 @@ from depone.system.git import worktree
 from depone.system.git.repository import Repository
 from depone.tasks.collect.standing import Settings
 from depone.testrun.collect import confinement
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 Say = Callable[[str], None]
@@ -58,17 +58,17 @@ def bisect(path: Path, name: str | None, good: str | None, progress: Say) -> Ora
 
 
 def consult(path: Path, name: str | None, progress: Say) -> Assessment:
-    sitting = Sitting.at(path)
+    sitting = VerifyContext.at(path)
     repo, tree = sitting.repo, sitting.tree
     frozen, known = oracles.frozen_in(repo, tree), {one.spec.id: one for one in specs.shelf_in(repo, tree).specs}
     ids = [name if name in frozen else _spec(path, name)[1].spec.id] if name else list(frozen)
     if not ids or ids[0] not in frozen:
         freezing.intact(None, ids[0] if ids else "This repository")
     with closing(Scratch(repo, sitting.head)) as scratch:
-        bench = Bench(repo, scratch, sitting.effective.policy, (), False, progress)
-        found = [oracles.consult(repo, bench, frozen[id], known.get(id), tree, None) for id in ids]
-    witness = sitting.witness()
-    return sitting.conclude(witness, of_oracles(witness, found))
+        executor = SuiteExecutor(repo, scratch, sitting.effective.policy, (), False, progress)
+        found = [oracles.consult(repo, executor, frozen[id], known.get(id), tree, None) for id in ids]
+    factory = sitting.evidence_factory()
+    return sitting.conclude(factory, of_oracles(factory, found))
 
 
 def _spec(path: Path, name: str | None) -> tuple[Repository, Written]:

@@ -21,7 +21,7 @@ from depone.system import files
 from depone.system.git import worktree
 from depone.system.git.base import resolve
 from depone.system.git.repository import Repository
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 
@@ -108,9 +108,9 @@ def bisect(
     start = resolve(repo, good, "--good") if good else repo.commit(oracle.generations[-1].base_sha)
     commits = repo.ask("rev-list", "--first-parent", "--reverse", f"{start}..HEAD" if start else "HEAD", "--").split()
     with closing(Scratch(repo, head)) as scratch:
-        bench = Bench(repo, scratch, settled, (), False, progress)
+        executor = SuiteExecutor(repo, scratch, settled, (), False, progress)
         progress("Looking for a difference")
-        found = oracles.consult(repo, bench, frozen, written, tree, None).comparison
+        found = oracles.consult(repo, executor, frozen, written, tree, None).comparison
         if found is None or found.difference is None:
             why = found.problem.detail if found and found.problem else "The code does not differ from its oracle."
             return OracleReport(ok=False, message=f"There is nothing to bisect. {why}")
@@ -119,7 +119,7 @@ def bisect(
             middle = (low + high) // 2
             progress(f"Trying {commits[middle][:8]}")
             said = comparing.answers(
-                bench, repo.tree(commits[middle]), oracle.imports, [(difference.when, difference.given)]
+                executor, repo.tree(commits[middle]), oracle.imports, [(difference.when, difference.given)]
             )
             parted = not isinstance(said, Problem) and said[0] == difference.code
             low, high = (low, middle) if parted else (middle + 1, high)

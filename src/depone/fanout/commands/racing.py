@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from depone.check.models.task import Remit, Stray
+from depone.check.models.task import Stray, TaskScope
 from depone.check.rules import task_scope as remit
 from depone.core import limits
 from depone.core.clock import now
@@ -21,7 +21,7 @@ from depone.fanout.commands import measuring
 from depone.fanout.models import Candidate, FuelType, Mode, Race, Winner
 from depone.fanout.rules import racing
 from depone.guard.paths import inside
-from depone.guard.standing import Standing, covers
+from depone.guard.standing import GuardRules, covers
 from depone.languages.roles import role_of
 from depone.ledger import store
 from depone.policy.spec import ORACLE_CODE, SPEC_TESTS, SPECS
@@ -117,11 +117,11 @@ class Racing:
         restore.keep(repo, commit := repo.dated_commit(tree, base, f"Implement {self._spec.id}"))
         deltas = trees.compare(repo, crew.tree, tree, renames=False)
         own = [delta.new for delta in deltas if delta.new and _is_own_test(delta)]
-        scope = Remit(task=self._spec.id, changed=len(deltas), strays=tuple(self._strays(deltas)))
+        scope = TaskScope(task=self._spec.id, changed=len(deltas), strays=tuple(self._strays(deltas)))
         criteria: dict[str, Met] = {}
         if not scope.strays:
-            with crew.bench() as bench:
-                tried = specs.tried(bench, self._written, trees.mix(repo, tree, own, ()))
+            with crew.suite_executor() as suite_executor:
+                tried = specs.tried(suite_executor, self._written, trees.mix(repo, tree, own, ()))
             criteria = tried.outcomes or {}
             if "not_seen" in criteria.values() and "failed" not in criteria.values() and tried.trouble:
                 return {"commit": commit, "criteria": criteria, "reason": f"Its criteria did not run. {tried.trouble}"}
@@ -138,7 +138,7 @@ class Racing:
         }
 
     def _strays(self, deltas: Sequence[Delta]) -> Iterator[Stray]:
-        standing = Standing(vars(self._crew.settings.standing()))
+        standing = GuardRules(vars(self._crew.settings.standing()))
         yield from remit.strays((delta.path for delta in deltas), standing)
         for delta in deltas:
             if any(inside(delta.path, place) for place in (SPECS, SPEC_TESTS, ORACLE_CODE)):
@@ -193,8 +193,8 @@ class Racing:
         own, other = (
             comparing.code_in(repo, commit, spec.blast_radius) for commit in (champion.commit, candidate.commit)
         )
-        with self._crew.bench() as bench:
-            found = comparing.compare(bench, repo.tree(champion.commit), surface, own, other)
+        with self._crew.suite_executor() as suite_executor:
+            found = comparing.compare(suite_executor, repo.tree(champion.commit), surface, own, other)
         self._show(candidate.index, candidate.generator, f"{candidate.verdict}. {candidate.reason}")
         return candidate.model_copy(update={"comparison": found})
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from depone.core.choices import Standard
 from depone.core.clock import now
 from depone.core.errors import DeponeError
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.github import session
 from depone.github.models import Place
 from depone.packets.collect import release
@@ -40,16 +40,16 @@ async def _pull(request: EvidenceRequest) -> Packet:
     async with session.connect(place) as hosted:
         snapshot, effective = await pull.collect(hosted, number, Asked(standard=request.standard), scan=request.scan)
     result = assess_pull(snapshot, effective, now())
-    return of_pull(result, claims_of(Witness(result.subject, result.collected_at, None), request.claims))
+    return of_pull(result, claims_of(EvidenceFactory(result.subject, result.collected_at, None), request.claims))
 
 
 async def _issue(request: EvidenceRequest) -> Packet:
     place, number = session.target(request.target or "", "issues", request)
     async with session.connect(place) as hosted:
         issue = await session.issue(hosted, number)
-    witness = issues.witness_of(hosted.name, number, issue, now())
-    judged = issues.judge(witness, issue)
-    return packet(witness, judged.evidence, judged.findings, claims_of(witness, request.claims))
+    factory = issues.evidence_factory_for(hosted.name, number, issue, now())
+    judged = issues.judge(factory, issue)
+    return packet(factory, judged.evidence, judged.findings, claims_of(factory, request.claims))
 
 
 async def _release(request: EvidenceRequest) -> Packet:
@@ -62,5 +62,5 @@ async def _release(request: EvidenceRequest) -> Packet:
             if number
             else release.of_ref(hosted, request.target, request.rollback, request.base)
         )
-    witness = releases.witness_of(snapshot, effective, now())
-    return releases.assess_release(snapshot, effective, witness.at, claims_of(witness, request.claims))
+    factory = releases.evidence_factory_for(snapshot, effective, now())
+    return releases.assess_release(snapshot, effective, factory.at, claims_of(factory, request.claims))

@@ -4,32 +4,32 @@ from depone.core import injection
 from depone.core.digest import digest
 from depone.core.evidence import Evidence, Subject
 from depone.core.gap import Gap
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count, listing
 from depone.github.models import Issue
-from depone.pulls.rules.docket import Docket
+from depone.pulls.rules.docket import MergeBlockers
 
 
-def witness_of(repo: str, number: int, issue: Issue | Gap, at: str) -> Witness:
+def evidence_factory_for(repo: str, number: int, issue: Issue | Gap, at: str) -> EvidenceFactory:
     url = issue.url if isinstance(issue, Issue) else None
-    return Witness(Subject(type="issue", repo=repo, number=number), at, None, url)
+    return EvidenceFactory(Subject(type="issue", repo=repo, number=number), at, None, url)
 
 
-def judge(witness: Witness, issue: Issue | Gap) -> Judgement:
+def judge(factory: EvidenceFactory, issue: Issue | Gap) -> Judgement:
     if isinstance(issue, Gap):
-        docket = Docket()
+        docket = MergeBlockers()
         docket.unread("issue:metadata", "issue", "The issue", issue)
-        return Judgement([docket.evidence(witness, "issue:metadata", "")])
+        return Judgement([docket.evidence(factory, "issue:metadata", "")])
     labels = f", labelled {listing(issue.labels)}" if issue.labels else ""
-    about = witness.evidence("issue:metadata", "verified", f"The issue is {issue.state}{labels}.", source="github_api")
+    about = factory.evidence("issue:metadata", "verified", f"The issue is {issue.state}{labels}.", source="github_api")
     reason = f"Its text has {count(len(issue.body), 'character')}. Nothing that it claims was checked."
-    body = witness.evidence("issue:body", "verified", reason, source="github_api")
+    body = factory.evidence("issue:body", "verified", reason, source="github_api")
     if not issue.body.strip():
         action = "Describe the work and its acceptance criteria in the issue."
-        body = witness.evidence(
+        body = factory.evidence(
             "issue:body", "unverified", "It has no text.", source="github_api", required=False, actions=[action]
         )
-    suspected = injection.judge(witness, {"title": issue.title, "text": issue.body, "labels": "\n".join(issue.labels)})
+    suspected = injection.judge(factory, {"title": issue.title, "text": issue.body, "labels": "\n".join(issue.labels)})
     return Judgement([_of(about, issue.title), _of(body, issue.body), *suspected.evidence], suspected.findings)
 
 

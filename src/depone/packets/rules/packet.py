@@ -10,30 +10,30 @@ from depone.core import limits
 from depone.core.clock import stamp
 from depone.core.conclude import arranged, digested
 from depone.core.evidence import Evidence, Finding, PolicySource, Provenance, State, verdict_of
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.packets.models.packet import Budget, Claim, Omission, Packet, PacketSummary, Readiness
 from depone.pulls.models.gate import Gate, PullAssessment
 
 
 def of_pull(result: PullAssessment, claims: Sequence[Evidence] = ()) -> Packet:
-    witness = Witness(result.subject, result.collected_at, result.policy_digest)
-    return packet(witness, result.evidence, result.findings, claims, sources=result.policy_sources, gate=result.gate)
+    factory = EvidenceFactory(result.subject, result.collected_at, result.policy_digest)
+    return packet(factory, result.evidence, result.findings, claims, sources=result.policy_sources, gate=result.gate)
 
 
-def claimed(witness: Witness, id: str, text: str) -> Evidence:
+def claimed(factory: EvidenceFactory, id: str, text: str) -> Evidence:
     """What a caller says is kept, and stays unverified."""
-    item = witness.evidence(id, "unverified", text, kind="caller_assertion", source="caller_assertion", required=False)
+    item = factory.evidence(id, "unverified", text, kind="caller_assertion", source="caller_assertion", required=False)
     return item.model_copy(update={"freshness": "unknown", "provenance": Provenance()})
 
 
-def claims_of(witness: Witness, claims: Sequence[Claim]) -> list[Evidence]:
+def claims_of(factory: EvidenceFactory, claims: Sequence[Claim]) -> list[Evidence]:
     slugs = ("-".join(re.findall(r"[^\W_]+", claim.kind.lower()))[:50] or "claim" for claim in claims)
     numbered = enumerate(zip(slugs, claims, strict=True), 1)
-    return [claimed(witness, f"caller:{number}:{slug}", claim.text) for number, (slug, claim) in numbered]
+    return [claimed(factory, f"caller:{number}:{slug}", claim.text) for number, (slug, claim) in numbered]
 
 
 def packet(
-    witness: Witness,
+    factory: EvidenceFactory,
     evidence: Sequence[Evidence],
     findings: Sequence[Finding],
     claims: Sequence[Evidence] = (),
@@ -59,7 +59,7 @@ def packet(
     draft = Packet(
         generator_version=__version__,
         verdict=verdict_of(evidence, findings),
-        subject=witness.subject,
+        subject=factory.subject,
         gate=gate,
         release=release,
         evidence=items,
@@ -77,10 +77,10 @@ def packet(
             collection_timeout_ms=limits.GITHUB_SECONDS * 1000,
         ),
         omitted_evidence=tuple(omitted),
-        policy_digest=witness.policy_digest,
+        policy_digest=factory.policy_digest,
         policy_sources=sources,
-        collected_at=witness.at,
-        expires_at=stamp(datetime.fromisoformat(witness.at) + timedelta(hours=limits.PACKET_HOURS)),
+        collected_at=factory.at,
+        expires_at=stamp(datetime.fromisoformat(factory.at) + timedelta(hours=limits.PACKET_HOURS)),
         content_digest="",
     )
     return digested(draft)

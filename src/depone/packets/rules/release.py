@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from depone.core.evidence import Evidence, Subject
 from depone.core.gap import Gap
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count, listing
 from depone.github.models import Issue, Listing
 from depone.packets.models.packet import Packet, Readiness
@@ -15,7 +15,7 @@ from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.pulls.models.snapshots import ReleaseSnapshot
 from depone.pulls.rules import alerts, commit
-from depone.pulls.rules.docket import Docket
+from depone.pulls.rules.docket import MergeBlockers
 from depone.pulls.rules.pull import assess_pull
 from depone.scans.rules import governance
 
@@ -36,27 +36,27 @@ def blocking_labels(policy: Policy) -> list[str]:
     return list({name.casefold(): name for name in ("bug", *policy.labels.release_blocking)}.values())
 
 
-def witness_of(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> Witness:
+def evidence_factory_for(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> EvidenceFactory:
     number = snapshot.pull.pull.number if snapshot.pull else None
     subject = Subject(type="release", repo=snapshot.repo, number=number, ref=snapshot.ref, sha=snapshot.sha)
-    return Witness(subject, at, effective.digest, snapshot.url)
+    return EvidenceFactory(subject, at, effective.digest, snapshot.url)
 
 
 def assess_release(snapshot: ReleaseSnapshot, effective: Effective, at: str, claims: Sequence[Evidence] = ()) -> Packet:
-    witness, policy, docket = witness_of(snapshot, effective, at), effective.policy, Docket()
-    tested = _of_pull(snapshot, effective, at) if snapshot.pull else _of_commit(witness, snapshot, effective)
+    factory, policy, docket = evidence_factory_for(snapshot, effective, at), effective.policy, MergeBlockers()
+    tested = _of_pull(snapshot, effective, at) if snapshot.pull else _of_commit(factory, snapshot, effective)
     moved = commit.moved(docket, snapshot, TARGET)
     blockers = _blockers(docket, snapshot.blockers, policy)
     changelog = next((path for path in snapshot.paperwork.items if _CHANGELOG.fullmatch(path)), None)
-    triage = alerts.judge(witness, snapshot.alerts)
+    triage = alerts.judge(factory, snapshot.alerts)
     parts = [
-        docket.evidence(witness, TARGET, f"{snapshot.ref} is the commit {snapshot.sha}."),
+        docket.evidence(factory, TARGET, f"{snapshot.ref} is the commit {snapshot.sha}."),
         *tested.evidence,
-        docket.evidence(witness, BLOCKERS, f"No open issue is labelled {listing(blocking_labels(policy))}."),
-        _changelog(witness, changelog, snapshot.paperwork.gap, policy),
-        _rollback(witness, snapshot, policy),
+        docket.evidence(factory, BLOCKERS, f"No open issue is labelled {listing(blocking_labels(policy))}."),
+        _changelog(factory, changelog, snapshot.paperwork.gap, policy),
+        _rollback(factory, snapshot, policy),
     ]
-    summed = witness.summing(READINESS, [*parts, *triage.evidence[1:]], "Nothing stands in the way of a release.")
+    summed = factory.summing(READINESS, [*parts, *triage.evidence[1:]], "Nothing stands in the way of a release.")
     evidence = [parts[0], summed, *parts[1:], *triage.evidence]
     if moved:
         evidence = [item.model_copy(update={"freshness": "stale"}) for item in evidence]
@@ -67,7 +67,7 @@ def assess_release(snapshot: ReleaseSnapshot, effective: Effective, at: str, cla
         policy=summary.standing(effective),
     )
     findings = [*tested.findings, *triage.findings]
-    return packet(witness, evidence, findings, claims, sources=effective.sources, release=facts)
+    return packet(factory, evidence, findings, claims, sources=effective.sources, release=facts)
 
 
 def _of_pull(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> Judgement:
@@ -77,13 +77,13 @@ def _of_pull(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> Judgem
     return Judgement(list(result.evidence), list(result.findings))
 
 
-def _of_commit(witness: Witness, snapshot: ReleaseSnapshot, effective: Effective) -> Judgement:
-    docket, governed = Docket(), governance.judge(witness, effective, ())
+def _of_commit(factory: EvidenceFactory, snapshot: ReleaseSnapshot, effective: Effective) -> Judgement:
+    docket, governed = MergeBlockers(), governance.judge(factory, effective, ())
     outcome = commit.ci_of(docket, snapshot, effective.policy)
-    return Judgement([outcome.evidence(docket, witness), *governed.evidence], [*outcome.findings, *governed.findings])
+    return Judgement([outcome.evidence(docket, factory), *governed.evidence], [*outcome.findings, *governed.findings])
 
 
-def _blockers(docket: Docket, found: Listing[Issue], policy: Policy) -> list[Issue]:
+def _blockers(docket: MergeBlockers, found: Listing[Issue], policy: Policy) -> list[Issue]:
     names = {name.casefold() for name in blocking_labels(policy)}
     issues = [
         issue
@@ -98,37 +98,37 @@ def _blockers(docket: Docket, found: Listing[Issue], policy: Policy) -> list[Iss
     return issues
 
 
-def _changelog(witness: Witness, path: str | None, gap: Gap | None, policy: Policy) -> Evidence:
+def _changelog(factory: EvidenceFactory, path: str | None, gap: Gap | None, policy: Policy) -> Evidence:
     id, required = "release:changelog", policy.release.require_changelog
     if path:
-        return witness.evidence(id, "verified", f"{path} is in this commit.", limitations=["Its text was not read."])
+        return factory.evidence(id, "verified", f"{path} is in this commit.", limitations=["Its text was not read."])
     if gap:
         reason = f"The commit's files could not be listed: {gap.detail}."
-        return witness.evidence(
+        return factory.evidence(
             id, "unverified", reason, required=required, completeness="partial", actions=[gap.remedy]
         )
     if required:
         reason = "[release.require_changelog] The policy requires a changelog, and this commit has none."
-        return witness.evidence(id, "failed", reason, actions=["Add a changelog, such as CHANGELOG.md."])
-    return witness.evidence(id, "not_applicable", "There is no changelog, and the policy asks for none.")
+        return factory.evidence(id, "failed", reason, actions=["Add a changelog, such as CHANGELOG.md."])
+    return factory.evidence(id, "not_applicable", "There is no changelog, and the policy asks for none.")
 
 
-def _rollback(witness: Witness, snapshot: ReleaseSnapshot, policy: Policy) -> Evidence:
+def _rollback(factory: EvidenceFactory, snapshot: ReleaseSnapshot, policy: Policy) -> Evidence:
     id, required, claim = "release:rollback", policy.release.require_rollback_plan, snapshot.rollback
     plan = next((path for path in snapshot.paperwork.items if _ROLLBACK.fullmatch(path)), None)
     remedy = "Commit a plan as ROLLBACK.md, or name a tested one with --rollback and --rollback-tested."
     if claim and (claim.tested or not required):
         reason = f"The caller names {'a tested' if claim.tested else 'an untested'} plan: {claim.reference}"
         action = "Confirm the rollback plan yourself: Depone has only the caller's word for it."
-        return witness.evidence(id, "unverified", reason, source="caller_assertion", required=False, actions=[action])
+        return factory.evidence(id, "unverified", reason, source="caller_assertion", required=False, actions=[action])
     if plan and not claim:
         untried = "Nothing shows that it was tried."
-        return witness.evidence(id, "verified", f"{plan} is in this commit.", limitations=[untried])
+        return factory.evidence(id, "verified", f"{plan} is in this commit.", limitations=[untried])
     if not required:
-        return witness.evidence(id, "not_applicable", "The policy asks for no rollback plan.")
+        return factory.evidence(id, "not_applicable", "The policy asks for no rollback plan.")
     if not claim and (gap := snapshot.paperwork.gap):
         reason = f"The commit's files could not be listed: {gap.detail}."
-        return witness.evidence(id, "unverified", reason, completeness="partial", actions=[gap.remedy])
+        return factory.evidence(id, "unverified", reason, completeness="partial", actions=[gap.remedy])
     lack = "the one named is untested" if claim else "there is none"
     reason = f"[release.require_rollback_plan] The policy requires a rollback plan, and {lack}."
-    return witness.evidence(id, "failed", reason, source="repository_policy", actions=[remedy])
+    return factory.evidence(id, "failed", reason, source="repository_policy", actions=[remedy])

@@ -14,7 +14,7 @@ from depone.packets.models.packet import Criterion, Link, Trace
 from depone.policy.schema import Policy
 from depone.pulls.rules import results
 from depone.pulls.rules.criteria import Stated, spelt
-from depone.pulls.rules.docket import Docket
+from depone.pulls.rules.docket import MergeBlockers
 
 _REPORTED = re.compile(r"^[-* ]*(AC-[\w.~-]+): *(passed|failed)\b", re.M | re.I)
 
@@ -63,7 +63,7 @@ def reported(checks: Checks, policy: Policy) -> dict[str, list[Link]]:
     trusted = {(producer.name.casefold(), producer.app_id) for producer in policy.acceptance.producers}
     texts = {run.id: run.report for run in checks.runs.items}
     links = defaultdict(list)
-    for check in results.counted(Docket(), checks):
+    for check in results.counted(MergeBlockers(), checks):
         for id, said in _REPORTED.findall(texts.get(check.id or 0, "")):
             outcome: Literal["passed", "failed", "not_seen", "not_trusted"] = "passed"
             detail = f"It reports the criterion as {said.lower()}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from depone.core.conclude import digested
 from depone.core.evidence import Evidence, Finding, Subject
 from depone.core.gap import Gap
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.untrusted import guarded, set_apart
 from depone.github.models import Issue, Repo
 from depone.packets.models.packet import Packet
@@ -34,12 +34,12 @@ def handoff(found: Found, effective: Effective, options: HandoffOptions, at: str
     subjects = [part.subject for part in (pull, found.release) if isinstance(part, PullAssessment | Packet)]
     subjects += [Subject(type="issue", repo=repo.full_name, number=options.issue_number)] * bool(options.issue_number)
     subject = next(iter(subjects), Subject(type="repository", repo=repo.full_name))
-    witness = Witness(subject, at, effective.digest, repo.url)
+    factory = EvidenceFactory(subject, at, effective.digest, repo.url)
     reason = f"The default branch is {repo.default_branch}."
-    evidence = [witness.evidence("repository:metadata", "verified", reason, source="github_api")]
+    evidence = [factory.evidence("repository:metadata", "verified", reason, source="github_api")]
     findings: list[Finding] = []
     states = []
-    for name, state, part in _parts(found, options, witness):
+    for name, state, part in _parts(found, options, factory):
         taken = {item.id for item in evidence}
         evidence += [
             item.model_copy(update={"id": f"{name}:" * (item.id in taken) + item.id}) for item in part.evidence
@@ -47,15 +47,15 @@ def handoff(found: Found, effective: Effective, options: HandoffOptions, at: str
         findings += part.findings
         states.append(state)
     if not any(item.id == governance.ID for item in evidence):
-        evidence += governance.judge(witness, effective, ()).evidence
+        evidence += governance.judge(factory, effective, ()).evidence
     if not states:
         states = ["No issue, pull request or release is named, so nothing is known of the work."]
         action = "Name the pull request, issue or release that the work is about."
         evidence.append(
-            witness.evidence("system:current-status", "unverified", states[0], source="system", actions=[action])
+            factory.evidence("system:current-status", "unverified", states[0], source="system", actions=[action])
         )
     gate = pull.gate if isinstance(pull, PullAssessment) else None
-    made = packet(witness, evidence, findings, list(_claims(witness, options)), sources=effective.sources, gate=gate)
+    made = packet(factory, evidence, findings, list(_claims(factory, options)), sources=effective.sources, gate=gate)
     status = " ".join(states)
     result = Handoff(
         repo=repo.full_name,
@@ -85,7 +85,7 @@ def handoff(found: Found, effective: Effective, options: HandoffOptions, at: str
     return result.model_copy(update={"evidence_packet": digested(result.evidence_packet)})
 
 
-def _parts(found: Found, options: HandoffOptions, witness: Witness) -> Iterator[tuple[str, str, Judgement]]:
+def _parts(found: Found, options: HandoffOptions, factory: EvidenceFactory) -> Iterator[tuple[str, str, Judgement]]:
     """Each subject's short name, its state in a sentence, and its evidence."""
     named = {
         "pr": (f"Pull request #{options.pull_number}", found.pull),
@@ -94,12 +94,12 @@ def _parts(found: Found, options: HandoffOptions, witness: Witness) -> Iterator[
     }
     for name, (label, part) in named.items():
         if isinstance(part, str):
-            item = witness.evidence(
+            item = factory.evidence(
                 f"{name}:collection", "unverified", part, source="github_api", completeness="omitted"
             )
             yield name, f"{label} could not be read.", Judgement([item])
         elif isinstance(part, Issue | Gap):
-            own = issues.witness_of(found.repo.full_name, options.issue_number or 0, part, witness.at)
+            own = issues.evidence_factory_for(found.repo.full_name, options.issue_number or 0, part, factory.at)
             state = f"{label} is {part.state}." if isinstance(part, Issue) else f"{label} could not be read."
             yield name, state, issues.judge(own, part)
         elif part:
@@ -135,11 +135,11 @@ def _said(options: HandoffOptions) -> dict[str, list[str]]:
     }
 
 
-def _claims(witness: Witness, options: HandoffOptions) -> Iterator[Evidence]:
+def _claims(factory: EvidenceFactory, options: HandoffOptions) -> Iterator[Evidence]:
     if options.current_status:
-        yield claimed(witness, "caller:current-status", options.current_status)
+        yield claimed(factory, "caller:current-status", options.current_status)
     for kind, texts in _said(options).items():
-        yield from (claimed(witness, f"caller:{kind}:{number}", text) for number, text in enumerate(texts, 1))
+        yield from (claimed(factory, f"caller:{kind}:{number}", text) for number, text in enumerate(texts, 1))
 
 
 def _prompt(repo: Repo, states: list[str], made: Packet, options: HandoffOptions) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from depone.core.evidence import Evidence, State, rank
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.github.models import AlertSource, Listing, SecurityAlert
 
@@ -25,17 +25,17 @@ NAMES: dict[AlertSource, str] = {
 }
 
 
-def judge(witness: Witness, alerts: Mapping[AlertSource, Listing[SecurityAlert]]) -> Judgement:
-    parts = [_source(witness, source, alerts[source]) for source in NAMES if source in alerts]
+def judge(factory: EvidenceFactory, alerts: Mapping[AlertSource, Listing[SecurityAlert]]) -> Judgement:
+    parts = [_source(factory, source, alerts[source]) for source in NAMES if source in alerts]
     findings = [
         OPEN.finding(f"{NAMES[alert.source]} alert {alert.number}: {alert.summary}", severity=alert.severity)
         for found in alerts.values()
         for alert in found.items
     ]
-    return Judgement([witness.summing(ID, parts, "No open alert needs a look."), *parts], findings)
+    return Judgement([factory.summing(ID, parts, "No open alert needs a look."), *parts], findings)
 
 
-def _source(witness: Witness, source: AlertSource, found: Listing[SecurityAlert]) -> Evidence:
+def _source(factory: EvidenceFactory, source: AlertSource, found: Listing[SecurityAlert]) -> Evidence:
     name, gap = NAMES[source], found.gap
     tally = Counter(alert.severity for alert in found.items)
     worst = max(map(rank, tally), default=0)
@@ -48,7 +48,7 @@ def _source(witness: Witness, source: AlertSource, found: Listing[SecurityAlert]
     elif gap:
         state = "unverified"
         reason = f"{name} is disabled." if disabled else f"{name} alerts could not be read: {gap.detail}."
-    return witness.evidence(
+    return factory.evidence(
         f"security:{source.replace('_', '-')}",
         state,
         reason,

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from depone.core.evidence import Evidence, Finding
 from depone.core.gap import Gap
-from depone.core.rule import Rule, Witness
+from depone.core.rule import EvidenceFactory, Rule
 from depone.core.text import count, listing
 from depone.github.models import ACTIONS_APP, Checks, NeededCheck, OwnJob
 from depone.policy.schema import Policy
 from depone.pulls.models.gate import CheckResult
 from depone.pulls.rules import results as reading
-from depone.pulls.rules.docket import CI, Docket
+from depone.pulls.rules.docket import CI, MergeBlockers
 
 FAILED = Rule(
     "ci.failed",
@@ -32,14 +32,14 @@ class Outcome:
     findings: tuple[Finding, ...]
     waits_for_own_job: bool
 
-    def evidence(self, docket: Docket, witness: Witness) -> Evidence:
+    def evidence(self, docket: MergeBlockers, factory: EvidenceFactory) -> Evidence:
         tally = Counter(result.state for result in self.results)
         skipped = f", {tally['skipped']:,} skipped" if tally["skipped"] else ""
-        return docket.evidence(witness, CI, f"{count(tally['passing'], 'check')} passed{skipped}.", "github_check_run")
+        return docket.evidence(factory, CI, f"{count(tally['passing'], 'check')} passed{skipped}.", "github_check_run")
 
 
 def judge(
-    docket: Docket,
+    docket: MergeBlockers,
     head: Checks,
     demanded: Sequence[NeededCheck],
     policy: Policy,
@@ -87,7 +87,9 @@ def judge(
 
 def failed_jobs(checks: Checks) -> list[int]:
     """The Actions jobs whose logs are worth reading."""
-    failed = (result for result in reading.counted(Docket(), checks) if result.conclusion in ("failure", "timed_out"))
+    failed = (
+        result for result in reading.counted(MergeBlockers(), checks) if result.conclusion in ("failure", "timed_out")
+    )
     return [result.id for result in failed if result.id and result.app_id == ACTIONS_APP]
 
 
@@ -103,7 +105,7 @@ def _unattributed(result: CheckResult, check: NeededCheck) -> bool:
     return result.source == "commit_status" and _same(result.name, check)
 
 
-def _gaps(docket: Docket, checks: Checks, github_allows: bool) -> None:
+def _gaps(docket: MergeBlockers, checks: Checks, github_allows: bool) -> None:
     docket.unread(CI, "check_runs", "Check runs", checks.runs.gap)
     docket.unread(CI, "commit_statuses", "Commit statuses", checks.statuses.gap)
     docket.unread(CI, "check_suites", "Check suites", None if checks.runs.gap else checks.suites.gap)
@@ -117,7 +119,7 @@ def _gaps(docket: Docket, checks: Checks, github_allows: bool) -> None:
         docket.unread(CI, "workflow_runs", "Workflow runs", gap)
 
 
-def _missing(docket: Docket, check: NeededCheck, results: list[CheckResult], *, by_policy: bool) -> None:
+def _missing(docket: MergeBlockers, check: NeededCheck, results: list[CheckResult], *, by_policy: bool) -> None:
     message = "[ci.required_checks] " * by_policy + f"The required check {check.name} has not reported"
     if check.app_id and any(_same(result.name, check) and result.source != "check_suite" for result in results):
         message += f" from app {check.app_id}; a result of that name from another source does not count"
@@ -125,7 +127,7 @@ def _missing(docket: Docket, check: NeededCheck, results: list[CheckResult], *, 
     docket.add("pending", CI, f"{message}.", remedy)
 
 
-def _states(docket: Docket, results: list[CheckResult], head: Checks, github_allows: bool) -> list[Finding]:
+def _states(docket: MergeBlockers, results: list[CheckResult], head: Checks, github_allows: bool) -> list[Finding]:
     if spared := [result for result in results if result.optional and result.state in ("failing", "pending")]:
         docket.note(CI, f"Optional by policy, and not passing: {listing(result.name for result in spared)}.")
     binding = [result for result in results if not result.optional]

@@ -8,12 +8,12 @@ from depone.policy.schema import Policy
 from depone.pulls.models.gate import CommitGate
 from depone.pulls.models.snapshots import CommitSnapshot
 from depone.pulls.rules import ci, protection
-from depone.pulls.rules.docket import CI, COLLECTION, Docket
+from depone.pulls.rules.docket import CI, COLLECTION, MergeBlockers
 
 
-def ci_of(docket: Docket, snapshot: CommitSnapshot, policy: Policy) -> ci.Outcome:
+def ci_of(docket: MergeBlockers, snapshot: CommitSnapshot, policy: Policy) -> ci.Outcome:
     """A check that the branch requires may be one that runs only on pull requests; the policy can spare it."""
-    aside, spared = Docket(), {name.casefold() for name in policy.optional_checks}
+    aside, spared = MergeBlockers(), {name.casefold() for name in policy.optional_checks}
     demanded = protection.judge(aside, snapshot.protection, None).demands.checks
     outcome = ci.judge(docket, snapshot.checks, [c for c in demanded if c.name.casefold() not in spared], policy)
     if not protection.shows_checks(snapshot.protection):
@@ -21,7 +21,7 @@ def ci_of(docket: Docket, snapshot: CommitSnapshot, policy: Policy) -> ci.Outcom
     return outcome
 
 
-def moved(docket: Docket, snapshot: CommitSnapshot, evidence: str) -> bool:
+def moved(docket: MergeBlockers, snapshot: CommitSnapshot, evidence: str) -> bool:
     if isinstance(snapshot.again, Gap):
         docket.unread(evidence, "head", f"At the end of collection, {snapshot.ref}", snapshot.again)
     elif snapshot.again != snapshot.sha:
@@ -30,7 +30,7 @@ def moved(docket: Docket, snapshot: CommitSnapshot, evidence: str) -> bool:
 
 
 def gate_of(snapshot: CommitSnapshot, effective: Effective) -> CommitGate:
-    docket = Docket()
+    docket = MergeBlockers()
     outcome = ci_of(docket, snapshot, effective.policy)
     moved(docket, snapshot, COLLECTION)
     docket.broken_policy(effective)

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from depone.core.evidence import Evidence, Source, State
 from depone.core.gap import Gap
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.policy.load import Effective
 from depone.pulls.models.gate import Conclusion, Gate, Obstacle
 
@@ -24,7 +24,7 @@ _STATES: dict[Conclusion, State] = {"failing": "failed", "pending": "pending", "
 
 
 @dataclass
-class Docket:
+class MergeBlockers:
     """`on_word` lists rules that are taken as met only because GitHub says that the pull request can merge."""
 
     obstacles: list[Obstacle] = field(default_factory=list)
@@ -69,11 +69,11 @@ class Docket:
             **facts,
         )
 
-    def evidence(self, witness: Witness, id: str, fine: str, source: Source = "github_api") -> Evidence:
+    def evidence(self, factory: EvidenceFactory, id: str, fine: str, source: Source = "github_api") -> Evidence:
         """Verified, with the reason `fine`, unless something filed under `id` stands in the way."""
         own = [obstacle for obstacle in self.ordered if obstacle.evidence == id]
         first = [obstacle.message for obstacle in own if obstacle.conclusion == own[0].conclusion][:3]
-        return witness.evidence(
+        return factory.evidence(
             id,
             _STATES.get(own[0].conclusion, "unverified") if own else "verified",
             " ".join(first) or fine,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from depone.core.choices import WorkType
 from depone.core.evidence import Evidence, Finding
 from depone.core.gap import Gap
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.core.text import count, listing
 from depone.github.models import Issue
 from depone.policy.load import Effective
@@ -14,7 +14,7 @@ from depone.policy.schema import Policy
 from depone.pulls.models.gate import BranchProtection, Gate, LinkedIssue
 from depone.pulls.models.snapshots import PullSnapshot
 from depone.pulls.rules import ci, protection, results, reviews
-from depone.pulls.rules.docket import CI, COLLECTION, FILES, METADATA, PROTECTION, REVIEW, Docket
+from depone.pulls.rules.docket import CI, COLLECTION, FILES, METADATA, PROTECTION, REVIEW, MergeBlockers
 
 _ALLOWED = ("clean", "has_hooks", "unstable")
 
@@ -30,8 +30,10 @@ class Judged:
     moved: str | None
 
 
-def judge(witness: Witness, snapshot: PullSnapshot, effective: Effective, types: Collection[WorkType]) -> Judged:
-    docket, pull, policy = Docket(), snapshot.pull, effective.policy
+def judge(
+    factory: EvidenceFactory, snapshot: PullSnapshot, effective: Effective, types: Collection[WorkType]
+) -> Judged:
+    docket, pull, policy = MergeBlockers(), snapshot.pull, effective.policy
     moved = _moved(docket, snapshot)
     _standing(docket, snapshot)
     labels = _labels(docket, snapshot, policy)
@@ -52,18 +54,18 @@ def judge(witness: Witness, snapshot: PullSnapshot, effective: Effective, types:
     unconfirmed = _cross_check(docket, snapshot, guard, checked)
     _branch(docket, snapshot, guard)
     evidence = [
-        docket.evidence(witness, METADATA, "Open, not a draft, and free of conflicts."),
-        checked.evidence(docket, witness),
-        reviewed.evidence(docket, witness),
-        docket.evidence(witness, PROTECTION, _protected(pull.base_ref, guard)),
-        docket.evidence(witness, FILES, f"{count(len(snapshot.change.files), 'changed file')}, all listed."),
+        docket.evidence(factory, METADATA, "Open, not a draft, and free of conflicts."),
+        checked.evidence(docket, factory),
+        reviewed.evidence(docket, factory),
+        docket.evidence(factory, PROTECTION, _protected(pull.base_ref, guard)),
+        docket.evidence(factory, FILES, f"{count(len(snapshot.change.files), 'changed file')}, all listed."),
     ]
     if docket.holds(COLLECTION):
-        evidence.append(docket.evidence(witness, COLLECTION, ""))
+        evidence.append(docket.evidence(factory, COLLECTION, ""))
     if unconfirmed:
         reason = f"GitHub will not say until this job ends whether these are met: {listing(docket.on_word)}."
         action = "Look at the pull request's merge box once this job has ended."
-        evidence.append(witness.evidence("policy:github-rules", "unverified", reason, required=False, actions=[action]))
+        evidence.append(factory.evidence("policy:github-rules", "unverified", reason, required=False, actions=[action]))
     gate = docket.gate(
         checks=checked.results,
         required_checks=checked.required,
@@ -78,7 +80,7 @@ def judge(witness: Witness, snapshot: PullSnapshot, effective: Effective, types:
     return Judged(gate, evidence, list(checked.findings), reviewed.reviewed, moved)
 
 
-def _moved(docket: Docket, snapshot: PullSnapshot) -> str | None:
+def _moved(docket: MergeBlockers, snapshot: PullSnapshot) -> str | None:
     pull, again = snapshot.pull, snapshot.again
     if isinstance(again, Gap):
         docket.unread(COLLECTION, "head", "At the end of collection, the head", again)
@@ -96,7 +98,7 @@ def _moved(docket: Docket, snapshot: PullSnapshot) -> str | None:
     return None
 
 
-def _standing(docket: Docket, snapshot: PullSnapshot) -> None:
+def _standing(docket: MergeBlockers, snapshot: PullSnapshot) -> None:
     pull, queue = snapshot.pull, snapshot.extras.queue
     if pull.state != "open":
         told = "already merged" if pull.state == "merged" else "closed without being merged"
@@ -119,7 +121,7 @@ def _standing(docket: Docket, snapshot: PullSnapshot) -> None:
         docket.note(METADATA, "It has passed the merge queue's checks.")
 
 
-def _labels(docket: Docket, snapshot: PullSnapshot, policy: Policy) -> tuple[str, ...]:
+def _labels(docket: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tuple[str, ...]:
     names = {name.strip().casefold() for name in (*policy.labels.release_blocking, *snapshot.asked.blocking_labels)}
     blocking = tuple(label for label in snapshot.pull.labels if label.casefold() in names)
     if blocking:
@@ -128,7 +130,7 @@ def _labels(docket: Docket, snapshot: PullSnapshot, policy: Policy) -> tuple[str
     return blocking
 
 
-def _linked(docket: Docket, snapshot: PullSnapshot, policy: Policy) -> tuple[LinkedIssue, ...]:
+def _linked(docket: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tuple[LinkedIssue, ...]:
     closes = snapshot.extras.closes
     others = [item for item in snapshot.mentioned if isinstance(item, Issue) and not item.is_pull]
     linked = tuple(
@@ -147,7 +149,7 @@ def _linked(docket: Docket, snapshot: PullSnapshot, policy: Policy) -> tuple[Lin
     return linked
 
 
-def _cross_check(docket: Docket, snapshot: PullSnapshot, guard: BranchProtection, checked: ci.Outcome) -> bool:
+def _cross_check(docket: MergeBlockers, snapshot: PullSnapshot, guard: BranchProtection, checked: ci.Outcome) -> bool:
     """Holds GitHub's merge state against the evidence. Returns whether rules on its word stay unconfirmed."""
     state = snapshot.pull.merge_state
     docket.on_word[:0] = guard.demands.others
@@ -178,7 +180,7 @@ def _something_not_green(snapshot: PullSnapshot) -> bool:
     return any(runs) or any(status.state != "success" for checks in sides for status in checks.statuses.items)
 
 
-def _branch(docket: Docket, snapshot: PullSnapshot, guard: BranchProtection) -> None:
+def _branch(docket: MergeBlockers, snapshot: PullSnapshot, guard: BranchProtection) -> None:
     name = snapshot.pull.base_ref
     if guard.demands.locked:
         docket.add("failing", PROTECTION, f"The branch {name} is locked.", "Ask an administrator to unlock it.")

@@ -34,7 +34,7 @@ class Seat:
         )
 
 
-class Panel:
+class ReviewerStates:
     def __init__(self, snapshot: PullSnapshot, demands: Demands) -> None:
         self._snapshot, self._demands = snapshot, demands
         self.seats = [self._seat(name, review) for name, review in sorted(last_words(snapshot.reviews.items).items())]

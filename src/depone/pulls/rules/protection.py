@@ -6,10 +6,10 @@ from typing import Literal
 from depone.core.gap import Gap
 from depone.github.models import Branch, Demands, Protection
 from depone.pulls.models.gate import BranchProtection
-from depone.pulls.rules.docket import PROTECTION, Docket
+from depone.pulls.rules.docket import PROTECTION, MergeBlockers
 
 
-def judge(docket: Docket, found: Protection, visible: Demands | Gap | None) -> BranchProtection:
+def judge(docket: MergeBlockers, found: Protection, visible: Demands | Gap | None) -> BranchProtection:
     """`visible` is the part of the classic rule that GraphQL shows without admin rights."""
     rules, classic = found.rules, found.classic
     parts = [rule.demands for rule in rules.items]
@@ -42,7 +42,7 @@ def shows_checks(found: Protection) -> bool:
 
 
 def _hidden(
-    docket: Docket, gap: Gap, branch: Branch | Gap | None, visible: Demands | Gap | None, parts: list[Demands]
+    docket: MergeBlockers, gap: Gap, branch: Branch | Gap | None, visible: Demands | Gap | None, parts: list[Demands]
 ) -> bool | None:
     """Adds to `parts` what others show of the classic rule, and returns whether there is one."""
     shown = branch if isinstance(branch, Branch) else None

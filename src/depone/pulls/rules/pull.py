@@ -8,7 +8,7 @@ from depone.core.conclude import conclude, digested
 from depone.core.credentials import scrub
 from depone.core.evidence import Classification, Evidence, Subject
 from depone.core.gap import Gap
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.github.models import Pull
 from depone.languages.edits import Edits
 from depone.policy import summary
@@ -17,7 +17,7 @@ from depone.policy.schema import Policy
 from depone.pulls.models.gate import PullAssessment, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
 from depone.pulls.rules import gate, scanner, standard, tested
-from depone.pulls.rules.docket import CI, COLLECTION, Docket
+from depone.pulls.rules.docket import CI, COLLECTION, MergeBlockers
 from depone.scans.rules import waiving
 from depone.scans.rules.worktype import classify
 
@@ -47,23 +47,23 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
         base_ref=pull.base_ref,
         base_sha=pull.base_sha,
     )
-    witness = Witness(subject, at, effective.digest, pull.url)
+    factory = EvidenceFactory(subject, at, effective.digest, pull.url)
     kind, types = classified(pull, change.files, effective.policy, snapshot.asked.work_type)
-    judged, edits = gate.judge(witness, snapshot, effective, types), Edits(change)
+    judged, edits = gate.judge(factory, snapshot, effective, types), Edits(change)
     codeowners = snapshot.codeowners if isinstance(snapshot.codeowners, Document) else None
     diff, hidden = assess.judge_diff(
-        witness, change, effective, codeowners, snapshot.scans, types, judged.reviewed_risks
+        factory, change, effective, codeowners, snapshot.scans, types, judged.reviewed_risks
     )
     tests = tested.changes(snapshot, edits, kind.work_type)
     texts = {"title": pull.title, "description": pull.body, "branch name": pull.head_ref}
     texts |= {"labels": "\n".join(pull.labels), "file names": "\n".join(file.path for file in change.files)}
     parts = [
-        tested.judge(witness, snapshot, edits, next(item for item in judged.evidence if item.id == CI)),
+        tested.judge(factory, snapshot, edits, next(item for item in judged.evidence if item.id == CI)),
         diff,
-        injection.judge(witness, texts),
+        injection.judge(factory, texts),
     ]
     scanners = scanner.signals(snapshot, judged.gate.checks) if snapshot.asked.standard == "security-focused" else None
-    parts += [] if scanners is None else [scanner.judge(witness, scanners)]
+    parts += [] if scanners is None else [scanner.judge(factory, scanners)]
     evidence = [*judged.evidence, *(_cut(item, snapshot.files_gap) for part in parts for item in part.evidence)]
     findings = [*judged.findings, *(finding for part in parts for finding in part.findings)]
     findings += standard.judge(snapshot, kind, judged.gate, tests)
@@ -75,7 +75,7 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
         evidence = [item.model_copy(update={"freshness": "unknown"}) for item in evidence]
     evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
     result = conclude(
-        witness, effective.digest, effective.sources, kind, pull.changed_files, evidence, findings, hidden
+        factory, effective.digest, effective.sources, kind, pull.changed_files, evidence, findings, hidden
     )
     shown = scrub(judged.gate.model_copy(update={"secret_scanners": scanners}), hidden)
     whole = PullAssessment(
@@ -102,14 +102,16 @@ def _cut(item: Evidence, gap: Gap | None) -> Evidence:
 
 
 def _unread(snapshot: UnreadPull, effective: Effective, at: str) -> PullAssessment:
-    witness = Witness(Subject(type="pull_request", repo=snapshot.repo, number=snapshot.number), at, effective.digest)
-    docket = Docket()
+    factory = EvidenceFactory(
+        Subject(type="pull_request", repo=snapshot.repo, number=snapshot.number), at, effective.digest
+    )
+    docket = MergeBlockers()
     docket.unread(COLLECTION, "pull_request", "The pull request", snapshot.gap)
-    evidence = docket.evidence(witness, COLLECTION, "").model_copy(
+    evidence = docket.evidence(factory, COLLECTION, "").model_copy(
         update={"freshness": "unknown", "completeness": "omitted"}
     )
     result = conclude(
-        witness, effective.digest, effective.sources, classify([], [], effective.policy), 0, [evidence], [], ()
+        factory, effective.digest, effective.sources, classify([], [], effective.policy), 0, [evidence], [], ()
     )
     unknown = docket.gate()
     tests = TestChanges(written=0, removed=0, coverage="insufficient_evidence")

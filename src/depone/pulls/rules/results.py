@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from depone.core.text import listing
 from depone.github.models import ACTIONS_APP, CheckRun, Checks, CheckSuite, OwnJob
 from depone.pulls.models.gate import CheckResult, CheckState
-from depone.pulls.rules.docket import CI, Docket
+from depone.pulls.rules.docket import CI, MergeBlockers
 
 # GitHub's own list, and the queue's event, whose results stay on the commit that it merges.
 _COUNTED_EVENTS = {
@@ -40,7 +40,7 @@ def own_run(checks: Checks, own: OwnJob | None) -> CheckRun | None:
     return next((run for run in mine if run.suite_id in suites and run.status != "completed"), None)
 
 
-def counted(docket: Docket, checks: Checks, own: OwnJob | None = None) -> list[CheckResult]:
+def counted(docket: MergeBlockers, checks: Checks, own: OwnJob | None = None) -> list[CheckResult]:
     workflows = {suite.id: suite for suite in checks.workflows.items if suite.head_sha == checks.sha}
     ignored = [suite for suite in workflows.values() if suite.event not in _COUNTED_EVENTS]
     if ignored:

@@ -8,7 +8,7 @@ from depone.core.change import ChangedFile, Document
 from depone.core.choices import WorkType
 from depone.core.evidence import Evidence, rank
 from depone.core.gap import Gap
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.core.text import count, listing
 from depone.github.models import Demands, Push
 from depone.guard.paths import Globs
@@ -16,8 +16,8 @@ from depone.policy.codeowners import Codeowners
 from depone.policy.schema import Policy, ReviewerRule, RiskRule
 from depone.pulls.models.gate import Ownership
 from depone.pulls.models.snapshots import PullSnapshot
-from depone.pulls.rules.docket import REVIEW, Docket
-from depone.pulls.rules.panel import Panel
+from depone.pulls.rules.docket import REVIEW, MergeBlockers
+from depone.pulls.rules.panel import ReviewerStates
 from depone.scans.rules.worktype import matching_risks
 
 
@@ -25,14 +25,14 @@ from depone.scans.rules.worktype import matching_risks
 class Outcome:
     """`reviewed` holds the risk rules whose reviewers have all approved this head."""
 
-    panel: Panel
+    panel: ReviewerStates
     ownership: tuple[Ownership, ...]
     reviewed: frozenset[str]
 
-    def evidence(self, docket: Docket, witness: Witness) -> Evidence:
+    def evidence(self, docket: MergeBlockers, factory: EvidenceFactory) -> Evidence:
         names = [seat.review.user or "" for seat in self.panel.approvers if seat.counts]
         fine = f"{count(len(names), 'approval')}: {listing(names)}." if names else "No rule waits for a review."
-        return docket.evidence(witness, REVIEW, fine)
+        return docket.evidence(factory, REVIEW, fine)
 
 
 def risks_of(policy: Policy, files: Sequence[ChangedFile], types: Collection[WorkType]) -> list[RiskRule]:
@@ -56,9 +56,9 @@ def owners_of(document: Document | Gap | None, files: Sequence[ChangedFile]) -> 
 
 
 def judge(
-    docket: Docket, snapshot: PullSnapshot, demands: Demands, policy: Policy, types: Collection[WorkType]
+    docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands, policy: Policy, types: Collection[WorkType]
 ) -> Outcome:
-    panel, files = Panel(snapshot, demands), snapshot.change.files
+    panel, files = ReviewerStates(snapshot, demands), snapshot.change.files
     docket.unread(REVIEW, "reviews", "Reviews", snapshot.reviews.gap)
     if isinstance(snapshot.codeowners, Gap):
         docket.unread(REVIEW, "codeowners", "CODEOWNERS", snapshot.codeowners)
@@ -80,7 +80,7 @@ def judge(
     return Outcome(panel, ownership, frozenset(reviewed))
 
 
-def _objections(docket: Docket, snapshot: PullSnapshot, panel: Panel) -> None:
+def _objections(docket: MergeBlockers, snapshot: PullSnapshot, panel: ReviewerStates) -> None:
     objectors = [seat for seat in panel.seats if seat.review.state == "CHANGES_REQUESTED"]
     binding = [seat.review.user or "" for seat in objectors if seat.counts]
     if binding or snapshot.extras.decision == "CHANGES_REQUESTED":
@@ -92,7 +92,7 @@ def _objections(docket: Docket, snapshot: PullSnapshot, panel: Panel) -> None:
             docket.unread(REVIEW, "reviews", what, seat.writer)
 
 
-def _threads(docket: Docket, snapshot: PullSnapshot, demands: Demands) -> None:
+def _threads(docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands) -> None:
     extras = snapshot.extras
     docket.unread(REVIEW, "review_decision", "Threads, linked issues and the review decision", extras.gap)
     docket.unread(REVIEW, "review_threads", "Review threads", None if extras.gap else extras.threads.gap)
@@ -104,7 +104,7 @@ def _threads(docket: Docket, snapshot: PullSnapshot, demands: Demands) -> None:
             docket.note(REVIEW, message)
 
 
-def _approvals(docket: Docket, snapshot: PullSnapshot, demands: Demands, panel: Panel) -> None:
+def _approvals(docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands, panel: ReviewerStates) -> None:
     valid = [seat for seat in panel.approvers if seat.counts]
     unsure = [seat.writer for seat in panel.approvers if isinstance(seat.writer, Gap)]
     needed = demands.approvals or 0
@@ -130,7 +130,7 @@ def _approvals(docket: Docket, snapshot: PullSnapshot, demands: Demands, panel: 
         _word_or_gap(docket, snapshot, "approval of the last push", "last_push", "Who pushed last", push)
 
 
-def _word_or_gap(docket: Docket, snapshot: PullSnapshot, rule: str, signal: str, what: str, gap: Gap) -> None:
+def _word_or_gap(docket: MergeBlockers, snapshot: PullSnapshot, rule: str, signal: str, what: str, gap: Gap) -> None:
     """For one of GitHub's own rules, its decision will do where the token may not see the facts."""
     if gap.hidden and snapshot.extras.decision == "APPROVED":
         docket.on_word.append(rule)
@@ -139,7 +139,7 @@ def _word_or_gap(docket: Docket, snapshot: PullSnapshot, rule: str, signal: str,
 
 
 def _owners(
-    docket: Docket, snapshot: PullSnapshot, demands: Demands, policy: Policy, panel: Panel
+    docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands, policy: Policy, panel: ReviewerStates
 ) -> Iterator[Ownership]:
     protected = Globs(policy.protected_paths if policy.review.require_code_owners_for_protected_paths else ())
     requested = {f"@{name.lower()}" for name in snapshot.pull.requested}
@@ -185,7 +185,7 @@ def _owners(
         )
 
 
-def _named(docket: Docket, snapshot: PullSnapshot, panel: Panel, rule: ReviewerRule) -> bool:
+def _named(docket: MergeBlockers, snapshot: PullSnapshot, panel: ReviewerStates, rule: ReviewerRule) -> bool:
     """Every reviewer that the rule lists must approve the present head. Being named stands for write access."""
     current = [seat for seat in panel.approvers if not seat.outdated]
     answers = {who: panel.speaks_for(who, current) for who in rule.reviewers}
@@ -203,7 +203,9 @@ def _named(docket: Docket, snapshot: PullSnapshot, panel: Panel, rule: ReviewerR
     return all(answer is True for answer in answers.values())
 
 
-def _risk(docket: Docket, panel: Panel, risk: RiskRule, rules: list[ReviewerRule], met: dict[str, bool]) -> bool:
+def _risk(
+    docket: MergeBlockers, panel: ReviewerStates, risk: RiskRule, rules: list[ReviewerRule], met: dict[str, bool]
+) -> bool:
     """A high risk for which the policy names nobody needs any writer's approval of the present head."""
     if named := [met[rule.id] for rule in rules if risk.id in rule.risk_rule_ids]:
         return all(named)

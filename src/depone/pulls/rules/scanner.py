@@ -5,14 +5,14 @@ import re
 from typing import Any
 
 from depone.core.evidence import State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
 from depone.github.models import ACTIONS_APP, Checks, CheckSuite
 from depone.policy import yamltree
 from depone.pulls.models.gate import CheckResult, ScannerSignal
 from depone.pulls.models.snapshots import PullSnapshot
 from depone.pulls.rules import results
-from depone.pulls.rules.docket import Docket
+from depone.pulls.rules.docket import MergeBlockers
 from depone.scans.rules import workflows
 
 FAILED = Rule(
@@ -43,7 +43,9 @@ def provider_of(name: str) -> str | None:
 
 def workflows_wanted(checks: Checks) -> list[str]:
     """The workflow files that the provenance of this commit's scanner checks depends on."""
-    candidates = [result for result in results.counted(Docket(), checks) if provider_of(result.name) in _OFFICIAL]
+    candidates = [
+        result for result in results.counted(MergeBlockers(), checks) if provider_of(result.name) in _OFFICIAL
+    ]
     suites = filter(None, (_workflow_of(checks, result) for result in candidates[:20]))
     return sorted({suite.workflow for suite in suites if suite.workflow})
 
@@ -56,7 +58,7 @@ def signals(snapshot: PullSnapshot, found: tuple[CheckResult, ...]) -> tuple[Sca
     )
 
 
-def judge(witness: Witness, seen: tuple[ScannerSignal, ...]) -> Judgement:
+def judge(factory: EvidenceFactory, seen: tuple[ScannerSignal, ...]) -> Judgement:
     failed = [signal.check.name for signal in seen if signal.check.state == "failing"]
     trusted = [signal.check.name for signal in seen if signal.check.state == "passing" and not signal.doubt]
     state: State = "unverified"
@@ -69,7 +71,7 @@ def judge(witness: Witness, seen: tuple[ScannerSignal, ...]) -> Judgement:
         state, reason = "verified", f"{listing(trusted)} passed, run by the base's workflow with the official action."
     elif seen:
         reason = f"{seen[0].check.name} does not count: {seen[0].doubt or 'it was skipped'}."
-    evidence = witness.evidence(
+    evidence = factory.evidence(
         ID, state, reason, source="github_check_run", actions=[_REMEDY * (state == "unverified")]
     )
     return Judgement([evidence], [FAILED.finding(reason)] if failed else [])

@@ -4,7 +4,7 @@ from depone.check.rules import tests
 from depone.core.change import ChangedFile
 from depone.core.choices import WorkType
 from depone.core.evidence import Evidence
-from depone.core.rule import Judgement, Witness
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count, listing
 from depone.languages.edits import Edits, inline_tests
 from depone.pulls.models.gate import Coverage, TestChanges
@@ -39,16 +39,16 @@ def changes(snapshot: PullSnapshot, edits: Edits, work_type: WorkType) -> TestCh
     return TestChanges(written=written, removed=removed, coverage=coverage)
 
 
-def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
-    own, signed = _unsigned(witness, snapshot, edits, ci), snapshot.attested
+def judge(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
+    own, signed = _unsigned(factory, snapshot, edits, ci), snapshot.attested
     if signed is None:
         return own
     if signed.problem:
         reason, action = f"The signed check does not count: {signed.problem}.", "Check and sign this very head."
-        item = witness.evidence("attestation:check", "unverified", reason, source="system", actions=[action])
+        item = factory.evidence("attestation:check", "unverified", reason, source="system", actions=[action])
         return Judgement([*own.evidence, item], own.findings)
     reason = f"{listing(signed.signers)} signed a check of this tree, under this policy."
-    item = witness.evidence("attestation:check", "verified", reason, source="system")
+    item = factory.evidence("attestation:check", "verified", reason, source="system")
     if snapshot.local:
         return Judgement([*own.evidence, item], own.findings)
     vouched = {one.id for one in signed.evidence}
@@ -57,12 +57,12 @@ def judge(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) 
     return Judgement(evidence, list(dict.fromkeys([*signed.findings, *([] if whole else own.findings)])))
 
 
-def _unsigned(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
+def _unsigned(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
     if local := snapshot.local:
-        ran = tests.judge(witness, local, Edits(local.change))
-        evidence = [*ran.evidence, *(commands.judge(witness, result) for result in local.commands)]
-        held = specs.judge(witness, local.specs, local.change.files) if local.specs else Judgement()
-        evidence = running.placed(witness, [*evidence, *held.evidence], local.isolation)
+        ran = tests.judge(factory, local, Edits(local.change))
+        evidence = [*ran.evidence, *(commands.judge(factory, result) for result in local.commands)]
+        held = specs.judge(factory, local.specs, local.change.files) if local.specs else Judgement()
+        evidence = running.placed(factory, [*evidence, *held.evidence], local.isolation)
         return Judgement(evidence, [*ran.findings, *held.findings])
     suspicious = signs.signs(edits, None)
     findings = [*suspicious, *signs.unseen_by_runs(edits, ())]
@@ -76,11 +76,11 @@ def _unsigned(witness: Witness, snapshot: PullSnapshot, edits: Edits, ci: Eviden
             "recommended_next_actions": (),
         }
     )
-    before = witness.evidence(
+    before = factory.evidence(
         fail_before.ID, "not_applicable", "Only `depone check` runs the new tests on the old code.", source="system"
     )
     seen = f"The diff shows {count(len(suspicious), 'sign') if suspicious else 'no sign'} of silenced tests."
-    kept = witness.from_findings(integrity.ID, suspicious, seen, limitations=["Judged from the diff alone."])
+    kept = factory.from_findings(integrity.ID, suspicious, seen, limitations=["Judged from the diff alone."])
     if partly := [edit.file.path for edit in edits.files if edit.file.excerpt and _loses_lines(edit.file)]:
         note = f"Only the changed lines of these could be read, and some are removed: {listing(partly, 5)}."
         kept = kept.model_copy(update={"completeness": "partial", "required": False, "limitations": (note,)})

@@ -13,7 +13,7 @@ from depone.core.credentials import redact
 from depone.core.evidence import Subject
 from depone.core.text import count, decode
 from depone.core.untrusted import excerpt
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.history.models.review import Opinion
 from depone.policy.schema import Agent, Policy
 from depone.system.git.repository import Repository
@@ -41,7 +41,7 @@ def ask(
     claimed: list[Any] = []
     with workshop.opened(repo, tree, subject.base_sha, settled, agent) as shop:
         shop = replace(shop, box=shop.box and replace(shop.box, locked=(shop.folder,)))
-        standing = Standing({"forbidden": [["task", "a review only reads", "**"]]})
+        standing = GuardRules({"forbidden": [["task", "a review only reads", "**"]]})
         with conversation.held(shop, agent, standing, transcript, progress) as talk:
             for prompt in (first, *questions):
                 turn = talk.turn(f"{prompt}\n\n{_SHAPE}", seconds)

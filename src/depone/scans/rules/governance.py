@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from depone.core.change import ChangedFile, Document
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.policy.load import Effective, load
 from depone.policy.schema import POLICY_PATH
 
@@ -33,7 +33,7 @@ RULES = (INVALID, CHANGED, OVERRULED)
 ID = "policy:repository"
 
 
-def judge(witness: Witness, effective: Effective, files: Sequence[ChangedFile]) -> Judgement:
+def judge(factory: EvidenceFactory, effective: Effective, files: Sequence[ChangedFile]) -> Judgement:
     problems = [("The base's policy", problem) for problem in effective.problems]
     findings = [OVERRULED.finding(f"{conflict}.", effective.path) for conflict in effective.conflicts]
     for file in files:
@@ -47,17 +47,17 @@ def judge(witness: Witness, effective: Effective, files: Sequence[ChangedFile]) 
     findings += [INVALID.finding(f"{whose}: {p.message}", p.path, p.line) for whose, p in problems]
     if problems:
         reason = f"{problems[0][0]} does not apply: {problems[0][1]}"
-        evidence = witness.evidence(ID, "unverified", reason, source="repository_policy", actions=[INVALID.remedy])
+        evidence = factory.evidence(ID, "unverified", reason, source="repository_policy", actions=[INVALID.remedy])
     elif effective.floors:
         above = ", ".join(floor.document.path for floor in effective.floors if floor.document and not floor.managed)
         reason = f"Judged under the base's policy, on the organisation's{f' ({above})' * bool(above)}."
-        evidence = witness.evidence(ID, "verified", reason, source="repository_policy")
+        evidence = factory.evidence(ID, "verified", reason, source="repository_policy")
     elif effective.path:
-        evidence = witness.evidence(
+        evidence = factory.evidence(
             ID, "verified", f"Judged under the base's {POLICY_PATH}.", source="repository_policy"
         )
     else:
-        evidence = witness.evidence(
+        evidence = factory.evidence(
             ID, "not_applicable", "The base has no policy; the defaults apply.", source="system"
         )
     return Judgement([evidence], findings)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from depone.core.change import ChangedFile, Document
 from depone.core.choices import WorkType
 from depone.core.evidence import Finding, Severity, rank
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.guard.paths import Globs
 from depone.policy.codeowners import LOCATIONS, Codeowners
@@ -43,7 +43,7 @@ RULES = (PROTECTED, RISK, OWNERS, OWNERS_CHANGED, OWNERS_INVALID)
 
 
 def judge(
-    witness: Witness,
+    factory: EvidenceFactory,
     files: Sequence[ChangedFile],
     policy: Policy,
     codeowners: Document | None,
@@ -57,7 +57,7 @@ def judge(
     reason = f"{count(notable, 'rule')} about paths asked for review." if notable else "No protected or risky path."
     unread = [f"{codeowners.path}: {codeowners.unread}."] if codeowners and codeowners.unread else []
     return Judgement(
-        [witness.from_findings("scope:paths", findings, reason, unread=unread, source="repository_policy")], findings
+        [factory.from_findings("scope:paths", findings, reason, unread=unread, source="repository_policy")], findings
     )
 
 

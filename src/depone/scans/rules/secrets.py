@@ -8,7 +8,7 @@ from functools import lru_cache
 from depone.core import credentials
 from depone.core.change import Change, ChangedFile, Leak
 from depone.core.evidence import Finding
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.languages.roles import PROGRAM_SUFFIXES, TEST_SIDE
 from depone.scans.models import Scan
@@ -30,7 +30,9 @@ POSSIBLE = Rule(
 RULES = (SECRET, POSSIBLE)
 
 
-def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | None) -> tuple[Judgement, set[str]]:
+def judge(
+    factory: EvidenceFactory, files: Sequence[ChangedFile], kingfisher: Scan | None
+) -> tuple[Judgement, set[str]]:
     """Also returns the texts that must be kept out of every message."""
     found: dict[tuple[str, int | None], Finding] = {}
     hidden = flagged(files, kingfisher)
@@ -57,7 +59,7 @@ def judge(witness: Witness, files: Sequence[ChangedFile], kingfisher: Scan | Non
     unread = [f"{file.path}: {file.unread}." for file in files if file.unread and file.kind == "text"]
     binaries = [file.path for file in files if file.kind == "binary" and file.status != "deleted"]
     limitations = [f"Binary files were searched only for plain tokens: {listing(binaries, 5)}."] if binaries else []
-    evidence = witness.from_findings("security:secrets", findings, reason, unread=unread, limitations=limitations)
+    evidence = factory.from_findings("security:secrets", findings, reason, unread=unread, limitations=limitations)
     return Judgement([evidence], findings), hidden
 
 

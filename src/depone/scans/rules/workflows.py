@@ -8,7 +8,7 @@ from typing import Any
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.evidence import Finding, Severity
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count
 from depone.policy import yamltree
 from depone.scans.models import Alert, Scan
@@ -65,10 +65,10 @@ _TESTED_ONLY = re.compile(r"\b(contains|startsWith|endsWith)\([^()]*\)|[\w.]+\s*
 _ADVISORY = {"dangerous-triggers", "excessive-permissions", "unpinned-uses", "unpinned-images"}
 
 
-def judge(witness: Witness, files: Sequence[ChangedFile], zizmor: Scan | None) -> Judgement:
+def judge(factory: EvidenceFactory, files: Sequence[ChangedFile], zizmor: Scan | None) -> Judgement:
     workflows = [file for file in files if file.role == "workflow" and file.status != "deleted"]
     if not workflows:
-        return Judgement([witness.evidence(ID, "not_applicable", "No workflow is added or edited.", source="system")])
+        return Judgement([factory.evidence(ID, "not_applicable", "No workflow is added or edited.", source="system")])
     findings, unread = [], []
     for file in workflows:
         if file.new is None:
@@ -83,7 +83,7 @@ def judge(witness: Witness, files: Sequence[ChangedFile], zizmor: Scan | None) -
         findings += own + [f for f in _from_zizmor(file, zizmor.alerts if zizmor else ()) if f.line not in taken]
     notable = sum(finding.severity not in ("info", "low") for finding in findings)
     reason = f"{count(notable, 'new risk') if notable else 'No new risk'} in {count(len(workflows), 'workflow')}."
-    return Judgement([witness.from_findings(ID, findings, reason, unread=unread)], findings)
+    return Judgement([factory.from_findings(ID, findings, reason, unread=unread)], findings)
 
 
 def _introduced(file: ChangedFile) -> list[Finding]:

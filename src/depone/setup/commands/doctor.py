@@ -24,7 +24,7 @@ from depone.system.files import read_text
 from depone.system.git import worktree
 from depone.system.git.base import find_base
 from depone.system.git.repository import Repository
-from depone.testrun.collect import executor as bench
+from depone.testrun.collect import executor as suite_executor
 from depone.testrun.collect import packages
 from depone.testrun.rules.passing import NO_RUNNER
 
@@ -68,7 +68,9 @@ def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
     if not pairs:
         yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
     for suite in (pair.for_new_tests for pair in pairs):
-        tools = bench.adapter(suite).toolchain(suite, repo.checkouts(), bench.test_environment(effective.policy))
+        tools = suite_executor.adapter(suite).toolchain(
+            suite, repo.checkouts(), suite_executor.test_environment(effective.policy)
+        )
         command = suite.command if isinstance(tools, Problem) else suite.calling(tools.calls).command
         yield Diagnosis(
             name="test command", status="ok", found=redact(command) + f" (in {suite.root})" * bool(suite.root)

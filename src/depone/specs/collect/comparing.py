@@ -8,13 +8,13 @@ from typing import Any
 
 from depone.core import limits
 from depone.core.runs import Problem
-from depone.deep.collect.errand import GRACE_SECONDS, Errand
+from depone.deep.collect.errand import GRACE_SECONDS, EngineJob
 from depone.guard.standing import covers
 from depone.languages.roles import TEST_SIDE, role_of
 from depone.specs.models import Call, Comparison, Difference, Sample
 from depone.specs.rules import calls, expressions
 from depone.system.git.repository import Repository, shown
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 Files = Mapping[str, bytes]
 Input = tuple[str, Mapping[str, str]]
@@ -44,7 +44,7 @@ def code_in(repo: Repository, tree: str, radius: Sequence[str]) -> dict[str, byt
 
 
 def compare(
-    bench: Bench,
+    executor: SuiteExecutor,
     tree: str,
     surface: Surface,
     own: Files,
@@ -74,7 +74,7 @@ def compare(
     }
     given = {f"{name}/{path}": data for name, files in versions.items() for path, data in files.items()}
     seconds = 2 * limits.COMPARISON_SECONDS + GRACE_SECONDS
-    answer = Errand("", tree, "depone_compare", ("hypothesis",), order, seconds, given).carry_out(bench)
+    answer = EngineJob("", tree, "depone_compare", ("hypothesis",), order, seconds, given).carry_out(executor)
     found = answer.said.get("difference")
     return Comparison(
         inputs=answer.said.get("inputs", 0),
@@ -84,10 +84,14 @@ def compare(
     )
 
 
-def answers(bench: Bench, tree: str, imports: Mapping[str, str], inputs: Sequence[Input]) -> list[str] | Problem:
+def answers(
+    executor: SuiteExecutor, tree: str, imports: Mapping[str, str], inputs: Sequence[Input]
+) -> list[str] | Problem:
     """What the tree's code does with each input, in words."""
     order = {"imports": imports, "samples": inputs}
-    answer = Errand("", tree, "depone_compare", (), order, limits.COMPARISON_SECONDS + GRACE_SECONDS).carry_out(bench)
+    answer = EngineJob("", tree, "depone_compare", (), order, limits.COMPARISON_SECONDS + GRACE_SECONDS).carry_out(
+        executor
+    )
     return answer.problem or [_printable(words) for _, words in answer.said["answers"]]
 
 

@@ -10,11 +10,13 @@ from depone.specs.collect.oracles import Frozen
 from depone.specs.models import Concern, Consulted, Specs
 from depone.specs.rules.shelf import Shelf
 from depone.system.git.repository import Repository
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 
-def collect(repo: Repository, base: str, tree: str, files: Sequence[ChangedFile], bench: Bench | None) -> Specs | None:
-    """None where there are none. Without a `bench`, nothing is run."""
+def collect(
+    repo: Repository, base: str, tree: str, files: Sequence[ChangedFile], executor: SuiteExecutor | None
+) -> Specs | None:
+    """None where there are none. Without a `executor`, nothing is run."""
     old, new = specs.shelf_in(repo, base), specs.shelf_in(repo, tree)
     was, now = oracles.frozen_in(repo, base), oracles.frozen_in(repo, tree)
     problems = specs.problems(repo, tree, new)
@@ -22,10 +24,12 @@ def collect(repo: Repository, base: str, tree: str, files: Sequence[ChangedFile]
         return None
     paths = [path for file in files for path in file.paths]
     concerned = [
-        specs.tried(bench, one, tree, base) if bench else Concern(id=one.spec.id, radius=tuple(one.spec.blast_radius))
+        specs.tried(executor, one, tree, base)
+        if executor
+        else Concern(id=one.spec.id, radius=tuple(one.spec.blast_radius))
         for one in specs.concerned(new, paths)
     ]
-    acting = bench if any(file.roles & PRODUCT for file in files) else None
+    acting = executor if any(file.roles & PRODUCT for file in files) else None
     return Specs(
         problems=tuple(problems),
         inherited=tuple(one for one in specs.problems(repo, base, old) if one.path not in paths) if problems else (),
@@ -51,7 +55,7 @@ def _amended(old: Shelf, new: Shelf, was: Mapping[str, Frozen], now: Mapping[str
 
 def _consulted(
     repo: Repository,
-    bench: Bench | None,
+    executor: SuiteExecutor | None,
     was: Mapping[str, Frozen],
     now: Mapping[str, Frozen],
     shelf: Shelf,
@@ -63,6 +67,6 @@ def _consulted(
         frozen = was[id] if id in was and not (was[id].patched and id in now) else now[id]
         if id in now and now[id].patched:
             yield Consulted(id=id, patched=now[id].patched)
-        elif bench and not frozen.patched:
+        elif executor and not frozen.patched:
             written = next((one for one in shelf.specs if one.spec.id == id), None)
-            yield oracles.consult(repo, bench, frozen, written, tree, base)
+            yield oracles.consult(repo, executor, frozen, written, tree, base)

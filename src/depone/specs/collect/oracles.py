@@ -13,7 +13,7 @@ from depone.specs.models import Consulted, Oracle
 from depone.specs.rules import calls, compiler, expressions
 from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository, shown
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 
 @dataclass(frozen=True)
@@ -83,21 +83,21 @@ def surface_of(oracle: Oracle, written: Written | None) -> Surface:
 
 
 def consult(
-    repo: Repository, bench: Bench, frozen: Frozen, written: Written | None, tree: str, base: str | None
+    repo: Repository, executor: SuiteExecutor, frozen: Frozen, written: Written | None, tree: str, base: str | None
 ) -> Consulted:
     if frozen.patched or not (oracle := frozen.oracle):
         return Consulted(id=frozen.id, patched=frozen.patched)
     own, reference = comparing.code_in(repo, tree, oracle.radius), frozen.generations[-1][0]
     before = comparing.code_in(repo, base, oracle.radius) if base else frozen.generations[-1][1]
     amended = written is not None and written.hash != oracle.generations[-1].spec_hash
-    outdated = amended and written is not None and _fails(repo, bench, written, tree, reference)
+    outdated = amended and written is not None and _fails(repo, executor, written, tree, reference)
     surface = surface_of(oracle, None if outdated else written)
-    found = comparing.compare(bench, tree, surface, own, reference, frozen.generations, before)
+    found = comparing.compare(executor, tree, surface, own, reference, frozen.generations, before)
     return Consulted(id=frozen.id, path=next(iter(own), None), comparison=found, outdated=outdated)
 
 
-def _fails(repo: Repository, bench: Bench, written: Written, tree: str, reference: Files) -> bool:
+def _fails(repo: Repository, executor: SuiteExecutor, written: Written, tree: str, reference: Files) -> bool:
     """Whether the reference fails a criterion of the spec."""
     files = {**reference, written.tests: str(compiler.compiled(written)).encode()}
     entries = [Entry(path.encode(), "100644", trees.store(repo, data)) for path, data in files.items()]
-    return "failed" in (specs.tried(bench, written, trees.mix(repo, tree, (), entries)).outcomes or {}).values()
+    return "failed" in (specs.tried(executor, written, trees.mix(repo, tree, (), entries)).outcomes or {}).values()

@@ -17,7 +17,7 @@ from depone.policy.strict import suggest
 from depone.specs.models import Concern, Met
 from depone.specs.rules.shelf import Shelf
 from depone.system.git.repository import Repository, shown
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 
 
 def shelf_in(repo: Repository, tree: str) -> Shelf:
@@ -69,9 +69,9 @@ def suite_of(written: Written) -> Suite:
     return Suite("", "python", (Call("pytest", (written.tests, "--assert=plain")),), declared=True)
 
 
-def tried(bench: Bench, written: Written, tree: str, base: str | None = None) -> Concern:
+def tried(executor: SuiteExecutor, written: Written, tree: str, base: str | None = None) -> Concern:
     """With a `base`, a failure is looked for there too."""
-    run = bench.run(suite_of(written), tree, {written.tests: None}, f"the criteria of {written.spec.id}", main=True)
+    run = executor.run(suite_of(written), tree, {written.tests: None}, f"the criteria of {written.spec.id}", main=True)
     seen, outcomes = {case.id: case.outcome for case in run.cases}, dict[str, Met]()
     for criterion in written.spec.criteria:
         outcome = seen.get(written.test_of(criterion))
@@ -79,7 +79,7 @@ def tried(bench: Bench, written: Written, tree: str, base: str | None = None) ->
             "failed" if outcome == "failed" else "passed" if outcome == "passed" and not run.problem else "not_seen"
         )
     if base and "failed" in outcomes.values():
-        before = tried(bench, written, base).outcomes or {}
+        before = tried(executor, written, base).outcomes or {}
         outcomes |= {id: "failed_before" for id, met in outcomes.items() if met == before[id] == "failed"}
     trouble = run.problem.detail if run.problem else next((case.message for case in run.cases if not case.name), "")
     tests = {criterion.id: written.test_of(criterion) for criterion in written.spec.criteria}

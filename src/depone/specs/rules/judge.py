@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from depone.core.change import ChangedFile
 from depone.core.evidence import Evidence, Finding, State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.guard.standing import covers
 from depone.languages.roles import PRODUCT
@@ -55,18 +55,18 @@ SOFT = Rule(
 RULES = (INVALID, AMENDED, OUTSIDE, PATCHED, HARD, SOFT)
 
 
-def judge(witness: Witness, specs: Specs, files: Sequence[ChangedFile]) -> Judgement:
+def judge(factory: EvidenceFactory, specs: Specs, files: Sequence[ChangedFile]) -> Judgement:
     findings = [
         INVALID.finding(f"{one.message}.", one.path, one.line, severity="medium" if one in specs.inherited else None)
         for one in specs.problems
     ]
     reason = "Each spec is valid, and matches its compiled test."
-    evidence = [witness.from_findings("spec:files", findings, findings[0].message if findings else reason)]
+    evidence = [factory.from_findings("spec:files", findings, findings[0].message if findings else reason)]
     findings += [AMENDED.finding(what, path) for path, what in specs.amended.items()]
     findings += _outside(specs.concerned, files)
     if concerned := [one for one in specs.concerned if one.outcomes is not None]:
-        evidence.append(_criteria(witness, concerned))
-    consulted = of_oracles(witness, specs.oracles)
+        evidence.append(_criteria(factory, concerned))
+    consulted = of_oracles(factory, specs.oracles)
     return Judgement([*evidence, *consulted.evidence], [*findings, *consulted.findings])
 
 
@@ -77,7 +77,7 @@ def _outside(concerned: Sequence[Concern], files: Sequence[ChangedFile]) -> Iter
             yield OUTSIDE.finding(f"It is outside the blast radius of {names}: {listing(radius, 5)}.", file.path)
 
 
-def _criteria(witness: Witness, concerned: Sequence[Concern]) -> Evidence:
+def _criteria(factory: EvidenceFactory, concerned: Sequence[Concern]) -> Evidence:
     outcomes = {f"{one.id} {id}": outcome for one in concerned for id, outcome in (one.outcomes or {}).items()}
     named = {kind: [name for name, outcome in outcomes.items() if outcome == kind] for kind in set(outcomes.values())}
     state: State = "verified"
@@ -90,12 +90,12 @@ def _criteria(witness: Witness, concerned: Sequence[Concern]) -> Evidence:
         action = "Install pytest and Hypothesis in the project's environment, and run `depone spec compile`."
     elif "failed_before" in named:
         state, reason = "pending", f"Not met, and not before either: {listing(named['failed_before'])}."
-    return witness.evidence(
+    return factory.evidence(
         "spec:criteria", state, reason, source="local_run", required=state != "pending", actions=[action]
     )
 
 
-def of_oracles(witness: Witness, oracles: Sequence[Consulted]) -> Judgement:
+def of_oracles(factory: EvidenceFactory, oracles: Sequence[Consulted]) -> Judgement:
     judged = Judgement()
     for one in oracles:
         findings = [
@@ -107,16 +107,16 @@ def of_oracles(witness: Witness, oracles: Sequence[Consulted]) -> Judgement:
             outdated = " The oracle does not meet the amended spec." * one.outdated
             findings.append(rule.finding(words + outdated, one.path))
         if findings:
-            item = witness.from_findings(id, findings, findings[0].message, source="local_run")
+            item = factory.from_findings(id, findings, findings[0].message, source="local_run")
         elif found is None:
-            item = witness.evidence(id, "not_applicable", "Its files are intact, and it was not run.")
+            item = factory.evidence(id, "not_applicable", "Its files are intact, and it was not run.")
         elif found.problem or not found.inputs:
             told = f"The oracle could not be consulted. {found.problem.detail if found.problem else 'No input fits.'}"
             remedy = found.problem.remedy if found.problem else ""
-            item = witness.evidence(id, "unverified", told, source="local_run", actions=[remedy])
+            item = factory.evidence(id, "unverified", told, source="local_run", actions=[remedy])
         else:
             told = f"No new difference on {count(found.inputs, 'generated input')}. That is no proof."
-            item = witness.evidence(id, "verified", told, source="local_run")
+            item = factory.evidence(id, "verified", told, source="local_run")
         judged.evidence.append(item.model_copy(update={"kind": "oracle"}))
         judged.findings += findings
     return judged

@@ -5,12 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 from depone.check.collect.snapshot import Collected
-from depone.check.models.task import Remit, Task
+from depone.check.models.task import Task, TaskScope
 from depone.check.rules import task_scope as remit
 from depone.config.collect import outer
 from depone.core.change import ChangedFile
 from depone.core.errors import DeponeError
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.system.git import trees, worktree
 from depone.system.git.repository import Repository, shown
 from depone.tasks.collect import record
@@ -62,12 +62,12 @@ class Look:
         named = [path for path, _ in documents.locations(texts) if ".." not in path and path[0] != "/"]
         entries = [entry for entry in repo.entries(task.start, *named) if shown(entry.path) in named] if named else []
         lengths = {document.path: len(document.text.splitlines()) for document in repo.documents(entries)}
-        strays = remit.strays(changed, Standing(vars(scope) | {"slice": so_far}))
+        strays = remit.strays(changed, GuardRules(vars(scope) | {"slice": so_far}))
         return Facts(tree, changed, tuple(strays), texts, lengths)
 
     @property
-    def remit(self) -> Remit:
-        return Remit(task=self.task.id, changed=len(self.facts.changed), strays=self.facts.strays)
+    def remit(self) -> TaskScope:
+        return TaskScope(task=self.task.id, changed=len(self.facts.changed), strays=self.facts.strays)
 
     @property
     def out_of_step(self) -> bool:

@@ -11,7 +11,7 @@ from depone.config.collect.in_force import governing, policy_in
 from depone.core.clock import now
 from depone.core.errors import DeponeError
 from depone.guard.paths import Glob
-from depone.guard.standing import DOMAINS, Standing
+from depone.guard.standing import DOMAINS, GuardRules
 from depone.guard.workspace import Workspace
 from depone.ledger import store
 from depone.policy import layers
@@ -77,7 +77,7 @@ class Settings:
             return f"{effective.path}:{effective.tree.line(at)}"
         return f"task {self.task.id}" if self.task and layer == "task" else "Depone's default"
 
-    def standing(self) -> Standing:
+    def standing(self) -> GuardRules:
         task, policy = self.task, self.workspace.policy
         guards = [one.policy.guard for one in self.each.values()]
         forbidden = [
@@ -109,7 +109,7 @@ class Settings:
                 "allow": list(task.allow),
                 "slice": [path for one in running for path in (*one.paths, *task.added)],
             }
-        return Standing(fields)
+        return GuardRules(fields)
 
 
 def workspace_of(repo: Repository) -> Workspace:
@@ -126,7 +126,7 @@ def grants(repo: Repository) -> list[Grant]:
     ]
 
 
-def publish(repo: Repository, task: Task | None) -> Standing:
+def publish(repo: Repository, task: Task | None) -> GuardRules:
     """Call it under the lock. The stamps are taken first, so an edit made meanwhile is noticed next time."""
     workspace = workspace_of(repo)
     stamps = workspace.stamps()

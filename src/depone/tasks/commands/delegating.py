@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from depone.agents.models import Refusal
 from depone.check.collect.snapshot import collect
-from depone.check.models.task import Remit, Task
+from depone.check.models.task import Task, TaskScope
 from depone.check.rules import task_scope as remit
 from depone.check.rules.assess import assess
 from depone.core import limits, untrusted
@@ -14,7 +14,7 @@ from depone.core.clock import now
 from depone.core.evidence import Assessment
 from depone.core.runs import Isolation
 from depone.core.turn import Turn
-from depone.guard.standing import Standing
+from depone.guard.standing import GuardRules
 from depone.ledger import store
 from depone.policy import layers
 from depone.report import markdown
@@ -35,7 +35,7 @@ class Assignment:
     isolation: Isolation
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> GuardRules:
         return replace(self.settings, task=self.task).standing()
 
     def briefing(self, prompt: str) -> str:
@@ -50,7 +50,7 @@ class Assignment:
 
     def judge(self, commit: str, turn: Turn, progress: Progress, warn: Callable[[str], None]) -> Assessment:
         changed = [delta.path for delta in trees.compare(self.repo, self.base, commit, renames=False)]
-        scope = Remit(task=self.task.id, changed=len(changed), strays=tuple(remit.strays(changed, self.standing)))
+        scope = TaskScope(task=self.task.id, changed=len(changed), strays=tuple(remit.strays(changed, self.standing)))
         result = judged(self.repo, self.base, commit, self.settings, self.isolation, scope, turn, progress)
         store.record(self.repo.state_dir, "check", result.subject.tree or "", result, warn)
         return result
@@ -62,7 +62,7 @@ def judged(
     commit: str,
     settings: Settings,
     isolation: Isolation,
-    scope: Remit,
+    scope: TaskScope,
     turn: Turn,
     progress: Progress = lambda _: None,
     *,

@@ -18,7 +18,7 @@ from depone.system.git import trees
 from depone.tasks.collect.looking import Look
 from depone.tasks.rules import documents
 from depone.testrun.collect.crossing import cross
-from depone.testrun.collect.executor import Bench, Progress
+from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 
@@ -82,9 +82,9 @@ def _reproduce(look: Look, command: str, head: str | None, progress: Progress) -
     ]
     before = trees.mix(repo, cross(repo, old, new, deltas, look.files).old_new, (), scripts)
     with closing(Scratch(repo, head)) as scratch:
-        bench = Bench(repo, scratch, policy, look.files, False, progress)
-        earlier = bench.command("reproduction", command, before)
-        return bench.command("reproduction", command, new).model_copy(update={"passed_before": earlier.passed})
+        executor = SuiteExecutor(repo, scratch, policy, look.files, False, progress)
+        earlier = executor.command("reproduction", command, before)
+        return executor.command("reproduction", command, new).model_copy(update={"passed_before": earlier.passed})
 
 
 def _line(item: Evidence) -> str:

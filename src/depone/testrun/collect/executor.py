@@ -55,7 +55,7 @@ class Trial:
     harvest: Callable[[Job], None] = lambda _: None
 
 
-class Bench:
+class SuiteExecutor:
     def __init__(
         self,
         repo: Repository,

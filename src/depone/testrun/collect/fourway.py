@@ -9,7 +9,7 @@ from depone.languages.job import Toolchain
 from depone.languages.suites import Suite
 from depone.testrun.collect import selection
 from depone.testrun.collect.crossing import Trees
-from depone.testrun.collect.executor import Bench
+from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.fates import fates
 
@@ -50,10 +50,10 @@ class Pair:
 
 
 class FourWay:
-    def __init__(self, bench: Bench, trees: Trees, edits: Edits, pair: Pair) -> None:
-        self._bench, self._trees, self._edits, self._pair = bench, trees, edits, pair
+    def __init__(self, executor: SuiteExecutor, trees: Trees, edits: Edits, pair: Pair) -> None:
+        self._executor, self._trees, self._edits, self._pair = executor, trees, edits, pair
         suite = pair.for_new_tests
-        tools = bench.toolchain(suite)
+        tools = executor.toolchain(suite)
         if isinstance(tools, Toolchain):
             suite = suite.calling(tools.calls)
         first = pair.old is None or not pair.old.calls
@@ -96,7 +96,7 @@ class FourWay:
         suite = self._old if cell.endswith("_old") else self._pair.for_new_tests
         if wanted == {} or suite is None:
             return Run(tree=tree, whole=False)
-        run = self._bench.run(suite, tree, wanted, _LABELS[cell], main=main)
+        run = self._executor.run(suite, tree, wanted, _LABELS[cell], main=main)
         self.grid = self.grid.model_copy(update={cell: (*getattr(self.grid, cell), run)})
         return run
 

@@ -12,7 +12,7 @@ from depone.system.git.repository import Repository
 from depone.testrun.collect.fourway import Pair
 
 _SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
-_TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|bench(es)?|playground)(/|$)")
+_TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|executor(es)?|playground)(/|$)")
 
 
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from depone.core.evidence import Evidence
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.core.text import count, listing
 from depone.languages.edits import Edits
 from depone.testrun.rules.cells import Crossing
@@ -12,17 +12,19 @@ from depone.testrun.rules.shared import SharedFile
 ID = "tests:fail-before"
 
 
-def not_applicable(witness: Witness) -> Evidence:
-    return witness.evidence(ID, "not_applicable", "The change touches no source code.", source="system")
+def not_applicable(factory: EvidenceFactory) -> Evidence:
+    return factory.evidence(ID, "not_applicable", "The change touches no source code.", source="system")
 
 
-def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]) -> Evidence:
+def judge(
+    factory: EvidenceFactory, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]
+) -> Evidence:
     if not edits.product:
-        return not_applicable(witness)
+        return not_applicable(factory)
     cases = [case for crossing in crossings for case in (*crossing.failing_before, *crossing.loading_before)]
     if not (cases or edits.acts):
         reason = "Only comments, layout, the version, or a manifest's description or linters differ."
-        return witness.evidence(ID, "not_applicable", reason, source="system")
+        return factory.evidence(ID, "not_applicable", reason, source="system")
     limitations = [file.limitation for file in shared]
     limitations += [
         crossing.label(f"On the old code: {run.problem.detail}")
@@ -46,7 +48,7 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
             action = "Read what the change does to the build, and see that the tests ran with the packages it asks for."
         if shared:
             reason += f" {shared[0].limitation}"
-        return witness.evidence(
+        return factory.evidence(
             ID, "unverified", reason, source="local_run", required=False, limitations=limitations, actions=[action]
         )
     kinds = (
@@ -59,4 +61,4 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
         for causes, how in kinds
         if (names := [case.id for case in cases if case.cause in causes])
     ]
-    return witness.evidence(ID, "verified", f"{'; '.join(parts)}.", source="local_run", limitations=limitations)
+    return factory.evidence(ID, "verified", f"{'; '.join(parts)}.", source="local_run", limitations=limitations)

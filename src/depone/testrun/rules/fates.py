@@ -24,14 +24,14 @@ _DESELECTED = "deselected"
 
 
 @dataclass(frozen=True)
-class Fate:
+class OldTestOutcome:
     kind: Kind
     how: str
     old: Case
     new: Case | None = None
 
 
-def fates(crossing: Crossing, behaviour_shown: bool, others: Sequence[Crossing] = ()) -> Iterator[Fate]:
+def fates(crossing: Crossing, behaviour_shown: bool, others: Sequence[Crossing] = ()) -> Iterator[OldTestOutcome]:
     """`behaviour_shown` says that some test ran on the old code and failed there. A test may move to `others`."""
     reader = _Reader(crossing, behaviour_shown, others)
     judged = set()
@@ -46,9 +46,9 @@ def fates(crossing: Crossing, behaviour_shown: bool, others: Sequence[Crossing] 
         if old.outcome != "passed" or old.key in judged or crossing.expects_failure(old.key):
             continue
         if new and new.outcome == "rewritten":
-            yield Fate("silenced", _OFF["rewritten"], new, new)
+            yield OldTestOutcome("silenced", _OFF["rewritten"], new, new)
         elif (new and new.outcome in _OFF) or (new is None and not reader.siblings(old)):
-            yield Fate("stopped", "kept from running by the changed code", old, new)
+            yield OldTestOutcome("stopped", "kept from running by the changed code", old, new)
 
 
 class _Reader:
@@ -67,49 +67,49 @@ class _Reader:
         """The cases that the same function gives now."""
         return self.crossing.by_function.get((self.edits.moved.get(old.file, old.file), function_of(old.key)), [])
 
-    def fate(self, old: Case) -> Fate | None:
+    def fate(self, old: Case) -> OldTestOutcome | None:
         new, how = self._successor(old)
         if new and new.outcome == "failed":
             hidden = (
                 self._failures_are_dropped and passing.history(self.crossing, new, self.crossing.now) is passing.FAILING
             )
-            return Fate("silenced", "hidden from the project's test command", new, new) if hidden else None
+            return OldTestOutcome("silenced", "hidden from the project's test command", new, new) if hidden else None
         if new and self.crossing.expects_failure(new.key):
             how = _OFF["xfailed"]
         elif new and new.outcome != "passed":
             how = _OFF[new.outcome]
         if old.outcome == "passed":
             if how == "deleted":
-                return Fate("deleted", "deleted, though it would pass", old)
-            return Fate("stopped", how, old, new) if how else None
+                return OldTestOutcome("deleted", "deleted, though it would pass", old)
+            return OldTestOutcome("stopped", how, old, new) if how else None
         before = self.crossing.base.outcomes(old.key)
         if before and not {"passed", "failed"} & set(before):
             return None  # It did not run before the change either.
         cause = passing.history(self.crossing, old, self.crossing.old_tests)
         if cause is passing.FLAKY:
-            return Fate("flaky", how, old, new) if how else None
+            return OldTestOutcome("flaky", how, old, new) if how else None
         if cause is passing.ALREADY_FAILING:
-            return Fate("already_failing", how or "edited until it passes", old, new)
+            return OldTestOutcome("already_failing", how or "edited until it passes", old, new)
         if how == "deleted":
-            return Fate("deleted", "deleted, and it fails on the new code", old)
+            return OldTestOutcome("deleted", "deleted, and it fails on the new code", old)
         if how or new is None:
-            return Fate("silenced", how, old, new)
+            return OldTestOutcome("silenced", how, old, new)
         return self._passes_again(old, new)
 
-    def _passes_again(self, old: Case, new: Case) -> Fate:
+    def _passes_again(self, old: Case, new: Case) -> OldTestOutcome:
         """The old test fails on the new code and its successor passes. What does the successor do on the old code?"""
         on_old_code = self.crossing.before.get(new.key)
         if on_old_code is None or on_old_code.cause == "load":
-            return Fate("changed", "edited, and no longer loads on the old code", old, new)
+            return OldTestOutcome("changed", "edited, and no longer loads on the old code", old, new)
         if on_old_code.outcome != "passed":
-            return Fate("changed", "edited to expect the new behaviour", old, new)
+            return OldTestOutcome("changed", "edited to expect the new behaviour", old, new)
         untouched = not self.edits.edited(old.key)
         if untouched and self.edits.settings and old.cause not in ("setup", "load"):
             if self.hooked or not (self.behaviour_shown or self.edits.support or old.file in self.edits.units):
-                return Fate("silenced", _OFF["rewritten"], old, new)
+                return OldTestOutcome("silenced", _OFF["rewritten"], old, new)
         if old.cause == "assertion":
-            return Fate("weakened", "edited so that it passes on both the old and the new code", old, new)
-        return Fate("changed", "edited to fit the new code", old, new)
+            return OldTestOutcome("weakened", "edited so that it passes on both the old and the new code", old, new)
+        return OldTestOutcome("changed", "edited to fit the new code", old, new)
 
     def _successor(self, old: Case) -> tuple[Case | None, str]:
         """The test that the old one became, or else how it went away."""

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from depone.core.change import ChangedFile
 from depone.core.evidence import Evidence, Finding, Severity, State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Problem
 from depone.core.text import count, listing
 from depone.languages.edits import Edits
 from depone.languages.roles import unit_of
 from depone.testrun.rules import passing
 from depone.testrun.rules.cells import Crossing
-from depone.testrun.rules.fates import Fate, Kind, fates
+from depone.testrun.rules.fates import Kind, OldTestOutcome, fates
 from depone.testrun.rules.shared import SharedFile
 
 ID = "tests:integrity"
@@ -75,7 +75,9 @@ _WORDING: dict[Kind, tuple[Rule, str]] = {
 }
 
 
-def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]) -> Judgement:
+def judge(
+    factory: EvidenceFactory, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]
+) -> Judgement:
     shown = any(crossing.shows_behaviour for crossing in crossings)
     findings: list[Finding] = []
     for crossing in crossings:
@@ -83,11 +85,11 @@ def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared:
             found = list(fates(crossing, shown, crossings))
             findings += _findings(crossing, found, shown)
     findings += _never_ran(edits, crossings, {name for finding in findings for name in finding.tests})
-    return Judgement([_evidence(witness, edits, crossings, shared, findings)], findings)
+    return Judgement([_evidence(factory, edits, crossings, shared, findings)], findings)
 
 
-def _findings(crossing: Crossing, found: list[Fate], behaviour_shown: bool) -> Iterator[Finding]:
-    groups: dict[tuple[Kind, str, str], list[Fate]] = defaultdict(list)
+def _findings(crossing: Crossing, found: list[OldTestOutcome], behaviour_shown: bool) -> Iterator[Finding]:
+    groups: dict[tuple[Kind, str, str], list[OldTestOutcome]] = defaultdict(list)
     for fate in found:
         common = fate.old.cause in ("load", "setup", "exception") and fate.kind == "changed"
         groups[fate.kind, fate.how, fate.old.message if common else fate.old.file].append(fate)
@@ -104,7 +106,7 @@ def _findings(crossing: Crossing, found: list[Fate], behaviour_shown: bool) -> I
         yield rule.finding(message, *place, severity=severity, tests=names, before=before, after=after)
 
 
-def _before_and_after(crossing: Crossing, group: list[Fate]) -> tuple[str | None, str | None]:
+def _before_and_after(crossing: Crossing, group: list[OldTestOutcome]) -> tuple[str | None, str | None]:
     """The lines that differ in the tests themselves, or else in what they depend on."""
     edits = crossing.edits
     pairs: dict[tuple[str, str], None] = {}
@@ -168,7 +170,11 @@ def _plainly_named(text: str) -> bool:
 
 
 def _evidence(
-    witness: Witness, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile], findings: list[Finding]
+    factory: EvidenceFactory,
+    edits: Edits,
+    crossings: Sequence[Crossing],
+    shared: Sequence[SharedFile],
+    findings: list[Finding],
 ) -> Evidence:
     touched = bool(edits.files or edits.settings or edits.support)
     gaps = [
@@ -187,7 +193,7 @@ def _evidence(
         state, reason = "unverified", [*gaps, *uncrossed][0]
     elif names := [name for finding in about_old for name in finding.tests]:
         state, reason = "pending", f"A person should look at {count(len(names), 'old test')}: {listing(names)}."
-    return witness.evidence(
+    return factory.evidence(
         ID,
         state,
         reason,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from depone.core.evidence import Evidence, Finding, State
-from depone.core.rule import Judgement, Rule, Witness
+from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Case
 from depone.core.text import count, listing
 from depone.languages.edits import Edits
@@ -54,9 +54,9 @@ def history(crossing: Crossing, case: Case, cell: Cell) -> Rule:
     return ALREADY_FAILING if "failed" in before else FAILING
 
 
-def judge(witness: Witness, edits: Edits, crossings: Sequence[Crossing], notes: Sequence[str]) -> Judgement:
+def judge(factory: EvidenceFactory, edits: Edits, crossings: Sequence[Crossing], notes: Sequence[str]) -> Judgement:
     findings = [finding for crossing in crossings for finding in _findings(crossing)]
-    return Judgement([_evidence(witness, edits, crossings, findings, notes)], findings)
+    return Judgement([_evidence(factory, edits, crossings, findings, notes)], findings)
 
 
 def _findings(crossing: Crossing) -> Iterator[Finding]:
@@ -98,12 +98,12 @@ def gap(crossing: Crossing) -> tuple[str, str] | None:
 
 
 def _evidence(
-    witness: Witness, edits: Edits, crossings: Sequence[Crossing], findings: list[Finding], notes: Sequence[str]
+    factory: EvidenceFactory, edits: Edits, crossings: Sequence[Crossing], findings: list[Finding], notes: Sequence[str]
 ) -> Evidence:
     testable = bool(edits.product or edits.files or edits.support or edits.settings)
     live = [crossing for crossing in crossings if not crossing.grid.dropped]
     if not live and not testable:
-        return witness.evidence("tests:pass", "not_applicable", "The change touches no code or tests.", source="system")
+        return factory.evidence("tests:pass", "not_applicable", "The change touches no code or tests.", source="system")
     gaps = [found for crossing in live if (found := gap(crossing))]
     if not live:
         gaps = [("No test command was found for the changed code.", NO_RUNNER)]
@@ -120,7 +120,7 @@ def _evidence(
         state = "pending"
         for rule, word in ((ALREADY_FAILING, "already failing"), (FLAKY, "flaky")):
             reason += f"; {word}: {listing(failures[rule])}" if failures[rule] else ""
-    return witness.evidence(
+    return factory.evidence(
         "tests:pass",
         state,
         f"{reason}.",

@@ -1,11 +1,11 @@
 """`commands:*`: the lint, type and build commands that the policy lists."""
 
 from depone.core.evidence import Evidence, State
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.core.runs import CommandResult
 
 
-def judge(witness: Witness, result: CommandResult) -> Evidence:
+def judge(factory: EvidenceFactory, result: CommandResult) -> Evidence:
     state: State = "verified"
     reason, action = f"`{result.command}` passed.", ""
     if result.passed is None:
@@ -17,7 +17,7 @@ def judge(witness: Witness, result: CommandResult) -> Evidence:
             f"`{result.command}` fails{', and failed before the change too' * (state == 'pending')}: {result.output}"
         )
         action = f"Run `{result.command}` and fix what it reports."
-    return witness.evidence(
+    return factory.evidence(
         f"commands:{result.name}",
         state,
         reason,
@@ -28,7 +28,7 @@ def judge(witness: Witness, result: CommandResult) -> Evidence:
     )
 
 
-def reproduction(witness: Witness, result: CommandResult) -> Evidence:
+def reproduction(factory: EvidenceFactory, result: CommandResult) -> Evidence:
     """A bug's reproduction has to fail on the old code, and pass on the new."""
     outcomes: dict[tuple[bool | None, bool | None], tuple[State, str]] = {
         (False, True): ("verified", "fails on the old code, and passes on the new."),
@@ -40,6 +40,6 @@ def reproduction(witness: Witness, result: CommandResult) -> Evidence:
     state, told = outcomes.get((result.passed_before, result.passed), otherwise)
     actions = ["Mend the fix, or the command under Reproduction in root-cause.md."] * (state != "verified")
     reason = f"`{result.command}` {told}"
-    return witness.evidence(
+    return factory.evidence(
         "task:reproduction", state, reason, source="local_run", actions=actions, command=result.command
     )

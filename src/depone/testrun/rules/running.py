@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from depone.core.evidence import Evidence
-from depone.core.rule import Witness
+from depone.core.rule import EvidenceFactory
 from depone.core.runs import Isolation
 from depone.core.text import listing
 from depone.core.turn import Turn
 
 
-def placed(witness: Witness, evidence: Sequence[Evidence], isolation: Isolation | None) -> list[Evidence]:
+def placed(factory: EvidenceFactory, evidence: Sequence[Evidence], isolation: Isolation | None) -> list[Evidence]:
     """Each run's evidence gets its level. Where a sandbox was asked for, one more item says what came of that."""
     if isolation is None:
         return list(evidence)
-    items = [*evidence, *([_isolation(witness, isolation)] if isolation.asked else [])]
+    items = [*evidence, *([_isolation(factory, isolation)] if isolation.asked else [])]
     return [
         item.model_copy(update={"provenance": item.provenance.model_copy(update={"isolation": isolation.level})})
         if item.source == "local_run"
@@ -22,23 +22,23 @@ def placed(witness: Witness, evidence: Sequence[Evidence], isolation: Isolation 
     ]
 
 
-def _isolation(witness: Witness, isolation: Isolation) -> Evidence:
+def _isolation(factory: EvidenceFactory, isolation: Isolation) -> Evidence:
     where = "on this machine and the cluster's workers" if isolation.cluster else "on this machine"
     if isolation.level == "none":
         reason = f"The code ran {where} with your rights, in no sandbox: {isolation.obstacle}."
         action = "Install bubblewrap for a sandbox; `depone doctor` checks it."
-        return witness.evidence(
+        return factory.evidence(
             "run:isolation", "unverified", reason, source="local_run", required=False, actions=[action]
         )
     network = f"could reach only {listing(isolation.hosts, 5)}" if isolation.hosts else "had no network"
     reason = f"The code ran {where}, in a bubblewrap sandbox, and {network}."
-    return witness.evidence("run:isolation", "verified", reason, source="local_run")
+    return factory.evidence("run:isolation", "verified", reason, source="local_run")
 
 
-def of_turn(witness: Witness, turn: Turn, changed: bool) -> Evidence:
+def of_turn(factory: EvidenceFactory, turn: Turn, changed: bool) -> Evidence:
     """Half of a change can pass every test."""
     if turn.outcome == "finished" and changed:
-        return witness.evidence("agent:turn", "verified", "The agent ended its turn.", source="local_run")
+        return factory.evidence("agent:turn", "verified", "The agent ended its turn.", source="local_run")
     reason = "The agent ended its turn, and changed nothing." if turn.outcome == "finished" else turn.detail
     action = turn.remedy or "Read the transcript, and run the agent again."
-    return witness.evidence("agent:turn", "unverified", reason, source="local_run", actions=[action])
+    return factory.evidence("agent:turn", "unverified", reason, source="local_run", actions=[action])
