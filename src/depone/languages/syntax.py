@@ -1,0 +1,102 @@
+"""Parses JavaScript, TypeScript, Go and Rust with tree-sitter. Python is parsed with the standard `ast` module."""
+
+import importlib
+import posixpath
+from collections.abc import Collection, Iterator
+from functools import cache
+
+import tree_sitter
+from tree_sitter import Node, Tree
+
+# A grammar is named by its package and by the function there that returns it.
+_JAVASCRIPT = ("tree_sitter_javascript", "language")  # This one covers JSX too.
+_TYPESCRIPT = ("tree_sitter_typescript", "language_typescript")
+_GRAMMAR_BY_SUFFIX = {
+    ".js": _JAVASCRIPT,
+    ".jsx": _JAVASCRIPT,
+    ".mjs": _JAVASCRIPT,
+    ".cjs": _JAVASCRIPT,
+    ".ts": _TYPESCRIPT,
+    ".mts": _TYPESCRIPT,
+    ".cts": _TYPESCRIPT,
+    ".tsx": ("tree_sitter_typescript", "language_tsx"),
+    ".go": ("tree_sitter_go", "language"),
+    ".rs": ("tree_sitter_rust", "language"),
+}
+_COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment"})
+
+
+def parse(path: str, text: str) -> Tree | None:
+    """Return the syntax tree of a file, or None if no grammar reads files with its suffix.
+
+    A file with mistakes still gets a tree, and `tree.root_node.has_error` is then true.
+    A node's offsets count bytes of UTF-8, so read its text with `text_of` and not by slicing `text`.
+    """
+    suffix = posixpath.splitext(path)[1]
+    if suffix not in _GRAMMAR_BY_SUFFIX:
+        return None
+    grammar = _load_grammar(*_GRAMMAR_BY_SUFFIX[suffix])
+    return tree_sitter.Parser(grammar).parse(text.encode(errors="replace"))
+
+
+@cache
+def _load_grammar(package: str, function: str) -> tree_sitter.Language:
+    module = importlib.import_module(package)
+    return tree_sitter.Language(getattr(module, function)())
+
+
+def walk(node: Node, *, skip: Collection[str] = ()) -> Iterator[Node]:
+    """Yield a node and every named node below it, in the order of the text.
+
+    A descendant whose type is in `skip` is yielded, but what lies inside it is not.
+    """
+    yield node
+    # A list stands in for recursion, because generated code can nest deeper than Python's stack.
+    pending = node.named_children[::-1]
+    while pending:
+        current = pending.pop()
+        yield current
+        if current.type not in skip:
+            pending.extend(reversed(current.named_children))
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    """Yield the nodes that enclose a node, nearest first."""
+    parent = node.parent
+    while parent is not None:
+        yield parent
+        parent = parent.parent
+
+
+def is_comment(node: Node) -> bool:
+    """Return whether a node is a comment, in any of the grammars."""
+    return node.type in _COMMENTS
+
+
+def parts_of(node: Node | None) -> list[Node]:
+    """Return a node's named children without the comments, such as the arguments in an argument list."""
+    if node is None:
+        return []
+    return [child for child in node.named_children if not is_comment(child)]
+
+
+def text_of(node: Node | None) -> str:
+    """Return a node's source text. A missing node, such as an absent field, has none."""
+    if node is None or node.text is None:
+        return ""
+    return node.text.decode(errors="replace")
+
+
+def field_text(node: Node, field: str) -> str:
+    """Return the source text of one of a node's fields, such as a function's `name`."""
+    return text_of(node.child_by_field_name(field))
+
+
+def line_of(node: Node) -> int:
+    """Return the line on which a node starts, counted from 1."""
+    return node.start_point[0] + 1
+
+
+def last_line_of(node: Node) -> int:
+    """Return the line on which a node ends, counted from 1."""
+    return node.end_point[0] + 1
