@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from released.schemas import breaks
 
 from depone import __version__
 from depone.mcp import server
@@ -15,84 +16,16 @@ from support import cli
 
 ROOT = Path(__file__).parent.parent.parent
 NOW = {tool.name: tool.model_dump(by_alias=True) for tool in server.listed(False)}
-RELEASED = {tool["name"]: tool for tool in json.loads((ROOT / "tests/released/tools.json").read_bytes())}
 with_compat = pytest.mark.skipif(not COMPAT.exists(), reason="agentic-sdlc-mcp's schemas are not beside the checkout")
-LOWER, UPPER = ("minimum", "exclusiveMinimum", "minLength", "minItems"), ("maximum", "maxLength", "maxItems")
-
-
-def alternatives(schema, root):
-    schema = root["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-    choices = schema.get("anyOf") or schema.get("oneOf")
-    return [found for choice in choices for found in alternatives(choice, root)] if choices else [schema]
-
-
-def breaks(old, new, *, is_input, roots=None, at=""):
-    """How a caller of `old` would notice `new`. An input may only accept more, and an output only say more."""
-    roots = roots or (old, new)
-    olds, news = alternatives(old, roots[0]), alternatives(new, roots[1])
-    found = []
-    for one in olds if is_input else news:
-        pairs = [(one, other) if is_input else (other, one) for other in (news if is_input else olds)]
-        found += min(
-            (_plain_breaks(*pair, is_input, roots, at) for pair in pairs), key=lambda b: (at + " type" in b, len(b))
-        )
-    return found
-
-
-def _plain_breaks(old, new, is_input, roots, at):
-    values = [
-        set(side.get("enum") or [side["const"]]) if {"enum", "const"} & side.keys() else None for side in (old, new)
-    ]
-    if old.get("type") != new.get("type") or (values[1] and not (values[0] and values[0] <= values[1]) and is_input):
-        return [f"{at} type"]
-    required = [set(side.get("required", ())) for side in (old, new)]
-    found = [f"{at}.{name} required" for name in (required[1] - required[0] if is_input else required[0] - required[1])]
-    if is_input:
-        found += [f"{at} {key}" for key in LOWER if key in new and new[key] > old.get(key, -1)]
-        found += [f"{at} {key}" for key in UPPER if key in new and new[key] < old.get(key, float("inf"))]
-        found += [f"{at} default"] * (
-            not isinstance(old.get("default", []), list) and old["default"] != new.get("default")
-        )
-    for name, part in old.get("properties", {}).items():
-        other = new.get("properties", {}).get(name)
-        found += (
-            breaks(part, other, is_input=is_input, roots=roots, at=f"{at}.{name}") if other else [f"{at}.{name} gone"]
-        )
-    if "items" in old:
-        found += breaks(old["items"], new["items"], is_input=is_input, roots=roots, at=f"{at}[]")
-    return found
-
-
-@pytest.mark.parametrize("name", RELEASED)
-def test_only_additions_happen_to_a_released_tool(name):
-    assert breaks(RELEASED[name]["inputSchema"], NOW[name]["inputSchema"], is_input=True) == []
-    assert breaks(RELEASED[name]["outputSchema"], NOW[name]["outputSchema"], is_input=False) == []
-
-
-@pytest.mark.parametrize(
-    ("side", "edit"),
-    [
-        ("inputSchema", lambda s: s["properties"].pop("dryRun")),
-        ("inputSchema", lambda s: s["required"].append("owner")),
-        ("inputSchema", lambda s: s["properties"]["dryRun"].update(default=False)),
-        ("inputSchema", lambda s: s["properties"]["issues"].update(maxItems=10)),
-        ("inputSchema", lambda s: s["properties"]["issues"]["items"]["properties"]["riskLevel"]["enum"].pop()),
-        ("outputSchema", lambda s: s["properties"]["issues"]["items"]["properties"].pop("url")),
-        ("outputSchema", lambda s: s["properties"]["count"].update(type="string")),
-        ("outputSchema", lambda s: s["required"].remove("count")),
-    ],
-)
-def test_the_comparison_sees_a_break(side, edit):
-    old = NOW["create_issue_set"][side]
-    edit(new := json.loads(json.dumps(old)))
-    assert breaks(old, new, is_input=side == "inputSchema")
 
 
 @with_compat
 def test_every_input_that_the_peer_accepts_is_accepted():
     assert NOW.keys() - compat().keys() == {"check_change", "task_start", "task_status", "task_step"}
     for name, tool in compat().items():
-        assert breaks(tool["inputSchema"], NOW[name]["inputSchema"], is_input=True) == [], name
+        found = set(breaks(tool["inputSchema"], NOW[name]["inputSchema"], is_input=True))
+        # Depone's schema names no default here, since the labels that apply come from the policy.
+        assert found <= {".blockingLabels has another default"}, name
         assert NOW[name]["annotations"]["readOnlyHint"] == tool["annotations"]["readOnlyHint"]
 
 

@@ -1,0 +1,7 @@
+pools:
+  cnb:
+    accounts:
+      main:
+        tokenEnv: CNB_TOKEN
+        repo: acme/windows
+        quotaHours: 10
