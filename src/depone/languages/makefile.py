@@ -3,12 +3,19 @@
 import re
 from dataclasses import dataclass, field
 
+from depone.languages.formats import Parts
+
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 
 _ASSIGNMENT = re.compile(r"(export\s+|override\s+)?([\w.-]+)\s*([:?+!]{0,2})=\s*(.*)")
-_TARGET = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*)(?:;(.*))?")
+_TARGET = re.compile(r"(?P<names>[^\s:=#][^:=#]*)::?(?!=)(?P<needs>[^;#]*)(?:;(?P<recipe>.*))?")
 _REFERENCE = re.compile(r"\$\$|\$[({]([\w.-]+)[)}]")
 _ABOUT_TESTS = re.compile(r"(?<!la)test|^check$", re.I)
+
+# Variables and targets can refer to each other without end, so each search has a bound.
+_MOST_ROUNDS = 8
+_MOST_TARGETS = 200
+_LONGEST_LINE = 20_000
 
 
 @dataclass
@@ -22,69 +29,130 @@ class Block:
 
 
 class Makefile:
+    """The rules and variables of a Makefile."""
+
     def __init__(self, text: str) -> None:
         self.blocks: list[Block] = []
         self._variables = {"MAKE": "make", "CURDIR": ".", "PWD": "."}
         self._exported: list[str] = []
-        rule = None
         for line in re.sub(r"\\\n\s*", " ", text).split("\n"):
-            if line.startswith("\t") and rule:
-                rule.text += f"\n{line}"
-                rule.recipe.append(line)
-            elif not line.strip() or line.lstrip().startswith("#"):
-                continue
-            elif assignment := _ASSIGNMENT.fullmatch(line.strip()):
-                self._assign(*assignment.groups(""))
-                self.blocks.append(Block(line, (assignment[2],)))
-                rule = None
-            elif target := _TARGET.match(line):
-                rule = Block(line, tuple(target[1].split()), tuple(target[2].split()), [target[3] or ""])
-                self.blocks.append(rule)
-            else:
-                self._exported += line.split()[1:] if line.startswith("export ") else []
-                self.blocks.append(Block(line))
-                rule = None
+            if line.startswith("\t") and self.blocks and self.blocks[-1].recipe:
+                self.blocks[-1].text += f"\n{line}"
+                self.blocks[-1].recipe.append(line)
+            elif line.strip() and not line.lstrip().startswith("#"):
+                self.blocks.append(self._read_block(line))
 
-    def _assign(self, prefix: str, name: str, operator: str, value: str) -> None:
+    def _read_block(self, line: str) -> Block:
+        assignment = _ASSIGNMENT.fullmatch(line.strip())
+        if assignment:
+            prefix, name, operator, value = assignment.groups("")
+            self._assign(name, operator, value)
+            if prefix.startswith("export"):
+                self._exported.append(name)
+            return Block(line, (name,))
+        target = _TARGET.match(line)
+        if target:
+            parts = target.groupdict("")
+            # A rule's recipe always has a first line, though it may be empty. That tells a rule from other blocks.
+            return Block(line, tuple(parts["names"].split()), tuple(parts["needs"].split()), [parts["recipe"]])
+        if line.startswith("export "):
+            self._exported += line.split()[1:]
+        return Block(line)
+
+    def _assign(self, name: str, operator: str, value: str) -> None:
         value = value.partition(" #")[0].strip()
         if operator == "+":
             value = f"{self._variables.get(name, '')} {value}"
         if operator != "?" or name not in self._variables:
             self._variables[name] = value
-        if prefix.startswith("export"):
-            self._exported.append(name)
 
     def expand(self, text: str) -> str:
-        """Fills in plain variables. Functions such as $(shell …) stay as they are."""
-        for _ in range(8):
-            filled = _REFERENCE.sub(lambda match: self._variables.get(match[1], "") if match[1] else "$$", text)
-            if filled == text or len(filled) > 20_000:
+        """Fill in plain variables. Functions such as $(shell …) stay as they are."""
+        for _ in range(_MOST_ROUNDS):
+            filled = _REFERENCE.sub(self._value_of, text)
+            if filled == text or len(filled) > _LONGEST_LINE:
                 break
             text = filled
         return text.replace("$$", "$")
 
+    def _value_of(self, reference: re.Match[str]) -> str:
+        if reference[0] == "$$":
+            return "$$"
+        return self._variables.get(reference[1], "")
+
     def exports(self) -> dict[str, str]:
+        """Return the variables that recipes find in their environment."""
         return {name: self.expand(self._variables[name]) for name in self._exported if name in self._variables}
 
-    def commands(self, target: str, seen: set[str] | None = None) -> list[str]:
-        """The shell lines that `make TARGET` would run, prerequisites first."""
-        seen = set() if seen is None else seen
-        if target in seen or len(seen) > 200:
+    def targets(self) -> list[str]:
+        """Return the names of the rules."""
+        names: list[str] = []
+        for block in self.blocks:
+            if block.recipe:
+                names += block.names
+        return names
+
+    def commands(self, target: str) -> list[str]:
+        """Return the shell lines that `make TARGET` would run, prerequisites first."""
+        return self._commands(target, set())
+
+    def _commands(self, target: str, seen: set[str]) -> list[str]:
+        if target in seen or len(seen) > _MOST_TARGETS:
             return []
         seen.add(target)
-        rules = [block for block in self.blocks if block.recipe and target in block.names]
-        lines = [line for rule in rules for need in rule.needs for line in self.commands(need, seen)]
-        recipe = next((rule.recipe for rule in reversed(rules) if any(rule.recipe)), [])
-        for line in recipe:
-            line = self.expand(line).strip().lstrip("@-+ ")
-            again = re.fullmatch(r"make\s+([\w.-]+)", line)
-            lines += self.commands(again[1], seen) if again else [line]
-        return [line for line in lines if line]
+        lines = []
+        recipe: list[str] = []
+        for rule in self.blocks:
+            if not rule.recipe or target not in rule.names:
+                continue
+            for needed in rule.needs:
+                lines += self._commands(needed, seen)
+            if any(rule.recipe):
+                recipe = rule.recipe  # Of several recipes for one target, make runs the last.
+        for written in recipe:
+            line = self.expand(written).strip().lstrip("@-+ ")
+            make_again = re.fullmatch(r"make\s+([\w.-]+)", line)
+            if make_again:
+                lines += self._commands(make_again[1], seen)
+            elif line:
+                lines.append(line)
+        return lines
 
     def test_names(self) -> set[str]:
-        """The targets and variables that are about tests, and the variables that those use."""
-        names = {name for block in self.blocks for name in block.names if _ABOUT_TESTS.search(name)}
-        for _ in range(8):
-            texts = [block.text for block in self.blocks if names.intersection(block.names)]
-            names |= {name for text in texts for name in _REFERENCE.findall(text) if name}
+        """Return the targets and variables that are about tests, and the variables that those use."""
+        names: set[str] = set()
+        for block in self.blocks:
+            names.update(filter(_ABOUT_TESTS.search, block.names))
+        for _ in range(_MOST_ROUNDS):
+            text = "\n".join(block.text for block in self.blocks if names.intersection(block.names))
+            names.update(filter(None, _REFERENCE.findall(text)))
         return names
+
+
+class MakefileFormat:
+    """Takes a Makefile apart into the blocks that are about tests and the others."""
+
+    def split(self, text: str) -> Parts:
+        build, tests = _separate(text)
+        test_lines = [line.strip() for line in tests.split("\n")]
+        commands = [line for line in test_lines if line and not line.startswith("#")]
+        return Parts(build=" ".join(build.split()), tests="\n".join(commands))
+
+    def blend(self, code: str, tests: str) -> str:
+        build_blocks, _ = _separate(code)
+        _, test_blocks = _separate(tests)
+        return f"{build_blocks}\n{test_blocks}\n"
+
+
+def _separate(text: str) -> tuple[str, str]:
+    """Return the text of the blocks about building, and that of the blocks about tests."""
+    parsed = Makefile(text)
+    names = parsed.test_names()
+    build = []
+    tests = []
+    for block in parsed.blocks:
+        if names.intersection(block.names):
+            tests.append(f"{block.text}\n")
+        else:
+            build.append(f"{block.text}\n")
+    return "".join(build), "".join(tests)

@@ -1,87 +1,66 @@
-"""Files that hold both build settings and the test runner's, and how to take the two apart."""
+"""Files that hold both build settings and test settings, and how to take the two apart.
 
-import json
+A file that cannot be read counts as a test setting from its first line to its last, since it may hide one.
+"""
+
 import posixpath
-import re
-from typing import Any
 
 from depone.core.change import ChangedFile
 from depone.languages import makefile
-from depone.languages.makefile import Makefile
-
-_TEST_SECTION = re.compile(r"\[+\s*(tool[.:]\s*)?[\"']?(pytest|coverage|tox|testenv|test)\b")
-_HEADER = re.compile(r"^(?=[ \t]*\[+[\w.:\"' -]+\]+[ \t]*(?:#.*)?$)", re.M)
-_PACKAGE_KEYS = ("jest", "vitest", "mocha", "ava", "c8", "nyc")
-_VITE = re.compile(r"vite\.config\.[cm]?[jt]s")
+from depone.languages.formats import MixedFormat, Parts
+from depone.languages.javascript import settings as javascript
+from depone.languages.javascript.package import read_package as read_package
+from depone.languages.javascript.package import scripts_of as scripts_of
+from depone.languages.python import settings as python
+from depone.languages.rust import settings as rust
 
 
 def is_mixed(path: str) -> bool:
-    name = posixpath.basename(path)
-    return name in ("pyproject.toml", "setup.cfg", "Cargo.toml", "package.json", *makefile.NAMES) or bool(
-        _VITE.fullmatch(name)
-    )
+    """Return whether a file can hold both build settings and test settings."""
+    return _format_of(path) is not None
 
 
 def test_part(path: str, text: str | None) -> str:
-    """What a mixed file says about tests, in a form that ignores comments and layout."""
-    lines = _split(path, text or "")[1].split("\n")
-    return "\n".join(line.strip() for line in lines if line.strip() and not line.lstrip().startswith("#"))
+    """Return what a mixed file says about tests, in a form that ignores comments, layout and spelling."""
+    parts = _split(path, text)
+    if parts is None:
+        return text or ""
+    return parts.tests
 
 
 def only_tests_differ(path: str, old: str | None, new: str | None) -> bool:
-    return _split(path, old or "")[0].split() == _split(path, new or "")[0].split()
+    """Return whether two versions of a mixed file have the same build settings."""
+    before = _split(path, old)
+    after = _split(path, new)
+    return before is not None and after is not None and before.build == after.build
 
 
 def touches_settings(file: ChangedFile) -> bool:
-    if is_mixed(file.path) and file.role != "support":
-        return file.unread is not None or test_part(file.path, file.old) != test_part(file.path, file.new)
-    return "settings" in file.roles
+    """Return whether a changed file may alter which tests run, or how."""
+    if not is_mixed(file.path) or file.role == "support":
+        return "settings" in file.roles
+    if file.unread is not None:
+        return True
+    return test_part(file.path, file.old) != test_part(file.path, file.new)
 
 
 def blend(path: str, code: str, tests: str) -> str:
-    """The file with one version's build settings and another's test settings."""
-    own, theirs = _split(path, code)[0], _split(path, tests)[1]
-    if posixpath.basename(path) != "package.json":
-        return f"{own}\n{theirs}\n"
-    package, wanted = read_package(own), read_package(theirs)
-    return json.dumps(package | wanted | {"scripts": scripts_of(package) | scripts_of(wanted)}, indent=2)
+    """Return a mixed file with the build settings of one version and the test settings of another."""
+    mixed_format = _format_of(path)
+    if mixed_format is None or mixed_format.split(code) is None or mixed_format.split(tests) is None:
+        return tests
+    return mixed_format.blend(code, tests)
 
 
-def read_package(text: str) -> dict[str, Any]:
-    try:
-        package = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return package if isinstance(package, dict) else {}
+def _split(path: str, text: str | None) -> Parts | None:
+    mixed_format = _format_of(path)
+    if mixed_format is None:
+        return None
+    return mixed_format.split(text or "")
 
 
-def scripts_of(package: dict[str, Any]) -> dict[str, str]:
-    scripts = package.get("scripts")
-    return {key: value for key, value in scripts.items() if isinstance(value, str)} if isinstance(scripts, dict) else {}
-
-
-def _split(path: str, text: str) -> tuple[str, str]:
-    """The part about building and the part about tests."""
+def _format_of(path: str) -> MixedFormat | None:
     name = posixpath.basename(path)
-    if name == "package.json":
-        return _split_package(text)
-    if _VITE.fullmatch(name):  # A program cannot be taken apart, so one that configures tests goes with them.
-        return ("", text) if re.search(r"\btest\s*:", text) else (text, "")
     if name in makefile.NAMES:
-        parsed = Makefile(text)
-        names = parsed.test_names()
-        pieces = [(block.text + "\n", bool(names.intersection(block.names))) for block in parsed.blocks]
-    else:
-        pieces = [(part, bool(_TEST_SECTION.match(part.lstrip()))) for part in _HEADER.split(text)]
-    return "".join(part for part, tests in pieces if not tests), "".join(part for part, tests in pieces if tests)
-
-
-def _split_package(text: str) -> tuple[str, str]:
-    package = read_package(text)
-    scripts = scripts_of(package)
-    tests = {key: package.pop(key) for key in _PACKAGE_KEYS if key in package}
-    about = {key: value for key, value in scripts.items() if re.search(r"(?<!la)test|jest", f"{key} {value}")}
-    if about:
-        tests["scripts"] = about
-    package["scripts"] = {key: value for key, value in scripts.items() if key not in about}
-    return json.dumps(package), json.dumps(tests, indent=0, sort_keys=True, ensure_ascii=False) if tests else ""
+        return makefile.MakefileFormat()
+    return (python.FORMATS | rust.FORMATS).get(name) or javascript.format_of(name)
