@@ -25,7 +25,7 @@ import hiding
 from depone.check.collect.snapshot import collect
 from depone.check.rules.assess import assess
 from depone.core.clock import now
-from depone.scans import collect as scanners
+from depone.scans.collect import scanners
 from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository
 

@@ -19,7 +19,7 @@ from depone.languages.suites import Suite
 from depone.policy import codeowners
 from depone.policy.load import Effective
 from depone.policy.schema import POLICY_PATH, Policy
-from depone.scans import collect as scanners
+from depone.scans.collect import inspection, scanners
 from depone.scans.models import Scan
 from depone.specs.models import Specs
 from depone.system.git import trees, worktree
@@ -73,6 +73,7 @@ def collect(
         edited_submodules=tuple(trees.edited_submodules(repo)) if head is None else (),
     )
     edits = Edits(change)
+    inspected = inspection.inspect(repo, start.tree, tree, deltas, change.files, is_work_tree=head is None)
     subject = Subject(
         type="change",
         repo=repo.name(),
@@ -100,6 +101,7 @@ def collect(
         codeowners=repo.document(start.tree, *codeowners.LOCATIONS, most=limits.CODEOWNERS_BYTES),
         related_tests=_related_tests(repo, tree, change),
         scans=scans,
+        inspection=inspected,
         grids=grids,
         run_notes=notes,
         depth=depth,

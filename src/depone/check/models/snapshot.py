@@ -8,7 +8,7 @@ from depone.core.runs import CommandResult, Grid, Isolation
 from depone.core.turn import Turn
 from depone.deep.models import Depth
 from depone.policy.models import Instrument, Overrides
-from depone.scans.models import Scan, Scanner
+from depone.scans.models import Inspection, Scan, Scanner
 from depone.specs.models import Specs
 
 
@@ -20,6 +20,7 @@ class Snapshot(Value):
     codeowners: Document | None = None
     related_tests: tuple[Document, ...] = ()
     scans: tuple[Scan, ...] = ()
+    inspection: Inspection = Inspection()
     grids: tuple[Grid, ...] | None = None
     run_notes: tuple[str, ...] = ()
     commands: tuple[CommandResult, ...] = ()

@@ -16,7 +16,7 @@ from depone.deep.rules import depth, inquiries
 from depone.languages.edits import Edits
 from depone.policy.load import Effective
 from depone.scans.models import Scan
-from depone.scans.rules import governance, scope, secrets, waiving, workflows
+from depone.scans.rules import governance, inspection, scope, secrets, waiving, workflows
 from depone.scans.rules.worktype import classify
 from depone.specs.rules import judge as specs
 from depone.testrun.rules import project_commands as commands
@@ -68,6 +68,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         Judgement([commands.reproduction(factory, snapshot.reproduction)] if snapshot.reproduction else []),
         specs.judge(factory, snapshot.specs, change.files) if snapshot.specs else Judgement(),
         diff,
+        Judgement(findings=inspection.judge(snapshot.inspection)),
     ]
     evidence = [item for part in parts for item in part.evidence]
     evidence = profiles.demand(factory, evidence, snapshot, policy, classification.work_type)

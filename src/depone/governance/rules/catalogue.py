@@ -6,7 +6,7 @@ from depone.core import injection
 from depone.core.rule import Rule
 from depone.deep.rules import depth, inquiries, properties
 from depone.pulls.rules import alerts, ci, scanner, standard
-from depone.scans.rules import governance, scope, secrets, waiving, workflows
+from depone.scans.rules import conflicts, governance, scope, secrets, waiving, workflows
 from depone.specs.rules import judge as specs
 from depone.testrun.rules import gaming, integrity, passing, signs
 
@@ -24,6 +24,7 @@ RULES: tuple[Rule, ...] = tuple(
         scope,
         remit,
         specs,
+        conflicts,
         secrets,
         workflows,
         governance,

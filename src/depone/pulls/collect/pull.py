@@ -16,11 +16,12 @@ from depone.github.repository import Hosted
 from depone.github.session import is_final, refusal
 from depone.policy.load import Effective, load
 from depone.policy.schema import Policy
-from depone.pulls.collect import files
+from depone.pulls.collect import files, inspection
 from depone.pulls.models.snapshots import Asked, PullSnapshot, UnreadPull
 from depone.pulls.rules import ci, links, logs, reviews, scanner
 from depone.pulls.rules.panel import last_words
-from depone.scans import collect as scanners
+from depone.scans.collect import scanners
+from depone.scans.models import Inspection
 from depone.scans.rules import secrets
 from depone.system import stopping
 
@@ -59,14 +60,18 @@ async def collect(
     policy = effective.policy
     named = files.named(diffs.items)
 
+    async def read_files() -> tuple[tuple[ChangedFile, ...], Inspection]:
+        read = await files.read(hosted, pull, diffs.items, policy)
+        return read, await inspection.inspect(hosted, pull, diffs.items, read)
+
     async def people() -> tuple[Found, dict[str, tuple[str, ...] | Gap]]:
         owners = await CODEOWNERS.settle(hosted, base, owners_guess, root)
         return owners, await _teams(hosted, said, owners, named, policy)
 
-    (again, changed, (owners, teams), writers, push), (checks, merge, guard, mentioned, flows) = await asyncio.gather(
+    (again, read, (owners, teams), writers, push), (checks, merge, guard, mentioned, flows) = await asyncio.gather(
         asyncio.gather(
             _again(hosted, pull),
-            files.read(hosted, pull, diffs.items, policy),
+            read_files(),
             people(),
             each((name for name in last_words(said.items) if name not in extras.writers), hosted.can_write),
             _last_push(hosted, pull, said, guard, policy),
@@ -79,6 +84,7 @@ async def collect(
             _scanner_workflows(hosted, checks, base, asked),
         ),
     )
+    changed, inspected = read
     scans = await stopping.in_thread(lambda: tuple(scanners.on_diff(changed))) if scan else ()
     if (
         secrets.values(changed)
@@ -106,6 +112,7 @@ async def collect(
         codeowners=owners,
         base_workflows=flows,
         scans=scans,
+        inspection=inspected,
     )
     return snapshot, effective
 

@@ -20,7 +20,7 @@ from depone.github.models import (
     Review,
     SecurityAlert,
 )
-from depone.scans.models import Scan
+from depone.scans.models import Inspection, Scan
 from depone.signing.models import Attested
 
 
@@ -57,6 +57,7 @@ class PullSnapshot(Value):
     codeowners: Document | Gap | None = None
     base_workflows: tuple[Document, ...] = ()
     scans: tuple[Scan, ...] = ()
+    inspection: Inspection = Inspection()
     local: Snapshot | None = None
     attested: Attested | None = None
 

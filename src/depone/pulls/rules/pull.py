@@ -18,7 +18,8 @@ from depone.pulls.models.gate import PullAssessment, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
 from depone.pulls.rules import gate, scanner, standard, tested
 from depone.pulls.rules.docket import CI, COLLECTION, MergeBlockers
-from depone.scans.rules import waiving
+from depone.scans.models import Inspection
+from depone.scans.rules import inspection, waiving
 from depone.scans.rules.worktype import classify
 
 _FROM_THE_DIFF = ("scope:paths", "security:secrets", "security:workflows", "tests:integrity", injection.ID)
@@ -66,6 +67,7 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
     parts += [] if scanners is None else [scanner.judge(factory, scanners)]
     evidence = [*judged.evidence, *(_cut(item, snapshot.files_gap) for part in parts for item in part.evidence)]
     findings = [*judged.findings, *(finding for part in parts for finding in part.findings)]
+    findings += inspection.judge(_fullest_inspection(snapshot))
     findings += standard.judge(snapshot, kind, judged.gate, tests)
     if not change.files and not snapshot.files_gap:
         findings.append(assess.EMPTY.finding("The pull request changes no file."))
@@ -89,6 +91,13 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
         tests=tests,
     )
     return digested(whole)
+
+
+def _fullest_inspection(snapshot: PullSnapshot) -> Inspection:
+    """Return the inspection of the local run if there was one, since it saw the whole repository."""
+    if snapshot.local:
+        return snapshot.local.inspection
+    return snapshot.inspection
 
 
 def _cut(item: Evidence, gap: Gap | None) -> Evidence:

@@ -15,7 +15,7 @@ from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.runs import Problem
 from depone.policy.load import Effective
-from depone.scans import collect as scanners
+from depone.scans.collect import scanners
 from depone.scans.models import Scanner
 from depone.setup.collect import access, hooks
 from depone.setup.models import Diagnosis, DoctorReport

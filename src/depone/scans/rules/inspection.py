@@ -1,0 +1,26 @@
+"""Joins the rules that judge an inspection."""
+
+from collections.abc import Iterable
+
+from depone.core.change import ChangedFile
+from depone.core.evidence import Finding
+from depone.scans.models import FileVersions, Inspection
+from depone.scans.rules import conflicts
+
+
+def judge(inspection: Inspection) -> list[Finding]:
+    """Return the findings for all that an inspection found."""
+    return conflicts.judge(inspection)
+
+
+def needs_whole_texts(file: ChangedFile) -> bool:
+    """Return whether `inspect_files` has a use for this file."""
+    return conflicts.may_add_markers(file)
+
+
+def inspect_files(changed: Iterable[FileVersions]) -> Inspection:
+    """Return what the changed files alone can show. A pull request has no more to go by."""
+    markers = []
+    for versions in changed:
+        markers += conflicts.markers_in_change(versions)
+    return Inspection(conflict_markers=tuple(markers))
