@@ -6,6 +6,8 @@ import pytest
 
 from depone.core import limits
 from depone.core.errors import DeponeError
+from depone.system.git import trees
+from depone.system.git.repository import Repository
 from support import CALC, FIXED, Project, noise
 
 
@@ -120,3 +122,12 @@ def test_too_many_files_are_refused(project):
     project.commit().write({f"{n // 1000}/{n}": "" for n in range(limits.CHANGED_FILES + 1)})
     with pytest.raises(DeponeError, match="50,000"):
         project.read()
+
+
+def test_a_root_whose_name_has_a_line_break(tmp_path):
+    project = Project(tmp_path / 'new\nline "quoted"').commit({"a.py": "1"})
+    repo = Repository.find(project.root)
+    assert (repo.root, repo.common_dir) == (project.root, project.root / ".git")
+    trees.check_out(repo, repo.tree("HEAD"), tmp_path / "copy", repo.commit("HEAD"))
+    assert Project(tmp_path / "copy").git("show", "HEAD:a.py") == "1"
+    assert project.read({"a.py": "2"}).assessment.changed_files == 1

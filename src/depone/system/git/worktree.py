@@ -3,25 +3,30 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from depone.core import limits
 from depone.core.errors import DeponeError
-from depone.system.git.repository import Repository
+from depone.system.git import large_blobs
+from depone.system.git.repository import Repository, join_rows, split_rows
 
 # Never part of a change while untracked, even where .gitignore forgets them.
-_INSTALLED = ("node_modules", ".venv", "__pycache__")
+INSTALLED = ("node_modules", ".venv", "__pycache__")
+_EXCLUDE_INSTALLED = tuple(f"--exclude={name}" for name in INSTALLED)
+_STANDARD_RULES = "--exclude-standard"
 
 
 @contextmanager
 def spare_index() -> Iterator[dict[str, str]]:
+    """Yield the environment in which Git uses an empty, temporary index."""
     with tempfile.TemporaryDirectory(prefix="depone-") as folder:
         yield {"GIT_INDEX_FILE": os.path.join(folder, "index")}
 
 
 def refuse_past_limit(files: int) -> None:
+    """Raise if a change has too many files."""
     if files > limits.CHANGED_FILES:
         raise DeponeError(
             f"The change has {files:,} files, and the limit is {limits.CHANGED_FILES:,}.",
@@ -30,56 +35,82 @@ def refuse_past_limit(files: int) -> None:
 
 
 def snapshot(repo: Repository) -> str:
-    """Staged, unstaged and untracked files, as `git add --all` would record them."""
-    with spare_index() as env:
-        if (index := repo.own_index or repo.git_dir / "index").exists():
-            shutil.copy2(index, env["GIT_INDEX_FILE"])  # Git needs its time to spot racy edits.
-        tracked = repo.run("ls-files", "-v", "-z", env=env).split(b"\0")[:-1]
+    """Return the tree of the staged, unstaged and untracked files, as `git add --all` would record them."""
+    with spare_index() as env, large_blobs.bounded(repo, env):
+        _copy_index(repo, env)
+        tracked = split_rows(repo.run("ls-files", "-v", "-z", env=env))
         _unhide(repo, tracked, env)
         if tracked:
             repo.run("add", "--update", env=env)
-        files = _untracked(repo, env)
+        files, _ = untracked(repo, env)
         refuse_past_limit(len(files))
         if files:
-            repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_joined(files), env=env)
+            repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_rows(files), env=env)
         return repo.run("write-tree", env=env).decode().strip()
 
 
-def _unhide(repo: Repository, tracked: list[bytes], env: dict[str, str]) -> None:
-    """An edit counts even if the index was told to overlook the file."""
-    assumed = [row[2:] for row in tracked if row[:1].islower()]
-    skipped = [row[2:] for row in tracked if row[:1] in b"Ss" and (repo.root / os.fsdecode(row[2:])).exists()]
-    for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+def _copy_index(repo: Repository, env: Mapping[str, str]) -> None:
+    index = repo.git_dir / "index"
+    if repo.own_index:
+        index = repo.own_index
+    if index.exists():
+        # The copy keeps the index's time, which Git needs to spot a file edited in that same moment.
+        shutil.copy2(index, env["GIT_INDEX_FILE"])
+
+
+def _unhide(repo: Repository, tracked: Sequence[bytes], env: Mapping[str, str]) -> None:
+    """Make an edit count even if the index was told to overlook the file. `tracked` comes from `ls-files -v`."""
+    assumed_unchanged = []
+    skipped = []
+    for row in tracked:
+        tag, path = row[:1], row[2:]
+        if tag.islower():
+            assumed_unchanged.append(path)
+        # A skipped file that is missing lies outside a sparse checkout, and was not deleted.
+        if tag.upper() == b"S" and (repo.root / os.fsdecode(path)).exists():
+            skipped.append(path)
+    for flag, paths in (("--no-assume-unchanged", assumed_unchanged), ("--no-skip-worktree", skipped)):
         if paths:
-            repo.run("update-index", flag, "-z", "--stdin", stdin=_joined(paths), env=env)
+            repo.run("update-index", flag, "-z", "--stdin", stdin=join_rows(paths), env=env)
 
 
-def _untracked(repo: Repository, env: dict[str, str]) -> list[bytes]:
-    excludes = [f"--exclude={name}" for name in _INSTALLED]
-    paths = repo.run("ls-files", "--others", "--exclude-standard", *excludes, "-z", env=env).split(b"\0")[:-1]
-    environments = [
-        path.removesuffix(b"pyvenv.cfg")
-        for path in paths
-        if path.endswith(b"/pyvenv.cfg") and interpreter_in((repo.root / os.fsdecode(path)).parent)
-    ]
-    left_out = (*environments, *(path for path in paths if path.endswith(b"/")))  # The latter are other repositories.
-    return [path for path in paths if not path.startswith(left_out)]
+def untracked(
+    repo: Repository, env: Mapping[str, str], rules: str = _STANDARD_RULES
+) -> tuple[list[bytes], list[bytes]]:
+    """Return the files that the index lacks and no rule ignores, and the folders that were left out.
+
+    Those folders are other repositories and virtual environments. `rules` is an option of `git ls-files`.
+    """
+    paths = split_rows(repo.run("ls-files", "--others", rules, *_EXCLUDE_INSTALLED, "-z", env=env))
+    left_out = []
+    for path in paths:
+        if path.endswith(b"/"):
+            # Git names only the folder of another repository.
+            left_out.append(path)
+        elif path.endswith(b"/pyvenv.cfg") and interpreter_in((repo.root / os.fsdecode(path)).parent):
+            left_out.append(path.removesuffix(b"pyvenv.cfg"))
+    prefixes = tuple(left_out)
+    files = [path for path in paths if not path.startswith(prefixes)]
+    return files, [folder.removesuffix(b"/") for folder in left_out]
 
 
 def interpreter_in(folder: Path) -> Path | None:
-    return next((path for path in (folder / "bin/python", folder / "Scripts/python.exe") if path.exists()), None)
+    """Return the Python of a virtual environment, or None if the folder is not one."""
+    for path in (folder / "bin/python", folder / "Scripts/python.exe"):
+        if path.exists():
+            return path
+    return None
 
 
-def ignored(repo: Repository) -> list[str]:
-    """Ignored files and folders, outermost only."""
-    excludes = [f"--exclude={name}" for name in _INSTALLED]
-    rows = repo.run("ls-files", "--others", "--ignored", "--exclude-standard", *excludes, "--directory", "-z")
-    outermost: list[bytes] = []
-    for row in sorted(rows.split(b"\0")[:-1]):
-        if not (outermost and outermost[-1].endswith(b"/") and row.startswith(outermost[-1])):
-            outermost.append(row)
-    return [os.fsdecode(row).rstrip("/") for row in outermost]
-
-
-def _joined(paths: list[bytes]) -> bytes:
-    return b"".join(path + b"\0" for path in paths)
+def ignored(repo: Repository, env: Mapping[str, str] | None = None, rules: str = _STANDARD_RULES) -> list[str]:
+    """Return the outermost ignored files and folders. A folder that holds only ignored files is among them."""
+    options = ("--others", "--ignored", rules, *_EXCLUDE_INSTALLED, "--directory", "-z")
+    outermost = []
+    folder = None
+    for path in sorted(split_rows(repo.run("ls-files", *options, env=env))):
+        if folder and path.startswith(folder):
+            continue
+        if path.endswith(b"/"):
+            folder = path
+        outermost.append(os.fsdecode(path).rstrip("/"))
+    return outermost
