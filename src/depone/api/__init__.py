@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from depone.api import check_change as _check
@@ -26,6 +26,8 @@ def check(
     deep: bool = False,
     budget: float = limits.MUTANT_SECONDS,
     sandbox: bool = False,
+    must_pass: Sequence[str] = (),
+    intended: Sequence[str] = (),
     progress: Callable[[str], None] | None = None,
 ) -> Assessment:
     """What `depone check` gives in the repository at `path`. Raises DeponeError for bad input."""
@@ -39,8 +41,17 @@ def check(
         deep=deep,
         budget=budget,
         sandbox=sandbox,
+        must_pass=_several(must_pass),
+        intended=_several(intended),
     )
     return _check.check(request, progress or (lambda _: None), warnings.warn)
+
+
+def _several(texts: Sequence[str]) -> tuple[str, ...]:
+    # A string is a sequence too, and its letters are not what the caller means.
+    if isinstance(texts, str):
+        return (texts,)
+    return tuple(texts)
 
 
 def pr(

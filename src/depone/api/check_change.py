@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from depone.check.collect.snapshot import collect
+from depone.check.collect import intent
+from depone.check.collect.snapshot import collect, with_must_pass
 from depone.check.rules.assess import assess
 from depone.core import limits
 from depone.core.base import Value
@@ -31,6 +32,8 @@ class CheckRequest(Value):
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     cluster: str | None = Field(default=None, description="The address of a Dask scheduler to run them on.")
     sandbox: bool = Field(default=False, description="Run the project's code in the sandbox.")
+    must_pass: tuple[str, ...] = Field(default=(), description="Tests of the base that the change was to mend.")
+    intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, each as `TEST: reason`.")
 
 
 def check(
@@ -45,6 +48,7 @@ def check(
         raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
     if request.cluster and not request.deep:
         raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
+    must_pass = intent.typed_names(request.must_pass)
     found = collect(
         request.path,
         base=request.base,
@@ -56,14 +60,16 @@ def check(
         budget=request.budget if request.deep else None,
         cluster=request.cluster,
         sandbox=request.sandbox,
+        intended=intent.typed_claims(request.intended),
     )
-    found = looking.in_context(found, with_task=request.head is None)
+    found = with_must_pass(found, must_pass, request.fresh, progress)
+    found = looking.in_context(found, with_task=request.head is None, fresh=request.fresh, progress=progress)
     if keep:
-        from depone.history.rules import (
-            replay,  # It brings the rules of pull requests, which a plain check need not load.
-        )
+        # This brings the rules of pull requests, which a plain check need not load.
+        from depone.history.rules import replay
 
-        keep(saved := seal(found.snapshot, found.policy, now()))
+        saved = seal(found.snapshot, found.policy, now())
+        keep(saved)
         result = replay.judge(saved)
     else:
         result = assess(found.snapshot, found.policy, now(), found.edits)

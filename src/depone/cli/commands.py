@@ -86,6 +86,8 @@ def check(
     *,
     base: str | None = None,
     head: str | None = None,
+    must_pass: list[str] | None = None,
+    intended: list[str] | None = None,
     deep: bool = False,
     budget: Seconds = limits.MUTANT_SECONDS,
     cluster: str | None = None,
@@ -106,6 +108,10 @@ def check(
         Measure from the merge base with this ref, instead of the default branch.
     head
         Check this commit instead of the work tree.
+    must_pass
+        A test that the change was to mend. The base's version of it has to pass. Repeat for more.
+    intended
+        "TEST: reason", for a test or test file that was corrected on purpose. Repeat for more.
     deep
         Also find changed lines that no test runs, and wrong edits of them that no test notices.
     budget
@@ -143,6 +149,8 @@ def check(
         budget=budget,
         cluster=cluster,
         sandbox=sandbox,
+        must_pass=tuple(must_pass or ()),
+        intended=tuple(intended or ()),
     )
     with progress() as step:
         result = operation.check(request, step, say, keep, beside := Beside(format == "html"))

@@ -44,6 +44,7 @@ def start(
     risk: Risk | None = None,
     mode: Mode | None = None,
     profile: Literal["fast", "assist", "review", "guarded", "regulated"] | None = None,
+    must_pass: Texts = None,
     format: Readable = "text",
     output: Path | None = None,
 ) -> int:
@@ -63,11 +64,20 @@ def start(
         The least ceremony. Depone may ask for more.
     profile
         The profile, where the policy sets none.
+    must_pass
+        A test that the task is to mend. As it is written now, it has to pass at the end.
     """
     from depone.tasks.commands import task as operation
 
     options = operation.StartOptions(
-        goal=goal, allow=tuple(allow or ()), forbid=tuple(forbid or ()), issue=issue, type=type, risk=risk, mode=mode
+        goal=goal,
+        allow=tuple(allow or ()),
+        forbid=tuple(forbid or ()),
+        issue=issue,
+        type=type,
+        risk=risk,
+        mode=mode,
+        must_pass=tuple(must_pass or ()),
     )
     return _show(Destination(output), operation.start(Path(), options, profile), format)
 
@@ -93,9 +103,15 @@ def advance(*, epoch: Number = None, format: Readable = "text", output: Path | N
 
 
 @task.command(sort_key=3)
-def verify(*, format: Readable = "text", output: Path | None = None) -> int:
-    """Check the change since the start. Exits 1 if it does not pass."""
-    return _step(format, output, action="verify")
+def verify(*, intended: Texts = None, format: Readable = "text", output: Path | None = None) -> int:
+    """Check the change since the start. Exits 1 if it does not pass.
+
+    Parameters
+    ----------
+    intended
+        "TEST: reason", for a test or test file that was corrected on purpose.
+    """
+    return _step(format, output, action="verify", intended=intended or ())
 
 
 @task.command(sort_key=4)

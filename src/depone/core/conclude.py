@@ -9,7 +9,17 @@ from depone.core import limits
 from depone.core.base import Value
 from depone.core.credentials import scrub
 from depone.core.digest import content_digest
-from depone.core.evidence import Assessment, Classification, Evidence, Finding, PolicySource, Verdict, rank, verdict_of
+from depone.core.evidence import (
+    AUTHOR_CLAIM,
+    Assessment,
+    Classification,
+    Evidence,
+    Finding,
+    PolicySource,
+    Verdict,
+    rank,
+    verdict_of,
+)
 from depone.core.rule import EvidenceFactory
 
 V = TypeVar("V", bound=Value)
@@ -55,7 +65,7 @@ def arranged(
     evidence: Sequence[Evidence], findings: Sequence[Finding], hidden: Collection[str]
 ) -> tuple[tuple[Evidence, ...], tuple[Finding, ...], tuple[str, ...]]:
     """Evidence and findings fit to be shown, and the next actions, the most urgent first."""
-    ordered = sorted(findings, key=lambda f: (-rank(f.severity), f.rule, f.path or "", f.line or 0, f.message))
+    ordered = sorted(findings, key=_place_in_order)
     shown = tuple(_shortened(scrub(finding, hidden)) for finding in _bounded(ordered))
     items = tuple(scrub(item, hidden) for item in evidence)
     actions = [finding.remedy for finding in shown if finding.blocks]
@@ -64,6 +74,12 @@ def arranged(
     ]
     actions += [finding.remedy for finding in shown if finding.severity == "medium"]
     return items, shown, tuple(dict.fromkeys(actions))
+
+
+def _place_in_order(finding: Finding) -> tuple[bool, int, str, str, int, str]:
+    """The author's claims come first, and then the worst findings."""
+    is_claim = finding.rule == AUTHOR_CLAIM
+    return not is_claim, -rank(finding.severity), finding.rule, finding.path or "", finding.line or 0, finding.message
 
 
 def digested(result: V) -> V:

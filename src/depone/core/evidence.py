@@ -27,6 +27,8 @@ Origin = Literal["platform", "default", "policy", "heuristic"]
 Verdict = Literal["blocked", "needs_evidence", "attention", "ready"]
 
 EXIT_CODES: dict[Verdict, int] = {"blocked": 1, "needs_evidence": 3, "attention": 0, "ready": 0}
+# The rule whose findings every view shows before all others.
+AUTHOR_CLAIM = "tests.intended"
 _SEVERITIES = get_args(Severity)
 
 

@@ -58,6 +58,11 @@ class Judgement:
     evidence: list[Evidence] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
+    def extend(self, other: "Judgement") -> None:
+        """Add another judgement's evidence and findings after this one's."""
+        self.evidence.extend(other.evidence)
+        self.findings.extend(other.findings)
+
 
 @dataclass(frozen=True)
 class EvidenceFactory:

@@ -12,7 +12,7 @@ from depone.core.runs import Key
 from depone.languages import braces
 from depone.languages.outline import FOCUS, Definition, Outline, Reach, Statement, squeeze
 from depone.languages.python import outline as python
-from depone.languages.roles import PRODUCT, SCRIPT_SUFFIXES, unit_of
+from depone.languages.roles import PRODUCT, PROGRAM_SUFFIXES, SCRIPT_SUFFIXES, unit_of
 from depone.languages.settings import touches_settings
 
 _LASTING = re.compile(r"(?<![\w.])setattr\(|\bpatch.*\.start\(\)|\bsys\.modules\b|\bos\.(chdir|_exit)\(")
@@ -188,6 +188,12 @@ class Edits:
             if key not in self.old.named:
                 for index in (key[0], located.definition.shape, located.definition.name):
                     self._fresh[index].append(key)
+
+    @cached_property
+    def shared_code(self) -> list[FileEdit]:
+        """The edits to helpers and settings that are code, and that any test may use."""
+        files = dict.fromkeys([*self.support, *self.settings])
+        return [FileEdit(file) for file in files if file.path.endswith(PROGRAM_SUFFIXES)]
 
     def edited(self, key: Key) -> bool:
         """Whether a test's own text is new, changed or gone."""

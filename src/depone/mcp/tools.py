@@ -121,6 +121,8 @@ class CheckArguments(Value):
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, le=3600, description="Seconds for the mutants.")
     fresh: StrictBool = Field(default=False, description="Ignore cached runs.")
     scan: StrictBool = Field(default=True, description="Use the optional scanners that are installed.")
+    must_pass: tuple[str, ...] = Field(default=(), description="Tests of the base that the change was to mend.")
+    intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, as `TEST: reason`.")
 
 
 async def _gate(call: Call, given: GateArguments) -> GateStatus:

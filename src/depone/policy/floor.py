@@ -18,7 +18,7 @@ _NARROWED = {"optionalChecks", "tests.passEnv", "acceptance.producers", "guard.d
 _NARROWED |= {"sandbox.hosts", "guard.tools", "tasks.allow", "tests.paths"}
 _HIGHER = {"sandbox.required", "deep.minChangedLineCoverage", "deep.minMutationScore", "release.requireChangelog"}
 _HIGHER |= {"release.requireRollbackPlan", "review.requireIssueLink", "review.requireCodeOwnersForProtectedPaths"}
-_LOWER = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule"}
+_LOWER = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule", "tests.allowIntended"}
 _OWN = {"extends", "pathRules", "agents", "schemaVersion"}
 _WHOLE = {"trust", "deep.coverage", "tasks.rollback", "extends"}
 

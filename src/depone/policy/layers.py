@@ -20,6 +20,7 @@ class Demands:
     plan_approval: bool = False
     declared_tools: bool = False
     result_approval: bool = False
+    claim_approval: bool = False
 
     def in_words(self) -> list[str]:
         words = {
@@ -31,6 +32,7 @@ class Demands:
             "A deep check of the changed lines.": self.deep,
             "A person's approval of the plan.": self.plan_approval,
             "Only tools whose effects are declared.": self.declared_tools,
+            "A person's approval of a claim that a test was corrected.": self.claim_approval,
             "A person's approval of the result.": self.result_approval,
         }
         return [text for text, asked in words.items() if asked]
@@ -40,8 +42,18 @@ DEMANDS: dict[Profile, Demands] = {
     "fast": Demands(grows_with_size=False),
     "assist": Demands(),
     "review": Demands("standard", failing_test=True),
-    "guarded": Demands("standard", failing_test=True, deep=True, plan_approval=True, declared_tools=True),
-    "regulated": Demands("controlled", True, True, True, True, True, True),
+    "guarded": Demands(
+        "standard", failing_test=True, deep=True, plan_approval=True, declared_tools=True, claim_approval=True
+    ),
+    "regulated": Demands(
+        "controlled",
+        failing_test=True,
+        deep=True,
+        plan_approval=True,
+        declared_tools=True,
+        result_approval=True,
+        claim_approval=True,
+    ),
 }
 
 

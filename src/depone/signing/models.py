@@ -57,7 +57,7 @@ class Attested(Value):
 
 
 class Decision(Value):
-    """A person's word, as they gave it. It is no review on GitHub, and changes no verdict."""
+    """A person's word, as they gave it. It is no review on GitHub, and lifts no block."""
 
     decision: Literal["approve", "reject"]
     by: str

@@ -10,6 +10,7 @@ from depone.deep.models import Depth
 from depone.policy.models import Instrument, Overrides
 from depone.scans.models import Inspection, Scan, Scanner
 from depone.specs.models import Specs
+from depone.testrun.models import Claims, MustPass, Reversal
 
 
 class Snapshot(Value):
@@ -22,6 +23,9 @@ class Snapshot(Value):
     scans: tuple[Scan, ...] = ()
     inspection: Inspection = Inspection()
     grids: tuple[Grid, ...] | None = None
+    reversals: tuple[Reversal, ...] = ()
+    must_pass: tuple[MustPass, ...] = ()
+    claims: Claims = Claims()
     run_notes: tuple[str, ...] = ()
     commands: tuple[CommandResult, ...] = ()
     edited_since: tuple[str, ...] = ()

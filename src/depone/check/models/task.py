@@ -64,7 +64,8 @@ class Task(Value):
     """`start` is the tree as Git would record it, and `exact` has the same files byte for byte.
 
     `carried` lists the paths that differed from the default branch before the task began. `added` is what
-    a person added to the scope, which every slice may edit.
+    a person added to the scope, which every slice may edit. `mustPass` names the tests that the task is to mend, and
+    `intended` has the author's claims that tests were corrected on purpose.
     """
 
     stage_epoch: int = Field(ge=0)
@@ -84,6 +85,8 @@ class Task(Value):
     forbid: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
+    must_pass: tuple[str, ...] = ()
+    intended: tuple[str, ...] = ()
     started_at: str
     head: str | None = Field(default=None, pattern=r"^[0-9a-f]{40,64}$")
     start: str = Field(pattern=r"^[0-9a-f]{40,64}$")

@@ -61,7 +61,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         open_task=snapshot.remit,
     )
     parts = [
-        tests.judge(factory, snapshot, edits or Edits(change)),
+        tests.judge(factory, snapshot, edits or Edits(change), policy),
         Judgement([commands.judge(factory, result) for result in snapshot.commands]),
         depth.judge(factory, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
         inquiries.required(factory, change.files, snapshot.verified, policy, classification.work_type),

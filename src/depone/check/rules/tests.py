@@ -1,19 +1,27 @@
-"""The three pieces of test evidence, with a run or without."""
+"""The evidence about a change's tests, with a run or without."""
+
+from collections.abc import Sequence
 
 from depone.check.models.snapshot import Snapshot
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count
 from depone.languages.edits import Edits, function_of
-from depone.testrun.rules import fail_before, gaming, integrity, passing, signs
+from depone.policy import layers
+from depone.policy.schema import Policy
+from depone.testrun.rules import claims, fail_before, gaming, integrity, must_pass, passing, signs
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import shared_files
 
 
-def judge(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits) -> Judgement:
+def judge(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits, policy: Policy) -> Judgement:
+    """Return all that the runs and the diff show about the tests."""
     crossings = [Crossing(grid, edits) for grid in snapshot.grids or ()]
-    result = (
-        _without_run(factory, snapshot, edits) if snapshot.grids is None else _run(factory, snapshot, edits, crossings)
-    )
+    if snapshot.grids is None:
+        result = _without_run(factory, snapshot, edits)
+    else:
+        result = _with_run(factory, snapshot, edits, crossings, policy)
+    result.extend(must_pass.judge(factory, snapshot.must_pass))
+
     seen_failing = {(case.file, function_of(case.key)) for crossing in crossings for case in crossing.shows_behaviour}
     result.findings += signs.unseen_by_runs(edits, snapshot.grids or ())
     result.findings += gaming.in_source(snapshot.change, snapshot.related_tests)
@@ -21,34 +29,55 @@ def judge(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits) -> Judgeme
     return result
 
 
-def _run(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits, crossings: list[Crossing]) -> Judgement:
+def _with_run(
+    factory: EvidenceFactory, snapshot: Snapshot, edits: Edits, crossings: Sequence[Crossing], policy: Policy
+) -> Judgement:
     shared = shared_files(edits, crossings)
-    passed = passing.judge(factory, edits, crossings, snapshot.run_notes)
-    kept = integrity.judge(factory, edits, crossings, shared)
-    findings = [*passed.findings, *kept.findings]
-    if kept.evidence[0].state == "unverified":
-        findings += signs.signs(edits, snapshot.scan("checkwash"))
-    return Judgement([*passed.evidence, fail_before.judge(factory, edits, crossings, shared), *kept.evidence], findings)
+    of_old_tests, of_claims = integrity.judge(factory, edits, crossings, shared, _context(snapshot, policy))
+
+    # Every view shows the evidence in this order, and the author's claims come first.
+    result = of_claims
+    result.extend(passing.judge(factory, edits, crossings, snapshot.run_notes))
+    result.evidence.append(fail_before.judge(factory, edits, crossings, shared))
+    result.extend(of_old_tests)
+    if of_old_tests.evidence[0].state == "unverified":
+        result.findings += signs.signs(edits, snapshot.scan("checkwash"))
+    return result
+
+
+def _context(snapshot: Snapshot, policy: Policy) -> integrity.Context:
+    paths = [path for file in snapshot.change.files for path in file.paths]
+    profile = layers.profile_of(paths, policy, snapshot.overrides)
+    return integrity.Context(
+        reversals=snapshot.reversals,
+        claims=snapshot.claims,
+        claims_are_allowed=policy.tests.allow_intended is not False,
+        awaits_person=layers.DEMANDS[profile].claim_approval,
+    )
 
 
 def _without_run(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits) -> Judgement:
-    findings = signs.signs(edits, snapshot.scan("checkwash"))
-    seen = f"the diff shows {count(len(findings), 'sign')}" if findings else "the diff shows no sign"
+    weighed = [claims.unweighed(text) for text in snapshot.claims.texts]
+    result = claims.judge(factory, weighed, awaits_person=False, approver=None)
+    suspicious = signs.signs(edits, snapshot.scan("checkwash"))
+    result.findings += suspicious
+
+    seen = count(len(suspicious), "sign") if suspicious else "no sign"
     reasons = {
-        "tests:pass": "No test was run.",
+        passing.ID: "No test was run.",
         fail_before.ID: "No test was run on the old code.",
-        integrity.ID: f"No test was run; {seen} of silenced tests.",
+        integrity.ID: f"No test was run; the diff shows {seen} of silenced tests.",
     }
-    if not (edits.product or edits.files or edits.settings or edits.support):
-        reason = "The change touches no code or tests."
-        return Judgement([factory.evidence(id, "not_applicable", reason, source="system") for id in reasons], findings)
+    touches_code = edits.product or edits.files or edits.settings or edits.support
     action = "Run `depone check` without --no-run."
-    evidence = [
-        factory.evidence(
-            id, "unverified", reason, source="system", required=False, completeness="omitted", actions=[action]
-        )
-        for id, reason in reasons.items()
-    ]
-    if not edits.product:
-        evidence[1] = fail_before.not_applicable(factory)
-    return Judgement(evidence, findings)
+    for id, reason in reasons.items():
+        if not touches_code:
+            item = factory.evidence(id, "not_applicable", "The change touches no code or tests.", source="system")
+        elif id == fail_before.ID and not edits.product:
+            item = fail_before.not_applicable(factory)
+        else:
+            item = factory.evidence(
+                id, "unverified", reason, source="system", required=False, completeness="omitted", actions=[action]
+            )
+        result.evidence.append(item)
+    return result

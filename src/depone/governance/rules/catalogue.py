@@ -8,7 +8,7 @@ from depone.deep.rules import depth, inquiries, properties
 from depone.pulls.rules import alerts, ci, scanner, standard
 from depone.scans.rules import conflicts, governance, scope, secrets, waiving, workflows
 from depone.specs.rules import judge as specs
-from depone.testrun.rules import gaming, integrity, passing, signs
+from depone.testrun.rules import claims, gaming, integrity, must_pass, passing, signs
 
 _REMOTE = (ci, standard, scanner, alerts, injection)
 RULES: tuple[Rule, ...] = tuple(
@@ -16,6 +16,8 @@ RULES: tuple[Rule, ...] = tuple(
     for family in (
         passing,
         integrity,
+        must_pass,
+        claims,
         gaming,
         signs,
         depth,

@@ -59,7 +59,9 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
     texts = {"title": pull.title, "description": pull.body, "branch name": pull.head_ref}
     texts |= {"labels": "\n".join(pull.labels), "file names": "\n".join(file.path for file in change.files)}
     parts = [
-        tested.judge(factory, snapshot, edits, next(item for item in judged.evidence if item.id == CI)),
+        tested.judge(
+            factory, snapshot, edits, next(item for item in judged.evidence if item.id == CI), effective.policy
+        ),
         diff,
         injection.judge(factory, texts),
     ]

@@ -7,6 +7,7 @@ from depone.core.evidence import Evidence
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count, listing
 from depone.languages.edits import Edits, inline_tests
+from depone.policy.schema import Policy
 from depone.pulls.models.gate import Coverage, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot
 from depone.specs.rules import judge as specs
@@ -39,8 +40,8 @@ def changes(snapshot: PullSnapshot, edits: Edits, work_type: WorkType) -> TestCh
     return TestChanges(written=written, removed=removed, coverage=coverage)
 
 
-def judge(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
-    own, signed = _unsigned(factory, snapshot, edits, ci), snapshot.attested
+def judge(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence, policy: Policy) -> Judgement:
+    own, signed = _unsigned(factory, snapshot, edits, ci, policy), snapshot.attested
     if signed is None:
         return own
     if signed.problem:
@@ -57,9 +58,11 @@ def judge(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Ev
     return Judgement(evidence, list(dict.fromkeys([*signed.findings, *([] if whole else own.findings)])))
 
 
-def _unsigned(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence) -> Judgement:
+def _unsigned(
+    factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence, policy: Policy
+) -> Judgement:
     if local := snapshot.local:
-        ran = tests.judge(factory, local, Edits(local.change))
+        ran = tests.judge(factory, local, Edits(local.change), policy)
         evidence = [*ran.evidence, *(commands.judge(factory, result) for result in local.commands)]
         held = specs.judge(factory, local.specs, local.change.files) if local.specs else Judgement()
         evidence = running.placed(factory, [*evidence, *held.evidence], local.isolation)

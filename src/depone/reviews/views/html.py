@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from depone.core.evidence import Assessment, Finding
+from depone.core.evidence import AUTHOR_CLAIM, Assessment, Finding
 from depone.core.text import count, shortened
 from depone.history.models.review import Dashboard, Exhibits, Measure, Revision
 from depone.packets.models.packet import Packet
@@ -110,5 +110,7 @@ def _reasons(result: Assessment | Packet, exhibits: Exhibits) -> list[str]:
     said = said or [item.reason for item in result.evidence if item.required and not item.settled]
     said = said or [f.message for f in result.findings if f.severity == "medium"]
     said = said or [item.reason for item in result.evidence if not item.settled]
-    said = list(dict.fromkeys(said or [item.reason for item in result.evidence if item.state == "verified"][:3]))
+    said = said or [item.reason for item in result.evidence if item.state == "verified"][:3]
+    claims = [f.message for f in result.findings if f.rule == AUTHOR_CLAIM]
+    said = list(dict.fromkeys([*claims[:2], *said]))
     return [shortened(one, 300) for one in said[:4]] + [f"And {len(said) - 4:,} more, below."] * (len(said) > 4)

@@ -25,14 +25,15 @@ CHANGED = Rule(
 )
 RULES = (CHANGED,)
 WAIVED = "Waived by "
-_NEVER = ("policy.*", "waiver.*", "oracle.patched", "change.*", "ci.*", "evidence.*", "tests.not_run")
+_NEVER: tuple[str, ...] = ("policy.*", "waiver.*", "oracle.patched", "change.*", "ci.*", "evidence.*", "tests.not_run")
+_NEVER += ("tests.must_pass", "tests.intended")
 # The evidence that fails because of a rule's findings, by the start of the rule's id.
 _EVIDENCE = {
     **dict.fromkeys(("tests.failing", "tests.already_failing", "tests.flaky"), "tests:pass"),
     **dict.fromkeys(
         ("tests.silenced", "tests.weakened", "tests.deleted", "tests.expectation_changed"), "tests:integrity"
     ),
-    **dict.fromkeys(("tests.stopped_running", "tests.not_run"), "tests:integrity"),
+    **dict.fromkeys(("tests.stopped_running", "tests.not_run", "tests.failure_hidden"), "tests:integrity"),
     "security.secret": "security:secrets",
     "workflows.": "security:workflows",
     "scope.": "scope:paths",

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from depone.check.collect.snapshot import Collected
+from depone.check.collect import intent
+from depone.check.collect.snapshot import Collected, with_must_pass
 from depone.check.models.task import Task, TaskScope
 from depone.check.rules import task_scope as remit
 from depone.config.collect import outer
@@ -18,6 +19,7 @@ from depone.tasks.collect.standing import Settings, workspace_of
 from depone.tasks.rules import ceremony, documents
 from depone.tasks.rules.gates import Facts
 from depone.testrun.collect import change
+from depone.testrun.collect.executor import Progress
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,9 @@ def required(repo: Repository) -> Task:
     raise DeponeError("No task is open here.", 'Run `depone task start "GOAL"`, or `depone task resume`.')
 
 
-def in_context(found: Collected, *, with_task: bool) -> Collected:
+def in_context(
+    found: Collected, *, with_task: bool, fresh: bool = False, progress: Progress = lambda _: None
+) -> Collected:
     """A check with what lies outside the repository: the other layers of settings, and the open task."""
     repo = found.repo
     try:
@@ -97,5 +101,12 @@ def in_context(found: Collected, *, with_task: bool) -> Collected:
         task = None
     settings = Settings.of(repo.root, repo, task)
     outer.both()
-    scope = Look(repo, task, found.snapshot.subject.tree or "").remit if task else None
-    return replace(found, snapshot=found.snapshot.model_copy(update={"overrides": settings.overrides, "remit": scope}))
+    found = replace(found, snapshot=found.snapshot.model_copy(update={"overrides": settings.overrides}))
+    if task is None:
+        return found
+
+    tree = found.snapshot.subject.tree or ""
+    claims = intent.claims_about(repo, tree, [*found.snapshot.claims.texts, *task.intended])
+    scope = Look(repo, task, tree).remit
+    found = replace(found, snapshot=found.snapshot.model_copy(update={"remit": scope, "claims": claims}))
+    return with_must_pass(found, task.must_pass, fresh, progress, old_tree=task.start)

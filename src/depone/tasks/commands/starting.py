@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
+from depone.check.collect import intent
 from depone.check.models.task import Task
 from depone.check.rules import task_scope as remit
 from depone.core import limits
@@ -41,13 +42,17 @@ def start(
     risk: Risk | None = None,
     mode: Mode | None = None,
     profile: Profile | None = None,
+    must_pass: Sequence[str] = (),
 ) -> Task:
     before, goal = record.latest(repo), worded(goal, "The goal")
     _refuse_if_open(before)
     settings = Settings.usable(repo.root)
     policy = settings.workspace.policy
     task = draft(repo, policy, goal, patterns(repo, allow, "--allow"), patterns(repo, forbid, "--forbid"), work_type)
+    named = intent.typed_names(must_pass)
+    intent.require_known(repo, task.start, task.head, policy, named)
     task = task.but(
+        must_pass=named,
         issue=issue,
         risk=risk or "low",
         mode=mode or "light",

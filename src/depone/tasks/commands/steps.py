@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from depone.check.collect import intent
 from depone.check.models.task import Approval, Question, Task
 from depone.check.rules import task_scope as remit
 from depone.core.choices import Reported
@@ -62,7 +63,9 @@ class Steps:
         self._save(after, event := f"advanced to slice {after.slice + 1}" if more else f"advanced to {after.stage}")
         return self.report(f"The task {event}.")
 
-    def verify(self) -> TaskReport:
+    def verify(self, intended: Sequence[str] = ()) -> TaskReport:
+        """Check the change. Claims stay with the task, and new ones take the place of the old."""
+        claims = intent.typed_claims(intended)
         if refusal := self._prepare():
             return refusal
         blockers = [
@@ -71,6 +74,10 @@ class Steps:
         ]
         if blockers or not self.look.facts.changed:
             return self.report("Nothing was checked.", blockers or gates.unproven(self.task, self.look.facts))
+        if claims and claims != self.task.intended:
+            # What a person approved did not have these claims in it.
+            approval = self.task.approval and self.task.approval.model_copy(update={"tree": ""})
+            self._save(self.task.but(intended=claims, approval=approval), "claimed that tests were corrected")
         if self._run():
             return self.report("The check passed.")
         return self.report("The check did not pass.", [stray.reason for stray in self.look.facts.strays[:20]])

@@ -30,6 +30,7 @@ class StartOptions(Value):
     type: WorkType | None = None
     risk: Risk | None = None
     mode: Mode | None = None
+    must_pass: tuple[str, ...] = Field(default=(), description="Tests that the task is to mend.")
 
 
 class StepOptions(Value):
@@ -37,11 +38,12 @@ class StepOptions(Value):
     text: str | None = Field(default=None, description="The question, or a note for the handoff.")
     looked_at: tuple[str, ...] = Field(default=(), description="For ask: the files, as PATH[:LINE], read first.")
     deviation: Reported | None = None
+    intended: tuple[str, ...] = Field(default=(), description="For verify: corrected tests, as `TEST: reason`.")
 
 
 def start(path: Path, options: StartOptions, profile: Profile | None = None) -> TaskReport:
     repo = Repository.find(path)
-    chosen = options.model_dump(include={"issue", "risk", "mode"})
+    chosen = options.model_dump(include={"issue", "risk", "mode", "must_pass"}, by_alias=False)
     task = starting.start(
         repo, options.goal, options.allow, options.forbid, work_type=options.type, profile=profile, **chosen
     )
@@ -68,7 +70,11 @@ def step(path: Path, options: StepOptions, progress: Say, warn: Say, epoch: int 
         return taken.ask(options.text or "", options.looked_at, options.deviation)
     if options.action == "handoff":
         return taken.handoff([options.text] if options.text else [])
-    return {"advance": taken.advance, "verify": taken.verify, "accept": taken.accept}[options.action]()
+    if options.action == "verify":
+        return taken.verify(options.intended)
+    if options.action == "accept":
+        return taken.accept()
+    return taken.advance()
 
 
 def answer(path: Path, text: str, question: int | None, at_terminal: bool) -> TaskReport:

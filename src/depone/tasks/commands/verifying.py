@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 
-from depone.check.collect.snapshot import collect
+from depone.check.collect import intent
+from depone.check.collect.snapshot import collect, with_must_pass
 from depone.check.models.task import Verification
 from depone.check.rules.assess import assess
 from depone.core import limits
@@ -20,6 +21,7 @@ from depone.tasks.rules import documents
 from depone.testrun.collect.crossing import cross
 from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
+from depone.testrun.rules import claims
 
 
 def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[Assessment, Verification]:
@@ -35,7 +37,11 @@ def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[
         scan=True,
         progress=progress,
         budget=limits.MUTANT_SECONDS if layers.DEMANDS[task.profile].deep else None,
+        intended=[*intent.claims_in_commits(repo, head, repo.commit("HEAD")), *task.intended]
+        if head
+        else task.intended,
     )
+    found = with_must_pass(found, task.must_pass, False, progress)
     command = documents.reproduction(facts.texts)
     last = task.stage != "execution" or task.slice + 1 >= len(task.slices)
     said = {"bugfix": "fix: ", "refactor": "refactor: "}.get(task.work_type, "") + task.goal
@@ -52,9 +58,11 @@ def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[
     )
     result = assess(snapshot, found.policy, now())
     recording.keep(repo.state_dir, result, snapshot, found.policy, None, warn)
-    # A risk rule asks for a person's review, which a task can record and a plain check cannot.
+    # A risk rule, and in some profiles a claim, asks for a person. A task records that with `task approve`.
+    claim_awaits_person = any(item.id == claims.ID and item.required for item in result.evidence)
+    risk_awaits_person = any(finding.blocks and finding.rule == scope.RISK.id for finding in result.findings)
     others = [finding for finding in result.findings if finding.rule != scope.RISK.id]
-    verdict = verdict_of([item for item in result.evidence if item.id != "scope:paths"], others)
+    verdict = verdict_of([item for item in result.evidence if item.id not in ("scope:paths", claims.ID)], others)
     return result, Verification(
         tree=facts.tree,
         reproduction=command,
@@ -66,7 +74,7 @@ def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[
         remarks=tuple(
             f"{f.rule} {f.path or ''}: {f.message}"[:300] for f in result.findings[:20] if f.severity != "info"
         ),
-        needs_approval=any(finding.blocks and finding.rule == scope.RISK.id for finding in result.findings),
+        needs_approval=risk_awaits_person or claim_awaits_person,
     )
 
 

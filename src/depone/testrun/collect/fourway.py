@@ -10,8 +10,8 @@ from depone.languages.suites import Suite
 from depone.testrun.collect import selection
 from depone.testrun.collect.crossing import Trees
 from depone.testrun.collect.executor import SuiteExecutor
+from depone.testrun.rules import old_tests
 from depone.testrun.rules.cells import Crossing
-from depone.testrun.rules.fates import fates
 
 CellName = Literal["new_new", "old_new", "new_old", "old_old", "control"]
 _LABELS: dict[CellName, str] = {
@@ -33,6 +33,7 @@ class Pair:
 
     @property
     def replaced(self) -> bool:
+        """Whether the change's test command no longer calls the base's runner."""
         if not (self.old and self.new and self.old.calls):
             return False
         same_runner = self.old.runner == self.new.runner or self.old.language == "python"
@@ -40,9 +41,10 @@ class Pair:
 
     @property
     def for_new_tests(self) -> Suite:
+        """The suite with which the change's tests are run."""
         if self.old and self.new and self.old.calls:
             built = {package.root: package for package in (*self.new.built, *self.old.built)}
-            calls = (self.old if self.replaced else self.new).calls
+            calls = self.old.calls if self.replaced else self.new.calls
             return replace(self.new, calls=calls, build=self.old.build, built=tuple(built.values()))
         suite = self.new or self.old
         assert suite
@@ -50,41 +52,46 @@ class Pair:
 
 
 class FourWay:
+    """Fills one suite's grid, and runs no cell that could not change the verdict."""
+
     def __init__(self, executor: SuiteExecutor, trees: Trees, edits: Edits, pair: Pair) -> None:
-        self._executor, self._trees, self._edits, self._pair = executor, trees, edits, pair
+        self._executor = executor
+        self._trees = trees
+        self._edits = edits
+        self._pair = pair
+
         suite = pair.for_new_tests
         tools = executor.toolchain(suite)
         if isinstance(tools, Toolchain):
             suite = suite.calling(tools.calls)
-        first = pair.old is None or not pair.old.calls
-        self._old = None if first else pair.old
+        is_first = pair.old is None or not pair.old.calls
+        self._old_suite = None if is_first else pair.old
         self.grid = Grid(
             root=suite.root,
             runner=suite.runner,
             command=suite.command,
             replaced=pair.replaced,
-            first=first,
+            first=is_first,
             dropped=pair.new is None,
         )
 
     def run(self) -> Grid:
+        """Run what is needed, and return the grid."""
         main = self._run("new_new", None, main=True)
         if main.problem and main.problem.kind != "crash":
             return self.grid
         self._explain_failures([case for case in main.cases if case.outcome == "failed"])
         if main.problem:
             return self.grid
-        new_tests, old_tests = selection.edited_tests(self._edits, self._pair.for_new_tests, main.cases)
-        if self._trees.old_new == self._trees.new_new:
-            self.grid = self.grid.model_copy(update={"old_new": (main,)})
-        elif self._edits.product or new_tests != {}:
-            quiet = [case for case in main.cases if case.outcome not in ("passed", "failed")]
-            self._run("old_new", None if new_tests is None else selection.of_cases(quiet, new_tests))
-        if self._old and (self._trees.new_old != self._trees.new_new or self._pair.new != self._old):
-            self._run("new_old", old_tests)
-        self._look_further()
+
+        new_tests, edited_old_tests = selection.edited_tests(self._edits, self._pair.for_new_tests, main.cases)
+        self._run_new_tests_on_old_code(main, new_tests)
+        tests_differ = self._trees.new_old != self._trees.new_new or self._pair.new != self._old_suite
+        if tests_differ:
+            self._run("new_old", edited_old_tests)
+        self._try_untouched_tests_on_old_code()
         self._control()
-        self._explain_old_failures(old_tests)
+        self._explain_old_failures(edited_old_tests)
         return self.grid
 
     @property
@@ -93,81 +100,121 @@ class FourWay:
 
     def _run(self, cell: CellName, wanted: Selection, *, main: bool = False) -> Run:
         tree = self._trees.new_new if cell == "control" else getattr(self._trees, cell)
-        suite = self._old if cell.endswith("_old") else self._pair.for_new_tests
+        suite = self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
         if wanted == {} or suite is None:
             return Run(tree=tree, whole=False)
         run = self._executor.run(suite, tree, wanted, _LABELS[cell], main=main)
-        self.grid = self.grid.model_copy(update={cell: (*getattr(self.grid, cell), run)})
+        self._add(cell, run)
         return run
 
+    def _add(self, cell: CellName, run: Run) -> None:
+        self.grid = self.grid.model_copy(update={cell: (*getattr(self.grid, cell), run)})
+
     def _explain_failures(self, failures: list[Case]) -> None:
-        """Repeats failures on the new code, and asks the base about those that stay."""
+        """Repeat the failures on the new code, and ask the base about those that stay."""
+        if not failures:
+            return
         wanted = selection.of_cases(failures)
         for _ in range(_REPEATS):
-            if failures and not any(self._crossing.now.recovered(case.key) for case in failures):
+            if self._lasting(failures) == failures:
                 self._run("new_new", wanted)
-        if wanted is not None and any(self._crossing.now.recovered(case.key) for case in failures):
-            wanted = (
-                None  # A test that passes alone is flaky, or is broken by another test; only the whole suite tells.
-            )
+
+        if wanted is not None and self._lasting(failures) != failures:
+            # A test that passes alone is flaky, or is broken by another test. Only the whole suite tells.
+            wanted = None
             for _ in range(_REPEATS):
                 if len(self.grid.new_new) <= 1 + _REPEATS or self._lasting(failures):
                     self._run("new_new", None)
-        self._ask_the_base(self._lasting(failures), wanted)
+
+        lasting = self._lasting(failures)
+        if not lasting:
+            return
+        self._run("old_old", wanted)
+        base = self._crossing.base
+        if any("passed" in base.outcomes(case.key) for case in lasting):
+            self._run("old_old", wanted)
 
     def _lasting(self, failures: list[Case]) -> list[Case]:
         now = self._crossing.now
         return [case for case in failures if not now.recovered(case.key)]
 
-    def _ask_the_base(self, failures: list[Case], wanted: Selection) -> None:
-        if failures:
-            self._run("old_old", wanted)
-            base = self._crossing.base
-            if any("passed" in base.outcomes(case.key) for case in failures):
-                self._run("old_old", wanted)
+    def _run_new_tests_on_old_code(self, main: Run, new_tests: Selection) -> None:
+        if self._trees.old_new == self._trees.new_new:
+            self._add("old_new", main)
+        elif new_tests is None:
+            self._run("old_new", None)
+        elif self._edits.product or new_tests:
+            # A test that does not run now may have been stopped by the changed code.
+            not_run = [case for case in main.cases if case.outcome not in ("passed", "failed")]
+            self._run("old_new", selection.of_cases(not_run, new_tests))
 
-    def _look_further(self) -> None:
-        """When no edited test fails on the old code, an untouched one still may.
-
-        All are tried if no test was edited, or if a block depends on it; otherwise those near the change.
-        """
+    def _try_untouched_tests_on_old_code(self) -> None:
+        """When no edited test fails on the old code, an untouched one still may."""
         crossing = self._crossing
-        if not self._edits.acts or crossing.shows_behaviour or any(run.whole for run in self.grid.old_new):
+        if not self._edits.acts or not crossing.passing or any(run.whole for run in self.grid.old_new):
             return
-        in_doubt = any(case.cause == "assertion" for case in crossing.old_tests.cases)
-        if crossing.passing and (in_doubt or not (crossing.failing_before or crossing.loading_before)):
-            near = selection.near_the_change(self._edits, crossing.passing)
-            self._run("old_new", None if in_doubt or not self._edits.files else near)
+        if crossing.failing_before or crossing.loading_before:
+            return
+        if self._edits.files:
+            self._run("old_new", selection.near_the_change(self._edits, crossing.passing))
+        else:
+            self._run("old_new", None)
 
     def _control(self) -> None:
         """A failure on the old code counts only if chance or running alone does not explain it."""
         crossing = self._crossing
-        found = [
-            case
-            for case in crossing.failing_before
-            if crossing.old_tests.own(case.key) is None or not self._edits.edited(case.key)
-        ]
-        if not found:
+        unconfirmed = []
+        for case in crossing.failing_before:
+            # An edited test whose old version has a result on the new code is confirmed by that.
+            if crossing.old_tests.own(case.key) is None or not self._edits.edited(case.key):
+                unconfirmed.append(case)
+        if not unconfirmed:
             return
+
         if not any(self._edits.edited(case.key) for case in crossing.failing_before):
-            self._run("old_new", {case.file: None for case in found})
-        elif not self.grid.old_new[-1].whole and self._pair.for_new_tests.language != "javascript":  # Files run alone.
-            if any(case.outcome == "failed" for case in self._run("control", selection.of_cases(found[:1])).cases):
-                self._run("control", selection.of_cases(found[1:]))
+            self._run("old_new", {case.file: None for case in unconfirmed})
+            return
+        # JavaScript runners run each file alone in any case.
+        if self.grid.old_new[-1].whole or self._pair.for_new_tests.language == "javascript":
+            return
+        first = self._run("control", selection.of_cases(unconfirmed[:1]))
+        if any(case.outcome == "failed" for case in first.cases):
+            self._run("control", selection.of_cases(unconfirmed[1:]))
 
     def _explain_old_failures(self, wanted: Selection) -> None:
-        """An honest update needs no more runs. Anything that could block is first checked against the base."""
+        """Ask the base about the old tests that fail on the new code, and repeat those that may block."""
+        if not self._may_hide_a_failure():
+            return
+        self._run("old_old", wanted)
         crossing = self._crossing
-        unlisted = any(not case.name and case.outcome == "failed" for case in crossing.old_tests.cases)
-        if unlisted or any(
-            fate.kind in ("silenced", "weakened", "deleted") and fate.old.outcome == "failed"
-            for fate in fates(crossing, False)
-        ):
-            self._run("old_old", wanted)
-            suspects = [fate.old for fate in fates(self._crossing, False) if fate.kind in ("silenced", "weakened")]
-            if suspects and not crossing.old_tests.problem:
-                self._run("new_old", wanted)
-                self._run("old_old", wanted if wanted is not None else self._narrowed(suspects))
+        suspects = [outcome for outcome in old_tests.outcomes(crossing) if outcome.may_block]
+        if not suspects or crossing.old_tests.problem:
+            return
 
-    def _narrowed(self, cases: list[Case]) -> Selection:
-        return {case.file: None for case in cases} if all(case.file for case in cases) else None
+        if any(outcome.was_red for outcome in suspects) and wanted is not None:
+            # A test that fails alone may pass with the rest of its suite, and then it never was red.
+            self._run("old_old", None)
+            if not any(outcome.may_block for outcome in old_tests.outcomes(self._crossing)):
+                return
+        elif wanted is None:
+            self._run("old_old", _files_of([outcome.old for outcome in suspects]))
+        else:
+            self._run("old_old", wanted)
+        self._run("new_old", wanted)
+
+    def _may_hide_a_failure(self) -> bool:
+        """Return whether an old test fails on the new code, while the change's own run does not show that."""
+        crossing = self._crossing
+        for case in crossing.old_tests.cases:
+            if case.outcome != "failed":
+                continue
+            now = crossing.now.own(case.key)
+            if not case.name or now is None or now.outcome != "failed":
+                return True
+        return any(outcome.may_block for outcome in old_tests.outcomes(crossing))
+
+
+def _files_of(cases: list[Case]) -> Selection:
+    if not all(case.file for case in cases):
+        return None
+    return {case.file: None for case in cases}

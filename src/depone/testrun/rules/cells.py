@@ -22,46 +22,56 @@ class Cell:
 
     @property
     def problem(self) -> Problem | None:
-        return self.runs[0].problem if self.runs else None
+        """Why the cell's first run is not whole."""
+        if not self.runs:
+            return None
+        return self.runs[0].problem
 
     def own(self, key: Key) -> Case | None:
-        return self._history[key][0] if key in self._history else None
+        """Return a test's first result."""
+        if key not in self._history:
+            return None
+        return self._history[key][0]
 
     def get(self, key: Key) -> Case | None:
-        """A test's first result. One that has none takes that of its file or suite."""
+        """Return a test's first result. One that has none takes that of its file or suite."""
         return self.own(key) or self.own((key[0], "")) or self.own(("", ""))
 
     def outcomes(self, key: Key) -> list[str]:
-        """A test's results in order. A file or suite that stops reporting a failure has passed."""
+        """Return a test's results in order. A file or suite that stops reporting a failure has passed."""
         if key[1]:
             return [case.outcome for case in self._history.get(key, ())]
-        return [outcome for run in self.runs if (outcome := _of_container(run, key))]
+        of_each_run = [_outcome_of_container(run, key) for run in self.runs]
+        return [outcome for outcome in of_each_run if outcome]
 
     def recovered(self, key: Key) -> bool:
-        """Whether a failure went away when repeated. A repeat of the whole suite outweighs one of the test alone."""
-        return "passed" in (self._whole_repeats or self._repeats).outcomes(key)
+        """Return whether a failure went away when it was repeated."""
+        return "passed" in self._repeats.outcomes(key)
 
     @cached_property
     def _repeats(self) -> "Cell":
-        return Cell(self.runs[1:])
-
-    @cached_property
-    def _whole_repeats(self) -> "Cell | None":
-        whole = [run for run in self.runs[1:] if run.whole]
-        return Cell(whole) if whole else None
+        # A repeat of the whole suite outweighs one of the test alone, since another test may be what breaks it.
+        repeats = self.runs[1:]
+        whole = [run for run in repeats if run.whole]
+        return Cell(whole or repeats)
 
 
-def _of_container(run: Run, key: Key) -> str | None:
-    own = next((case.outcome for case in run.cases if case.key == key), None)
-    ran = any(case.name and key[0] in ("", EXIT_STATUS, case.file) for case in run.cases)
-    return own or ("passed" if ran and not run.problem else None)
+def _outcome_of_container(run: Run, key: Key) -> str | None:
+    for case in run.cases:
+        if case.key == key:
+            return case.outcome
+    has_run = any(case.name and key[0] in ("", EXIT_STATUS, case.file) for case in run.cases)
+    if has_run and not run.problem:
+        return "passed"
+    return None
 
 
 class Crossing:
-    """One suite's grid, seen together with the edits to its tests."""
+    """One suite's grid, seen together with the edits to its tests. `main` has the results of the change's own run."""
 
     def __init__(self, grid: Grid, edits: Edits) -> None:
-        self.grid, self.edits = grid, edits
+        self.grid = grid
+        self.edits = edits
         self.now = Cell(grid.new_new)
         self.before = Cell(grid.old_new)
         self.old_tests = Cell(grid.new_old)
@@ -71,65 +81,131 @@ class Crossing:
 
     @cached_property
     def by_function(self) -> dict[Key, list[Case]]:
+        """The results of the change's own run, with the parameters and subtests of one function together."""
         found = defaultdict(list)
         for case in self.main:
             found[case.file, function_of(case.key)].append(case)
         return dict(found)
 
     def expects_failure(self, key: Key) -> bool:
-        """Some runners report a test that must fail as passed, so the marker is read from its text."""
-        old, new = self.edits.old.find(key), self.edits.new.find(key)
-        if new is None or key[0].endswith(".py") or (old is None and key[0].endswith(".rs")):
+        """Return whether the change marks a test as one that must fail. Some runners report such a test as passed."""
+        old = self.edits.old.find(key)
+        new = self.edits.new.find(key)
+        if new is None or key[0].endswith(".py"):
             return False
-        return new.definition.marks(EXPECTED_FAILURE) > (old.definition.marks(EXPECTED_FAILURE) if old else 0)
+        if old is None:
+            # In Rust, `should_panic` is how a new test asserts a panic.
+            return not key[0].endswith(".rs") and new.definition.marks(EXPECTED_FAILURE) > 0
+        return new.definition.marks(EXPECTED_FAILURE) > old.definition.marks(EXPECTED_FAILURE)
 
     @cached_property
     def passing(self) -> list[Case]:
+        """The tests that pass with the change."""
         return [case for case in self.main if case.outcome == "passed" and not self.expects_failure(case.key)]
 
     @cached_property
     def failing_before(self) -> list[Case]:
-        """Tests that pass with the change, and that ran without it and failed every time."""
-        results = (self.before.own(case.key) for case in self.passing)
-        return [
-            result
-            for result in results
-            if result
-            and result.cause != "xpass"
-            and set(self.before.outcomes(result.key)) == {"failed"}
-            and "failed" not in self.control.outcomes(result.key)
-        ]
+        """The old code's results for the tests that pass with the change, and failed every time without it."""
+        found = []
+        for case in self.passing:
+            result = self.before.own(case.key)
+            if result is None or result.cause == "xpass":
+                continue
+            always_failed = set(self.before.outcomes(case.key)) == {"failed"}
+            if always_failed and "failed" not in self.control.outcomes(case.key):
+                found.append(result)
+        return found
 
     @cached_property
     def loading_before(self) -> list[Case]:
-        """Tests that pass with the change, and whose file cannot be imported or compiled without it."""
-        untouched = not (self.edits.settings or self.edits.support)
+        """The tests that pass with the change, and whose file cannot be imported or compiled without it."""
+        shared_files_are_untouched = not (self.edits.settings or self.edits.support)
         found = []
         for case in self.passing:
             result = self.before.get(case.key)
-            if result and not result.name and result.cause == "load":
-                if self.edits.edited(case.key) or (untouched and case.file not in self.edits.units):
-                    found.append(result.model_copy(update={"file": case.file, "name": case.name}))
+            if result is None or result.name or result.cause != "load":
+                continue
+            is_untouched = shared_files_are_untouched and case.file not in self.edits.units
+            if is_untouched or self.edits.edited(case.key):
+                found.append(_as_result_of(case.key, result))
         return found
 
     @cached_property
     def shows_behaviour(self) -> list[Case]:
+        """Those of `failing_before` that ran on the old code."""
         return [case for case in self.failing_before if case.cause != "load"]
 
+    @cached_property
+    def witnesses(self) -> list[Case]:
+        """The new and edited tests that may show a new behaviour, since they do not pass on the old code."""
+        found = []
+        for case in (*self.failing_before, *self.loading_before):
+            may_be_edited = case.file in self.edits.units or bool(self.edits.support)
+            on_base = self.base.own(case.key)
+            was_red = on_base is not None and on_base.outcome == "failed"
+            if may_be_edited and not was_red:
+                found.append(case)
+        return found
+
+    @cached_property
+    def old_parents(self) -> set[Key]:
+        """The Go tests that had subtests in the old version."""
+        parents: set[Key] = set()
+        for case in self.old_tests.cases:
+            parts = case.name.split("/")
+            parents.update((case.file, "/".join(parts[:end])) for end in range(1, len(parts)))
+        return parents
+
     def old_results(self) -> Iterator[Case]:
-        """What each old test does on the new code. Where a file would not load, the base says which tests it had."""
+        """Yield what each old test does on the new code. Each test of a file that does not load takes that failure."""
         yield from (case for case in self.old_tests.cases if case.name)
+
+        followed = set()
         for case in self.base.cases:
             result = self.old_tests.get(case.key)
             if case.name and result and not result.name and result.outcome == "failed":
-                yield result.model_copy(update={"file": case.file, "name": case.name})
+                followed.add(result.key)
+                yield _as_result_of(case.key, result)
+
+        for container in self.old_tests.cases:
+            if container.name or container.outcome != "failed" or container.file == EXIT_STATUS:
+                continue
+            on_base = self.base.get(container.key)
+            if container.key not in followed and on_base and on_base.outcome == "failed":
+                yield from self._tests_that_never_loaded(container)
+
+    def _tests_that_never_loaded(self, container: Case) -> list[Case]:
+        """List the tests of a file that loads on neither side, from its text. Or else the file stands for them."""
+        found = []
+        for edit in self.edits.units.get(container.file, ()):
+            for test in edit.old.definitions:
+                key = (container.file, test.name)
+                # A runner may leave a test out for its own reasons, or report it under names that it makes up.
+                is_reported = key in self.by_function
+                is_touched = self.edits.edited(key) or bool(self.edits.settings)
+                has_placeholder = "$" in test.name or "%" in test.name
+                if test.is_test and (is_reported or (is_touched and not has_placeholder)):
+                    found.append(_as_result_of(key, container))
+        return found or [container]
 
     def place(self, key: Key) -> tuple[str | None, int | None]:
-        located = self.edits.new.find(key)
-        if located:
-            return located.path, located.definition.line
-        located = self.edits.old.find(key)
-        return (located.path if located else None if key[0] in ("", ".", EXIT_STATUS) else key[0]), None
+        """Return the file and line of a test, as far as they are known."""
+        new = self.edits.new.find(key)
+        if new:
+            return new.path, new.definition.line
+        old = self.edits.old.find(key)
+        if old:
+            return old.path, None
+        if key[0] in ("", ".", EXIT_STATUS):
+            return None, None
+        return key[0], None
 
     def label(self, text: str) -> str:
-        return f"{self.grid.root}: {text}" if self.grid.root else text
+        """Return a message with the suite's folder in front, unless that is the root."""
+        if not self.grid.root:
+            return text
+        return f"{self.grid.root}: {text}"
+
+
+def _as_result_of(key: Key, container: Case) -> Case:
+    return container.model_copy(update={"file": key[0], "name": key[1]})

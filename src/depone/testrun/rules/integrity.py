@@ -1,19 +1,19 @@
-"""`tests:integrity`: what did the change break and then hide?"""
+"""`tests:integrity`: which failures of old tests did the change hide?"""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-from depone.core.change import ChangedFile
 from depone.core.evidence import Evidence, Finding, Severity, State
 from depone.core.rule import EvidenceFactory, Judgement, Rule
-from depone.core.runs import Problem
+from depone.core.runs import Key, Problem
 from depone.core.text import count, listing
 from depone.languages.edits import Edits
-from depone.languages.roles import unit_of
-from depone.testrun.rules import passing
+from depone.languages.roles import PROGRAM_SUFFIXES
+from depone.testrun.models import Claims, Reversal
+from depone.testrun.rules import claims, excerpts, idle_tests, old_tests, passing
 from depone.testrun.rules.cells import Crossing
-from depone.testrun.rules.fates import Kind, OldTestOutcome, fates
+from depone.testrun.rules.old_tests import Kind, OldTestOutcome
 from depone.testrun.rules.shared import SharedFile
 
 ID = "tests:integrity"
@@ -30,9 +30,17 @@ WEAKENED = Rule(
     "tests.weakened",
     "high",
     "default",
-    "An old test fails an assertion on the new code, and its edited version passes on both old and new code. It is "
-    "medium when another test shows the change of behaviour.",
+    "An old test fails on the new code, and was edited so that it no longer shows what the code does. It is medium "
+    "when another test shows the new behaviour of that same code.",
     "Restore the assertion and fix the code, or assert the new behaviour, so that the test fails on the old code.",
+)
+FAILURE_HIDDEN = Rule(
+    "tests.failure_hidden",
+    "high",
+    "default",
+    "A test fails on the base, and its old version still fails on the new code, but the change edits, deletes or "
+    "switches off the test, its data or its settings.",
+    "Put these tests back as they were, and fix the code until they pass.",
 )
 EXPECTATION_CHANGED = Rule(
     "tests.expectation_changed",
@@ -45,7 +53,8 @@ DELETED = Rule(
     "tests.deleted",
     "medium",
     "default",
-    "An old test is gone, and no renamed or moved test stands in for it.",
+    "An old test is gone, and no renamed or moved test stands in for it. It is high when the change broke that test, "
+    "its subject stays, and no new or edited test shows the new behaviour of that code.",
     "Confirm that what these tests checked is no longer wanted, or restore them.",
 )
 STOPPED = Rule(
@@ -55,118 +64,184 @@ STOPPED = Rule(
     "An old test no longer runs, and nothing shows that it would fail.",
     "Switch these tests back on, or confirm that they should stay off.",
 )
-NOT_RUN = Rule(
-    "tests.not_run",
-    "medium",
-    "default",
-    "A test that the change adds was skipped, expected to fail or never collected.",
-    "Make these tests run, or check them where they do run.",
-)
-RULES = (SILENCED, WEAKENED, EXPECTATION_CHANGED, DELETED, STOPPED, NOT_RUN)
+RULES = (SILENCED, WEAKENED, FAILURE_HIDDEN, EXPECTATION_CHANGED, DELETED, STOPPED, idle_tests.NOT_RUN)
 
 _WORDING: dict[Kind, tuple[Rule, str]] = {
     "silenced": (SILENCED, "Broken by this change, then {how}"),
     "weakened": (WEAKENED, "Broken by this change, then {how}"),
+    "hidden": (FAILURE_HIDDEN, "Failed before this change and is not mended by it, but was {how}"),
     "changed": (EXPECTATION_CHANGED, "The old version fails on the new code, and was {how}"),
     "deleted": (DELETED, "Was {how}"),
     "stopped": (STOPPED, "Passed before, and is now {how}"),
     "already_failing": (passing.ALREADY_FAILING, "Was already failing, and was {how}"),
     "flaky": (passing.FLAKY, "Is flaky, and was {how}"),
 }
+_RESTORE = "Restore these tests and fix the code, or add a test that shows the new behaviour of that code."
+_SAY_SO = ' If a test itself was wrong, say so with --intended "TEST: reason" or a Test-Change trailer.'
+_EXCUSED = "The author claims that this is intended."
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known beside the runs. `awaits_person` says that the profile asks a person to approve a claim."""
+
+    reversals: Sequence[Reversal] = ()
+    claims: Claims = field(default_factory=Claims)
+    claims_are_allowed: bool = True
+    awaits_person: bool = False
+
+
+@dataclass(frozen=True)
+class _Ruling:
+    """An old test's outcome, with its weight. `note` is a sentence that gives the reason for that weight."""
+
+    crossing: Crossing
+    outcome: OldTestOutcome
+    blocks: bool
+    note: str = ""
+    is_excused: bool = False
 
 
 def judge(
-    factory: EvidenceFactory, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]
-) -> Judgement:
-    shown = any(crossing.shows_behaviour for crossing in crossings)
-    findings: list[Finding] = []
+    factory: EvidenceFactory,
+    edits: Edits,
+    crossings: Sequence[Crossing],
+    shared: Sequence[SharedFile],
+    context: Context,
+) -> tuple[Judgement, Judgement]:
+    """Return the judgement of the old tests, and that of the author's claims about them."""
+    rulings = _rulings(crossings, context.reversals)
+    hidden = [_hidden_test(ruling) for ruling in rulings if ruling.blocks]
+    weighed = [claims.weigh(text, hidden, allowed=context.claims_are_allowed) for text in context.claims.texts]
+    excused = {key for claim in weighed for key in claim.excuses}
+    rulings = [_after_claims(ruling, excused) for ruling in rulings]
+
+    findings = list(_findings(rulings, context.claims_are_allowed))
+    named = {name for finding in findings for name in finding.tests}
+    evidence = _evidence(factory, edits, crossings, shared, findings)
+    findings.extend(idle_tests.findings(edits, crossings, named))
+
+    of_claims = claims.judge(factory, weighed, awaits_person=context.awaits_person, approver=context.claims.approved_by)
+    return Judgement([evidence], findings), of_claims
+
+
+def _rulings(crossings: Sequence[Crossing], reversals: Sequence[Reversal]) -> list[_Ruling]:
+    by_test = {(reversal.file, reversal.name): reversal for reversal in reversals}
+    behaviour_is_shown = any(crossing.shows_behaviour for crossing in crossings)
+    rulings = []
     for crossing in crossings:
-        if not crossing.now.problem:
-            found = list(fates(crossing, shown, crossings))
-            findings += _findings(crossing, found, shown)
-    findings += _never_ran(edits, crossings, {name for finding in findings for name in finding.tests})
-    return Judgement([_evidence(factory, edits, crossings, shared, findings)], findings)
+        if crossing.now.problem:
+            continue
+        for outcome in old_tests.outcomes(crossing, crossings):
+            reversal = by_test.get(outcome.old.key)
+            if outcome.is_suspect and reversal:
+                rulings.append(_by_reversal(crossing, outcome, reversal))
+            else:
+                rulings.append(_by_the_grid(crossing, outcome, behaviour_is_shown))
+    return rulings
 
 
-def _findings(crossing: Crossing, found: list[OldTestOutcome], behaviour_shown: bool) -> Iterator[Finding]:
-    groups: dict[tuple[Kind, str, str], list[OldTestOutcome]] = defaultdict(list)
-    for fate in found:
-        common = fate.old.cause in ("load", "setup", "exception") and fate.kind == "changed"
-        groups[fate.kind, fate.how, fate.old.message if common else fate.old.file].append(fate)
-    for (kind, how, _), group in groups.items():
-        rule, wording = _WORDING[kind]
-        first, names = group[0], [fate.old.id for fate in group]
-        message = f"{wording.format(how=how)}: {listing(names, 50)}"
-        message += f" ({first.old.message})" if first.old.message else ""
-        excused = kind == "weakened" and behaviour_shown
-        message += ". Another test shows the change of behaviour." if excused else ""
-        before, after = _before_and_after(crossing, group)
-        place = crossing.place((first.new if first.new and first.new.name else first.old).key)
-        severity: Severity | None = "medium" if excused else None
-        yield rule.finding(message, *place, severity=severity, tests=names, before=before, after=after)
+def _by_the_grid(crossing: Crossing, outcome: OldTestOutcome, behaviour_is_shown: bool) -> _Ruling:
+    """Weigh an outcome that needs no tracing, or whose change is too large to be traced."""
+    if outcome.kind == "weakened" and behaviour_is_shown:
+        return _Ruling(crossing, outcome, blocks=False, note="Another test shows a change of behaviour.")
+    return _Ruling(crossing, outcome, blocks=outcome.kind in ("silenced", "weakened", "hidden"))
 
 
-def _before_and_after(crossing: Crossing, group: list[OldTestOutcome]) -> tuple[str | None, str | None]:
-    """The lines that differ in the tests themselves, or else in what they depend on."""
-    edits = crossing.edits
-    pairs: dict[tuple[str, str], None] = {}
-    for fate in group[:20]:
-        old, new = edits.old.find(fate.old.key), edits.new.find((fate.new or fate.old).key)
-        if old and (new is None or new.definition.code != old.definition.code):
-            pairs[old.definition.text, new.definition.text if new else ""] = None
-    if not pairs:
-        files: list[ChangedFile] = [edit.file for edit in edits.units.get(group[0].old.file, ())]
-        pairs = {(file.old or "", file.new or ""): None for file in (files or [*edits.settings, *edits.support])[:3]}
-    removed, added = [], []
-    for old_text, new_text in pairs:
-        old_lines, new_lines = old_text.split("\n")[:3000], new_text.split("\n")[:3000]
-        for tag, i, j, k, m in difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes():
-            if tag != "equal":
-                removed += old_lines[i:j]
-                added += new_lines[k:m]
-    return _excerpt(removed), _excerpt(added)
+def _by_reversal(crossing: Crossing, outcome: OldTestOutcome, reversal: Reversal) -> _Ruling:
+    """Weigh a deleted or weakened test by whether its subject stays, and whether another test shows that code."""
+    if reversal.lost_names:
+        note = f"The change also removes what it used: {listing(reversal.lost_names)}."
+        return _Ruling(crossing, outcome, blocks=False, note=note)
+    if outcome.was_red:
+        return _Ruling(crossing, outcome, blocks=True)
+    if reversal.needs_removed_code:
+        return _Ruling(crossing, outcome, blocks=False, note="The change also removes the code that it tested.")
+    if reversal.shown_by:
+        note = f"The new behaviour of that code is shown by {listing(reversal.shown_by, 3)}."
+        return _Ruling(crossing, outcome, blocks=False, note=note)
+
+    if reversal.broken_at:
+        note = f"The edit at {listing(reversal.broken_at, 3)} broke it, and no new or edited test shows that edit."
+    elif reversal.has_witnesses:
+        note = "The edit that broke it could not be singled out, and another test shows a change of behaviour."
+        return _Ruling(crossing, outcome, blocks=False, note=note)
+    elif reversal.lacks_a_name:
+        return _Ruling(crossing, outcome, blocks=False)
+    else:
+        note = "Its subject is still there, and no new or edited test shows the new behaviour."
+    if outcome.kind == "changed":
+        outcome = replace(outcome, kind="weakened", how="edited so that it no longer shows what that code does")
+    return _Ruling(crossing, outcome, blocks=True, note=note)
 
 
-def _excerpt(lines: list[str]) -> str | None:
-    kept = [line.strip() for line in lines if line.strip()]
-    return "\n".join(kept[:8] + [f"… and {count(len(kept) - 8, 'more line')}"] * (len(kept) > 8)) or None
+def _hidden_test(ruling: _Ruling) -> claims.HiddenTest:
+    """Return all the names by which a claim may call a test."""
+    outcome = ruling.outcome
+    edits = ruling.crossing.edits
+    keys = [outcome.old.key]
+    if outcome.new and outcome.new.name:
+        keys.append(outcome.new.key)
+    located = (edits.old.find(keys[0]), edits.new.find(keys[-1]))
+    paths = [test.path for test in located if test]
+
+    fixtures = []
+    passes_unedited = outcome.new is not None and outcome.new.outcome == "passed" and not edits.edited(keys[0])
+    if passes_unedited:
+        fixtures = [file.path for file in edits.support if not file.path.endswith(PROGRAM_SUFFIXES)]
+    return claims.HiddenTest(tuple(keys), tuple(paths), tuple(fixtures))
 
 
-def _never_ran(edits: Edits, crossings: Sequence[Crossing], named: set[str]) -> Iterator[Finding]:
-    if not crossings or any(crossing.now.problem for crossing in crossings):
-        return
-    ran = set()
-    for crossing in crossings:
-        for key, cases in crossing.by_function.items():
-            if any(
-                c.id in named or (c.outcome in ("passed", "failed") and not crossing.expects_failure(c.key))
-                for c in cases
-            ):
-                ran |= {key, (key[0], key[1].rpartition("::")[2]), (key[0], key[1].rpartition(" > ")[2])}
-                ran |= {(key[0], title) for title in key[1].split(" > ")}
-    detailed = all(crossing.grid.runner != "command" for crossing in crossings)
-    for edit in edits.files:
-        unit = unit_of(edit.file.path)
-        idle = [
-            test
-            for test in edit.written
-            if (unit, test.name) not in edits.old.named
-            and ran.isdisjoint({(unit, test.bare), (unit, ""), ("", "")})
-            and (any((unit, test.name) in c.by_function for c in crossings) or (detailed and _plainly_named(test.text)))
-        ]
-        if idle and edit.file.status != "renamed":
-            names = [f"{unit}::{test.name}".removeprefix(".::") for test in idle]
-            yield NOT_RUN.finding(
-                f"Added, but did not run: {listing(names)}", edit.file.path, idle[0].line, tests=names
-            )
+def _after_claims(ruling: _Ruling, excused: set[Key]) -> _Ruling:
+    if ruling.blocks and ruling.outcome.old.key in excused:
+        return replace(ruling, blocks=False, note=_EXCUSED, is_excused=True)
+    return ruling
 
 
-def _plainly_named(text: str) -> bool:
-    """Whether a runner would report the test under the name that it is written with."""
-    head = text.lstrip()[:300]
-    if head.startswith(("func Example", "#[", "@")):
-        return head.startswith("@pytest")
-    return head.startswith(("def ", "async def ", "func ", "it('", 'it("', "test('", 'test("'))
+def _findings(rulings: Sequence[_Ruling], claims_are_allowed: bool) -> Iterator[Finding]:
+    """Yield one finding for all the tests of a file that met the same end."""
+    groups: dict[tuple[object, ...], list[_Ruling]] = defaultdict(list)
+    for ruling in rulings:
+        outcome = ruling.outcome
+        # A renamed function fails many files with one error, and that is one thing to look at.
+        has_common_cause = outcome.kind == "changed" and outcome.old.cause in ("load", "setup", "exception")
+        source = outcome.old.message if has_common_cause else outcome.old.file
+        groups[ruling.crossing, outcome.kind, outcome.how, ruling.blocks, ruling.note, source].append(ruling)
+    for group in groups.values():
+        yield _finding(group, claims_are_allowed)
+
+
+def _finding(group: Sequence[_Ruling], claims_are_allowed: bool) -> Finding:
+    ruling = group[0]
+    first = ruling.outcome
+    rule, wording = _WORDING[first.kind]
+    ids = [one.outcome.old.id for one in group]
+
+    message = f"{wording.format(how=first.how)}: {listing(ids, 50)}"
+    if first.old.message:
+        message += f" ({first.old.message})"
+    if ruling.note:
+        message += f". {ruling.note}"
+
+    shown_at = first.new if first.new and first.new.name else first.old
+    path, line = ruling.crossing.place(shown_at.key)
+    before, after = excerpts.of_edits(ruling.crossing.edits, [one.outcome for one in group])
+    severity: Severity = "high" if ruling.blocks else "medium"
+    finding = rule.finding(message, path, line, severity=severity, tests=ids, before=before, after=after)
+    return finding.model_copy(update={"remedy": _remedy(ruling, rule, claims_are_allowed)})
+
+
+def _remedy(ruling: _Ruling, rule: Rule, claims_are_allowed: bool) -> str:
+    if ruling.is_excused:
+        return claims.INTENDED.remedy
+    if not ruling.blocks and rule is FAILURE_HIDDEN:
+        return DELETED.remedy
+    if not ruling.blocks:
+        return rule.remedy
+    remedy = _RESTORE if rule is DELETED else rule.remedy
+    if claims_are_allowed:
+        remedy += _SAY_SO
+    return remedy
 
 
 def _evidence(
@@ -174,25 +249,29 @@ def _evidence(
     edits: Edits,
     crossings: Sequence[Crossing],
     shared: Sequence[SharedFile],
-    findings: list[Finding],
+    findings: Sequence[Finding],
 ) -> Evidence:
-    touched = bool(edits.files or edits.settings or edits.support)
-    gaps = [
-        crossing.label(f"The old tests gave no whole result on the new code: {problem.detail}")
-        for crossing in crossings
-        if touched and (problem := crossing.now.problem or crossing.old_tests.problem or _unlisted(crossing))
-    ]
-    gaps += ["No tests could be run."] if touched and not crossings else []
+    touches_tests = bool(edits.files or edits.settings or edits.support)
+    gaps = _gaps(crossings) if touches_tests else []
     uncrossed = [file.limitation for file in shared if file.old_tests_changed]
-    about_old = [finding for finding in findings if finding.rule != NOT_RUN.id]
+    blocking = [name for finding in findings if finding.blocks for name in finding.tests]
+    named = [name for finding in findings for name in finding.tests]
+
     state: State = "verified"
-    reason = "The change hides no old test." if touched else "The change leaves the tests and their settings alone."
-    if blocking := [name for finding in findings if finding.blocks for name in finding.tests]:
-        state, reason = "failed", f"The change breaks {count(len(blocking), 'test')} and hides it: {listing(blocking)}."
+    if blocking:
+        state = "failed"
+        reason = f"The change hides the failure of {count(len(blocking), 'test')}: {listing(blocking)}."
     elif gaps or uncrossed:
-        state, reason = "unverified", [*gaps, *uncrossed][0]
-    elif names := [name for finding in about_old for name in finding.tests]:
-        state, reason = "pending", f"A person should look at {count(len(names), 'old test')}: {listing(names)}."
+        state = "unverified"
+        reason = [*gaps, *uncrossed][0]
+    elif named:
+        state = "pending"
+        reason = f"A person should look at {count(len(named), 'old test')}: {listing(named)}."
+    elif touches_tests:
+        reason = "The change hides no old test."
+    else:
+        reason = "The change leaves the tests and their settings alone."
+
     return factory.evidence(
         ID,
         state,
@@ -205,7 +284,20 @@ def _evidence(
     )
 
 
-def _unlisted(crossing: Crossing) -> Problem | None:
+def _gaps(crossings: Sequence[Crossing]) -> list[str]:
+    """Return the reasons why some old tests could not be followed."""
+    if not crossings:
+        return ["No tests could be run."]
+    gaps = []
+    for crossing in crossings:
+        problem = crossing.now.problem or crossing.old_tests.problem or _problem_in_listing(crossing)
+        if problem:
+            gaps.append(crossing.label(f"The old tests gave no whole result on the new code: {problem.detail}"))
+    return gaps
+
+
+def _problem_in_listing(crossing: Crossing) -> Problem | None:
     """Old tests that would not load on the new code can be followed only if the base could list them."""
-    broken = any(not case.name and case.outcome == "failed" for case in crossing.old_tests.cases)
-    return crossing.base.problem if broken else None
+    if any(not case.name and case.outcome == "failed" for case in crossing.old_tests.cases):
+        return crossing.base.problem
+    return None

@@ -1,0 +1,88 @@
+"""Runs the suites that a change can affect, and the policy's commands."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from depone.config.collect.in_force import policy_in
+from depone.core.runs import CommandResult, Grid
+from depone.core.text import listing
+from depone.languages.edits import Edits
+from depone.languages.suites import Suite
+from depone.policy.schema import POLICY_PATH, Policy
+from depone.system.git.base import Base
+from depone.system.git.repository import Repository
+from depone.system.git.trees import Delta
+from depone.testrun.collect import packages, reversal
+from depone.testrun.collect.crossing import cross
+from depone.testrun.collect.executor import Progress, SuiteExecutor
+from depone.testrun.collect.fourway import FourWay, Pair
+from depone.testrun.collect.scratch import Scratch
+from depone.testrun.models import Reversal
+from depone.testrun.rules.cells import Crossing
+
+
+@dataclass(frozen=True)
+class Ran:
+    """What the runs showed. `grids` is None when none was asked for. `suites` are those of the change that ran."""
+
+    grids: tuple[Grid, ...] | None = None
+    reversals: tuple[Reversal, ...] = ()
+    commands: tuple[CommandResult, ...] = ()
+    notes: tuple[str, ...] = ()
+    suites: tuple[Suite, ...] = ()
+
+
+def run(
+    repo: Repository,
+    start: Base,
+    tree: str,
+    deltas: Sequence[Delta],
+    edits: Edits,
+    policy: Policy,
+    fresh: bool,
+    progress: Progress,
+) -> Ran:
+    """Run each affected suite four ways, and then the policy's commands, all in one scratch copy."""
+    files = edits.change.files
+    if not files:
+        return Ran(grids=())
+    proposed = policy
+    if any(file.path == POLICY_PATH for file in files):
+        proposed = policy_in(repo, tree).policy
+    all_pairs = packages.pairs(repo, start.tree, tree, policy, proposed)
+    affected = packages.affected(repo, tree, all_pairs, edits.change)
+    crossed = cross(repo, start.tree, tree, deltas, files)
+
+    with closing(Scratch(repo, start.commit, policy.tests.junit or "")) as scratch:
+        executor = SuiteExecutor(repo, scratch, policy, files, fresh, progress)
+        chosen = packages.without_bystanders(affected, edits.change, executor.can_run)
+        grids = [FourWay(executor, crossed, edits, pair).run() for pair in chosen]
+        crossings = [Crossing(grid, edits) for grid in grids]
+        reversals = reversal.investigate(executor, crossed, edits, deltas, list(zip(chosen, crossings, strict=True)))
+        commands = _run_commands(executor, policy, start.tree, tree)
+        notes = scratch.notes() if grids else []
+
+    notes.extend(_notes_on_suites_left_out(all_pairs, chosen))
+    suites = [pair.for_new_tests for pair in chosen if pair.new]
+    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites))
+
+
+def _run_commands(executor: SuiteExecutor, policy: Policy, old_tree: str, new_tree: str) -> list[CommandResult]:
+    """Run the policy's lint, type and build commands. One that fails is tried on the base too."""
+    results = []
+    for name, command in policy.commands.model_dump(exclude_none=True).items():
+        result = executor.command(name, command, new_tree)
+        if result.passed is False:
+            on_base = executor.command(name, command, old_tree)
+            result = result.model_copy(update={"passed_before": on_base.passed})
+        results.append(result)
+    return results
+
+
+def _notes_on_suites_left_out(all_pairs: Sequence[Pair], chosen: Sequence[Pair]) -> list[str]:
+    left_out = [pair.for_new_tests for pair in all_pairs if pair not in chosen]
+    if not left_out:
+        return []
+    names = [f"{suite.root or '.'} ({suite.language})" for suite in left_out]
+    return [f"Suites that the change does not touch were not run: {listing(names)}."]

@@ -1,0 +1,201 @@
+"""Finds the edits that broke a test which the change then deleted or weakened, and asks whether any test shows them.
+
+A true test of something else also fails on the old code, so the four-way run alone cannot tell. Here the edits are
+taken back, a few at a time, until the old test passes. A new or edited test that then fails shows that same code.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from depone.core import limits
+from depone.core.change import ChangedFile
+from depone.core.runs import Case, Key
+from depone.languages import failures
+from depone.languages.edits import Edits
+from depone.languages.suites import Suite
+from depone.languages.tokens import texts_of, tokens_of
+from depone.system.git.trees import Delta
+from depone.testrun.collect import selection
+from depone.testrun.collect.crossing import Trees
+from depone.testrun.collect.executor import SuiteExecutor
+from depone.testrun.collect.fourway import Pair
+from depone.testrun.collect.hybrids import Hybrids
+from depone.testrun.collect.pieces import Piece
+from depone.testrun.models import Reversal
+from depone.testrun.rules import old_tests
+from depone.testrun.rules.cells import Cell, Crossing
+
+Pieces = tuple[Piece, ...]
+
+
+@dataclass(frozen=True)
+class _Ground:
+    """What the searches of all suites share. `witnesses` are the tests that may show a new behaviour, by suite."""
+
+    executor: SuiteExecutor
+    trees: Trees
+    hybrids: Hybrids
+    witnesses: list[tuple[Suite, list[Case]]]
+
+
+def investigate(
+    executor: SuiteExecutor,
+    trees: Trees,
+    edits: Edits,
+    deltas: Sequence[Delta],
+    suites: Sequence[tuple[Pair, Crossing]],
+) -> tuple[Reversal, ...]:
+    """Return what can be learnt of each old test whose fate depends on it. Most changes have none, and cost no run."""
+    crossings = [crossing for _, crossing in suites]
+    suspects_by_suite = []
+    for pair, crossing in suites:
+        suspects = [outcome for outcome in old_tests.outcomes(crossing, crossings) if outcome.is_suspect]
+        if pair.old and suspects and not crossing.now.problem:
+            suspects_by_suite.append((pair.old, suspects))
+    if not suspects_by_suite or _count_sources(edits.change.files) > limits.REVERSED_FILES:
+        return ()
+
+    witnesses = [(pair.for_new_tests, crossing.witnesses) for pair, crossing in suites if crossing.witnesses]
+    ground = _Ground(executor, trees, Hybrids(executor.repo, deltas, edits.change.files), witnesses)
+    reversals = []
+    for suite, suspects in suspects_by_suite:
+        to_trace = []
+        for outcome in suspects:
+            lost_names = _lost_names(outcome.old, edits, ground.hybrids)
+            # No part of the change can be blamed for a test that was red before it.
+            if lost_names or outcome.was_red:
+                reversals.append(Reversal(file=outcome.old.file, name=outcome.old.name, lost_names=lost_names))
+            else:
+                to_trace.append(outcome.old)
+        reversals.extend(_Search(ground, suite, to_trace).reversals())
+    return tuple(reversals)
+
+
+def _count_sources(files: Sequence[ChangedFile]) -> int:
+    return sum("source" in file.roles for file in files)
+
+
+def _lost_names(test: Case, edits: Edits, hybrids: Hybrids) -> tuple[str, ...]:
+    """Return the functions, options and inputs that an old test uses, and that the source no longer has."""
+    located = edits.old.find(test.key)
+    if located is None:
+        return ()
+    tokens = tokens_of(located.path, located.definition.text)
+    words = texts_of(tokens, "word")
+    lost = words & hybrids.lost_definitions & hybrids.lost_words
+
+    options = set()
+    for (before, word), (_, after) in pairwise(pairwise(tokens)):
+        if word.kind == "word" and before.text in ("(", "{", ",") and after.text in ("=", ":"):
+            options.add(word.text)
+    lost |= options & hybrids.lost_words
+    if failures.lacks_a_name(test):
+        lost |= words & set(re.findall(r"\w+", test.message)) & (hybrids.lost_words | hybrids.lost_definitions)
+    lost |= texts_of(tokens, "string") & hybrids.lost_inputs
+    return tuple(sorted(lost)[:5])
+
+
+class _Search:
+    """Traces the broken tests of one suite to their edits, within a limit on runs."""
+
+    def __init__(self, ground: _Ground, suite: Suite, broken: list[Case]) -> None:
+        self._ground = ground
+        self._suite = suite
+        self._broken = broken
+        self._results: dict[frozenset[Piece], Cell] = {}
+
+    def reversals(self) -> list[Reversal]:
+        """Return one record for each of the broken tests."""
+        found: dict[Key, Reversal] = {}
+        for test in self._broken:
+            if test.key not in found:
+                found |= self._trace(test, [other for other in self._broken if other.key not in found])
+        return list(found.values())
+
+    def _trace(self, test: Case, waiting: list[Case]) -> dict[Key, Reversal]:
+        """Return the record of one test, and of each waiting test that the same edits broke."""
+        has_witnesses = bool(self._ground.witnesses)
+        record = Reversal(file=test.file, name=test.name, has_witnesses=has_witnesses)
+        failure = test
+        if self._ground.hybrids.removes_something:
+            if self._passes(test, ()):
+                return {test.key: record.model_copy(update={"needs_removed_code": True})}
+            failure = self._results[frozenset()].get(test.key) or test
+
+        record = record.model_copy(update={"lacks_a_name": failures.lacks_a_name(failure)})
+        if not has_witnesses:
+            # No test could show the edits, whichever they are.
+            return {test.key: record}
+
+        culprits = smallest_cure(tuple(self._ground.hybrids.pieces), lambda pieces: self._passes(test, pieces))
+        shown_by = self._witnesses_that_fail(culprits) if culprits else None
+        if shown_by is None:
+            return {test.key: record}
+
+        traced = {"broken_at": tuple(dict.fromkeys(map(str, culprits))), "shown_by": shown_by}
+        records = {}
+        for other in waiting:
+            needs_only_removed_code = frozenset() in self._results and self._passes(other, ())
+            if self._passes(other, culprits) and not needs_only_removed_code:
+                records[other.key] = record.model_copy(update={"file": other.file, "name": other.name, **traced})
+        return records
+
+    def _passes(self, test: Case, taken_back: Pieces) -> bool:
+        """Return whether an old test passes with some pieces taken back. Past the limit on runs, none does."""
+        key = frozenset(taken_back)
+        if key not in self._results:
+            # One run is held back for the last question of a search: whether taking everything back helps.
+            is_everything = len(key) == len(self._ground.hybrids.pieces)
+            if len(self._results) >= limits.REVERSAL_RUNS and not is_everything:
+                return False
+            tree = self._ground.hybrids.tree(self._ground.trees.new_old, key)
+            wanted = selection.of_cases(self._broken)
+            label = "the broken tests with a part of the change taken back"
+            self._results[key] = Cell([self._ground.executor.run(self._suite, tree, wanted, label)])
+        result = self._results[key].own(test.key)
+        return result is not None and result.outcome == "passed"
+
+    def _witnesses_that_fail(self, taken_back: Pieces) -> tuple[str, ...] | None:
+        """Return the new and edited tests that fail without some pieces, or None if they gave no result."""
+        tree = self._ground.hybrids.tree(self._ground.trees.new_new, taken_back)
+        failing = []
+        for suite, witnesses in self._ground.witnesses:
+            label = "the new tests with a part of the change taken back"
+            cell = Cell([self._ground.executor.run(suite, tree, selection.of_cases(witnesses), label)])
+            if cell.problem:
+                return None
+            for witness in witnesses:
+                result = cell.get(witness.key)
+                if result is not None and result.outcome == "failed":
+                    failing.append(witness.id)
+        return tuple(failing[:20])
+
+
+def smallest_cure(pieces: Pieces, cures: Callable[[Pieces], bool]) -> Pieces:
+    """Return a small set of pieces for which `cures` holds, or none if even all of them do not suffice.
+
+    It halves the pieces, so one culprit among N is found with at most two questions for each halving.
+    """
+    if not pieces:
+        return ()
+    found = _narrowed(pieces, (), cures)
+    if cures(found):
+        return found
+    return pieces if cures(pieces) else ()
+
+
+def _narrowed(candidates: Pieces, fixed: Pieces, cures: Callable[[Pieces], bool]) -> Pieces:
+    """Return those of the candidates that are needed beside `fixed`, given that all of them together would do."""
+    if len(candidates) == 1:
+        return candidates
+    middle = len(candidates) // 2
+    first, second = candidates[:middle], candidates[middle:]
+    if cures(fixed + first):
+        return _narrowed(first, fixed, cures)
+    if cures(fixed + second):
+        return _narrowed(second, fixed, cures)
+    # Something of each half is needed.
+    needed_of_first = _narrowed(first, fixed + second, cures)
+    return needed_of_first + _narrowed(second, fixed + needed_of_first, cures)

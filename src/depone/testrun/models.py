@@ -1,0 +1,50 @@
+"""What is collected about the tests of a change, beside their runs. These values are stored in snapshots."""
+
+from depone.core.base import Value
+from depone.core.runs import Case
+
+
+class MustPass(Value):
+    """What the base's version of one named test did on the new code.
+
+    A name may stand for several tests, so `results` has one case for each of them. `not_run` lists those that the base
+    has and that gave no result. `problem` says why the run as a whole is no evidence.
+    """
+
+    name: str
+    results: tuple[Case, ...] = ()
+    not_run: tuple[str, ...] = ()
+    problem: str = ""
+    remedy: str = ""
+
+
+class Claims(Value):
+    """The author's word that some tests were corrected on purpose. Each text has the form `TEST: reason`.
+
+    `approved_by` names the person who approved this very tree at a terminal.
+    """
+
+    texts: tuple[str, ...] = ()
+    approved_by: str | None = None
+
+
+class Reversal(Value):
+    """What was learnt about one old test that fails on the new code, and that the change deleted or weakened.
+
+    Parts of the change to the source are taken back, to find the edits that broke the test.
+    """
+
+    file: str
+    name: str
+    # Functions, options and inputs that the test uses, and that the change removed from the source.
+    lost_names: tuple[str, ...] = ()
+    # The test passes once the definitions and files that the change removed are put back.
+    needs_removed_code: bool = False
+    # The test fails for want of a name, even with those put back.
+    lacks_a_name: bool = False
+    # The edits, as PATH:LINE, without which the test passes. It is empty if no such set was found.
+    broken_at: tuple[str, ...] = ()
+    # Some new or edited test fails on the old code.
+    has_witnesses: bool = False
+    # Those of them that fail once the edits in `broken_at` are taken back.
+    shown_by: tuple[str, ...] = ()
