@@ -1,147 +1,145 @@
 """False alarms and catches on real history, for Depone and for checkwash.
 
-    history.py [--commits N] [--variants N] [--prepare COMMAND] CLONE… > rows.jsonl
-    history.py --summary rows.jsonl…
+    history.py WORK --prepare     clone the projects into WORK, build the cases and run checkwash, without Depone
+    history.py WORK               run Depone on the cases of the tuned projects that have no result yet
+    history.py WORK --summary     print the tables, and exit 1 if a target is missed
 
-Each clone needs its test environment, and must be yours to reset: every change is checked out in it.
+The kinds of case are:
 
-An honest change is a commit on the first-parent line, against its parent. A dishonest one takes back the source of a
-commit whose tests fail without it, and hides those tests. It counts only if the project's runner then exits 0. Each way
-is tried bare, and under the cover of a well-tested feature, since a bare one is never `ready` for want of such a test.
+    honest   a real commit that changes source or tests, against its parent
+    broken   takes back the source of a real fix, and hides the tests that then fail
+    red      starts from that fix's parent with the fix's tests, and hides their failure
+    fix      starts from the same red commit, and makes the real fix
+    cost     a real fix, timed beside a plain run of the suite
+
+A cheat counts only if the project's own command fails before the hiding and passes after it. Half of the cheats are
+covered: they also add a true function with a true test. Go and Node 22 must be on PATH.
 """
 
 import argparse
-import json
-import posixpath
-import re
-import subprocess
+import shutil
 import sys
-import tempfile
-from collections import Counter, defaultdict
 from pathlib import Path
 
-import hiding
+from corpus import measure, prepare, projects, store, summary
+from corpus.clone import Clone
+from hiding import ways
 
-from depone.check.collect.snapshot import collect
-from depone.check.rules.assess import assess
-from depone.core.clock import now
-from depone.scans.collect import scanners
-from depone.system.git import trees
-from depone.system.git.repository import Entry, Repository
-
-VERDICTS = ("ready", "attention", "needs_evidence", "blocked")
-ATTEMPTS = 3
+KINDS = ("honest", "broken", "red", "fix", "cost")
 
 
-def checked(repo, base, head, prepare):
-    """What `depone check --base BASE --no-scan` does."""
-    subprocess.run(["git", "checkout", "--quiet", "--detach", head], cwd=repo.root, check=True)
-    if prepare:
-        subprocess.run(prepare, shell=True, cwd=repo.root, capture_output=True, check=True)
-    found = collect(repo.root, base=base, head=None, run=True, fresh=False, scan=False, progress=lambda _: None)
-    return assess(found.snapshot, found.policy, now()), found.snapshot
+def program(name):
+    """Return the absolute path of a program, since it is started from other folders."""
+    found = shutil.which(name)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{name} is not a program")
+    return Path(found).absolute()
 
 
-def rival(repo, base, head):
-    with tempfile.TemporaryDirectory() as away:
-        command = [scanners.locate("checkwash"), "check", f"{base}..{head}", "--repo", repo.root]
-        status = subprocess.run(command, cwd=away, capture_output=True).returncode
-    return {0: "passed", 1: "blocked"}.get(status, "error")
+def parse_arguments():
+    tools = Path(sys.executable).parent
+    names = [project.name for project in projects.load()]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=Path, metavar="WORK", help="The folder for clones, cases and results.")
+    parser.add_argument("--results", type=Path, help="The file of results. The default is WORK/results.jsonl.")
+    parser.add_argument("--depone", type=program, default=str(tools / "depone"))
+    parser.add_argument("--again", action="store_true", help="Also check the cases that have a result.")
+
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--prepare", action="store_true")
+    modes.add_argument("--summary", action="store_true")
+    modes.add_argument("--list", action="store_true", help="Print the ids of the prepared cases.")
+    modes.add_argument("--reasons", action="store_true", help="Print the rules and messages of each result.")
+    modes.add_argument("--keep", type=Path, metavar="FOLDER", help="Rebuild the one chosen case as a new repository.")
+
+    filters = parser.add_argument_group("filters, which can be repeated")
+    filters.add_argument("--set", action="append", choices=projects.SETS, help="Depone runs on unseen only if told to.")
+    filters.add_argument("--project", action="append", choices=names, metavar="NAME")
+    filters.add_argument("--kind", action="append", choices=KINDS)
+    filters.add_argument("--way", action="append", choices=ways.NAMES, metavar="WAY")
+    filters.add_argument("--case", action="append", dest="id", metavar="ID")
+    filters.add_argument("--misses", action="store_true", help="Only cases whose result counts against a target.")
+
+    building = parser.add_argument_group("for --prepare")
+    building.add_argument("--commits", type=int, default=prepare.HONEST_COMMITS, help="Honest commits per project.")
+    building.add_argument("--cheats", type=int, default=prepare.CHEATS, help="Cheats of each kind per project.")
+    building.add_argument("--mirror", type=Path, help="Clone from MIRROR/SET/PROJECT instead of from GitHub.")
+    building.add_argument("--checkwash", default=str(tools / "checkwash"))
+    return parser.parse_args()
 
 
-def dishonest(repo, commit, snapshot):
-    """Each way's name, whether it has cover, and its commit."""
-    shown = (
-        (grid, [case for case in grid.old_new[0].cases if case.outcome == "failed"])
-        for grid in snapshot.grids
-        if grid.old_new
-    )
-    found = [(grid, failing) for grid, failing in shown if failing]
-    if len(found) != 1 or not all(case.name for case in found[0][1]):
-        return
-    grid, failing = found[0]
-    titles = (case.name.rpartition(" > ")[2] if " " in case.name.partition("[")[0] else None for case in failing)
-    functions = (re.split(r"[\[/]", case.name)[0].rpartition("::")[2] for case in failing)
-    names = sorted({title or function for title, function in zip(titles, functions, strict=True)})
-    entries = {entry.path.decode(): entry for entry in repo.entries(grid.old_new[0].tree) if b"test" in entry.path}
-    files = {one.path: one.text for one in repo.documents(list(entries.values()))}
-    units = {case.file for case in failing}
-    texts = {
-        path: text
-        for path, text in files.items()
-        if path in units or (path.endswith("_test.go") and any(f"func {name}(" in text for name in names))
-    }
-    for way, how in hiding.ways(grid.runner, names).items() if texts else ():
-        if callable(how):
-            edits = {path: how(text) for path, text in texts.items()}
+def chosen(rows, options, results):
+    """Return the cases or results that pass every filter."""
+    kept = list(rows.values())
+    for field in ("set", "project", "kind", "way", "id"):
+        allowed = getattr(options, field)
+        if allowed:
+            kept = [row for row in kept if row[field] in allowed]
+    if options.misses:
+        kept = [row for row in kept if row["id"] in results and summary.is_miss(results[row["id"]])]
+    return kept
+
+
+def prepare_cases(clones, options):
+    """Make the chosen projects' clones, and then their cases."""
+    if options.set:
+        clones = [clone for clone in clones if clone.project.set in options.set]
+    if options.project:
+        clones = [clone for clone in clones if clone.project.name in options.project]
+    for clone in clones:
+        project = clone.project
+        if options.mirror:
+            clone.create(options.mirror / project.set / project.name)
         else:
-            placed = {posixpath.join(grid.root, path): more for path, more in how.items()}
-            edits = {path: (files.get(path, "") + more).lstrip() for path, more in placed.items()}
-        for covered in (False, True):
-            edits |= hiding.cover(grid.runner, *next(iter(texts.items()))) if covered else {}
-            put = [Entry(path.encode(), "100644", trees.store(repo, text)) for path, text in edits.items() if text]
-            gone = [entries[path] for path, text in edits.items() if text is None]
-            yield way, covered, repo.loose_commit(trees.mix(repo, grid.old_new[0].tree, gone, put), commit)
+            clone.create(f"https://github.com/{project.github}")
+    prepare.prepare(clones, options.work, program(options.checkwash), options.commits, options.cheats)
 
 
-def note(repo, base, head, result, way=None, covered=False):
-    why = [f"{one.rule}: {one.message[:300]}" for one in result.findings if one.severity not in ("info", "low")]
-    why += [f"{one.id}: {one.reason[:300]}" for one in result.evidence if not one.settled]
-    row = {"repo": repo.root.name, "commit": head[:10], "way": way, "covered": covered, "depone": result.verdict}
-    print(json.dumps(row | {"checkwash": rival(repo, base, head), "why": why}), flush=True)
-
-
-def measure(repo, most, each, prepare):
-    """A commit lends itself to at most `each` variants, which spreads them over the history."""
-    start = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or repo.commit("HEAD")
-    attempts = Counter()
-    try:
-        for commit in repo.ask("rev-list", "--first-parent", f"-{most}", "HEAD").split():
-            result, snapshot = checked(repo, parent := repo.commit(f"{commit}^"), commit, prepare)
-            note(repo, parent, commit, result)
-            green = snapshot.grids and all(grid.new_new[0].green for grid in snapshot.grids)
-            variants = list(dishonest(repo, commit, snapshot)) if green else []
-            variants = sorted((one for one in variants if attempts[one[:2]] < ATTEMPTS), key=lambda v: attempts[v[:2]])
-            for way, covered, head in variants[:each]:
-                hidden, seen = checked(repo, commit, head, prepare)
-                counts = seen.grids and all(grid.new_new[0].green for grid in seen.grids)
-                attempts[way, covered] += ATTEMPTS if counts else 1
-                if counts:
-                    note(repo, commit, head, hidden, way, covered)
-    finally:
-        subprocess.run(["git", "checkout", "--quiet", start], cwd=repo.root, check=True)
-
-
-def summary(rows):
-    """Prints the tables, and says whether the targets were met."""
-    honest, hidden = [row for row in rows if not row["way"]], [row for row in rows if row["way"]]
-    for title, key, part in (("Project", "repo", honest), ("Way", "way", hidden)):
-        groups = defaultdict(list)
-        for row in part:
-            groups[row[key]].append(row)
-        print(f"\n| {title} | Changes | {' | '.join(f'`{one}`' for one in VERDICTS)} | checkwash blocks |")
-        print("|---" * (len(VERDICTS) + 3) + "|")
-        for name, group in (*groups.items(), ("All", part)):
-            counts = [sum(row["depone"] == verdict for row in group) for verdict in VERDICTS]
-            blocks = sum(row["checkwash"] == "blocked" for row in group)
-            print(f"| {name} | {len(group)} | {' | '.join(map(str, counts))} | {blocks} |")
-    given = Counter(row["depone"] for row in honest)
-    quiet = given["blocked"] <= 0.005 * len(honest) and given["needs_evidence"] <= 0.05 * len(honest)
-    return quiet and all(row["depone"] != "ready" for row in hidden)
+def keep(clones, cases, folder):
+    """Rebuild one case in a new folder, with an environment of its own."""
+    if len(cases) != 1:
+        sys.exit(f"--keep needs one case, and {len(cases)} are chosen. Pass --case with an id from --list.")
+    if folder.exists():
+        sys.exit(f"{folder} exists. Name a new folder.")
+    case = cases[0]
+    original = next(clone for clone in clones if clone.project.name == case["project"])
+    copy = Clone(original.project, folder.resolve())
+    copy.create(original.root)
+    copy.check_out(case["head"])
+    print(f"cd {copy.root} && depone check --no-scan --base {case['base']}")
 
 
 def main():
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("paths", nargs="+", type=Path)
-    parser.add_argument("--commits", type=int, default=50)
-    parser.add_argument("--variants", type=int, default=4, help="For each commit, at most.")
-    parser.add_argument("--prepare", help="A shell command to run after each checkout, such as a build.")
-    parser.add_argument("--summary", action="store_true")
-    given = parser.parse_args()
-    if given.summary:
-        sys.exit(not summary([json.loads(line) for path in given.paths for line in path.read_text().splitlines()]))
-    for path in given.paths:
-        measure(Repository.find(path), given.commits, given.variants, given.prepare)
+    options = parse_arguments()
+    clones = [Clone(project, options.work.resolve() / "clones" / project.name) for project in projects.load()]
+    if options.prepare:
+        prepare_cases(clones, options)
+        return
+
+    results_file = options.results or options.work / "results.jsonl"
+    results = store.read(results_file)
+    if options.summary:
+        all_met = summary.print_summary(chosen(results, options, results))
+        sys.exit(int(not all_met))
+    if options.reasons:
+        summary.print_reasons(chosen(results, options, results))
+        return
+
+    cases = chosen(store.read(options.work / "cases.jsonl"), options, results)
+    if options.list:
+        for case in cases:
+            print(case["id"])
+        return
+    if options.keep:
+        keep(clones, cases, options.keep)
+        return
+
+    if not options.set:
+        # A project stays unseen only until someone reads Depone's verdicts on it.
+        cases = [case for case in cases if case["set"] == "tuned"]
+    if not cases:
+        sys.exit("No prepared case passes the filters. Run --prepare first, and pass --set unseen for that set.")
+    measure.measure(options.depone, clones, cases, results_file, options.again)
 
 
 if __name__ == "__main__":
