@@ -3,6 +3,7 @@
 from typing import Literal
 
 from depone.core.base import Value
+from depone.core.recording import Recording
 
 Outcome = Literal["passed", "failed", "skipped", "xfailed", "rewritten"]
 Cause = Literal["assertion", "exception", "setup", "load", "crash", "xpass"]
@@ -42,13 +43,17 @@ class Problem(Value):
 
 
 class Run(Value):
-    """`whole`: no selection narrowed it. `green`: the runner's own exit status was 0."""
+    """`whole`: no selection narrowed it. `green`: the runner's own exit status was 0.
+
+    `recording` is None where the run was not recorded, as in every snapshot from before the recorder.
+    """
 
     tree: str
     green: bool = False
     cases: tuple[Case, ...] = ()
     whole: bool = True
     problem: Problem | None = None
+    recording: Recording | None = None
 
 
 class Grid(Value):

@@ -1,12 +1,15 @@
-"""What every adapter is given, and what it gives back."""
+"""The interface of a test runner: the job that it is given, and the report that it gives back."""
 
 import glob
+import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from depone.core import limits
 from depone.core.runs import Case, Problem, Selection
@@ -17,6 +20,8 @@ from depone.languages.suites import Suite
 from depone.system import process
 from depone.system.process import Finished
 from depone.system.sandbox import Box
+
+_TELLS_OF_ERROR = re.compile(r"error\b|\bfail|not found|no such|fatal", re.I)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,12 @@ class Toolchain:
 
 @dataclass(frozen=True)
 class Job:
+    """One call of a runner in a scratch copy.
+
+    `copy` is the root of that copy, and `out` a folder for reports. `changed` lists the changed source files.
+    `box` is the sandbox, if there is one. `outdated` lists the workspace packages that must be built again.
+    """
+
     suite: Suite
     call: Call
     program: str
@@ -50,17 +61,18 @@ class Job:
         return self.copy / self.suite.root
 
     def args(self) -> list[str]:
-        """The call's arguments, with file patterns expanded as a shell would."""
+        """Return the call's arguments, with file patterns expanded as a shell would."""
         expanded = []
         for word in self.call.args:
-            is_pattern = "*" in word and not word.startswith("-")
-            expanded += (is_pattern and sorted(glob.glob(word, root_dir=self.folder, recursive=True))) or [word]
+            expanded.extend(_expand_pattern(word, self.folder))
         return expanded
 
     def relative(self, path: str) -> str:
+        """Return a path that a runner reported, as a path from the repository's root."""
         return Path(os.path.relpath(self.folder / path, self.copy)).as_posix()
 
     def start(self, command: Sequence[str] | str, env: dict[str, str], keep: int = limits.OUTPUT_BYTES) -> Finished:
+        """Run a command in the suite's folder, with `env` added to the job's own variables."""
         return process.run(command, cwd=self.folder, env=self.env | env, seconds=self.seconds, keep=keep, box=self.box)
 
 
@@ -75,38 +87,78 @@ class Report:
 
     @classmethod
     def nothing(cls) -> "Report":
-        """None of the selected tests exists in this tree."""
+        """Return the report for a tree in which none of the selected tests exists."""
         return cls(Finished(0, ""))
 
 
-@dataclass(frozen=True)
-class Adapter:
-    toolchain: Callable[[Suite, Sequence[Path], dict[str, str]], Toolchain | Problem]
-    run: Callable[[Job], Report]
+class Runner(ABC):
+    """Runs the test suites of one language. `languages/runners.py` lists them all."""
+
+    @abstractmethod
+    def toolchain(self, suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
+        """Return the programs that can run this suite, or what is missing and how to get it."""
+
+    @abstractmethod
+    def can_select(self) -> bool:
+        """Return whether `run` can keep to the tests in `Job.selection`."""
+
+    @abstractmethod
+    def run(self, job: Job) -> Report:
+        """Run the job's call, and return the result of each test."""
+
+
+def load_failure(message: str) -> Case:
+    """Return the result of a suite that could not be built or imported."""
+    return Case(file="", name="", outcome="failed", cause="load", message=message)
 
 
 def read_report(path: Path) -> str:
-    """A report's text, or nothing if it is missing or past the limit. A link could lead to what the sandbox hides."""
-    readable = path.is_file() and not path.is_symlink() and path.stat().st_size <= limits.REPORT_BYTES
-    return decode(path.read_bytes()) if readable else ""
+    """Return a report's text, or nothing if it is missing or past the limit."""
+    # A link could lead to what the sandbox hides.
+    if not path.is_file() or path.is_symlink():
+        return ""
+    if path.stat().st_size > limits.REPORT_BYTES:
+        return ""
+    return decode(path.read_bytes())
+
+
+def read_events(path: Path) -> list[dict[str, Any]]:
+    """Return the objects in a report of JSON lines. A last line that a crash cut short is left out."""
+    whole_lines = read_report(path).split("\n")[:-1]
+    return [json.loads(line) for line in whole_lines]
+
+
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", output)
 
 
 def last_words(output: str) -> str:
-    """The line of a runner's output that most likely says what went wrong."""
-    lines = [line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", output[-20_000:]).split("\n") if line.strip()]
-    telling = [
-        line
-        for line in lines
-        if re.search(r"(?i)error\b|\bfail|not found|no such|fatal", line) and not line.startswith(("at ", "make"))
-    ]
-    return (telling or lines or ["it printed nothing"])[-1]
+    """Return the line of a runner's output that most likely says what went wrong."""
+    lines = [line.strip() for line in without_colours(output[-20_000:]).split("\n") if line.strip()]
+    if not lines:
+        return "it printed nothing"
+    for line in reversed(lines):
+        if _TELLS_OF_ERROR.search(line) and not line.startswith(("at ", "make")):
+            return line
+    return lines[-1]
 
 
-def program_on_path(name: str, version: str, suite: Suite, env: dict[str, str]) -> Toolchain | Problem:
+def program_on_path(name: str, version_option: str, suite: Suite, env: dict[str, str]) -> Toolchain | Problem:
+    """Return the toolchain of a language that needs just one program."""
     path = shutil.which(name, path=env.get("PATH"))
     if path is None:
-        return Problem(
-            kind="unavailable", detail=f"`{name}` is not on PATH.", remedy=f"Install {name}, or add it to PATH."
-        )
-    said = process.run([path, version], cwd=Path(path).parent, env=env, seconds=60).output.strip()
-    return Toolchain(path, f"{path} ({said[:60]})", said, suite.calls)
+        remedy = f"Install {name}, or add it to PATH."
+        return Problem(kind="unavailable", detail=f"`{name}` is not on PATH.", remedy=remedy)
+    version = process.run([path, version_option], cwd=Path(path).parent, env=env, seconds=60).output.strip()
+    return Toolchain(path, f"{path} ({version[:60]})", version, suite.calls)
+
+
+def _expand_pattern(word: str, folder: Path) -> list[str]:
+    """Return the files that a pattern matches, or else the word itself."""
+    if "*" not in word or word.startswith("-"):
+        return [word]
+    matches = glob.glob(word, root_dir=folder, recursive=True)
+    if not matches:
+        # A shell passes an unmatched pattern on unchanged, and so do we.
+        return [word]
+    return sorted(matches)

@@ -12,7 +12,7 @@ from junitparser import Error, Skipped, TestCase
 
 from depone.core import limits
 from depone.core.runs import Case, Outcome, Problem
-from depone.languages.job import Adapter, Job, Report, Toolchain, last_words
+from depone.languages.job import Job, Report, Runner, Toolchain, last_words
 from depone.languages.python import environment as python_env
 from depone.languages.roles import role_of
 from depone.languages.suites import Suite
@@ -98,4 +98,15 @@ def _guesses(parts: list[str]) -> Iterator[tuple[str, list[str]]]:
             yield pattern.format("/".join(parts[:length])), parts[length:]
 
 
-ADAPTER = Adapter(toolchain, run)
+class CommandRunner(Runner):
+    def toolchain(self, suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
+        return toolchain(suite, checkouts, env)
+
+    def can_select(self) -> bool:
+        return False
+
+    def run(self, job: Job) -> Report:
+        return run(job)
+
+
+RUNNER = CommandRunner()

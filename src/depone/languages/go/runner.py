@@ -4,12 +4,14 @@ import json
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from depone.core import limits
-from depone.core.runs import Case, Key, Outcome
-from depone.languages.job import Adapter, Job, Report, last_words, program_on_path, read_report
+from depone.core.runs import Case, Key, Outcome, Problem
+from depone.languages.job import Job, Report, Runner, Toolchain, last_words, program_on_path, read_report
+from depone.languages.suites import Suite
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
@@ -75,4 +77,15 @@ def _first_error(output: str) -> str:
     return located[0] if located else last_words(output)
 
 
-ADAPTER = Adapter(lambda suite, _, env: program_on_path("go", "version", suite, env), run)
+class GoRunner(Runner):
+    def toolchain(self, suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
+        return program_on_path("go", "version", suite, env)
+
+    def can_select(self) -> bool:
+        return True
+
+    def run(self, job: Job) -> Report:
+        return run(job)
+
+
+RUNNER = GoRunner()

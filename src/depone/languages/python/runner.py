@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from depone.core.runs import Case, Problem
-from depone.languages.job import Adapter, Job, Report, Toolchain, last_words, read_report
+from depone.languages.job import Job, Report, Runner, Toolchain, last_words, read_report
 from depone.languages.python import environment as python_env
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
@@ -86,4 +86,15 @@ def _printable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode()
 
 
-ADAPTER = Adapter(toolchain, run)
+class PythonRunner(Runner):
+    def toolchain(self, suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
+        return toolchain(suite, checkouts, env)
+
+    def can_select(self) -> bool:
+        return True
+
+    def run(self, job: Job) -> Report:
+        return run(job)
+
+
+RUNNER = PythonRunner()

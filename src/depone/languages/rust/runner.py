@@ -1,11 +1,14 @@
 """`cargo test`, read from its plain output, since stable Rust has no other."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from depone.core import limits
-from depone.core.runs import Case, Outcome
-from depone.languages.job import Adapter, Job, Report, program_on_path
+from depone.core.runs import Case, Outcome, Problem
+from depone.languages.job import Job, Report, Runner, Toolchain, program_on_path
+from depone.languages.suites import Suite
 
 _TARGET = re.compile(r"\s+Running (?:unittests )?(\S+) \(.*[/\\](\w+)-\w+(?:\.exe)?\)")
 _RESULT = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b.*")
@@ -49,4 +52,15 @@ def _source(job: Job, path: str, crate: str) -> str:
     return job.relative(str((named or packages or [job.folder])[0] / path))
 
 
-ADAPTER = Adapter(lambda suite, _, env: program_on_path("cargo", "--version", suite, env), run)
+class RustRunner(Runner):
+    def toolchain(self, suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
+        return program_on_path("cargo", "--version", suite, env)
+
+    def can_select(self) -> bool:
+        return False
+
+    def run(self, job: Job) -> Report:
+        return run(job)
+
+
+RUNNER = RustRunner()

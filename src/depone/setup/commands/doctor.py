@@ -14,6 +14,7 @@ from depone.core.base import Value
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.runs import Problem
+from depone.languages.runners import runner_for
 from depone.policy.load import Effective
 from depone.scans.collect import scanners
 from depone.scans.models import Scanner
@@ -68,9 +69,7 @@ def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
     if not pairs:
         yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
     for suite in (pair.for_new_tests for pair in pairs):
-        tools = suite_executor.adapter(suite).toolchain(
-            suite, repo.checkouts(), suite_executor.test_environment(effective.policy)
-        )
+        tools = runner_for(suite).toolchain(suite, repo.checkouts(), suite_executor.test_environment(effective.policy))
         command = suite.command if isinstance(tools, Problem) else suite.calling(tools.calls).command
         yield Diagnosis(
             name="test command", status="ok", found=redact(command) + f" (in {suite.root})" * bool(suite.root)

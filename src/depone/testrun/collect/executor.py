@@ -1,9 +1,7 @@
 """Runs one suite on one tree, or finds that run in the cache."""
 
 import hashlib
-import importlib
 import json
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +12,11 @@ from pathlib import Path
 
 import depone
 from depone.core.change import ChangedFile
-from depone.core.credentials import redact
-from depone.core.runs import EXIT_STATUS, Case, CommandResult, Key, Problem, Run, Selection
+from depone.core.runs import CommandResult, Problem, Run, Selection
 from depone.languages.javascript.workspace import outdated
-from depone.languages.job import Adapter, Job, Report, Toolchain, last_words, read_report
+from depone.languages.job import Job, Toolchain, last_words, read_report
 from depone.languages.recipes import Call
+from depone.languages.runners import runner_for
 from depone.languages.suites import Suite
 from depone.policy.schema import Policy
 from depone.scans.rules import secrets
@@ -26,17 +24,10 @@ from depone.system import environment
 from depone.system.cache import Cache
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
 from depone.testrun.collect import confinement
+from depone.testrun.collect.reports import clean, run_of
 from depone.testrun.collect.scratch import Scratch
 
 Progress = Callable[[str], None]
-
-_WORST_FIRST = ("failed", "rewritten", "xfailed", "skipped", "passed")
-_NO_TESTS = 5  # pytest's and unittest's exit status when nothing ran.
-
-
-def adapter(suite: Suite) -> Adapter:
-    found: Adapter = importlib.import_module(f"depone.languages.{suite.language}.runner").ADAPTER
-    return found
 
 
 def test_environment(policy: Policy) -> dict[str, str]:
@@ -72,7 +63,7 @@ class SuiteExecutor:
         self._cache = Cache(repo.state_dir / "cache")
         self._attempts: Counter[str] = Counter()
         self._patience: dict[str, float] = {}
-        self.toolchain = cache(lambda suite: adapter(suite).toolchain(suite, repo.checkouts(), self._env))
+        self.toolchain = cache(lambda suite: runner_for(suite).toolchain(suite, repo.checkouts(), self._env))
 
     @cached_property
     def _secrets(self) -> set[str]:
@@ -86,7 +77,7 @@ class SuiteExecutor:
         tools = self.toolchain(suite)
         if isinstance(tools, Problem):
             return Run(tree=tree, problem=tools)
-        if suite.language in ("rust", "command"):
+        if not runner_for(suite).can_select():
             selection = None
         key = self._key(tools, suite, tree, selection)
         if not self._fresh and (cached := self._cache.get(key, Run)):
@@ -117,13 +108,9 @@ class SuiteExecutor:
                 own = replace(job, call=call, out=job.out / str(index))
                 call = replace(call, args=(*call.args, *trial.arguments(own)))
                 own = replace(own, call=call, env=job.env | dict(call.env) | trial.prepare(own))
-                reports.append(adapter(suite).run(own))
+                reports.append(runner_for(suite).run(own))
                 trial.harvest(own)
-            run = _merge(tree, reports, trial.selection is None, main, lambda text: _clean(text, job, self._secrets))
-        if self._secrets:  # A parameter of a test is part of its name.
-            named = (case.model_copy(update={"name": redact(case.name, self._secrets)}) for case in run.cases)
-            run = run.model_copy(update={"cases": tuple(named)})
-        return run
+            return run_of(tree, job, reports, self._secrets, main=main)
 
     def report_of(self, command: str, pattern: str, tree: str) -> list[str]:
         """The texts of the files that a command writes. One that was there before is not its work."""
@@ -147,7 +134,7 @@ class SuiteExecutor:
             said = (
                 "it reached the time limit"
                 if finished.code is None
-                else _clean(last_words(finished.output), job, self._secrets)
+                else clean(last_words(finished.output), job, self._secrets)
             )
         passed = None if finished.code in (None, 126, 127) else finished.code == 0
         result = CommandResult(name=name, command=command, passed=passed, output="" if passed else said)
@@ -204,55 +191,7 @@ class SuiteExecutor:
 @cache
 def _own_digest() -> str:
     """Two installs from Git can share a version number and still read a runner differently."""
-    sources = sorted(path for path in Path(depone.__file__).parent.rglob("*") if path.suffix in (".py", ".mjs"))
+    sources = sorted(
+        path for path in Path(depone.__file__).parent.rglob("*") if path.suffix in (".py", ".mjs", ".cjs", ".go")
+    )
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-def _merge(tree: str, reports: list[Report], whole: bool, main: bool, clean: Callable[[str], str]) -> Run:
-    cases: dict[Key, Case] = {}
-    problem = next(filter(None, map(_problem, reports)), None)
-    for report in reports:
-        found = report.cases
-        if main and report.finished.code is None:  # Whichever test was running has not failed; time ran out.
-            found = [case for case in found if case.cause != "crash"]
-        failed = any(case.outcome == "failed" for case in found)
-        if whole and not problem and not failed and report.finished.code not in (0, _NO_TESTS if not found else 0):
-            said = f"exit status {report.finished.code}: {last_words(report.finished.output)}"
-            found = [*found, Case(file=EXIT_STATUS, name="", outcome="failed", cause="crash", message=said)]
-        for case in found:
-            known = cases.get(case.key)
-            if known is None or _WORST_FIRST.index(case.outcome) < _WORST_FIRST.index(known.outcome):
-                cases[case.key] = case
-    tidy = (
-        case.model_copy(
-            update={"message": clean(case.message)}
-            if case.outcome in ("failed", "rewritten")
-            else {"message": "", "cause": None}
-        )
-        for _, case in sorted(cases.items())
-    )
-    problem = problem and problem.model_copy(update={"detail": clean(problem.detail)})
-    green = all(report.finished.code == 0 for report in reports)
-    return Run(tree=tree, green=green, cases=tuple(tidy), whole=whole, problem=problem)
-
-
-def _problem(report: Report) -> Problem | None:
-    running = next((f" while running {case.id}" for case in report.cases if case.cause == "crash"), "")
-    if report.finished.code is None:
-        remedy = "Look for a hang. If the suite is only slow, raise tests.timeoutSeconds in .agentic-sdlc.yml."
-        return Problem(kind="timeout", detail=f"The tests timed out{running}.", remedy=remedy)
-    if report.problem or report.complete:
-        return report.problem
-    detail = f"The runner ended early{running}, with exit status {report.finished.code} and no whole report: "
-    remedy = "Run the test command yourself, and look for a crash or an early exit."
-    return Problem(kind="crash", detail=detail + last_words(report.finished.output), remedy=remedy)
-
-
-def _clean(text: str, job: Job, hidden: set[str]) -> str:
-    """One short line that is the same on every run, and holds no secret."""
-    text = (
-        re.sub(r"\x1b\[[\d;]*m", "", text[:4000]).replace(f"{job.copy}/", "").replace(str(job.build_cache.parent), "…")
-    )
-    text = re.sub(r"\b0x[0-9a-f]{6,}\b", "0x…", re.sub(r" in \d+\.\d+s\b", "", redact(text, hidden)))
-    line = " ".join(text.split())
-    return line if len(line) <= 240 else f"{line[:240].rpartition(' ')[0]} …"
