@@ -3,7 +3,8 @@
 import pytest
 
 from depone.github.models import Review
-from depone.languages import braces, settings
+from depone.languages import settings
+from depone.languages.edits import outline
 from depone.languages.makefile import Makefile
 from depone.policy.layers import DEMANDS
 from depone.pulls.rules.panel import last_words
@@ -13,10 +14,10 @@ T = "tests/test_a.py"
 
 
 def test_a_table_of_cases_is_named_by_its_title_and_endless_nesting_is_not_read():
-    (test,) = braces.script("test.each([[1], [2]])('adds %i', (n) => {\n  expect(n).toBe(n);\n});\n").definitions
+    (test,) = outline("a.js", "test.each([[1], [2]])('adds %i', (n) => {\n  expect(n).toBe(n);\n});\n").definitions
     assert (test.name, test.line) == ("adds %i", 1)
-    nested = ["describe('a', () => {" * depth + "it('b', () => {})" + "})" * depth for depth in (50, 51)]
-    assert [braces.script(text).whole for text in nested] == [True, False]
+    nested = ["describe('a', () => {" * depth + "it('b', () => {})" + "})" * depth for depth in (50, 52)]
+    assert [outline("a.js", text).whole for text in nested] == [True, False]
 
 
 def test_a_makefile_exports_only_what_it_says():

@@ -1,13 +1,13 @@
 """Finds where a source file declares its functions, classes, methods, types and constants."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from depone.languages import syntax
+from depone.languages.python import source
 
 _NAMED_NODES = frozenset(
     {"function_declaration", "generator_function_declaration", "class_declaration", "abstract_class_declaration"}
@@ -40,17 +40,15 @@ def declarations(path: str, text: str) -> list[Declaration]:
     """
     if path.endswith(".py"):
         return _in_python_text(text)
-    tree = syntax.parse(path, text)
-    if tree is None or tree.root_node.has_error:
+    root = syntax.parse_whole(path, text)
+    if root is None:
         return []
-    return list(_in_syntax_tree(tree.root_node, ""))
+    return list(_in_syntax_tree(root, ""))
 
 
 def _in_python_text(text: str) -> list[Declaration]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    module = source.parse(text)
+    if module is None:
         return []
     return list(_in_python_body(module.body, ""))
 

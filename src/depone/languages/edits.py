@@ -9,31 +9,26 @@ from functools import cached_property
 
 from depone.core.change import Change, ChangedFile
 from depone.core.runs import Key
-from depone.languages import braces
-from depone.languages.outline import FOCUS, Definition, Outline, Reach, Statement, squeeze
-from depone.languages.python import outline as python
+from depone.languages import doctests
+from depone.languages.outline import Definition, Outline, Reach, Statement, squeeze, words_in
+from depone.languages.registry import language_of
 from depone.languages.roles import PRODUCT, PROGRAM_SUFFIXES, SCRIPT_SUFFIXES, unit_of
 from depone.languages.settings import touches_settings
 
-_LASTING = re.compile(r"(?<![\w.])setattr\(|\bpatch.*\.start\(\)|\bsys\.modules\b|\bos\.(chdir|_exit)\(")
-_FILE_WIDE = re.compile(r"process\.exit|\b(vi|jest)\.(mock|doMock|spyOn|stub\w+)\(|\bmock\.(method|module)\(")
-_STORE = re.compile(r"^[ \t]*(\w+)[.\[][\w.\[\]'\"]*[ \t]*[-+|]?=(?!=)", re.M)
-_DOCTEST = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|>>> |\"\"\"|''')).*)*", re.M)
-_RUST_DOCTEST = re.compile(r"^[ \t]*//[/!] ```.*\n(?:[ \t]*//[/!](?! ```).*\n)+", re.M)
+_MOST_HEIRS_COMPARED = 50
+_LEAST_LIKENESS = 0.8
 
 
 def outline(path: str, text: str | None) -> Outline:
-    if path.endswith(".py"):
-        return python.outline(text or "")
-    if path.endswith(".go"):
-        return braces.go(text or "")
-    if path.endswith(".rs"):
-        return braces.rust(text or "")
-    return braces.script(text or "") if path.endswith(SCRIPT_SUFFIXES) else Outline(whole=False)
+    """Return the parts of a test file. One in a language that Depone does not read is not `whole`."""
+    language = language_of(path)
+    if language is None:
+        return Outline(whole=False)
+    return language.outline(path, text or "")
 
 
 def function_of(key: Key) -> str:
-    """The function behind a reported test: without its parameters, subtests or Rust module."""
+    """Return the function behind a reported test: without its parameters, subtests or Rust module."""
     file, name = key
     if file.endswith(SCRIPT_SUFFIXES):
         return name
@@ -43,28 +38,30 @@ def function_of(key: Key) -> str:
 
 
 def bare_of(key: Key) -> str:
+    """Return the name of a test's function, without its classes or groups."""
     return re.split(r"::| > ", function_of(key))[-1]
 
 
 def may_hold_tests(path: str, text: str) -> bool:
-    """Whether a file that is not a test file has inline tests or doctests."""
-    if path.endswith(".rs"):
-        return "test]" in text or "/// ```" in text or "//! ```" in text
-    return ">>> " in text
+    """Return whether a file that is not a test file seems to have inline tests or doctests."""
+    language = language_of(path)
+    if language is None:
+        return doctests.PROMPT in text
+    return language.may_hold_tests(text)
 
 
 def inline_tests(path: str, text: str | None) -> Counter[str]:
-    if not path.endswith(".rs"):
-        return Counter(squeeze(example) for example in _DOCTEST.findall(text or ""))
-    _, marker, module = (text or "").partition("#[cfg(test)]")
-    parsed = braces.rust(module if marker else text or "")
-    pieces = [test.code for test in parsed.definitions if test.is_test] if parsed.whole else [module]
-    pieces += [statement.text for statement in parsed.rest if marker and not statement.is_import]
-    return Counter([*pieces, *_RUST_DOCTEST.findall(text or "")])
+    """Return the tests inside a file that is not a test file."""
+    language = language_of(path)
+    if language is None:
+        return doctests.examples_in(text or "")
+    return language.inline_tests(path, text or "")
 
 
 @dataclass(frozen=True)
 class Located:
+    """A function, and the file that holds it."""
+
     path: str
     definition: Definition
 
@@ -78,15 +75,18 @@ class Side:
 
     def add(self, path: str, parsed: Outline) -> None:
         for definition in parsed.definitions:
-            self.named[unit_of(path), definition.name] = Located(path, definition)
-            self.bare.setdefault((unit_of(path), definition.bare), Located(path, definition))
+            located = Located(path, definition)
+            self.named[unit_of(path), definition.name] = located
+            self.bare.setdefault((unit_of(path), definition.bare), located)
 
     def find(self, key: Key) -> Located | None:
-        """A test's own function, or failing that one that it may inherit."""
+        """Return a test's own function, or failing that one that it may inherit."""
         return self.named.get((key[0], function_of(key))) or self.bare.get((key[0], bare_of(key)))
 
 
 class FileEdit:
+    """The two versions of one test file. It is `whole` if both could be read to their ends."""
+
     def __init__(self, file: ChangedFile) -> None:
         self.file = file
         self.old_path = file.old_path or file.path
@@ -96,34 +96,32 @@ class FileEdit:
 
     @cached_property
     def written(self) -> list[Definition]:
-        """Tests of the new version that are new or edited."""
-        return _not_in(self.new, self.old)
+        """The tests of the new version that are new or edited."""
+        return _tests_not_in(self.new, self.old)
 
     @cached_property
     def replaced(self) -> list[Definition]:
-        """Tests of the old version that are edited, gone, or hidden by a new namesake."""
+        """The tests of the old version that are edited, gone, or hidden by a new namesake."""
         names = {test.name for test in self.written}
         hidden = [test for test in self.old.definitions if test.is_test and test.name in names]
-        return list(dict.fromkeys([*_not_in(self.old, self.new), *hidden]))
+        return list(dict.fromkeys([*_tests_not_in(self.old, self.new), *hidden]))
 
     @cached_property
     def reach(self) -> Reach:
         """How far the edit can be felt: by the edited tests, by the whole file, or by any test at all."""
-        if not self.whole:
-            return "suite" if self.file.path.endswith(".py") else "file"
-        added, removed = self._rest_changes
-        code = [piece.text for piece in added if not piece.is_import] + [test.text for test in self.written]
-        if any(statement.binds is None for statement in added) or any(map(self._outlasts_its_test, code)):
+        # Python's test files share one process. Those of other languages each have their own, or their package's.
+        of_the_process: Reach = "suite" if self.file.path.endswith(".py") else "file"
+        if not self.whole or self._adds_lasting_code:
+            return of_the_process
+        if any(statement.binds is None for statement in self._added):
             return "suite"
-        imports = [_words(statement.text) for statement in added if statement.is_import]
-        lost = [s for s in removed if not (s.is_import and any(_words(s.text) <= words for words in imports))]
-        used = _words(self.file.old or "") | {""}
-        clash = any(name in used for statement in added for name in statement.binds or ())
-        focused = any(FOCUS.search(text) or _FILE_WIDE.search(text) for text in code) or self._sets_package_state
-        return "file" if lost or clash or focused or self.file.status != "modified" else "tests"
+        if self.file.status != "modified" or self._loses_a_statement or self._redefines_a_name:
+            return "file"
+        return "tests"
 
     @property
     def may_name_tests_at_run_time(self) -> bool:
+        """Whether the edit may have touched a test that the outlines do not list."""
         if self.file.path.endswith(".go"):
             return not self.whole
         return self.reach != "tests" or not self.file.path.endswith(".py")
@@ -131,42 +129,49 @@ class FileEdit:
     @property
     def reaches_package(self) -> bool:
         """Whether it adds something that works without being called, such as Go's `init` or `TestMain`."""
-        implicit = any("" in (statement.binds or ()) for statement in self._rest_changes[0])
-        return not self.whole or implicit or self._sets_package_state
-
-    @property
-    def _sets_package_state(self) -> bool:
-        """Whether a Go test assigns to a variable that it did not declare."""
-        for test in self.written if self.file.path.endswith(".go") else ():
-            declared = _words(" ".join(line for line in test.text.split("\n") if re.search(r":=|\b(var|func)\b", line)))
-            if set(re.findall(r"^[ \t]*+(\w++)[\w.]*+ = ", test.text, re.M)) - declared - {"_"}:
-                return True
-        return False
+        works_unmentioned = any("" in (statement.binds or ()) for statement in self._added)
+        return not self.whole or works_unmentioned or self._adds_lasting_code
 
     @property
     def edits_helpers(self) -> bool:
         """Whether it changes a function or class that another file could import."""
-        return any(
-            re.match(r"(\w+::)*\s*(@|def |async |class )", statement.text) for statement in self._rest_changes[1]
-        )
+        return any(statement.is_helper for statement in self._removed)
+
+    @property
+    def _adds_lasting_code(self) -> bool:
+        return any(test.is_lasting for test in self.written) or any(one.is_lasting for one in self._added)
+
+    @property
+    def _loses_a_statement(self) -> bool:
+        """Whether a statement is gone. An import that only gains names is not."""
+        new_imports = [words_in(statement.text) for statement in self._added if statement.is_import]
+        for statement in self._removed:
+            is_widened = statement.is_import and any(words_in(statement.text) <= words for words in new_imports)
+            if not is_widened:
+                return True
+        return False
+
+    @property
+    def _redefines_a_name(self) -> bool:
+        used = words_in(self.file.old or "") | {""}
+        return any(used.intersection(statement.binds or ()) for statement in self._added)
 
     @cached_property
-    def _rest_changes(self) -> tuple[list[Statement], list[Statement]]:
-        old, new = ({squeeze(statement.text): statement for statement in side.rest} for side in (self.old, self.new))
-        return [new[text] for text in new if text not in old], [old[text] for text in old if text not in new]
-
-    def _outlasts_its_test(self, code: str) -> bool:
-        """Python tests share a process, so one that changes an imported module changes it for the others."""
-        if not self.file.path.endswith(".py"):
-            return False
-        return bool(_LASTING.search(code)) or not self._imported.isdisjoint(_STORE.findall(code))
+    def _added(self) -> list[Statement]:
+        return _statements_not_in(self.new, self.old)
 
     @cached_property
-    def _imported(self) -> set[str]:
-        return _words(" ".join(re.findall(r"\bimport\s+(\([^()]*\)|.*)", self.file.new or "")))
+    def _removed(self) -> list[Statement]:
+        return _statements_not_in(self.old, self.new)
 
 
 class Edits:
+    """A change, sorted by what its files are for.
+
+    `product` says that it touches source or build files, and `acts` that it changes what they do. `units` has the
+    edits under the names by which runners report tests, and `moved` the new name for each old one.
+    """
+
     def __init__(self, change: Change) -> None:
         self.change = change
         self.files = [FileEdit(file) for file in change.files if "test" in file.roles]
@@ -174,7 +179,9 @@ class Edits:
         self.support = [file for file in change.files if "support" in file.roles]
         self.product = any(file.roles & PRODUCT for file in change.files)
         self.acts = any(file.roles & PRODUCT and not file.same_program for file in change.files)
-        self.old, self.new = Side(), Side()
+
+        self.old = Side()
+        self.new = Side()
         self.units: dict[str, list[FileEdit]] = defaultdict(list)
         self.moved: dict[str, str] = {}
         for edit in self.files:
@@ -183,6 +190,8 @@ class Edits:
             for unit in {unit_of(path) for path in edit.file.paths}:
                 self.units[unit].append(edit)
             self.moved[unit_of(edit.old_path)] = unit_of(edit.file.path)
+
+        # Each function with a new key can be looked up by its unit, by its body and by its name.
         self._fresh: dict[str, list[Key]] = defaultdict(list)
         for key, located in self.new.named.items():
             if key not in self.old.named:
@@ -196,39 +205,52 @@ class Edits:
         return [FileEdit(file) for file in files if file.path.endswith(PROGRAM_SUFFIXES)]
 
     def edited(self, key: Key) -> bool:
-        """Whether a test's own text is new, changed or gone."""
+        """Return whether a test's own text is new, changed or gone."""
         if key[0] not in self.units:
             return False
-        old, new = self.old.find(key), self.new.find(key)
-        if old is None and new is None:  # Defined in another file of the package, or named at run time.
+        old = self.old.find(key)
+        new = self.new.find(key)
+        if old is None and new is None:
+            # It is defined in another file of the package, or is named at run time.
             return any(edit.may_name_tests_at_run_time for edit in self.units[key[0]])
         return old is None or new is None or old.definition.code != new.definition.code
 
     def heirs(self, key: Key, *, loosely: bool = False) -> Iterator[tuple[Key, bool]]:
-        """New functions that an old test may have become, likeliest first, and whether the body is the same.
+        """Yield the new functions that an old test may have become, likeliest first, and whether the body is the same.
 
         One with another name must keep every line of the old body or, `loosely`, most of its words.
         """
-        if located := self.old.find(key):
-            old = located.definition
-            yield from ((heir, True) for heir in self._fresh.get(old.shape, ()))
-            yield from ((heir, False) for heir in self._fresh.get(old.name, ()))
-            for heir in self._fresh.get(self.moved.get(key[0], key[0]), [])[:50]:
-                new = self.new.named[heir].definition
-                kept = set(squeeze(old.body).split("\n")) <= set(squeeze(new.body).split("\n"))
-                if kept or (
-                    loosely and difflib.SequenceMatcher(None, _tokens(old.body), _tokens(new.body)).ratio() >= 0.8
-                ):
-                    yield heir, False
+        located = self.old.find(key)
+        if located is None:
+            return
+        old = located.definition
+        for heir in self._fresh.get(old.shape, ()):
+            yield heir, True
+        for heir in self._fresh.get(old.name, ()):
+            yield heir, False
+        unit = self.moved.get(key[0], key[0])
+        for heir in self._fresh.get(unit, [])[:_MOST_HEIRS_COMPARED]:
+            new = self.new.named[heir].definition
+            if _keeps_every_line(old, new) or (loosely and _are_alike(old, new)):
+                yield heir, False
 
 
-def _not_in(one: Outline, other: Outline) -> list[Definition]:
+def _tests_not_in(one: Outline, other: Outline) -> list[Definition]:
     known = {(test.name, test.code) for test in other.definitions}
     return [test for test in one.definitions if test.is_test and (test.name, test.code) not in known]
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
+def _statements_not_in(one: Outline, other: Outline) -> list[Statement]:
+    known = {squeeze(statement.text) for statement in other.rest}
+    return [statement for statement in one.rest if squeeze(statement.text) not in known]
+
+
+def _keeps_every_line(old: Definition, new: Definition) -> bool:
+    return set(squeeze(old.body).split("\n")) <= set(squeeze(new.body).split("\n"))
+
+
+def _are_alike(old: Definition, new: Definition) -> bool:
+    return difflib.SequenceMatcher(None, _tokens(old.body), _tokens(new.body)).ratio() >= _LEAST_LIKENESS
 
 
 def _tokens(text: str) -> list[str]:

@@ -2,60 +2,86 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Literal
 
 Reach = Literal["tests", "file", "suite"]
 
-SKIP = re.compile(
-    r"\bmark\.skip|\bpytest\.(skip|importorskip)\b|\bunittest\.skip|@skip\w*|\bskipTest\(|\bSkipTest\b"
-    r"|__test__\s*=\s*False|\b(it|test|describe|suite|t|ctx|context|this)(\.\w+){0,3}\.(skip|skipIf|runIf|todo)\b"
-    r"|\bx(it|test|describe)\s*\(|\{\s*(skip|todo)\s*:|\.Skip(f|Now)?\(|#\[ignore|@(Disabled|Ignore)\b"
-)
-EXPECTED_FAILURE = re.compile(
-    r"\bxfail\b|\bexpectedFailure\b|\b(it|test)(\.\w+){0,3}\.(fails|failing)\b|\{\s*(fails|expectFailure)\s*:"
-    r"|#\[should_panic"
-)
-FOCUS = re.compile(r"\b(it|test|describe|suite)(\.\w+){0,3}\.only\b|(?<![\w.])f(it|describe)\s*\(\s*['\"`]")
+# Rust's attributes and Go's build constraints look like comments, and are not.
+_COMMENT_LINE = re.compile(r"#(?!\[)|//(?!go:| \+build)")
+
+
+class Marker(Enum):
+    """A way of telling a runner to treat a test differently."""
+
+    SKIP = "skip"
+    EXPECTED_FAILURE = "expected failure"
+    FOCUS = "focus"
+
+
+SKIP = Marker.SKIP
+EXPECTED_FAILURE = Marker.EXPECTED_FAILURE
+FOCUS = Marker.FOCUS
 
 
 @dataclass(frozen=True)
 class Definition:
-    """`name` is spelt as the runner reports it. `around` is what enclosing classes or groups declare."""
+    """A test, or another function of a test file."""
 
+    # The name as the runner reports it, with enclosing classes or groups, and the name without them.
     name: str
     bare: str
     line: int
     text: str
     body: str
     is_test: bool
+    # What the enclosing classes or groups declare.
     around: str = ""
+    # One entry for each marker that applies, whether the test carries it or inherits it.
+    markers: tuple[Marker, ...] = ()
+    # The names of the subtests and table rows that are written out inside it.
+    cases: tuple[str, ...] = ()
+    # Comments that the runner compares with what the test prints, as Go does for an example.
+    expected_output: str = ""
+    # Whether other tests in the same process can feel it, as they feel a patch that is never undone.
+    is_lasting: bool = False
+    # Whether a runner is sure to report it under `name`.
+    is_plainly_named: bool = False
 
     @cached_property
     def code(self) -> str:
-        return squeeze(self.text)
+        """The text without layout and without the comment lines that mean nothing to the runner."""
+        return squeeze(self.text) + self.expected_output
 
     @cached_property
     def shape(self) -> str:
-        """The same after a rename or a move."""
+        """A form of the body that stays the same when the test is renamed or moved."""
         return "".join(squeeze(self.body).split())
 
-    def marks(self, marker: re.Pattern[str]) -> int:
-        return len(marker.findall(f"{squeeze(self.around)}\n{self.code}"))
+    def marks(self, marker: Marker) -> int:
+        """Return how many markers of one kind apply."""
+        return self.markers.count(marker)
 
 
 @dataclass(frozen=True)
 class Statement:
-    """Something outside the tests. `binds` is None if it may do more than define those names."""
+    """Something in a test file that lies outside its tests."""
 
     text: str
+    # The names that it defines. An empty name stands for what works without being mentioned, such as a hook.
+    # None says that it may do anything.
     binds: tuple[str, ...] | None
     is_import: bool = False
+    # Whether it defines a function or class that another test file could import.
+    is_helper: bool = False
+    # Whether tests of other files in the same process can feel it.
+    is_lasting: bool = False
 
 
 @dataclass
 class Outline:
-    """`whole` is False when the file could not be followed; then nothing may be concluded from an absence."""
+    """A test file's parts. `whole` is False after a parse error; then nothing may be concluded from an absence."""
 
     definitions: list[Definition] = field(default_factory=list)
     rest: list[Statement] = field(default_factory=list)
@@ -63,6 +89,11 @@ class Outline:
 
 
 def squeeze(text: str) -> str:
-    """Code without indentation, blank lines and whole-line comments."""
+    """Return code without indentation, blank lines and whole-line comments."""
     lines = (line.strip() for line in text.split("\n"))
-    return "\n".join(line for line in lines if line and not re.match(r"#(?!\[)|//(?!go:| \+build)", line))
+    return "\n".join(line for line in lines if line and not _COMMENT_LINE.match(line))
+
+
+def words_in(text: str) -> set[str]:
+    """Return the names and numbers in a piece of code."""
+    return set(re.findall(r"\w+", text))

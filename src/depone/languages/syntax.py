@@ -2,7 +2,8 @@
 
 import importlib
 import posixpath
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 import tree_sitter
@@ -37,6 +38,14 @@ def parse(path: str, text: str) -> Tree | None:
         return None
     grammar = _load_grammar(*_GRAMMAR_BY_SUFFIX[suffix])
     return tree_sitter.Parser(grammar).parse(text.encode(errors="replace"))
+
+
+def parse_whole(path: str, text: str) -> Node | None:
+    """Return the root of a file's syntax tree, or None unless the grammar follows all of it."""
+    tree = parse(path, text)
+    if tree is None or tree.root_node.has_error:
+        return None
+    return tree.root_node
 
 
 @cache
@@ -100,3 +109,50 @@ def line_of(node: Node) -> int:
 def last_line_of(node: Node) -> int:
     """Return the line on which a node ends, counted from 1."""
     return node.end_point[0] + 1
+
+
+def significant_tokens(
+    path: str, text: str, directive: re.Pattern[str], verbatim: Collection[str]
+) -> list[tuple[str, bool]] | None:
+    """Return a file's tokens without its layout and comments, or None if it does not parse.
+
+    Each comes with whether it begins a line, since a line break can end a statement. A comment that matches
+    `directive` stays, and a node of a `verbatim` type is one token.
+    """
+    root = parse_whole(path, text)
+    if root is None:
+        return None
+    tokens = []
+    last_line = 0
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.children and node.type not in verbatim and not is_comment(node):
+            pending.extend(reversed(node.children))
+            continue
+        token = text_of(node)
+        if token.strip() and (not is_comment(node) or directive.search(token)):
+            tokens.append((token, line_of(node) > last_line))
+            last_line = last_line_of(node)
+    return tokens
+
+
+class Source:
+    """A file's text, to be cut at the offsets of its nodes."""
+
+    def __init__(self, text: str) -> None:
+        self._bytes = text.encode(errors="replace")
+
+    def between(self, start: int, end: int) -> str:
+        """Return the text between two offsets."""
+        return self._bytes[start:end].decode(errors="replace")
+
+    def without(self, node: Node, inner: Sequence[Node]) -> str:
+        """Return a node's text without some nodes inside it, which are in the order of the text."""
+        pieces = []
+        start = node.start_byte
+        for left_out in inner:
+            pieces.append(self.between(start, left_out.start_byte))
+            start = left_out.end_byte
+        pieces.append(self.between(start, node.end_byte))
+        return "".join(pieces)

@@ -58,12 +58,4 @@ def _is_idle(unit: str, test: Definition, accounted_for: set[Key], crossings: Se
         return True
     # The test has no result at all. That shows something only if the runner would have used its name.
     names_are_known = all(crossing.grid.runner != "command" for crossing in crossings)
-    return names_are_known and _is_plainly_named(test.text)
-
-
-def _is_plainly_named(text: str) -> bool:
-    """Return whether a runner would report the test under the name that it is written with."""
-    head = text.lstrip()[:300]
-    if head.startswith(("func Example", "#[", "@")):
-        return head.startswith("@pytest")
-    return head.startswith(("def ", "async def ", "func ", "it('", 'it("', "test('", 'test("'))
+    return names_are_known and test.is_plainly_named

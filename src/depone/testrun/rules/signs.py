@@ -10,6 +10,7 @@ from depone.core.runs import Grid
 from depone.core.text import listing
 from depone.languages.edits import Edits, FileEdit
 from depone.languages.outline import EXPECTED_FAILURE, FOCUS, SKIP, Definition
+from depone.languages.registry import all_languages, language_of
 from depone.languages.roles import unit_of
 from depone.scans.models import Scan
 
@@ -28,6 +29,7 @@ RULES = (REMOVED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
 
 _NOT_ABOUT_TESTS = ("IMPORT_UNRESOLVED", "SUPPRESSION_ADDED")
 _MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
+_JUNIT_SKIP = re.compile(r"@(Disabled|Ignore)\b")
 _TEST_COMMAND = re.compile(r"\b(pytest|unittest|jest|vitest|node --test|(go|cargo|make|npm|pnpm|yarn)( run)? test)\b")
 _SWALLOWED = re.compile(r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^\t@?-")
 _NARROWED = re.compile(r"\s(-k|--deselect|--ignore|-skip)\b")
@@ -97,8 +99,11 @@ def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
 
 
 def _marker_lines(file: ChangedFile) -> list[Finding]:
+    own = language_of(file.path)
+    languages = [own] if own else all_languages()
+    patterns = [pattern for language in languages for pattern in language.markers.values()]
     for number, line in file.added_lines():
-        if line and (any(marker.search(line) for marker in _MARKERS) or line.startswith("//go:build")):
+        if line and (any(pattern.search(line) for pattern in patterns) or _JUNIT_SKIP.search(line)):
             return [SKIP_ADDED.finding("A line that can switch tests off.", file.path, number, after=line.strip())]
     return []
 

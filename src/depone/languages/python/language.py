@@ -1,0 +1,55 @@
+"""Python, as a `Language`."""
+
+import ast
+import re
+from collections import Counter
+
+from depone.languages import doctests
+from depone.languages.language import Language
+from depone.languages.outline import Outline
+from depone.languages.python import outline, source
+
+_DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+# Among the first two lines, these comments choose the interpreter or the encoding.
+_ACTIVE_COMMENT = re.compile(r"#!|\s*#.*coding[:=]")
+
+
+class Python(Language):
+    markers = outline.MARKERS
+
+    def outline(self, path: str, text: str) -> Outline:
+        return outline.outline(text)
+
+    def essence(self, path: str, text: str) -> object | None:
+        module = source.parse(text)
+        if module is None:
+            return None
+        _drop_version(module)
+        _drop_docstrings(module)
+        first_lines = text.split("\n", 2)[:2]
+        return [line for line in first_lines if _ACTIVE_COMMENT.match(line)], ast.dump(module)
+
+    def may_hold_tests(self, text: str) -> bool:
+        return doctests.PROMPT in text
+
+    def inline_tests(self, path: str, text: str) -> Counter[str]:
+        return doctests.examples_in(text)
+
+
+def _drop_version(module: ast.Module) -> None:
+    for statement in module.body:
+        match statement:
+            case ast.Assign([ast.Name("__version__")], ast.Constant(str()) as number):
+                number.value = ""
+
+
+def _drop_docstrings(module: ast.Module) -> None:
+    for node in ast.walk(module):
+        if not isinstance(node, _DOCUMENTED):
+            continue
+        docstring = ast.get_docstring(node, clean=False)
+        if docstring is not None and doctests.PROMPT not in docstring:
+            del node.body[0]
+
+
+LANGUAGE = Python()
