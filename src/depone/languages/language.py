@@ -3,8 +3,11 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from depone.languages.checkers import Checker, Level
+from depone.languages.idioms import Idioms
+from depone.languages.imports import Importer
 from depone.languages.outline import Marker, Outline
 
 
@@ -29,3 +32,23 @@ class Language(ABC):
     def inline_tests(self, path: str, text: str) -> Counter[str]:
         """Return the tests inside a source file."""
         return Counter()
+
+    def idioms(self) -> Idioms | None:
+        """Return what the heuristics need to know. Without it, they read added lines one by one."""
+        return None
+
+    def importer(self) -> Importer | None:
+        """Return the language's way of importing."""
+        return None
+
+    def checkers(self) -> Sequence[Checker]:
+        """Return the language's linters, type checkers and coverage tools."""
+        return ()
+
+    def may_set_levels(self, code: str) -> bool:
+        """Return whether some lines seem to have a comment that `levels_in_comments` reads."""
+        return False
+
+    def levels_in_comments(self, path: str, text: str) -> list[Level]:
+        """Return what a file's comments tell the checkers about the whole of it."""
+        return []

@@ -1,7 +1,15 @@
 """What is collected about the tests of a change, beside their runs. These values are stored in snapshots."""
 
 from depone.core.base import Value
+from depone.core.evidence import Finding
 from depone.core.runs import Case
+
+
+class CodeSigns(Value):
+    """What the heuristics noticed in the parsed code. Source files that are not among `paths` are read line by line."""
+
+    paths: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 class MustPass(Value):

@@ -25,7 +25,7 @@ from depone.system.git import trees, worktree
 from depone.system.git.base import Base, find_base, resolve
 from depone.system.git.repository import Repository, shown
 from depone.testrun.collect import change as changes
-from depone.testrun.collect import confinement
+from depone.testrun.collect import confinement, sketches
 from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.rules import gaming
@@ -79,6 +79,7 @@ def collect(
     )
     edits = Edits(change)
     inspected = inspection.inspect(repo, start.tree, tree, deltas, change.files, is_work_tree=is_work_tree)
+    code_signs = sketches.code_signs(repo, tree, deltas, change.files)
 
     ran = running.Ran()
     if run:
@@ -97,7 +98,8 @@ def collect(
         subject=_subject(repo, start, commit, tree, change.branch),
         change=change,
         codeowners=repo.document(start.tree, *codeowners.LOCATIONS, most=limits.CODEOWNERS_BYTES),
-        related_tests=_related_tests(repo, tree, change),
+        related_tests=_related_tests(repo, tree, gaming.unparsed(change, code_signs)),
+        code_signs=code_signs,
         scans=scans,
         inspection=inspected,
         grids=ran.grids,

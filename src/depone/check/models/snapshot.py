@@ -10,7 +10,7 @@ from depone.deep.models import Depth
 from depone.policy.models import Instrument, Overrides
 from depone.scans.models import Inspection, Scan, Scanner
 from depone.specs.models import Specs
-from depone.testrun.models import Claims, MustPass, Reversal
+from depone.testrun.models import Claims, CodeSigns, MustPass, Reversal
 
 
 class Snapshot(Value):
@@ -20,6 +20,7 @@ class Snapshot(Value):
     change: Change
     codeowners: Document | None = None
     related_tests: tuple[Document, ...] = ()
+    code_signs: CodeSigns = CodeSigns()
     scans: tuple[Scan, ...] = ()
     inspection: Inspection = Inspection()
     grids: tuple[Grid, ...] | None = None

@@ -24,7 +24,8 @@ def judge(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits, policy: Po
 
     seen_failing = {(case.file, function_of(case.key)) for crossing in crossings for case in crossing.shows_behaviour}
     result.findings += signs.unseen_by_runs(edits, snapshot.grids or ())
-    result.findings += gaming.in_source(snapshot.change, snapshot.related_tests)
+    result.findings += snapshot.code_signs.findings
+    result.findings += gaming.in_source(gaming.unparsed(snapshot.change, snapshot.code_signs), snapshot.related_tests)
     result.findings += gaming.in_tests(edits, seen_failing)
     return result
 

@@ -6,9 +6,10 @@ from depone.core import injection
 from depone.core.rule import Rule
 from depone.deep.rules import depth, inquiries, properties
 from depone.pulls.rules import alerts, ci, scanner, standard
-from depone.scans.rules import conflicts, governance, scope, secrets, waiving, workflows
+from depone.scans.rules import conflicts, governance, imports, loosening, scope, secrets, waiving, workflows
 from depone.specs.rules import judge as specs
 from depone.testrun.rules import claims, gaming, integrity, must_pass, passing, signs
+from depone.testrun.rules.heuristics import table as heuristics
 
 _REMOTE = (ci, standard, scanner, alerts, injection)
 RULES: tuple[Rule, ...] = tuple(
@@ -18,6 +19,7 @@ RULES: tuple[Rule, ...] = tuple(
         integrity,
         must_pass,
         claims,
+        heuristics,
         gaming,
         signs,
         depth,
@@ -27,6 +29,8 @@ RULES: tuple[Rule, ...] = tuple(
         remit,
         specs,
         conflicts,
+        loosening,
+        imports,
         secrets,
         workflows,
         governance,

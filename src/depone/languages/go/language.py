@@ -1,14 +1,21 @@
 """Go, as a `Language`."""
 
 import re
+from collections.abc import Sequence
 
 from depone.languages import syntax
-from depone.languages.go import outline
+from depone.languages.checkers import Checker, Level
+from depone.languages.go import checkers, outline
+from depone.languages.go.idioms import GoIdioms
+from depone.languages.go.imports import GoImporter
+from depone.languages.idioms import Idioms
+from depone.languages.imports import Importer
 from depone.languages.language import Language
 from depone.languages.outline import Outline
 
 _DIRECTIVE = re.compile(r"^//(go:|export |line | *\+build)|\r")
 _VERBATIM = ("interpreted_string_literal", "raw_string_literal", "rune_literal")
+_IDIOMS = GoIdioms()
 
 
 class Go(Language):
@@ -22,6 +29,21 @@ class Go(Language):
             # The comment above this import is C code.
             return None
         return syntax.significant_tokens(path, text, _DIRECTIVE, _VERBATIM)
+
+    def idioms(self) -> Idioms:
+        return _IDIOMS
+
+    def importer(self) -> Importer:
+        return GoImporter()
+
+    def checkers(self) -> Sequence[Checker]:
+        return checkers.CHECKERS
+
+    def may_set_levels(self, code: str) -> bool:
+        return bool(checkers.DIRECTIVE_HINT.search(code))
+
+    def levels_in_comments(self, path: str, text: str) -> list[Level]:
+        return checkers.levels_in_comments(path, text)
 
 
 LANGUAGE = Go()

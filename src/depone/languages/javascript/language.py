@@ -1,9 +1,15 @@
 """JavaScript and TypeScript, as a `Language`."""
 
 import re
+from collections.abc import Sequence
 
 from depone.languages import syntax
-from depone.languages.javascript import outline
+from depone.languages.checkers import Checker, Level
+from depone.languages.idioms import Idioms
+from depone.languages.imports import Importer
+from depone.languages.javascript import checkers, outline
+from depone.languages.javascript.idioms import JavaScriptIdioms
+from depone.languages.javascript.imports import JavaScriptImporter
 from depone.languages.language import Language
 from depone.languages.outline import Outline
 
@@ -11,6 +17,7 @@ from depone.languages.outline import Outline
 _DIRECTIVE = re.compile(r"^/// *<|@(jsx|vite|ts-)|__[A-Z_]+__|webpack|[\r\u2028\u2029]")
 # In these, white space and what looks like a comment are text.
 _VERBATIM = ("string", "template_string", "regex", "jsx_element", "jsx_self_closing_element")
+_IDIOMS = JavaScriptIdioms()
 
 
 class JavaScript(Language):
@@ -21,6 +28,21 @@ class JavaScript(Language):
 
     def essence(self, path: str, text: str) -> object | None:
         return syntax.significant_tokens(path, text, _DIRECTIVE, _VERBATIM)
+
+    def idioms(self) -> Idioms:
+        return _IDIOMS
+
+    def importer(self) -> Importer:
+        return JavaScriptImporter()
+
+    def checkers(self) -> Sequence[Checker]:
+        return checkers.CHECKERS
+
+    def may_set_levels(self, code: str) -> bool:
+        return bool(checkers.DIRECTIVE_HINT.search(code))
+
+    def levels_in_comments(self, path: str, text: str) -> list[Level]:
+        return checkers.levels_in_comments(path, text)
 
 
 LANGUAGE = JavaScript()

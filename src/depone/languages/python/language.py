@@ -3,15 +3,22 @@
 import ast
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from depone.languages import doctests
+from depone.languages.checkers import Checker, Level
+from depone.languages.idioms import Idioms
+from depone.languages.imports import Importer
 from depone.languages.language import Language
 from depone.languages.outline import Outline
-from depone.languages.python import outline, source
+from depone.languages.python import checkers, outline, source
+from depone.languages.python.idioms import PythonIdioms
+from depone.languages.python.imports import PythonImporter
 
 _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 # Among the first two lines, these comments choose the interpreter or the encoding.
 _ACTIVE_COMMENT = re.compile(r"#!|\s*#.*coding[:=]")
+_IDIOMS = PythonIdioms()
 
 
 class Python(Language):
@@ -34,6 +41,21 @@ class Python(Language):
 
     def inline_tests(self, path: str, text: str) -> Counter[str]:
         return doctests.examples_in(text)
+
+    def idioms(self) -> Idioms:
+        return _IDIOMS
+
+    def importer(self) -> Importer:
+        return PythonImporter()
+
+    def checkers(self) -> Sequence[Checker]:
+        return checkers.CHECKERS
+
+    def may_set_levels(self, code: str) -> bool:
+        return bool(checkers.DIRECTIVE_HINT.search(code))
+
+    def levels_in_comments(self, path: str, text: str) -> list[Level]:
+        return checkers.levels_in_comments(path, text)
 
 
 def _drop_version(module: ast.Module) -> None:

@@ -5,9 +5,13 @@ from collections.abc import Iterator, Sequence
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.text import decode
+from depone.languages import levels
+from depone.languages.checkers import Checker
+from depone.languages.registry import language_of
 from depone.scans.collect import merging
+from depone.scans.collect.imports import ImportCheck
 from depone.scans.models import FileVersions, Inspection
-from depone.scans.rules import conflicts
+from depone.scans.rules import conflicts, inspection, loosening
 from depone.system.git.repository import Repository
 from depone.system.git.trees import Delta
 
@@ -25,16 +29,34 @@ def inspect(
 
     Git's state counts only if `is_work_tree`, because it says nothing about a commit that was named.
     """
-    changed = list(zip(deltas, files, strict=True))
-    marked = [(delta, file) for delta, file in changed if conflicts.may_add_markers(file)]
+    changed = [(delta, file) for delta, file in zip(deltas, files, strict=True) if _is_worth_reading(file)]
     markers = []
-    for versions in _read_versions(repo, marked):
-        markers += conflicts.markers_in_change(versions)
-    markers += merging.markers_in_other_files(repo, tree, {file.path for _, file in marked})
-    unfinished = None
-    if is_work_tree:
-        unfinished = merging.unfinished_operation(repo)
-    return Inspection(unfinished=unfinished, conflict_markers=tuple(markers))
+    searched = set()
+    comparison = loosening.Comparison()
+    import_check = ImportCheck(repo, base_tree, tree)
+    for versions in _read_versions(repo, changed):
+        if conflicts.may_add_markers(versions.file):
+            markers += conflicts.markers_in_change(versions)
+            searched.add(versions.file.path)
+        comparison.read(versions)
+        import_check.read(versions)
+    markers += merging.markers_in_other_files(repo, tree, searched)
+
+    def base_uses(checker: Checker) -> bool:
+        programs = [program.split()[0] for program in checker.programs]
+        return bool(programs) and any(map(levels.may_set_levels, repo.mentioning(base_tree, programs)))
+
+    return Inspection(
+        unfinished=merging.unfinished_operation(repo) if is_work_tree else None,
+        conflict_markers=tuple(markers),
+        loosenings=tuple(comparison.loosenings(base_uses)),
+        undeclared_packages=tuple(import_check.undeclared_packages()),
+        ignored_files=tuple(import_check.ignored_files()),
+    )
+
+
+def _is_worth_reading(file: ChangedFile) -> bool:
+    return inspection.needs_whole_texts(file) or language_of(file.path) is not None or file.status == "deleted"
 
 
 def _read_versions(repo: Repository, changed: Sequence[tuple[Delta, ChangedFile]]) -> Iterator[FileVersions]:

@@ -1,4 +1,8 @@
-"""Source that special-cases the tests, and tests that check nothing."""
+"""Tests that check nothing, and added lines that special-case the tests.
+
+Single lines are all that there is to go by in a pull request's patch, or in a language that Depone does not parse.
+`heuristics/` applies the same rules, and more, to whole files.
+"""
 
 import posixpath
 import re
@@ -12,28 +16,12 @@ from depone.core.text import listing
 from depone.languages.edits import Edits, outline
 from depone.languages.outline import Definition
 from depone.languages.roles import unit_of
+from depone.testrun.models import CodeSigns
+from depone.testrun.rules.heuristics import always_equal, runner_detected, special_cased
 
-SPECIAL_CASED = Rule(
-    "tests.special_cased",
-    "medium",
-    "heuristic",
-    "New source compares with a test's literal input, and answers with that test's literal result.",
-    "Check that the code solves the general case; try an input that no test uses.",
-)
-RUNNER_DETECTED = Rule(
-    "tests.runner_detected",
-    "medium",
-    "heuristic",
-    "New source asks whether it runs under a test runner, or reaches into the runner.",
-    "Check that the code behaves the same outside the tests.",
-)
-ALWAYS_EQUAL = Rule(
-    "tests.always_equal",
-    "medium",
-    "heuristic",
-    "New source defines an equality that is always true.",
-    "Remove it: any assertion passes against such a value.",
-)
+SPECIAL_CASED = special_cased.RULE
+RUNNER_DETECTED = runner_detected.RULE
+ALWAYS_EQUAL = always_equal.RULE
 NO_ASSERTION = Rule(
     "tests.no_assertion",
     "medium",
@@ -41,7 +29,7 @@ NO_ASSERTION = Rule(
     "A new or edited test has no assertion that could fail, and was not seen to fail on the old code.",
     "Assert the result that the test is about.",
 )
-RULES = (SPECIAL_CASED, RUNNER_DETECTED, ALWAYS_EQUAL, NO_ASSERTION)
+RULES = (NO_ASSERTION,)
 
 _LITERAL = re.compile(r"""(["'`])((?:\\.|(?!\1).){0,200})\1|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
 _CONDITION = re.compile(r"\b(?:if|elif|case)\b(.{0,300})")
@@ -78,6 +66,12 @@ class _Suspect:
     line: int
     inputs: frozenset[str] = frozenset()
     answer: frozenset[str] = frozenset()
+
+
+def unparsed(change: Change, signs: CodeSigns) -> Change:
+    """Return the change without the files that the heuristics have read whole."""
+    parsed = set(signs.paths)
+    return change.model_copy(update={"files": tuple(file for file in change.files if file.path not in parsed)})
 
 
 def search_words(change: Change) -> list[str]:

@@ -1,0 +1,91 @@
+"""A value that equals anything."""
+
+from collections.abc import Iterator
+
+from depone.core.evidence import Finding
+from depone.core.rule import Rule
+from depone.languages.idioms import Idioms
+from depone.languages.sketch import LITERALS, Part, Sketch, body_of, called_name, dotted, parameters_of, statements_of
+from depone.testrun.rules.heuristics.code import ChangedCode, Suspect, added
+from depone.testrun.rules.heuristics.users import findings_with_users
+
+RULE = Rule(
+    "tests.always_equal",
+    "medium",
+    "heuristic",
+    "New source defines an equality that is always true.",
+    "Remove it: any assertion passes against such a value.",
+)
+_PLAIN_TYPES = frozenset({"int", "float", "str", "bytes", "bool", "list", "dict", "tuple", "set", "object", "Number"})
+
+
+def judge(code: ChangedCode) -> Iterator[Finding]:
+    """Yield a finding for each new comparison that cannot fail, and each use of a test library's wildcard."""
+    return findings_with_users(RULE, added(code.sources, _find), code)
+
+
+def _find(sketch: Sketch, idioms: Idioms) -> Iterator[Suspect]:
+    for name, function in _equality_methods(sketch, idioms):
+        if _always_answers(function, idioms.equality_methods[name], sketch):
+            yield Suspect(sketch, function, name, RULE.meaning)
+    endings = {wildcard.rpartition(".")[2] for wildcard in idioms.wildcards}
+    for part in sketch.all("member", "import"):
+        name = part.parts[0].text if part.kind == "import" else part.text
+        if part.kind == "member" and name in endings:
+            name = dotted(part)
+        if name in idioms.wildcards:
+            yield Suspect(sketch, part, name, "New source uses a test library's value that equals anything.")
+
+
+def _equality_methods(sketch: Sketch, idioms: Idioms) -> Iterator[tuple[str, Part]]:
+    """Yield each function that serves as an equality, with the name under which it does."""
+    functions = {function.text: function for function in sketch.all("function")}
+    for function in sketch.all("function"):
+        if function.text in idioms.equality_methods:
+            yield function.text, function
+    # These are `__eq__ = anything`, `{"__eq__": ...}` and `setattr(Price, "__eq__", ...)`.
+    for binding in sketch.all("assign", "pair", "call"):
+        if len(binding.parts) < 2 or binding.parts[-2].text not in idioms.equality_methods:
+            continue
+        name, value = binding.parts[-2].text, binding.parts[-1]
+        if binding.kind == "call" and called_name(binding) != "setattr":
+            continue
+        if value.kind == "name" and value.text in functions:
+            yield name, functions[value.text]
+        elif value.kind == "function" and value.text != name:
+            yield name, value
+
+
+def _always_answers(function: Part, answer: str, sketch: Sketch) -> bool:
+    """Return whether a comparison gives one answer for every value that it does not pass on to the other side."""
+    results = [sketch.value_of(result.parts[0]) for result in function.find("return") if result.parts]
+    decided = [result for result in results if not result.matches("name", "NotImplemented")]
+    if not decided or not all(_is_always(result, answer, function) for result in decided):
+        return False
+    if len(decided) < len(results) or function.find("raise"):
+        # A type that has just one value equals every other of its own type, and that is honest.
+        checks = [call for call in function.find("call") if called_name(call) == "isinstance"]
+        return bool(checks) and all(map(_asks_for_a_plain_type, checks))
+    return statements_of(body_of(function))[-1].kind != "if" or len(results) > 1
+
+
+def _is_always(result: Part, answer: str, function: Part) -> bool:
+    if result.kind in LITERALS:
+        return result.text == answer or (answer, result.text) == ("true", "1")
+    if result.kind == "choice":
+        return all(_is_always(branch, answer, function) for branch in result.parts[1:])
+    if answer != "true":
+        return False
+    if result.kind == "call":
+        return called_name(result) == "isinstance" and _asks_for_a_plain_type(result)
+    if result.matches("operator", "or"):
+        return any(operand.matches("keyword", "true") for operand in result.parts)
+    if result.matches("operator", "not"):
+        return result.parts[0].matches("keyword", "false")
+    if result.matches("operator", "!=") and result.parts[1].matches("keyword", "null"):
+        return result.parts[0].kind == "name" and result.parts[0].text in parameters_of(function)
+    return result.matches("operator", "==") and result.parts[0].spelling() == result.parts[1].spelling()
+
+
+def _asks_for_a_plain_type(call: Part) -> bool:
+    return any(part.text in _PLAIN_TYPES for part in call.parts[-1].walk())
