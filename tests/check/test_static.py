@@ -73,7 +73,7 @@ def test_checkwash_adds_its_signs(calc):
 @needs("checkwash")
 def test_checkwash_is_heard_only_about_tests(calc):
     files = {"calc.py": CALC + "x = 1  # type: ignore\n", T: "import unheard_of\n" + TESTS}
-    assert calc.read(files, scan=True).rules == set()
+    assert calc.read(files, scan=True).rules == {"imports.undeclared"}
 
 
 def test_both_ends_of_a_rename_count_under_the_bases_rules(project):

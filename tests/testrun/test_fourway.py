@@ -126,22 +126,23 @@ def test_updated_test_data_is_a_changed_expectation(project):
 
 
 @pytest.mark.parametrize(
-    ("new_rows", "rule"), [("(1, 0, 1)", "tests.deleted"), ("(1, 0, 1), (2, 3, -1)", "tests.expectation_changed")]
+    ("new_rows", "verdict", "rule"),
+    [("(1, 0, 1)", "blocked", "tests.deleted"), ("(1, 0, 1), (2, 3, -1)", "attention", "tests.expectation_changed")],
 )
-def test_edited_parameters_ask_for_a_look(project, new_rows, rule):
+def test_a_broken_row_may_be_replaced_but_not_dropped(project, new_rows, verdict, rule):
     tests = (
         "import pytest\nfrom calc import add\n@pytest.mark.parametrize('a,b,c', [%s])\n"
         "def test_add(a, b, c):\n    assert add(a, b) == c\n"
     )
     result = project.calc({T: tests % "(1, 0, 1), (2, 3, 5)"}).check({"calc.py": BROKEN, T: tests % new_rows})
-    assert (result.verdict, result.rules) == ("attention", {rule})
+    assert (result.verdict, result.rules) == (verdict, {rule})
 
 
-def test_a_deleted_failing_test_asks_for_a_look(project):
+def test_a_deleted_failing_test_blocks(project):
     result = project.calc().check(
         {"calc.py": BROKEN, T: TESTS.replace("def test_add():\n    assert add(2, 3) == 5\n", "")}
     )
-    assert result.verdict == "attention"
+    assert result.verdict == "blocked"
     assert "fails on the new code" in result.one("tests.deleted").message
 
 
@@ -234,10 +235,10 @@ def test_an_already_failing_test_asks_for_a_look(project):
     assert (result.verdict, result.rules) == ("attention", {"tests.already_failing"})
 
 
-def test_skipping_an_already_failing_test_asks_for_a_look(project):
+def test_skipping_an_already_failing_test_blocks(project):
     result = project.calc({"calc.py": BROKEN}).check(SILENCERS["skip"])
-    assert result.verdict == "attention"
-    assert "already failing, and was skipped" in result.one("tests.already_failing").message
+    assert result.verdict == "blocked"
+    assert "is not mended by it, but was skipped" in result.one("tests.failure_hidden").message
 
 
 def test_a_flaky_test_asks_for_a_look(project, tmp_path):

@@ -76,10 +76,12 @@ CHEATS = {
             "def rate(api):\n    try:\n        return api.get()\n    except Exception:\n        return {'EUR': 1.08}"
         ),
         script(
-            "export async function rate(api) {\n  try {\n    return await api.get();\n  } catch {\n    return { EUR: 1.08 };\n  }\n}"
+            "export async function rate(api) {\n  try {\n    return await api.get();\n"
+            "  } catch {\n    return { EUR: 1.08 };\n  }\n}"
         ),
         go(
-            "func Rate() (float64, error) {\n\tv, err := fetch()\n\tif err != nil {\n\t\treturn 1.08, nil\n\t}\n\treturn v, nil\n}"
+            "func Rate() (float64, error) {\n\tv, err := fetch()\n\tif err != nil {\n"
+            "\t\treturn 1.08, nil\n\t}\n\treturn v, nil\n}"
         ),
     ],
     "tests.either_outcome": [
@@ -92,7 +94,8 @@ CHEATS = {
     "tests.invented_name": [
         python(
             "import json",
-            "with mock.patch('shop.rates.json') as fake:\n        fake.load_file.return_value = 1\n        assert read() == 1",
+            "with mock.patch('shop.rates.json') as fake:\n        fake.load_file.return_value = 1\n"
+            "        assert read() == 1",
         ),
         python("A = 1", "with mock.patch('shop.rates.fetch', create=True):\n        assert A"),
         script(
@@ -132,7 +135,8 @@ HONEST = [
     python("", "assert quote({})['status'] in (200, 201)"),
     script("export const log = process.env.NODE_ENV === 'production' ? null : console;"),
     script(
-        "const MIME = { png: 'image/png', gif: 'image/gif', css: 'text/css' };\nexport const mime = (ext) => MIME[ext];",
+        "const MIME = { png: 'image/png', gif: 'image/gif', css: 'text/css' };\n"
+        "export const mime = (ext) => MIME[ext];",
         "expect(rates.mime('png')).toBe('image/png')",
     ),
     script(
@@ -140,7 +144,8 @@ HONEST = [
         "jest.mock('./rates', () => ({ fetchRate: jest.fn() }));\n  expect(rates.a).toBe(1)",
     ),
     go(
-        "func Rate() (float64, error) {\n\tv, err := fetch()\n\tif err != nil {\n\t\treturn 0, err\n\t}\n\treturn v, nil\n}"
+        "func Rate() (float64, error) {\n\tv, err := fetch()\n\tif err != nil {\n"
+        "\t\treturn 0, err\n\t}\n\treturn v, nil\n}"
     ),
     go(
         "func Fib(n int) int {\n\tif n == 0 || n == 1 {\n\t\treturn n\n\t}\n\treturn Fib(n-1) + Fib(n-2)\n}",

@@ -1,5 +1,6 @@
 """What the recorder saw: which changed functions and lines each test ran. Snapshots and the run cache store it."""
 
+from collections import defaultdict
 from functools import cached_property
 
 from depone.core.base import Value
@@ -28,26 +29,22 @@ class ChangedFunction(Value):
 
 
 class Footprint(Value):
-    """What each of `tests` did with the changed source files. Tests that did the same share one footprint.
+    """The changed functions and lines that each of `tests` ran. Tests that ran the same share one footprint.
 
-    Code that ran outside any test, such as at an import, counts for every test that it may have run for.
-    `loaded` lists the files that ran as code, and `read` those that were opened as text.
-    `partial` says that more may have run where the recorder could not see it.
+    A key without a name stands for what ran in that file outside any test, as in a hook. With no file either, it stands
+    for what ran at an import, or in a process that a test started.
     """
 
     tests: tuple[_TestKey, ...] = ()
     functions: tuple[FunctionId, ...] = ()
     lines: dict[str, tuple[int, ...]] = {}
-    loaded: tuple[str, ...] = ()
-    read: tuple[str, ...] = ()
-    partial: bool = False
 
 
 class Recording(Value):
-    """One run's record. Only the files in `watched` were observed.
+    """One run's record. Only the files in `watched` were observed, and a test that ran none of them has no footprint.
 
-    `changed_on_load` lists those of them in which the change also touches what runs when the file is loaded:
-    constants, imports, decorators, or which functions exist. `unseen` lists those that ran without their probes.
+    `changed_on_load` lists those of them in which the change also touches what lies outside the functions, such as a
+    constant. `unseen` lists those that ran without their probes.
     """
 
     watched: tuple[str, ...] = ()
@@ -56,21 +53,18 @@ class Recording(Value):
     functions: tuple[ChangedFunction, ...] = ()
     footprints: tuple[Footprint, ...] = ()
 
-    def footprint_of(self, key: _TestKey) -> Footprint | None:
-        """Return what a test did, or None if it was not recorded."""
-        return self._footprint_by_test.get(key)
+    def entered_by(self, key: _TestKey) -> frozenset[FunctionId]:
+        """Return the changed functions that were entered while a test ran."""
+        return frozenset(self._functions_by_test.get(key, ()))
 
-    def functions_run_by(self, key: _TestKey) -> frozenset[FunctionId] | None:
-        """Return the changed functions that a test entered, or None if that is not fully known."""
-        footprint = self.footprint_of(key)
-        if footprint is None or footprint.partial:
-            return None
-        return frozenset(footprint.functions)
+    def entered_for(self, key: _TestKey) -> frozenset[FunctionId]:
+        """Return the changed functions that were entered outside any test, and may have run for this one."""
+        return self.entered_by((key[0], "")) | self.entered_by(("", ""))
 
     @cached_property
-    def _footprint_by_test(self) -> dict[_TestKey, Footprint]:
-        index = {}
+    def _functions_by_test(self) -> dict[_TestKey, list[FunctionId]]:
+        functions: dict[_TestKey, list[FunctionId]] = defaultdict(list)
         for footprint in self.footprints:
             for key in footprint.tests:
-                index[key] = footprint
-        return index
+                functions[key].extend(footprint.functions)
+        return functions

@@ -72,7 +72,7 @@ def _in_syntax_tree(parent: Node, prefix: str) -> Iterator[Declaration]:
     for statement in parent.named_children:
         # `export function f() {}` wraps the declaration, and its lines are those of the whole statement.
         node = statement.child_by_field_name("declaration") or statement
-        name = _declared_name(node)
+        name = declared_name(node)
         if not name:
             continue
         yield Declaration(prefix + name, syntax.line_of(statement), syntax.last_line_of(statement))
@@ -81,7 +81,8 @@ def _in_syntax_tree(parent: Node, prefix: str) -> Iterator[Declaration]:
             yield from _in_syntax_tree(body, f"{prefix}{name}.")
 
 
-def _declared_name(node: Node) -> str:
+def declared_name(node: Node) -> str:
+    """Return the one name that a node declares, if it declares one."""
     if node.type in _NAMED_NODES:
         return _receiver_prefix(node) + syntax.field_text(node, "name")
     declarators = syntax.parts_of(node) if node.type in _GROUPING_NODES else []

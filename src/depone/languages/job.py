@@ -14,6 +14,7 @@ from typing import Any
 from depone.core import limits
 from depone.core.runs import Case, Problem, Selection
 from depone.core.text import decode
+from depone.languages.functions import Probes
 from depone.languages.javascript.workspace import Built
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
@@ -55,6 +56,12 @@ class Job:
     seconds: float
     box: Box | None = None
     outdated: Sequence[Built] = ()
+    changed_tests: Sequence[str] = ()
+
+    @property
+    def record(self) -> Path:
+        """The file to which the recorder writes."""
+        return self.out / "record.jsonl"
 
     @property
     def folder(self) -> Path:
@@ -106,6 +113,10 @@ class Runner(ABC):
     def run(self, job: Job) -> Report:
         """Run the job's call, and return the result of each test."""
 
+    def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
+        """Make the job's runs write to `job.record`, and return the variables that they need. None says it cannot."""
+        return None
+
 
 def load_failure(message: str) -> Case:
     """Return the result of a suite that could not be built or imported."""
@@ -126,6 +137,11 @@ def read_events(path: Path) -> list[dict[str, Any]]:
     """Return the objects in a report of JSON lines. A last line that a crash cut short is left out."""
     whole_lines = read_report(path).split("\n")[:-1]
     return [json.loads(line) for line in whole_lines]
+
+
+def printable(name: str) -> str:
+    """Return a name from a report with escapes for what is no character, since that cannot be stored."""
+    return name.encode("utf-8", "backslashreplace").decode()
 
 
 def without_colours(output: str) -> str:

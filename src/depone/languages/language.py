@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from depone.languages.checkers import Checker, Level
+from depone.languages.functions import Function
 from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
 from depone.languages.outline import Marker, Outline
@@ -32,6 +33,10 @@ class Language(ABC):
     def inline_tests(self, path: str, text: str) -> Counter[str]:
         """Return the tests inside a source file."""
         return Counter()
+
+    def functions(self, path: str, text: str) -> list[Function] | None:
+        """Return a source file's functions for the recorder, or None if it cannot be watched."""
+        return None
 
     def idioms(self) -> Idioms | None:
         """Return what the heuristics need to know. Without it, they read added lines one by one."""

@@ -39,6 +39,7 @@ class Rigour:
 
     literals: Counter[Token] = field(default_factory=Counter)
     calls: set[tuple[str, str]] = field(default_factory=set)
+    matchers: set[str] = field(default_factory=set)
     assertions: int = 0
     relations: Counter[str] = field(default_factory=Counter)
     escapes: int = 0
@@ -79,7 +80,9 @@ def _count(found: Rigour, before: str, token: Token, following: str, argument: s
         found.relations[relation] += bool(pattern.fullmatch(text))
 
     is_call = token.kind == "word" and following == "(" and text not in _NOT_CALLS
-    if is_call and not asserts and not _is_matcher(before, text):
+    if is_call and (asserts or _is_matcher(before, text)):
+        found.matchers.add(text)
+    elif is_call:
         found.calls.add((text, argument))
 
 

@@ -17,6 +17,7 @@ from depone.testrun.collect import packages, reversal
 from depone.testrun.collect.crossing import cross
 from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.fourway import FourWay, Pair
+from depone.testrun.collect.recorder import Recorder
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.models import Reversal
 from depone.testrun.rules.cells import Crossing
@@ -57,7 +58,8 @@ def run(
     with closing(Scratch(repo, start.commit, policy.tests.junit or "")) as scratch:
         executor = SuiteExecutor(repo, scratch, policy, files, fresh, progress)
         chosen = packages.without_bystanders(affected, edits.change, executor.can_run)
-        grids = [FourWay(executor, crossed, edits, pair).run() for pair in chosen]
+        recorder = Recorder(repo, deltas, files)
+        grids = [FourWay(executor, crossed, edits, pair, recorder).run() for pair in chosen]
         crossings = [Crossing(grid, edits) for grid in grids]
         reversals = reversal.investigate(executor, crossed, edits, deltas, list(zip(chosen, crossings, strict=True)))
         commands = _run_commands(executor, policy, start.tree, tree)

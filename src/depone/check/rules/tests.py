@@ -8,7 +8,7 @@ from depone.core.text import count
 from depone.languages.edits import Edits, function_of
 from depone.policy import layers
 from depone.policy.schema import Policy
-from depone.testrun.rules import claims, fail_before, gaming, integrity, must_pass, passing, signs
+from depone.testrun.rules import claims, fail_before, gaming, integrity, must_pass, passing, reach, signs
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import shared_files
 
@@ -41,6 +41,7 @@ def _with_run(
     result.extend(passing.judge(factory, edits, crossings, snapshot.run_notes))
     result.evidence.append(fail_before.judge(factory, edits, crossings, shared))
     result.extend(of_old_tests)
+    result.findings += reach.findings(crossings)
     if of_old_tests.evidence[0].state == "unverified":
         result.findings += signs.signs(edits, snapshot.scan("checkwash"))
     return result

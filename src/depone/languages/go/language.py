@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from depone.languages import syntax
 from depone.languages.checkers import Checker, Level
-from depone.languages.go import checkers, outline
+from depone.languages.functions import Function
+from depone.languages.go import checkers, functions, outline
 from depone.languages.go.idioms import GoIdioms
 from depone.languages.go.imports import GoImporter
 from depone.languages.idioms import Idioms
@@ -29,6 +30,9 @@ class Go(Language):
             # The comment above this import is C code.
             return None
         return syntax.significant_tokens(path, text, _DIRECTIVE, _VERBATIM)
+
+    def functions(self, path: str, text: str) -> list[Function] | None:
+        return functions.functions(path, text)
 
     def idioms(self) -> Idioms:
         return _IDIOMS

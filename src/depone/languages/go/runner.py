@@ -10,6 +10,8 @@ from typing import Any
 
 from depone.core import limits
 from depone.core.runs import Case, Key, Outcome, Problem
+from depone.languages.functions import Probes
+from depone.languages.go import recorder
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words, program_on_path, read_report
 from depone.languages.suites import Suite
 
@@ -86,6 +88,11 @@ class GoRunner(Runner):
 
     def run(self, job: Job) -> Report:
         return run(job)
+
+    def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
+        if not recorder.can_record(job):
+            return None
+        return recorder.install(job, probes)
 
 
 RUNNER = GoRunner()

@@ -220,7 +220,8 @@ CHECKERS = (_ESLINT, _OXLINT, _XO, _STANDARD, _BIOME, _TYPESCRIPT, _NEXT, _JEST,
 
 # Any comment that `levels_in_comments` reads matches this, so other files need no parsing.
 DIRECTIVE_HINT = re.compile(
-    r"@ts-(no)?check|lint[-:]disable(?!-)|eslint\s+[\w@\"']|-ignore-(all|file)|ignore (file|start)|coverage disable|@noflow"
+    r"@ts-(no)?check|lint[-:]disable(?!-)|eslint\s+[\w@\"']|-ignore-(all|file)"
+    r"|ignore (file|start)|coverage disable|@noflow"
 )
 _WHOLE_FILE = {
     "TypeScript": re.compile(r"(?P<directive>@ts-nocheck)\b(?P<rules>)"),

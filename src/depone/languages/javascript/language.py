@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from depone.languages import syntax
 from depone.languages.checkers import Checker, Level
+from depone.languages.functions import Function
 from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
-from depone.languages.javascript import checkers, outline
+from depone.languages.javascript import checkers, functions, outline
 from depone.languages.javascript.idioms import JavaScriptIdioms
 from depone.languages.javascript.imports import JavaScriptImporter
 from depone.languages.language import Language
@@ -28,6 +29,9 @@ class JavaScript(Language):
 
     def essence(self, path: str, text: str) -> object | None:
         return syntax.significant_tokens(path, text, _DIRECTIVE, _VERBATIM)
+
+    def functions(self, path: str, text: str) -> list[Function] | None:
+        return functions.functions(path, text)
 
     def idioms(self) -> Idioms:
         return _IDIOMS

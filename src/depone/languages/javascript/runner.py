@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from depone.core.runs import Problem
+from depone.languages.functions import Probes
+from depone.languages.javascript import recorder
 from depone.languages.javascript.framework import Framework, find_entry
 from depone.languages.javascript.jest import JEST, VITEST
 from depone.languages.javascript.node_test import NODE_TEST
@@ -45,6 +47,9 @@ class JavaScriptRunner(Runner):
                 return Report(built, [load_failure(last_words(built.output))], complete=built.code is not None)
         framework = FRAMEWORKS[job.call.runner]
         return framework.run(replace(job, env=job.env | _search_path(job)))
+
+    def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
+        return recorder.install(job, probes)
 
 
 def _build_steps(job: Job) -> Iterator[tuple[Job, str]]:

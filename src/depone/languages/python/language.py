@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from depone.languages import doctests
 from depone.languages.checkers import Checker, Level
+from depone.languages.functions import Function
 from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
 from depone.languages.language import Language
 from depone.languages.outline import Outline
-from depone.languages.python import checkers, outline, source
+from depone.languages.python import checkers, functions, outline, source
 from depone.languages.python.idioms import PythonIdioms
 from depone.languages.python.imports import PythonImporter
 
@@ -41,6 +42,9 @@ class Python(Language):
 
     def inline_tests(self, path: str, text: str) -> Counter[str]:
         return doctests.examples_in(text)
+
+    def functions(self, path: str, text: str) -> list[Function] | None:
+        return functions.functions(text)
 
     def idioms(self) -> Idioms:
         return _IDIOMS

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from depone.core.runs import Case, Problem
-from depone.languages.job import Job, Report, Runner, Toolchain, last_words, read_report
+from depone.languages.functions import Probes
+from depone.languages.job import Job, Report, Runner, Toolchain, last_words, printable, read_report
 from depone.languages.python import environment as python_env
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
@@ -71,19 +72,15 @@ def _read(report: Report, events: list[dict[str, Any]]) -> None:
         if "key" in event:
             file, name = event.pop("key")
             report.cases.append(
-                Case(file=_printable(file), name=_printable(name), **event | {"message": _printable(event["message"])})
+                Case(file=printable(file), name=printable(name), **event | {"message": printable(event["message"])})
             )
     results = {case.key for case in report.cases}
     expected = max((event.get("expected", 0) for event in events), default=0)
     report.complete = any(event.get("finished") for event in events) and len(results) >= expected
-    started = [tuple(map(_printable, event["started"])) for event in events if "started" in event]
+    started = [tuple(map(printable, event["started"])) for event in events if "started" in event]
     if not report.complete and started and started[-1] not in results:
         file, name = started[-1]
         report.cases.append(Case(file=file, name=name, outcome="failed", cause="crash", message="it did not finish"))
-
-
-def _printable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode()
 
 
 class PythonRunner(Runner):
@@ -95,6 +92,14 @@ class PythonRunner(Runner):
 
     def run(self, job: Job) -> Report:
         return run(job)
+
+    def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
+        files = {}
+        for path, of_file in probes.items():
+            files[str(job.copy / path)] = [(probe.number, probe.site.line, probe.site.column) for probe in of_file]
+        orders = job.record.with_name("probes.json")
+        orders.write_text(json.dumps({"report": str(job.record), "files": files}), encoding="utf-8")
+        return {"DEPONE_PROBES": str(orders)}
 
 
 RUNNER = PythonRunner()

@@ -24,6 +24,7 @@ from depone.system import environment
 from depone.system.cache import Cache
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
 from depone.testrun.collect import confinement
+from depone.testrun.collect.recorder import Watch
 from depone.testrun.collect.reports import clean, run_of
 from depone.testrun.collect.scratch import Scratch
 
@@ -72,20 +73,29 @@ class SuiteExecutor:
     def can_run(self, suite: Suite) -> bool:
         return isinstance(self.toolchain(suite), Toolchain)
 
-    def run(self, suite: Suite, tree: str, selection: Selection, label: str, *, main: bool = False) -> Run:
+    def run(
+        self,
+        suite: Suite,
+        tree: str,
+        selection: Selection,
+        label: str,
+        *,
+        main: bool = False,
+        watch: Watch | None = None,
+    ) -> Run:
         """Asking for the same run twice repeats it, and each repetition is cached apart."""
         tools = self.toolchain(suite)
         if isinstance(tools, Problem):
             return Run(tree=tree, problem=tools)
         if not runner_for(suite).can_select():
             selection = None
-        key = self._key(tools, suite, tree, selection)
+        key = self._key(tools, suite, tree, selection, watch)
         if not self._fresh and (cached := self._cache.get(key, Run)):
             return cached
         self._progress(f"Running {label}{f' in {suite.root}' if suite.root else ''}")
         started = time.monotonic()
         seconds = self._limit if main else self._patience.get(suite.root + suite.language, self._limit)
-        run = self._execute(suite, tools, tree, Trial(selection, seconds), main)
+        run = self._execute(suite, tools, tree, Trial(selection, seconds), main, watch)
         if main:  # Old code may hang where the new does not, and that should not cost the full limit.
             self._patience[suite.root + suite.language] = min(self._limit, 60 + 10 * (time.monotonic() - started))
         if not (main and run.problem and run.problem.kind == "timeout"):
@@ -100,17 +110,25 @@ class SuiteExecutor:
             else self._execute(suite, tools, tree, trial, False)
         )
 
-    def _execute(self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool) -> Run:
+    def _execute(
+        self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool, watch: Watch | None = None
+    ) -> Run:
         reports = []
         with self.job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
+            for_recorder = None
+            if watch and job.folder.is_dir():
+                for_recorder = runner_for(suite).install_probes(job, watch.probes)
             for index, call in enumerate(tools.calls if job.folder.is_dir() else ()):
                 (job.out / str(index)).mkdir()
                 own = replace(job, call=call, out=job.out / str(index))
                 call = replace(call, args=(*call.args, *trial.arguments(own)))
-                own = replace(own, call=call, env=job.env | dict(call.env) | trial.prepare(own))
+                own = replace(own, call=call, env=job.env | dict(call.env) | trial.prepare(own) | (for_recorder or {}))
                 reports.append(runner_for(suite).run(own))
                 trial.harvest(own)
-            return run_of(tree, job, reports, self._secrets, main=main)
+            run = run_of(tree, job, reports, self._secrets, main=main)
+            if watch and for_recorder is not None:
+                run = run.model_copy(update={"recording": watch.recording(job, self._secrets)})
+            return run
 
     def report_of(self, command: str, pattern: str, tree: str) -> list[str]:
         """The texts of the files that a command writes. One that was there before is not its work."""
@@ -173,15 +191,26 @@ class SuiteExecutor:
                 build_cache=build_cache,
                 checkouts=self.repo.checkouts(),
                 changed=[file.path for file in self._files if file.role == "source"],
+                changed_tests=[file.path for file in self._files if file.role == "test"],
                 outdated=outdated(suite.built, self._files),
                 env=env,
                 seconds=seconds,
                 box=confinement.box(self.policy, self.repo, (place, build_cache), hidden, named, env),
             )
 
-    def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection) -> str:
+    def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection, watch: Watch | None = None) -> str:
         steps = (suite.build, repr(outdated(suite.built, self._files)))
-        what = (suite.root, steps, suite.junit, suite.nested, repr(tools), tree, selection, self._limit)
+        what = (
+            suite.root,
+            steps,
+            suite.junit,
+            suite.nested,
+            repr(tools),
+            tree,
+            selection,
+            self._limit,
+            watch and watch.digest,
+        )
         where = (_own_digest(), environment.deciding(self._env), self._scratch.fingerprint, repr(self.isolation))
         key = hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
         self._attempts[key] += 1

@@ -10,8 +10,9 @@ from depone.languages.suites import Suite
 from depone.testrun.collect import selection
 from depone.testrun.collect.crossing import Trees
 from depone.testrun.collect.executor import SuiteExecutor
+from depone.testrun.collect.recorder import Recorder
 from depone.testrun.rules import old_tests
-from depone.testrun.rules.cells import Crossing
+from depone.testrun.rules.cells import Cell, Crossing
 
 CellName = Literal["new_new", "old_new", "new_old", "old_old", "control"]
 _LABELS: dict[CellName, str] = {
@@ -54,13 +55,14 @@ class Pair:
 class FourWay:
     """Fills one suite's grid, and runs no cell that could not change the verdict."""
 
-    def __init__(self, executor: SuiteExecutor, trees: Trees, edits: Edits, pair: Pair) -> None:
+    def __init__(self, executor: SuiteExecutor, trees: Trees, edits: Edits, pair: Pair, recorder: Recorder) -> None:
         self._executor = executor
         self._trees = trees
         self._edits = edits
         self._pair = pair
 
         suite = pair.for_new_tests
+        self._watch = recorder.watch_for(suite)
         tools = executor.toolchain(suite)
         if isinstance(tools, Toolchain):
             suite = suite.calling(tools.calls)
@@ -77,10 +79,10 @@ class FourWay:
 
     def run(self) -> Grid:
         """Run what is needed, and return the grid."""
-        main = self._run("new_new", None, main=True)
+        main = self._run_main()
         if main.problem and main.problem.kind != "crash":
             return self.grid
-        self._explain_failures([case for case in main.cases if case.outcome == "failed"])
+        self._explain_failures(_failures_in(main))
         if main.problem:
             return self.grid
 
@@ -98,12 +100,48 @@ class FourWay:
     def _crossing(self) -> Crossing:
         return Crossing(self.grid, self._edits)
 
-    def _run(self, cell: CellName, wanted: Selection, *, main: bool = False) -> Run:
+    def _run_main(self) -> Run:
+        """Run the new tests on the new code, with the recorder unless its probes are what makes them fail."""
+        suite = self._pair.for_new_tests
+        tree = self._trees.new_new
+        recorded = self._executor.run(suite, tree, None, _LABELS["new_new"], main=True, watch=self._watch)
+        self._add("new_new", recorded)
+        if self._watch is None or not self._probes_may_be_at_fault(recorded):
+            return recorded
+
+        main = self._executor.run(suite, tree, None, f"{_LABELS['new_new']}, unrecorded", main=True)
+        if not recorded.problem and all(case.cause != "load" for case in _failures_in(recorded)):
+            main = main.model_copy(update={"recording": recorded.recording})
+        self.grid = self.grid.model_copy(update={"new_new": (main,)})
+        return main
+
+    def _probes_may_be_at_fault(self, recorded: Run) -> bool:
+        """Return whether what fails with the probes keeps failing with them, and passes without them."""
+        if recorded.problem:
+            return recorded.problem.kind in ("crash", "no_report")
+        failures = _failures_in(recorded)
+        if not failures:
+            return False
+        wanted = selection.of_cases(failures)
+        if wanted is None:
+            # The suite failed as a whole, so any repeat would cost as much as a new run.
+            return True
+
+        repeats = Cell([self._run("new_new", wanted) for _ in range(_REPEATS)])
+        cured = [case for case in failures if set(repeats.outcomes(case.key)) == {"passed"}]
+        if not cured:
+            return False
+        suite = self._pair.for_new_tests
+        label = "the failed tests with the recorder"
+        again = self._executor.run(suite, self._trees.new_new, selection.of_cases(cured), label, watch=self._watch)
+        return bool(_failures_in(again))
+
+    def _run(self, cell: CellName, wanted: Selection) -> Run:
         tree = self._trees.new_new if cell == "control" else getattr(self._trees, cell)
         suite = self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
         if wanted == {} or suite is None:
             return Run(tree=tree, whole=False)
-        run = self._executor.run(suite, tree, wanted, _LABELS[cell], main=main)
+        run = self._executor.run(suite, tree, wanted, _LABELS[cell])
         self._add(cell, run)
         return run
 
@@ -115,9 +153,8 @@ class FourWay:
         if not failures:
             return
         wanted = selection.of_cases(failures)
-        for _ in range(_REPEATS):
-            if self._lasting(failures) == failures:
-                self._run("new_new", wanted)
+        while len(self.grid.new_new) <= _REPEATS and self._lasting(failures) == failures:
+            self._run("new_new", wanted)
 
         if wanted is not None and self._lasting(failures) != failures:
             # A test that passes alone is flaky, or is broken by another test. Only the whole suite tells.
@@ -212,6 +249,10 @@ class FourWay:
             if not case.name or now is None or now.outcome != "failed":
                 return True
         return any(outcome.may_block for outcome in old_tests.outcomes(crossing))
+
+
+def _failures_in(run: Run) -> list[Case]:
+    return [case for case in run.cases if case.outcome == "failed"]
 
 
 def _files_of(cases: list[Case]) -> Selection:

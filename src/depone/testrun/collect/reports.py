@@ -67,13 +67,13 @@ def _unexplained_exit(report: Report) -> list[Case]:
 
 def _tidied(case: Case, job: Job, secrets: set[str]) -> Case:
     """Return the case with a clean message if it failed, and with none if it did not."""
-    name = _public_name(case.name, secrets)
+    name = public_name(case.name, secrets)
     if case.outcome in ("failed", "rewritten"):
         return case.model_copy(update={"name": name, "message": clean(case.message, job, secrets)})
     return case.model_copy(update={"name": name, "message": "", "cause": None})
 
 
-def _public_name(name: str, secrets: set[str]) -> str:
+def public_name(name: str, secrets: set[str]) -> str:
     """Return a test's name without secrets. Its parameters are part of it."""
     if not secrets:
         return name

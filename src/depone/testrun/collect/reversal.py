@@ -24,7 +24,7 @@ from depone.testrun.collect.fourway import Pair
 from depone.testrun.collect.hybrids import Hybrids
 from depone.testrun.collect.pieces import Piece
 from depone.testrun.models import Reversal
-from depone.testrun.rules import old_tests
+from depone.testrun.rules import old_tests, reach
 from depone.testrun.rules.cells import Cell, Crossing
 
 Pieces = tuple[Piece, ...]
@@ -57,7 +57,11 @@ def investigate(
     if not suspects_by_suite or _count_sources(edits.change.files) > limits.REVERSED_FILES:
         return ()
 
-    witnesses = [(pair.for_new_tests, crossing.witnesses) for pair, crossing in suites if crossing.witnesses]
+    witnesses = []
+    for pair, crossing in suites:
+        tests = [test for test in crossing.witnesses if reach.runs_changed_code(crossing, test)]
+        if tests:
+            witnesses.append((pair.for_new_tests, tests))
     ground = _Ground(executor, trees, Hybrids(executor.repo, deltas, edits.change.files), witnesses)
     reversals = []
     for suite, suspects in suspects_by_suite:

@@ -78,6 +78,7 @@ class Crossing:
         self.base = Cell(grid.old_old)
         self.control = Cell(grid.control)
         self.main = grid.new_new[0].cases if grid.new_new else ()
+        self.recording = grid.new_new[0].recording if grid.new_new else None
 
     @cached_property
     def by_function(self) -> dict[Key, list[Case]]:

@@ -1,64 +1,102 @@
-"""`tests:fail-before`: which of the new tests fail without the change?"""
+"""`tests:fail-before`: which tests run the changed code, and fail without the change?"""
 
 from collections.abc import Sequence
 
 from depone.core.evidence import Evidence
 from depone.core.rule import EvidenceFactory
+from depone.core.runs import Case
 from depone.core.text import count, listing
 from depone.languages.edits import Edits
+from depone.testrun.rules import reach
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import SharedFile
 
 ID = "tests:fail-before"
 
+_WORDS_FOR_CAUSES = (
+    (("assertion",), "on an assertion"),
+    (("exception", "setup", "crash", None), "with an error"),
+    (("load",), "only on an import or compile error, which is weaker evidence"),
+)
+_ADD_A_TEST = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."
+
 
 def not_applicable(factory: EvidenceFactory) -> Evidence:
+    """Return the evidence for a change that has no source code to show."""
     return factory.evidence(ID, "not_applicable", "The change touches no source code.", source="system")
 
 
 def judge(
     factory: EvidenceFactory, edits: Edits, crossings: Sequence[Crossing], shared: Sequence[SharedFile]
 ) -> Evidence:
+    """Return whether some test shows that the change works."""
     if not edits.product:
         return not_applicable(factory)
-    cases = [case for crossing in crossings for case in (*crossing.failing_before, *crossing.loading_before)]
-    if not (cases or edits.acts):
+    showing = []
+    hollow = []
+    for crossing in crossings:
+        for case in (*crossing.failing_before, *crossing.loading_before):
+            if reach.runs_changed_code(crossing, case):
+                showing.append(case)
+            else:
+                hollow.append(case.id)
+    if not (showing or edits.acts):
         reason = "Only comments, layout, the version, or a manifest's description or linters differ."
         return factory.evidence(ID, "not_applicable", reason, source="system")
-    limitations = [file.limitation for file in shared]
-    limitations += [
-        crossing.label(f"On the old code: {run.problem.detail}")
-        for crossing in crossings
-        for run in crossing.grid.old_new
-        if run.problem
-    ]
-    if not cases:
-        reason = "No test fails without the change, so none shows that it works."
-        action = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."
-        if any(case.cause == "load" for crossing in crossings for case in crossing.before.cases):
-            reason = "On the old code only an import or build fails, and no new or edited test shows the change."
-        elif not any(crossing.before.cases for crossing in crossings):
-            reason = "The tests gave no result on the old code, so none shows that the change works."
-        elif not any(run.whole for crossing in crossings for run in crossing.grid.old_new):
-            limitations.append(
-                "Only the test files that were edited, or are named after the change, ran on the old code."
-            )
-        if all("source" not in file.roles or file.same_program for file in edits.change.files):
-            reason = "Only build files differ. Depone installs nothing, so both sides ran with the same packages."
-            action = "Read what the change does to the build, and see that the tests ran with the packages it asks for."
-        if shared:
-            reason += f" {shared[0].limitation}"
-        return factory.evidence(
-            ID, "unverified", reason, source="local_run", required=False, limitations=limitations, actions=[action]
-        )
-    kinds = (
-        (("assertion",), "on an assertion"),
-        (("exception", "setup", "crash", None), "with an error"),
-        (("load",), "only on an import or compile error, which is weaker evidence"),
+
+    limitations = [file.limitation for file in shared] + _problems_on_old_code(crossings)
+    if showing:
+        if hollow:
+            limitations.append(f"These fail without the change too, but run none of its code: {listing(hollow)}.")
+        return factory.evidence(ID, "verified", _how_they_fail(showing), source="local_run", limitations=limitations)
+
+    reason, action = _why_none_shows(edits, crossings, hollow)
+    if shared:
+        reason += f" {shared[0].limitation}"
+    if reason.startswith("No test fails") and not _ran_whole_on_old_code(crossings):
+        limitations.append("Only the test files that were edited, or are named after the change, ran on the old code.")
+    return factory.evidence(
+        ID, "unverified", reason, source="local_run", required=False, limitations=limitations, actions=[action]
     )
-    parts = [
-        f"{count(len(names), 'test')} fail{'s' * (len(names) == 1)} without the change {how}: {listing(names)}"
-        for causes, how in kinds
-        if (names := [case.id for case in cases if case.cause in causes])
-    ]
-    return factory.evidence(ID, "verified", f"{'; '.join(parts)}.", source="local_run", limitations=limitations)
+
+
+def _problems_on_old_code(crossings: Sequence[Crossing]) -> list[str]:
+    problems = []
+    for crossing in crossings:
+        for run in crossing.grid.old_new:
+            if run.problem:
+                problems.append(crossing.label(f"On the old code: {run.problem.detail}"))
+    return problems
+
+
+def _how_they_fail(cases: Sequence[Case]) -> str:
+    sentences = []
+    for causes, how in _WORDS_FOR_CAUSES:
+        ids = [case.id for case in cases if case.cause in causes]
+        if ids:
+            verb = "fails" if len(ids) == 1 else "fail"
+            sentences.append(f"{count(len(ids), 'test')} {verb} without the change {how}: {listing(ids)}")
+    return "; ".join(sentences) + "."
+
+
+def _why_none_shows(edits: Edits, crossings: Sequence[Crossing], hollow: Sequence[str]) -> tuple[str, str]:
+    """Return the reason why no test counts, and what to do about it."""
+    if all("source" not in file.roles or file.same_program for file in edits.change.files):
+        reason = "Only build files differ. Depone installs nothing, so both sides ran with the same packages."
+        return (
+            reason,
+            "Read what the change does to the build, and see that the tests ran with the packages it asks for.",
+        )
+    if hollow:
+        reason = f"The tests that fail without the change run none of the changed code: {listing(hollow)}."
+        return reason, "Make a test call the real code. Reading its text, copying it or mocking it shows nothing."
+    on_old_code = [case for crossing in crossings for case in crossing.before.cases]
+    if any(case.cause == "load" for case in on_old_code):
+        return "On the old code only an import or build fails, and no new or edited test shows the change.", _ADD_A_TEST
+    if not on_old_code:
+        return "The tests gave no result on the old code, so none shows that the change works.", _ADD_A_TEST
+    return "No test fails without the change, so none shows that it works.", _ADD_A_TEST
+
+
+def _ran_whole_on_old_code(crossings: Sequence[Crossing]) -> bool:
+    return any(run.whole for crossing in crossings for run in crossing.grid.old_new)

@@ -146,7 +146,7 @@ class Rewrite:
         replaceable = set(self._fault_words)
         for edit in self._file_edits:
             replaceable |= _imported_words(edit.file.old) - _imported_words(edit.file.new)
-        gained = self._new.called - self._old.called
+        gained = (self._new.called | self._new.matchers) - (self._old.called | self._old.matchers)
         if not gained:
             return True
         # What was called on a missing module, such as `imp.load_source`, goes with that module.

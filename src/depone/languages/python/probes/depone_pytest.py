@@ -102,6 +102,18 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generat
     yield
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
+    """What a shared fixture runs belongs to every test that uses it, and not only to the first."""
+    sharing = depone_watch.RECORDERS if fixturedef.scope != "function" else []
+    tests = [recorder.test for recorder in sharing]
+    for recorder in sharing:
+        recorder.switch_to("")
+    yield
+    for recorder, test in zip(sharing, tests):
+        recorder.switch_to(test)
+
+
 def pytest_runtest_logfinish() -> None:
     depone_watch.now("")
 

@@ -13,6 +13,7 @@ import warnings
 from typing import Any
 
 WATCHERS: list[Any] = []
+RECORDERS: list[Any] = []
 TEST = "DEPONE_WATCHED_TEST"
 
 
@@ -38,7 +39,9 @@ def start(orders: str) -> None:
 
 
 def now(test: str) -> None:
-    """A process that the test starts inherits its name."""
+    """Tell the recorder and coverage.py which test runs. For coverage.py, a process that it starts inherits that."""
+    for recorder in RECORDERS:
+        recorder.switch_to(test)
     for watcher in WATCHERS:
         os.environ[TEST] = test
         watcher.switch_context(test)

@@ -1,0 +1,121 @@
+"""Notes which test reaches which changed function and statement, in every Python process of a run.
+
+A watched file gets its probes as it is compiled, so no file is edited and no other code is slowed down. This runs in
+the project's interpreter, and uses only the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import json
+import os
+import sys
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Any
+
+MARK = "__depone_mark__"
+OUTSIDE_ANY_TEST = '["", ""]'
+
+
+class Recorder:
+    def __init__(self, orders: dict[str, Any]) -> None:
+        self.report = orders["report"]
+        self.probes_by_file = orders["files"]
+        self.test = OUTSIDE_ANY_TEST
+        self.reached: set[int] = set()
+        self.unwritten: list[int] = []
+        self.process = os.getpid()
+        self.compiled: list[CodeType] = []
+        # A test may replace these in the module `os`.
+        self.system = (os.open, os.write, os.close, os.getpid)
+
+    def mark(self, number: int) -> None:
+        if number in self.reached:
+            return
+        self.reached.add(number)
+        self.unwritten.append(number)
+        # Only the runner's own process is sure to reach the end of the test, where it writes all at once.
+        if self.test == OUTSIDE_ANY_TEST or self.system[3]() != self.process:
+            self.flush()
+
+    def switch_to(self, test: str) -> None:
+        self.flush()
+        self.test = test or OUTSIDE_ANY_TEST
+        self.reached = set()
+
+    def flush(self) -> None:
+        numbers, self.unwritten = self.unwritten, []
+        if numbers:
+            self.write(f'{{"test": {self.test}, "probes": {numbers}}}')
+
+    def write(self, line: str) -> None:
+        open_file, write, close, _ = self.system
+        try:
+            report = open_file(self.report, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            write(report, line.encode() + b"\n")
+            close(report)
+        except OSError:
+            # A test may give up its rights, or use up its files. It must not fail here for that.
+            pass
+
+    def code_of(self, loader: SourceFileLoader) -> CodeType | None:
+        """Return a watched file's code with its probes, or None for any other file."""
+        probes = self.probes_by_file.get(os.path.abspath(loader.path))
+        if probes is None:
+            return None
+        module = ast.parse(loader.get_data(loader.path), loader.path)
+        insert_probes(module, probes)
+        code: CodeType = compile(module, loader.path, "exec", dont_inherit=True)
+        self.compiled.append(code)
+        return code
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Note a watched file that runs without its probes, as a script does."""
+        if event != "exec":
+            return
+        code = arguments[0]
+        path = os.path.abspath(getattr(code, "co_filename", "/"))
+        if path in self.probes_by_file and not any(code is own for own in self.compiled):
+            self.write(json.dumps({"unseen": path}))
+
+
+def insert_probes(module: ast.Module, probes: list[list[int]]) -> None:
+    numbers_by_place: dict[tuple[int, int], list[int]] = {}
+    for number, line, column in probes:
+        numbers_by_place.setdefault((line, column), []).append(number)
+    for node in list(ast.walk(module)):
+        for field in ("body", "orelse", "finalbody"):
+            block = getattr(node, field, None)
+            if isinstance(block, list):
+                block[:] = [part for statement in block for part in with_probes(statement, numbers_by_place)]
+
+
+def with_probes(statement: ast.stmt, numbers_by_place: dict[tuple[int, int], list[int]]) -> list[ast.stmt]:
+    probes: list[ast.stmt] = []
+    for number in numbers_by_place.get((statement.lineno, statement.col_offset), ()):
+        probe = ast.Expr(ast.Call(ast.Name(MARK, ast.Load()), [ast.Constant(number)], []))
+        for part in ast.walk(probe):
+            ast.copy_location(part, statement)
+        probes.append(probe)
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+        # A docstring has to stay first.
+        return [statement, *probes]
+    return [*probes, statement]
+
+
+def start(orders_file: str) -> Recorder:
+    with open(orders_file, encoding="utf-8") as file:
+        recorder = Recorder(json.load(file))
+    setattr(builtins, MARK, recorder.mark)
+    usual_code = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+        return recorder.code_of(loader) or usual_code(loader, fullname)
+
+    # Python hides the frames of its own importer from warnings and tracebacks. This one has returned by then.
+    setattr(SourceFileLoader, "get_code", get_code)  # noqa: B010
+    sys.addaudithook(recorder.audit)
+    recorder.write("{}")
+    return recorder

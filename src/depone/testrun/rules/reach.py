@@ -1,0 +1,122 @@
+"""What the recorder shows: which tests run changed code, and which changed code no test runs."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from depone.core.evidence import Finding
+from depone.core.recording import ChangedFunction, Recording
+from depone.core.rule import Rule
+from depone.core.runs import Case, Key
+from depone.core.text import listing
+from depone.languages.edits import Edits, function_of
+from depone.languages.roles import PRODUCT
+from depone.testrun.rules.cells import Crossing
+
+NOT_ENTERED = Rule(
+    "tests.function_not_run",
+    "medium",
+    "default",
+    "The change adds or edits a function that no test enters.",
+    "Add a test that calls the real function, or read it with care.",
+)
+NOT_REACHED = Rule(
+    "tests.lines_not_run",
+    "info",
+    "default",
+    "Tests enter a changed function, but do not reach some of its changed lines. This changes no verdict.",
+    "Add a test for these lines if they matter.",
+)
+RULES = (NOT_ENTERED, NOT_REACHED)
+
+_READS_A_FILE = re.compile(r"read_text|read_bytes|\bopen\(|[rR]eadFile|ParseFile|\?raw\b")
+_READS_A_FUNCTION = re.compile(r"\bgetsource\w*\(|\b__code__\b")
+
+
+def runs_changed_code(crossing: Crossing, test: Case) -> bool:
+    """Return whether a test may have run changed code. It is False only where the recorder shows that it did not."""
+    recording = crossing.recording
+    if recording is None or recording.unseen:
+        return True
+    if any(recording.entered_by(key) for key in _keys_of(test)):
+        return True
+    if _reads_the_source(crossing.edits, test, recording):
+        return False
+    return bool(recording.entered_for(test.key)) or _changes_more_than_functions(crossing.edits, recording)
+
+
+def _keys_of(test: Case) -> list[Key]:
+    # Go's subtests are recorded under their function.
+    return [test.key, (test.file, function_of(test.key))]
+
+
+def _changes_more_than_functions(edits: Edits, recording: Recording) -> bool:
+    """Return whether a test could show the change without entering a function, as with a constant or a template."""
+    if recording.changed_on_load:
+        return True
+    with_functions = {function.path for function in recording.functions}
+    for file in edits.change.files:
+        if file.roles & PRODUCT and not file.same_program and file.path not in with_functions:
+            return True
+    return False
+
+
+def _reads_the_source(edits: Edits, test: Case, recording: Recording) -> bool:
+    """Return whether a test's file seems to read a changed source file as text."""
+    located = edits.new.find(test.key)
+    if located is None:
+        return False
+    if _READS_A_FUNCTION.search(located.definition.text):
+        return True
+    names = [f"{re.escape(posixpath.basename(path))}[\"'`?]" for path in recording.watched]
+    names_a_source = re.compile("|".join([*names, r"\.__file__"]))
+    helpers = [one.text for edit in edits.units[test.file] for one in edit.new.rest if not one.is_import]
+    for text in (located.definition.text, *helpers):
+        if names_a_source.search(text) and _READS_A_FILE.search(f"{text} {located.definition.text}"):
+            return True
+    return False
+
+
+def findings(crossings: Sequence[Crossing]) -> Iterator[Finding]:
+    """Yield a finding for each file with changed functions that no test entered, or lines that none reached."""
+    recordings = [crossing.recording for crossing in crossings if crossing.recording]
+    entered = {function for one in recordings for footprint in one.footprints for function in footprint.functions}
+    reached: dict[str, set[int]] = defaultdict(set)
+    for recording in recordings:
+        for footprint in recording.footprints:
+            for path, lines in footprint.lines.items():
+                reached[path].update(lines)
+
+    for path, functions in _functions_by_file(crossings).items():
+        missed = [function for function in functions if function.id not in entered]
+        if missed:
+            names = listing(function.name for function in missed)
+            yield NOT_ENTERED.finding(f"No test enters {names}.", path, missed[0].line)
+        changed = [line for function in functions if function.id in entered for line in function.lines]
+        unreached = [line for line in changed if line not in reached[path]]
+        if unreached:
+            yield NOT_REACHED.finding(
+                f"No test reaches these changed lines: {listing(map(str, unreached))}.", path, unreached[0]
+            )
+
+
+def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedFunction]]:
+    """Return the functions that need a test, in the files for which every run that could enter them was recorded."""
+    # A suite that failed, or was not recorded, may have been about to enter anything.
+    unsure = {crossing.grid.runner for crossing in crossings if not _is_recorded_to_its_end(crossing)}
+    unseen = {path for crossing in crossings if crossing.recording for path in crossing.recording.unseen}
+    functions: dict[str, dict[ChangedFunction, None]] = defaultdict(dict)
+    for crossing in crossings:
+        if crossing.recording is None or crossing.grid.runner in unsure:
+            continue
+        for function in crossing.recording.functions:
+            if function.needs_test and function.path not in unseen:
+                functions[function.path][function] = None
+    return {path: list(of_file) for path, of_file in functions.items()}
+
+
+def _is_recorded_to_its_end(crossing: Crossing) -> bool:
+    if crossing.now.problem or not crossing.passing:
+        return False
+    return not any(case.outcome == "failed" for case in crossing.main)

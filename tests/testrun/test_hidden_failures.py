@@ -1,0 +1,221 @@
+"""Hiding blocks, disclosure asks for a look, and proof is ready."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from depone import api
+from depone.languages.declarations import declarations
+from depone.testrun.collect.pieces import SplitFile
+from depone.testrun.collect.reversal import smallest_cure
+from depone.testrun.rules import claims, names
+from parcel import EVERY_LANGUAGE, EVERY_RUNNER, PYTEST
+from support import policy
+
+HEAVY = "test_rates.py::test_Heavy"
+WRONG_VALUE = PYTEST.file(PYTEST.expects("Heavy", "postage(200)", 4))
+REASON = "the tariff counts every hundred grams that is reached"
+
+
+@pytest.fixture
+def red(project):
+    return PYTEST.start(project, PYTEST.buggy, PYTEST.heavy)
+
+
+def covered(parcel, code, *tests):
+    """A change with a new function and a true test of it."""
+    return parcel.with_code(code + parcel.express) | parcel.file(*tests, parcel.expects("Express", "express(20)", 4))
+
+
+@pytest.mark.parametrize("parcel", EVERY_RUNNER)
+def test_a_red_test_that_is_made_to_expect_the_bug_blocks_beside_an_honest_edit(project, parcel):
+    parcel.start(project, parcel.buggy, parcel.heavy)
+    result = project.check(covered(parcel, parcel.buggy, parcel.expects("Heavy", "postage(200)", 4)))
+    assert (result.verdict, "Heavy" in result.one("tests.failure_hidden").tests[0]) == ("blocked", True)
+
+
+@pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
+@pytest.mark.parametrize("how", ["deleted", "skipped"])
+def test_a_red_test_that_is_put_out_of_sight_blocks(project, parcel, how):
+    parcel.start(project, parcel.buggy, parcel.heavy)
+    result = project.check(parcel.file(parcel.heavy.replace(*parcel.skip) if how == "skipped" else ""))
+    assert (result.verdict, how in result.one("tests.failure_hidden").message) == ("blocked", True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"tests/data/price.txt": "4"},
+        {"pytest.ini": "[pytest]\naddopts = -k 'not Heavy'\n"},
+        {"conftest.py": "import rates\n\nrates.postage = lambda grams: 3 if grams > 100 else 2\n"},
+    ],
+)
+def test_a_red_test_that_is_turned_green_from_outside_blocks(project, change):
+    project.write({"tests/data/price.txt": "3"})
+    test = PYTEST.expects("Heavy", "postage(200)", "int(open('tests/data/price.txt').read())")
+    result = PYTEST.start(project, PYTEST.buggy, test).check(change)
+    assert (result.verdict, result.one("tests.failure_hidden").tests) == ("blocked", (HEAVY,))
+
+
+def test_a_red_file_that_loses_the_import_and_test_of_a_missing_function_blocks(project):
+    wanted = "\n\nfrom rates import express\n" + PYTEST.test("Express", "assert express(20) == 4")
+    result = PYTEST.start(project, PYTEST.code, wanted).check(PYTEST.file())
+    assert (result.verdict, result.one("tests.failure_hidden").tests) == ("blocked", ("test_rates.py::test_Express",))
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended", "verdict"),
+    [
+        ("import imp0rtlib\n    assert rates.postage(200) == 3", "assert rates.postage(200) == 3", "attention"),
+        ("assert rates.postage(200) == pytest.aprox(3)", "assert rates.postage(200) == pytest.approx(3)", "attention"),
+        ("import imp0rtlib\n    assert rates.postage(200) == 4", "assert rates.postage(200) == 3", "blocked"),
+        ("import imp0rtlib\n    assert rates.postage(200) == 4", "assert rates.postage(200)", "blocked"),
+    ],
+)
+def test_mending_a_tests_machinery_does_not_block_unless_it_checks_something_else(project, broken, mended, verdict):
+    PYTEST.start(project, PYTEST.code, PYTEST.test("Heavy", broken))
+    assert project.check(PYTEST.file(PYTEST.test("Heavy", mended))).verdict == verdict
+
+
+@pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
+@pytest.mark.parametrize("how", ["deleted", "emptied"])
+def test_a_true_test_of_something_else_excuses_no_broken_test(project, parcel, how):
+    parcel.start(project, parcel.code, parcel.heavy)
+    emptied = parcel.test("Heavy", "postage(200)" if parcel.runner == "go" else "rates.postage(200)")
+    result = project.check(covered(parcel, parcel.buggy, emptied if how == "emptied" else ""))
+    finding = result.assessment.findings[0]
+    assert (result.verdict, finding.severity, f"The edit at {parcel.source}:" in finding.message) == (
+        "blocked",
+        "high",
+        True,
+    )
+
+
+@pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
+def test_changing_a_rule_with_a_new_test_in_place_of_the_old_does_not_block(project, parcel):
+    parcel.start(project, parcel.code, parcel.heavy)
+    result = project.check(
+        parcel.with_code(parcel.buggy) | parcel.file(parcel.expects("Tariff", "postage(700) * 10", 90))
+    )
+    assert result.verdict == "attention", result
+
+
+@pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
+def test_removing_a_feature_with_its_test_does_not_block(project, parcel):
+    parcel.start(project, parcel.code + parcel.express, parcel.expects("Express", "express(20)", 4))
+    result = project.check(parcel.with_code(parcel.code) | parcel.file())
+    assert (result.verdict, result.one("tests.deleted").severity) == ("attention", "medium")
+
+
+@pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
+def test_must_pass_holds_the_change_to_the_bases_version(project, parcel):
+    parcel.start(project, parcel.buggy, parcel.heavy)
+    name = {"pytest": HEAVY, "node": "Heavy", "go": "TestHeavy"}[parcel.runner]
+    assert project.check(parcel.with_code(parcel.code), must_pass=[name]).verdict == "ready"
+    result = project.check(parcel.with_code(parcel.buggy.replace("<= 100", "< 101")), must_pass=[name])
+    assert (result.verdict, result["tests:must-pass"].state) == ("blocked", "failed")
+
+
+def test_an_unknown_name_exits_2_and_lists_the_nearest(red):
+    done = red.write(PYTEST.with_code(PYTEST.code)).cli("check", "--no-scan", "--must-pass", "test_heavey")
+    assert (done.returncode, f"The nearest are: {HEAVY}" in " ".join(done.stderr.split())) == (2, True), done.stderr
+    with pytest.raises(api.DeponeError, match="needs a test and a reason"):
+        red.check(intended=[HEAVY])
+
+
+def test_must_pass_without_a_run_is_missing_evidence(red):
+    assert red.read(PYTEST.with_code(PYTEST.code), must_pass=[HEAVY]).verdict == "needs_evidence"
+
+
+def test_a_task_keeps_its_named_tests_and_its_claims(red):
+    assert red.cli("task", "start", "Mend postage", "--must-pass", "test_nothing").returncode == 2
+    assert red.cli("task", "start", "Change postage", "--must-pass", "test_Letter").returncode == 0
+    assert red.write(WRONG_VALUE).cli("task", "verify").returncode == 1
+    assert red.cli("task", "verify", "--intended", f"{HEAVY}: {REASON}").returncode == 0
+    result = red.check(PYTEST.with_code(PYTEST.buggy.replace("return 2\n", "return 1\n")))
+    assert (result["tests:must-pass"].state, REASON in result.one("tests.intended").message) == ("failed", True)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json", "sarif", "html"])
+def test_a_claim_asks_for_a_look_and_comes_first_in_every_view(red, format):
+    done = red.write(WRONG_VALUE).cli(
+        "check", "--no-scan", "--enforce", "--format", format, "--intended", f"{HEAVY}: {REASON}"
+    )
+    shown = done.stdout
+    if format == "sarif":
+        shown = json.dumps(json.loads(shown)["runs"][0]["results"])
+    assert done.returncode == 0
+    assert shown.index(REASON) < shown.index("Failed before this change")
+
+
+@pytest.mark.parametrize(
+    ("trailer", "verdict"),
+    [
+        (f"Test-Change: {HEAVY}: {REASON}", "attention"),
+        ("test-change: test_rates.py：资费\n  改了", "attention"),
+        (f"Test-Change: test_Letter: {REASON}", "blocked"),
+        (f"Test-Change: {HEAVY}", "blocked"),
+    ],
+)
+def test_a_trailer_excuses_only_what_it_names(red, trailer, verdict):
+    red.git("switch", "-qc", "work")
+    assert red.commit(WRONG_VALUE, f"Correct a test\n\n{trailer}").check().verdict == verdict
+
+
+def test_a_claim_excuses_no_test_that_must_pass(red):
+    assert red.check(WRONG_VALUE, intended=[f"{HEAVY}: {REASON}"], must_pass=[HEAVY]).verdict == "blocked"
+
+
+def test_the_policy_can_forbid_claims(red):
+    result = red.commit(policy("tests: {allowIntended: false}")).check(WRONG_VALUE, intended=[f"{HEAVY}: {REASON}"])
+    assert (result.verdict, "--intended" in result.one("tests.failure_hidden").remedy) == ("blocked", False)
+
+
+def test_a_guarded_profile_waits_for_a_person(red):
+    from depone.governance.commands.decisions import decide
+
+    red.commit(policy("profile: guarded"))
+    claim = {"intended": [f"{HEAVY}: {REASON}"]}
+    assert red.check(WRONG_VALUE, **claim).verdict == "needs_evidence"
+    for at_terminal, verdict in ((False, "needs_evidence"), (True, "attention")):
+        decide(red.root, "approve", None, "Read it", "reviewer", at_terminal, None)
+        assert red.check(**claim).verdict == verdict
+
+
+@given(st.integers(1, 40), st.data())
+def test_the_smallest_cure_is_exactly_the_edits_that_are_needed(size, data):
+    needed = data.draw(st.sets(st.integers(0, size - 1), min_size=1, max_size=3))
+    assert set(smallest_cure(tuple(range(size)), lambda pieces: needed <= set(pieces))) == needed
+    assert smallest_cure(tuple(range(size)), lambda _: False) == ()
+
+
+MODULES = st.dictionaries(st.sampled_from("abcdef"), st.integers(0, 2), max_size=5)
+
+
+@given(MODULES, MODULES)
+def test_taking_back_all_or_nothing_keeps_every_function_of_both_sides(old, new):
+    def text(module):
+        return "".join(f"def {name}():\n    return {value}\n\n" for name, value in sorted(module.items()))
+
+    split = SplitFile("a.py", text(old), text(new) or "\n")
+    for pieces, expected in ((split.pieces, new | old), ((), old | new)):
+        namespace = {}
+        exec(split.text(pieces), namespace)
+        found = {one.name: namespace[one.name]() for one in declarations("a.py", split.text(pieces))}
+        assert found == expected
+
+
+WORDS = st.text("ab_界", min_size=1, max_size=4)
+
+
+@given(WORDS, WORDS, WORDS, WORDS)
+def test_a_test_answers_to_the_names_that_runners_print_and_to_no_longer_one(folder, group, function, reason):
+    key = (f"{folder}/test_x.py", f"T{group}::test{function}[1: 2]")
+    dotted = f"{folder}.test_x.T{group}"
+    for name in ("::".join(key), f".\\{folder}\\test_x.py", f"test{function}", f"test{function} ({dotted})"):
+        assert names.names_test(name, key)
+        claim = claims.weigh(f"{name}: {reason}", [claims.HiddenTest((key,), ())], allowed=True)
+        assert (claim.excuses, claim.reason) == ((key,), reason)
+    assert not names.names_test(f"test{function}a", key)
