@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 OPTIONS ?= --durations 40
 
-.PHONY: demo toolchains test coverage fuzz lint docs bench lock release
+.PHONY: demo toolchains test test-fast coverage fuzz lint docs bench lock release
 
 demo: .venv/installed
 	$(BIN)/depone demo
@@ -15,6 +15,10 @@ toolchains:
 test: .venv/installed
 	$(BIN)/python -m compileall -q src
 	PATH="$$PATH:$(CURDIR)/.tools/go/bin" $(BIN)/python -m pytest -n 3 --dist worksteal $(OPTIONS)
+
+# tests/fast.py leaves out each test at the moment when it would start a process.
+test-fast: .venv/installed
+	$(BIN)/python -m pytest --fast -q -rfE
 
 coverage: export DEPONE_COVERAGE = $(CURDIR)/build/coverage/data
 coverage: .venv/installed

@@ -1,6 +1,7 @@
 import os
 import shlex
 
+import fast
 import loopback
 import pytest
 from hypothesis import settings
@@ -12,6 +13,15 @@ from support import SEARCHED, Project
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 loopback.install()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="Run only the tests that start no process.")
+
+
+def pytest_configure(config):
+    if config.getoption("--fast"):
+        config.pluginmanager.register(fast.WithoutProcesses())
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -26,6 +36,7 @@ def _isolated(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("settings")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("DEPONE_DEBUG", "1")
         patch.setenv("SDLC_CONFIG_MODE", "envonly")
         yield

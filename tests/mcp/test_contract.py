@@ -24,8 +24,8 @@ def test_every_input_that_the_peer_accepts_is_accepted():
     assert NOW.keys() - compat().keys() == {"check_change", "task_start", "task_status", "task_step"}
     for name, tool in compat().items():
         found = set(breaks(tool["inputSchema"], NOW[name]["inputSchema"], is_input=True))
-        # Depone's schema names no default here, since the labels that apply come from the policy.
-        assert found <= {".blockingLabels has another default"}, name
+        # Depone's schemas give these two lists another default. The usual labels come from the policy instead.
+        assert found <= {".blockingLabels has another default", ".callerAssertions has another default"}, name
         assert NOW[name]["annotations"]["readOnlyHint"] == tool["annotations"]["readOnlyHint"]
 
 

@@ -15,46 +15,78 @@ from depone.cli.console import say
 from depone.core.errors import DeponeError
 
 _BAD_INPUT = 2
+# What a shell reports for a program that SIGPIPE ended.
+_BROKEN_PIPE = 141
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Most of what a command makes is modules, which live to its end.
+    """Set the process up, run its command line, and exit with the command's status."""
+    # Most of what a command makes is modules, which live to its end, so collecting garbage often only costs time.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), _stop)
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    # Windows has no SIGHUP, and under `nohup` it must stay ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _stop)
     sys.exit(run(sys.argv[1:]))
 
 
 def run(words: list[str]) -> int:
+    """Run one command line and return its exit status. Every error ends here, as a message."""
     try:
-        if not words or words[0].startswith("-") or words[0] not in app:
-            plug_in()
-        if words in ([], ["--help"], ["-h"]):
-            print(overview.text(app), end="")
-            return 0
-        return int(app(words, exit_on_error=False, print_error=False) or 0)
+        return _dispatch(words)
     except CycloptsError as error:
-        say(f"depone: {' '.join(str(error).split())} See `depone --help`.")
+        on_one_line = " ".join(str(error).split())
+        say(f"depone: {on_one_line} See `depone --help`.")
     except DeponeError as error:
         say(f"depone: {error.cause}")
         say(error.remedy)
     except BrokenPipeError:
+        # Python flushes standard output once more at its exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _BROKEN_PIPE
     except OSError as error:
         say(f"depone: {error}. Check the path, its permissions and the free space.")
     except Exception as error:
         if os.environ.get("DEPONE_DEBUG"):
             raise
-        say(f"depone: an internal fault ({type(error).__name__}) left no verdict. Set DEPONE_DEBUG=1 for details.")
+        _report_fault(error, words)
     return _BAD_INPUT
 
 
+def _dispatch(words: list[str]) -> int:
+    # Looking for plug-ins is slow, so a built-in command does without.
+    if not _names_command(words):
+        plug_in()
+    if words in ([], ["--help"], ["-h"]):
+        print(overview.text(app), end="")
+        return 0
+    status = app(words, exit_on_error=False, print_error=False)
+    if status is None:
+        return 0
+    return int(status)
+
+
+def _names_command(words: list[str]) -> bool:
+    """Return whether the first word is a command that is registered by now."""
+    return bool(words) and not words[0].startswith("-") and words[0] in app
+
+
+def _report_fault(error: Exception, words: list[str]) -> None:
+    from depone.system import faults
+
+    command = "depone"
+    if _names_command(words):
+        command = f"depone {words[0]}"
+    say(f"depone: an internal fault ({type(error).__name__}) left no verdict. {faults.log(error, command)}")
+
+
 def _stop(number: int, _: FrameType | None) -> None:
-    """Unwinds, so that processes are ended and scratch copies removed. A second signal must not cut that short."""
-    for again in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(again, signal.SIG_IGN)
+    """Exit by unwinding, so that processes are ended and scratch copies removed."""
+    # A second signal must not cut that short.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise SystemExit(128 + number)

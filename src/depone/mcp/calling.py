@@ -18,6 +18,7 @@ from depone.core.text import shortened
 from depone.core.untrusted import plain, set_apart
 from depone.mcp.tools import TOOLS, Call
 from depone.report.escape import markdown
+from depone.system import faults
 
 _META = {
     "agentic-sdlc/untrustedContent": True,
@@ -54,7 +55,8 @@ async def call(
     except Exception as error:
         if os.environ.get("DEPONE_DEBUG"):
             traceback.print_exc()
-        return _error(f"An internal fault ({type(error).__name__}) left no result. Set DEPONE_DEBUG=1 for details.")
+        details = faults.log(error, f"the MCP tool {params.name}")
+        return _error(f"An internal fault ({type(error).__name__}) left no result. {details}")
     finally:
         reporter.cancel()
     return types.CallToolResult(

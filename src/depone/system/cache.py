@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 
 from depone.core import limits
 from depone.core.base import Value
+from depone.system import files
 
 V = TypeVar("V", bound=Value)
 
@@ -34,8 +34,6 @@ class Cache:
         with contextlib.suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for key, value in values.items():
-                draft = self._folder / f"{uuid.uuid4().hex}.part"
-                draft.write_text(value.model_dump_json(), encoding="utf-8")
-                draft.replace(self._folder / key)
+                files.replace(self._folder / key, value.model_dump_json())
             for stale in sorted(self._folder.iterdir(), key=os.path.getmtime)[: -limits.CACHED_RESULTS]:
                 stale.unlink()

@@ -5,14 +5,14 @@ It lies in the home folder whatever the environment says, since a terminal and a
 
 import asyncio
 import hashlib
-import sqlite3
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from depone.core.base import Value
 from depone.core.errors import DeponeError
+from depone.system import lock
 from depone.system.cache import Cache
 
 _PATIENCE_SECONDS = 120
@@ -38,22 +38,13 @@ class Journal:
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        """SQLite's lock works on every platform, between tasks of one process too, and ends with its holder."""
-        self._folder.mkdir(parents=True, exist_ok=True)
+        """Wait, without blocking other tasks, until no other call is creating issues in this repository."""
         until = time.monotonic() + _PATIENCE_SECONDS
-        with closing(sqlite3.connect(self._folder / "lock", timeout=0, isolation_level=None)) as lock:
-            while not _taken(lock):
-                if time.monotonic() > until:
-                    raise DeponeError("Another call is still creating issues in this repository.", "Try again later.")
-                await asyncio.sleep(0.05)
-            yield
-
-
-def _taken(lock: sqlite3.Connection) -> bool:
-    try:
-        lock.execute("BEGIN IMMEDIATE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True
+        while True:
+            with lock.attempt(self._folder, seconds=0) as is_held:
+                if is_held:
+                    yield
+                    return
+            if time.monotonic() > until:
+                raise DeponeError("Another call is still creating issues in this repository.", "Try again later.")
+            await asyncio.sleep(0.05)
