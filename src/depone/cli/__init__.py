@@ -13,6 +13,7 @@ from depone.cli import overview
 from depone.cli.commands import app, plug_in
 from depone.cli.console import say
 from depone.core.errors import DeponeError
+from depone.guard import utf8
 
 _BAD_INPUT = 2
 # What a shell reports for a program that SIGPIPE ended.
@@ -21,6 +22,7 @@ _BROKEN_PIPE = 141
 
 def main() -> None:
     """Set the process up, run its command line, and exit with the command's status."""
+    utf8.restart_if_ascii()
     # Most of what a command makes is modules, which live to its end, so collecting garbage often only costs time.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):

@@ -172,6 +172,7 @@ def undo(
     redo: bool = False,
     point: Number = None,
     script: bool = False,
+    task: str | None = None,
     format: Readable = "text",
     output: Path | None = None,
 ) -> int:
@@ -187,11 +188,15 @@ def undo(
         Take back the undo that saved this recovery point.
     script
         Run the policy's rollback script instead.
+    task
+        Go back to the start of this task, which is no longer open.
     """
     from depone.tasks.commands import task as operation
 
     destination, number = Destination(output), point or (0 if redo else None)
-    return _show(destination, operation.take_back(Path(), files, apply=yes, redo=number, script=script), format)
+    return _show(
+        destination, operation.take_back(Path(), files, apply=yes, redo=number, script=script, named=task), format
+    )
 
 
 @task.command(sort_key=9)

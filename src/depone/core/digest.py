@@ -5,7 +5,9 @@ from typing import Any
 
 import rfc8785
 
-_VOLATILE = frozenset({"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest"})
+_VOLATILE = frozenset(
+    {"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest", "cachedAt"}
+)
 # The MCP server puts these beside a result.
 _ENVELOPE = frozenset({"trustBoundary", "promptInjectionWarnings"})
 

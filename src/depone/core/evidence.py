@@ -50,6 +50,8 @@ class Subject(Sparse):
 
 
 class Provenance(Sparse):
+    """`cachedAt` is there if some runs came from the cache. It is the time at which the oldest of them was made."""
+
     url: str | None = None
     provider: str | None = None
     ref: str | None = None
@@ -59,6 +61,7 @@ class Provenance(Sparse):
     tool_version: str | None = None
     command: str | None = None
     isolation: str | None = None
+    cached_at: str | None = None
 
     @property
     def traceable(self) -> bool:

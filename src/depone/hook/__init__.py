@@ -7,7 +7,7 @@ import json
 import os
 import sys
 
-from depone.guard import journal, tools
+from depone.guard import journal, tools, utf8
 from depone.guard.decide import Guard, Ruling
 from depone.guard.effects import Effect, Unreadable
 from depone.guard.standing import GuardRules
@@ -23,6 +23,7 @@ Install it with `depone init --client CLIENT --hooks`."""
 
 
 def main() -> None:
+    utf8.restart_if_ascii()
     client, *more = sys.argv[1:] or [""]
     if client == "pre-push":
         sys.exit(outside.pre_push())

@@ -19,6 +19,7 @@ from depone.languages.javascript.workspace import Built
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
 from depone.system import process
+from depone.system.overlay import Overlay
 from depone.system.process import Finished
 from depone.system.sandbox import Box
 
@@ -27,12 +28,16 @@ _TELLS_OF_ERROR = re.compile(r"error\b|\bfail|not found|no such|fatal", re.I)
 
 @dataclass(frozen=True)
 class Toolchain:
-    """The project's own interpreter or compiler. `fingerprint` changes when it or its packages do."""
+    """The project's own interpreter or compiler. `fingerprint` changes when it does.
+
+    `libraries` are the folders outside the tree from which it loads code.
+    """
 
     program: str
     description: str
     fingerprint: str
     calls: tuple[Call, ...]
+    libraries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Job:
     box: Box | None = None
     outdated: Sequence[Built] = ()
     changed_tests: Sequence[str] = ()
+    overlays: Sequence[Overlay] = ()
 
     @property
     def record(self) -> Path:
@@ -66,6 +72,11 @@ class Job:
     @property
     def folder(self) -> Path:
         return self.copy / self.suite.root
+
+    def can_see(self, path: Path) -> bool:
+        """Return whether a path exists for the job's commands. Only they see the large ignored folders."""
+        real = Path(os.path.realpath(path))
+        return real.exists() or any(overlay.shows(real) for overlay in self.overlays)
 
     def args(self) -> list[str]:
         """Return the call's arguments, with file patterns expanded as a shell would."""
@@ -80,7 +91,16 @@ class Job:
 
     def start(self, command: Sequence[str] | str, env: dict[str, str], keep: int = limits.OUTPUT_BYTES) -> Finished:
         """Run a command in the suite's folder, with `env` added to the job's own variables."""
-        return process.run(command, cwd=self.folder, env=self.env | env, seconds=self.seconds, keep=keep, box=self.box)
+        return process.run(
+            command,
+            cwd=self.folder,
+            env=self.env | env,
+            seconds=self.seconds,
+            keep=keep,
+            box=self.box,
+            overlays=self.overlays,
+            supervised=True,
+        )
 
 
 @dataclass

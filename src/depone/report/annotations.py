@@ -1,6 +1,7 @@
 """An assessment as GitHub Actions annotations."""
 
 from depone.core.evidence import Assessment, Finding
+from depone.report import common
 from depone.report.escape import workflow_command
 
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning"}
@@ -12,7 +13,9 @@ def assessment(result: Assessment) -> str:
         if item.required and not item.settled:
             level = "error" if item.state == "failed" else "warning"
             lines.append(f"::{level} title={workflow_command(item.id)}::{workflow_command(item.reason, data=True)}")
-    return "".join(f"{line}\n" for line in [*lines, f"::notice title=Depone::{result.verdict}: {result.summary}"])
+    return "".join(
+        f"{line}\n" for line in [*lines, f"::notice title=Depone::{result.verdict}: {common.summary(result)}"]
+    )
 
 
 def _finding(finding: Finding) -> str:

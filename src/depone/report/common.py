@@ -43,7 +43,18 @@ def state(item: Evidence) -> str:
 def summary(result: Assessment | ExpiringResult) -> str:
     gate = getattr(result, "gate", None)
     words = result.summary if isinstance(result, Assessment) else f"Valid until {result.expires_at}."
-    return words + (f" Gate: {gate.conclusion}." if gate else "")
+    if gate:
+        words += f" Gate: {gate.conclusion}."
+    return f"{words} {cache_notice(result)}".rstrip()
+
+
+def cache_notice(result: Assessment | ExpiringResult) -> str:
+    """Return a sentence that says that some runs came from the cache, or nothing if none did."""
+    for item in result.evidence:
+        if item.provenance.cached_at:
+            when = item.provenance.cached_at[:16].replace("T", " ")
+            return f"Runs from {when} UTC were taken from the cache; `depone check --fresh` repeats them."
+    return ""
 
 
 def subject(result: Assessment | ExpiringResult) -> str:

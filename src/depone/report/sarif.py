@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from depone.core.evidence import Assessment, Evidence, Finding
+from depone.report import common
 
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "note"}
 
@@ -16,9 +17,12 @@ def assessment(result: Assessment) -> str:
         "version": result.generator_version,
         "rules": [{"id": rule, "help": {"text": remedy}} for rule, remedy in remedies.items()],
     }
+    notifications = [_notification(item) for item in result.evidence if not item.settled]
+    if common.cache_notice(result):
+        notifications.append({"level": "note", "message": _message(common.cache_notice(result))})
     invocation = {
         "executionSuccessful": result.verdict != "needs_evidence",
-        "toolExecutionNotifications": [_notification(item) for item in result.evidence if not item.settled],
+        "toolExecutionNotifications": notifications,
     }
     run = {
         "tool": {"driver": driver},

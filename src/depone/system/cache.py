@@ -28,6 +28,10 @@ class Cache:
     def put(self, key: str, value: Value) -> None:
         self.put_all({key: value})
 
+    def remove(self, key: str) -> None:
+        with contextlib.suppress(OSError):
+            (self._folder / key).unlink()
+
     def put_all(self, values: Mapping[str, Value]) -> None:
         if not values:
             return

@@ -1,13 +1,14 @@
 """The one process runner: a time limit, bounded output, and nothing left running."""
 
 import contextlib
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-import uuid
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,8 +17,11 @@ from typing import IO
 
 from depone.core import limits
 from depone.core.text import decode
-from depone.system import sandbox, stopping
+from depone.system import overlay, sandbox, stopping, survivors
+from depone.system.overlay import Overlay
 from depone.system.sandbox import Box
+
+_NOT_FOUND = 127  # What a shell gives for a program that is not there.
 
 
 @dataclass(frozen=True)
@@ -39,29 +43,46 @@ def run(
     stderr: bool = True,
     feed: bytes = b"",
     box: Box | None = None,
+    overlays: Sequence[Overlay] = (),
+    supervised: bool = False,
 ) -> Finished:
-    """Runs a program, or a string through the shell, to its end. `feed` is a short input."""
+    """Run a program, or a string through the shell, to its end.
+
+    `feed` is a short input, and `keep` is the number of bytes of output to keep. `started` explains the rest.
+    """
+    errors = subprocess.STDOUT if stderr else subprocess.DEVNULL
+    starting = started(
+        command, cwd=cwd, env=env, box=box, fed=bool(feed), stderr=errors, overlays=overlays, supervised=supervised
+    )
     with contextlib.ExitStack() as stack:
-        errors = subprocess.STDOUT if stderr else subprocess.DEVNULL
         try:
-            process = stack.enter_context(started(command, cwd=cwd, env=env, box=box, fed=bool(feed), stderr=errors))
+            process = stack.enter_context(starting)
         except OSError as error:
-            return Finished(127, f"{error.filename}: {error.strerror}")
+            return Finished(_NOT_FOUND, f"{error.filename}: {error.strerror}")
         assert process.stdout
         tail = Tail(process.stdout, keep)
         tail.start()
         if process.stdin:
             with contextlib.suppress(BrokenPipeError), process.stdin:
                 process.stdin.write(feed)
-        waiter = threading.Thread(target=process.wait, daemon=True)  # A timed wait() would poll, and answer late.
-        waiter.start()
-        until = time.monotonic() + seconds
-        while waiter.is_alive() and (left := until - time.monotonic()) > 0:
-            stopping.checkpoint()
-            waiter.join(min(left, 0.1))
-        code = process.returncode
+        code = _wait(process, seconds)
     tail.join(2)
-    return Finished(code, *tail.text())
+    output, is_cut = tail.text()
+    return Finished(code, output, is_cut)
+
+
+def _wait(process: "subprocess.Popen[bytes]", seconds: float) -> int | None:
+    """Return a process's exit status, or None if it is still running after `seconds`."""
+    waiter = threading.Thread(target=process.wait, daemon=True)  # A timed wait() would poll, and answer late.
+    waiter.start()
+    deadline = time.monotonic() + seconds
+    while waiter.is_alive():
+        left = deadline - time.monotonic()
+        if left <= 0:
+            break
+        stopping.checkpoint()
+        waiter.join(min(left, 0.1))
+    return process.returncode
 
 
 @contextlib.contextmanager
@@ -73,13 +94,22 @@ def started(
     box: Box | None = None,
     fed: bool = False,
     stderr: int = subprocess.STDOUT,
+    overlays: Sequence[Overlay] = (),
+    supervised: bool = False,
 ) -> Iterator["subprocess.Popen[bytes]"]:
-    """A process in a group of its own, with unbuffered pipes. It and all that it started end with the block."""
-    mark = f"DEPONE_RUN_{uuid.uuid4().hex}"
+    """Start a process in a group of its own, with unbuffered pipes. It and all that it started end with the block.
+
+    On Linux a `supervised` process runs behind the launcher, which also ends a daemon that has cleared its variables,
+    and does so even if Depone is killed. Raises OSError if the program cannot be started.
+    """
+    mark = survivors.new_mark()
     with contextlib.ExitStack() as stack:
         if box:
             command, env = stack.enter_context(sandbox.around(box, command, cwd, env))
             cwd = Path("/")
+        # A sandbox has its own process ids, and so already ends all that runs in it.
+        if overlays or (supervised and not box and overlay.has_launcher()):
+            command = _behind_launcher(command, cwd, env, overlays)
         process = subprocess.Popen(
             command,
             shell=isinstance(command, str),
@@ -97,37 +127,62 @@ def started(
             _end(process, mark)
 
 
-class Tail(threading.Thread):
-    """Drains a stream, and keeps its end."""
-
-    def __init__(self, stream: IO[bytes], keep: int) -> None:
-        super().__init__(daemon=True)
-        self._stream, self._keep = stream, keep
-        self._chunks: deque[bytes] = deque()
-        self._held = self._seen = 0
-
-    def run(self) -> None:
-        with self._stream:
-            while chunk := self._stream.read(64 * limits.KIB):
-                self._chunks.append(chunk)
-                self._held += len(chunk)
-                self._seen += len(chunk)
-                while self._held - len(self._chunks[0]) >= self._keep:
-                    self._held -= len(self._chunks.popleft())
-
-    def text(self) -> tuple[str, bool]:
-        return decode(b"".join(self._chunks.copy())[-self._keep :]), self._seen > self._keep
+def _behind_launcher(
+    command: Sequence[str] | str, cwd: Path, env: Mapping[str, str], overlays: Sequence[Overlay]
+) -> list[str]:
+    """Return the launcher's command line. Raises FileNotFoundError for a missing program, as a direct start would."""
+    if isinstance(command, str):
+        return overlay.launched(["/bin/sh", "-c", command], overlays)
+    program = command[0]
+    if os.sep in program:
+        is_found = (cwd / program).exists()
+    else:
+        is_found = shutil.which(program, path=env.get("PATH", os.defpath)) is not None
+    if not is_found and not overlays:  # An overlay may show a program that this process cannot see.
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), program)
+    return overlay.launched(command, overlays)
 
 
 def _end(process: "subprocess.Popen[bytes]", mark: str) -> None:
+    """Kill a process, its descendants, its group, and whatever else carries its mark."""
+    if process.returncode is None:
+        survivors.kill_descendants(process.pid)
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        process.kill()
     else:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        # A child that left the group still carries this run's mark in its environment.
-        for environ in Path("/proc").glob("[0-9]*/environ"):
-            with contextlib.suppress(OSError):
-                if mark.encode() in environ.read_bytes():
-                    os.kill(int(environ.parent.name), signal.SIGKILL)
+    survivors.kill_marked(mark)
     process.wait()
+
+
+class Tail(threading.Thread):
+    """Drains a stream, and keeps its last `keep` bytes."""
+
+    def __init__(self, stream: IO[bytes], keep: int) -> None:
+        super().__init__(daemon=True)
+        self._stream = stream
+        self._keep = keep
+        self._chunks: deque[bytes] = deque()
+        self._bytes_held = 0
+        self._bytes_seen = 0
+
+    def run(self) -> None:
+        with self._stream:
+            while True:
+                chunk = self._stream.read(64 * limits.KIB)
+                if not chunk:
+                    return
+                self._add(chunk)
+
+    def _add(self, chunk: bytes) -> None:
+        self._chunks.append(chunk)
+        self._bytes_held += len(chunk)
+        self._bytes_seen += len(chunk)
+        while self._bytes_held - len(self._chunks[0]) >= self._keep:
+            self._bytes_held -= len(self._chunks.popleft())
+
+    def text(self) -> tuple[str, bool]:
+        """Return the end of the stream so far, and whether its beginning was dropped."""
+        held = b"".join(self._chunks.copy())  # The thread may still be adding to them.
+        return decode(held[-self._keep :]), self._bytes_seen > self._keep

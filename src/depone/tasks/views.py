@@ -17,7 +17,7 @@ def report(result: TaskReport) -> Page:
     lead = [f"{task.id}: {task.goal}", _state(task), f"Scope: {_scope(task)}"] if task else []
     sections: dict[str, list[str]] = {"In the way": [*result.blockers]}
     if check:
-        lead.append(f"Check: {check.verdict}. {check.summary}")
+        lead.append(f"Check: {check.verdict}. {common.summary(check)}")
         sections["Evidence"] = [
             f"{e.id} {common.state(e)}: {e.reason}" for e in check.evidence if e.state != "not_applicable"
         ]
@@ -37,11 +37,14 @@ def report(result: TaskReport) -> Page:
 
 
 def _undo(undo: Undo) -> dict[str, list[str]]:
-    rows = [
-        f"{item.action} {item.path}"
-        + " (the guard did not see the agent do this, so it may be yours)" * (not item.seen)
-        for item in undo.items
-    ]
+    rows = []
+    for item in undo.items:
+        row = f"{item.action} {item.path}"
+        if item.reason:
+            row += f": {item.reason}"
+        elif not item.seen:
+            row += " (the guard did not see the agent do this, so it may be yours)"
+        rows.append(row)
     return {"Files": rows, "Script": ["\n".join(filter(None, (undo.script, undo.output)))] * bool(undo.script)}
 
 

@@ -18,9 +18,10 @@ from depone.languages.python.environment import PROBES
 from depone.policy.schema import Agent, Policy
 from depone.system import environment, process
 from depone.system.git import trees, worktree
-from depone.system.git.repository import LOCAL_VARIABLES, Repository
+from depone.system.git.repository import LINK, LOCAL_VARIABLES, Repository
 from depone.system.sandbox import Box
 from depone.testrun.collect import confinement
+from depone.testrun.collect.loans import Access
 from depone.testrun.collect.scratch import Scratch
 
 # An agent, or a test that it runs, keeps its state here, in the work tree.
@@ -39,6 +40,8 @@ class AgentWorkspace:
     box: Box | None
     checkouts: Sequence[Path]
     borrowed: Sequence[str]
+    # The tree's links that lead elsewhere in the copy, so that nothing outside can be written through them.
+    redirected: Sequence[str]
 
     @property
     def folder(self) -> Path:
@@ -84,33 +87,42 @@ class AgentWorkspace:
     def harvest(self) -> str:
         """The work tree as it is now, stored in the user's repository."""
         tree = worktree.snapshot(self.repo)
-        foreign = [
-            delta.new
-            for delta in trees.compare(self.repo, self.tree, tree, renames=False)
-            if delta.new and not delta.old and any(inside(delta.path, place) for place in self.borrowed)
-        ]
-        return trees.mix(self.repo, tree, foreign, ())
+        not_the_agents = []
+        for delta in trees.compare(self.repo, self.tree, tree, renames=False):
+            is_borrowed = delta.old is None and any(inside(delta.path, place) for place in self.borrowed)
+            is_redirected = delta.path in self.redirected and delta.new is not None and delta.new.mode == LINK
+            if is_borrowed or is_redirected:
+                not_the_agents.append(delta)
+        return trees.revert(self.repo, tree, not_the_agents)
 
 
 @contextmanager
 def opened(repo: Repository, tree: str, head: str | None, settled: Policy, agent: Agent) -> Iterator[AgentWorkspace]:
     """The copy has a repository of its own, which borrows the objects, so the agent's Git cannot reach the user's."""
     boxed = settled.sandbox.required
-    with closing(Scratch(repo, head)) as scratch, scratch.copy_of(tree, credentials=False) as folder:
+    scratch = Scratch(repo, head)
+    # Depone itself reads and writes files for the agent, and would not see them behind an overlay.
+    scratch.access = Access(
+        credentials=False, overlays=False, sandboxed=boxed, hidden=confinement.hidden(settled, repo)
+    )
+    with closing(scratch), scratch.copy_of(tree) as copy:
+        folder = copy.folder
         place, own = folder.parent.parent, folder / ".git"
+        (place / "tmp").mkdir(exist_ok=True)
         index = Path(shutil.copy2(own / "index", scratch.base / "index"))
         borrowed = (*scratch.brought, *_LEFT_BY_AGENTS)
+        redirected = tuple(link.relative_to(folder).as_posix() for link in copy.redirected)
         (own / "info").mkdir(exist_ok=True)
         spelt = (re.sub(r"[\\*?[ ]", r"\\\g<0>", path) for path in borrowed)
         (own / "info/exclude").write_bytes(os.fsencode("".join(f"/{path}\n" for path in spelt)))
         if head:
             (own / "refs/heads/main").write_text(f"{head}\n")
-        env = _environment(repo, folder, place) | (_home(place / "home", agent) if boxed else {})
+        env = _environment(repo, folder, place) | {scratch.mark: "1"} | (_home(place / "home", agent) if boxed else {})
         secrets = {name: os.environ[name] for name in agent.pass_env if name in os.environ}
         writable = (folder, *(place / name for name in ("home", "tmp", "out") if (place / name).exists()))
         box = confinement.box(settled, repo, writable, scratch.credentials, agent.command, env | agent.env)
         yield AgentWorkspace(
-            replace(repo, root=folder, own_index=index), tree, env, secrets, box, repo.checkouts(), borrowed
+            replace(repo, root=folder, own_index=index), tree, env, secrets, box, repo.checkouts(), borrowed, redirected
         )
 
 

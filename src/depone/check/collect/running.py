@@ -32,6 +32,7 @@ class Ran:
     commands: tuple[CommandResult, ...] = ()
     notes: tuple[str, ...] = ()
     suites: tuple[Suite, ...] = ()
+    cached_at: str | None = None
 
 
 def run(
@@ -67,7 +68,7 @@ def run(
 
     notes.extend(_notes_on_suites_left_out(all_pairs, chosen))
     suites = [pair.for_new_tests for pair in chosen if pair.new]
-    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites))
+    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites), executor.cache.oldest_hit)
 
 
 def _run_commands(executor: SuiteExecutor, policy: Policy, old_tree: str, new_tree: str) -> list[CommandResult]:

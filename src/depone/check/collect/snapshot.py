@@ -105,6 +105,7 @@ def collect(
         grids=ran.grids,
         reversals=ran.reversals,
         claims=claims,
+        cached_at=ran.cached_at,
         run_notes=ran.notes,
         depth=depth,
         specs=specs,

@@ -27,6 +27,7 @@ class Snapshot(Value):
     reversals: tuple[Reversal, ...] = ()
     must_pass: tuple[MustPass, ...] = ()
     claims: Claims = Claims()
+    cached_at: str | None = None
     run_notes: tuple[str, ...] = ()
     commands: tuple[CommandResult, ...] = ()
     edited_since: tuple[str, ...] = ()

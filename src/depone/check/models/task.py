@@ -58,10 +58,12 @@ class RecoveryPoint(Value):
     before: str
     after: str
     at: str
+    layout: str | None = None
 
 
 class Task(Value):
     """`start` is the tree as Git would record it, and `exact` has the same files byte for byte.
+    `layout` is a blob with their permissions, the folders and the ignore rules.
 
     `carried` lists the paths that differed from the default branch before the task began. `added` is what
     a person added to the scope, which every slice may edit. `mustPass` names the tests that the task is to mend, and
@@ -92,6 +94,7 @@ class Task(Value):
     start: str = Field(pattern=r"^[0-9a-f]{40,64}$")
     exact: str
     ignored: str
+    layout: str | None = Field(default=None, pattern=r"^[0-9a-f]{40,64}$")
     carried: tuple[str, ...] = ()
     slices: tuple[Slice, ...] = ()
     slice: int = Field(default=0, ge=0)

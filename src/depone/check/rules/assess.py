@@ -73,6 +73,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     evidence = [item for part in parts for item in part.evidence]
     evidence = profiles.demand(factory, evidence, snapshot, policy, classification.work_type)
     evidence += [running.of_turn(factory, snapshot.turn, bool(change.files))] if snapshot.turn else []
+    evidence = running.dated(evidence, snapshot.cached_at)
     evidence = running.placed(factory, evidence, snapshot.isolation)
     findings = [finding for part in parts for finding in part.findings]
     if not change.files:

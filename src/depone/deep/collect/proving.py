@@ -69,7 +69,14 @@ def _model(site: Site, suite_executor: SuiteExecutor, name: str, path: str) -> I
         file = job.copy / path
 
         def run(*command: str) -> process.Finished:
-            return process.run(command, cwd=file.parent, env=job.env, seconds=until - time.monotonic(), box=job.box)
+            return process.run(
+                command,
+                cwd=file.parent,
+                env=job.env,
+                seconds=until - time.monotonic(),
+                box=job.box,
+                overlays=job.overlays,
+            )
 
         if not file.is_file():
             return unknown(f"there is no file {path}.", "Name the Promela model by its path in the repository.")

@@ -25,7 +25,7 @@ from depone.policy.schema import Agent, Policy
 from depone.policy.spec import Written
 from depone.specs.collect import specs
 from depone.specs.rules import compiler
-from depone.system.git import restore, trees, worktree
+from depone.system.git import trees, worktree
 from depone.system.git.repository import Entry, Repository
 from depone.tasks.collect.standing import Settings
 from depone.testrun.collect import confinement
@@ -84,7 +84,7 @@ class Crew:
         tests = Entry(written.tests.encode(), "100644", trees.store(repo, str(compiler.compiled(written))))
         tree = trees.mix(repo, repo.tree(head), (), [*repo.entries(now, written.path), tests])
         base = head if tree == repo.tree(head) else repo.dated_commit(tree, head, f"Specify {written.spec.id}")
-        restore.keep(repo, *[base] * (base != head))
+        trees.keep(repo, *[base] * (base != head))
         dirty = any(delta.path != written.tests for delta in trees.compare(repo, tree, now))
         notes = ["The generators started from HEAD and the spec, without your other uncommitted edits."] * dirty
         settled, isolation = confinement.for_agent(settings.workspace.policy, request.sandbox, warn)

@@ -29,7 +29,7 @@ from depone.specs.collect import comparing, specs
 from depone.specs.models import Met, Sample
 from depone.specs.rules import calls
 from depone.system import pool
-from depone.system.git import restore, trees
+from depone.system.git import trees
 from depone.system.git.trees import Delta
 from depone.tasks.commands import delegating
 
@@ -114,7 +114,7 @@ class Racing:
         if made.turn.outcome != "finished" or not made.files:
             return {"reason": made.turn.detail or "It changed nothing."}
         tree = made.applied(repo, crew.tree)
-        restore.keep(repo, commit := repo.dated_commit(tree, base, f"Implement {self._spec.id}"))
+        trees.keep(repo, commit := repo.dated_commit(tree, base, f"Implement {self._spec.id}"))
         deltas = trees.compare(repo, crew.tree, tree, renames=False)
         own = [delta.new for delta in deltas if delta.new and _is_own_test(delta)]
         scope = TaskScope(task=self._spec.id, changed=len(deltas), strays=tuple(self._strays(deltas)))

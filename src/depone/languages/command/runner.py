@@ -12,6 +12,7 @@ from junitparser import Error, Skipped, TestCase
 
 from depone.core import limits
 from depone.core.runs import Case, Outcome, Problem
+from depone.languages.command import junit
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words
 from depone.languages.python import environment as python_env
 from depone.languages.roles import role_of
@@ -25,7 +26,9 @@ def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> T
     python = python_env.find("", checkouts, env)
     if python is None:
         return Toolchain("", "the shell", "", suite.calls)
-    return Toolchain(python.path, f"the shell, with {python.path} first on PATH", python.fingerprint, suite.calls)
+    return Toolchain(
+        python.path, f"the shell, with {python.path} first on PATH", python.version, suite.calls, python.libraries
+    )
 
 
 def shell(job: Job) -> Finished:
@@ -48,8 +51,13 @@ def run(job: Job) -> Report:
         try:
             if path.stat().st_size > limits.REPORT_BYTES:
                 raise ValueError(f"it is larger than {limits.REPORT_BYTES // limits.MIB} MiB")
+            root = ElementTree.parse(path).getroot()
             # Every <testcase>, wherever it sits: Node puts some directly under <testsuites>.
-            report.cases += [_case(element, locate) for element in ElementTree.parse(path).iter("testcase")]
+            report.cases += [_case(element, locate) for element in root.iter("testcase")]
+            report.cases += junit.suite_failures(root)
+            missing = junit.missing_cases(root)
+            if missing:
+                detail = f"{job.relative(str(path))} is not a whole report: {missing}."
         except (SyntaxError, ValueError, LookupError) as error:
             detail = f"{job.relative(str(path))} is not readable JUnit XML: {error}"
     if detail and report.finished.code is not None:
@@ -72,8 +80,10 @@ def _case(element: ElementTree.Element, locate: Callable[[str], tuple[str, list[
     message = (result.message or result.text or "") if result is not None else ""
     if isinstance(result, Skipped):
         outcome = "xfailed" if "xfail" in (result.type or "") else "skipped"
-    if result is None and element.get("status") in ("notrun", "disabled", "skipped"):
+    if result is None and junit.status_of(element) in ("notrun", "disabled", "skipped"):
         outcome = "skipped"
+    if result is None and junit.status_of(element) in junit.FAILED_STATUSES:
+        outcome = "failed"
     raised = isinstance(result, Error) or _NOT_ASSERTION.match(message)
     if not test.classname and message in ("collection failure", "collection skipped"):  # pytest, for a whole module.
         return Case(file=locate(name)[0], name="", outcome=outcome, cause="load", message=message)

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,12 @@ def _first_error(output: str) -> str:
 
 class GoRunner(Runner):
     def toolchain(self, suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
-        return program_on_path("go", "version", suite, env)
+        tools = program_on_path("go", "version", suite, env)
+        if isinstance(tools, Problem):
+            return tools
+        # Go checks the sum of every other module, but a replacement is whatever lies in its folder.
+        replacements = re.findall(r"=>\s*(/\S+)", read_report(checkouts[0] / suite.root / "go.mod"))
+        return replace(tools, libraries=tuple(replacements))
 
     def can_select(self) -> bool:
         return True

@@ -20,18 +20,18 @@ class Framework:
     entry: str = ""
 
 
-def find_entry(entry: str, folder: Path) -> Path | None:
+def find_entry(entry: str, folder: Path, exists: Callable[[Path], bool] = Path.exists) -> Path | None:
     """Return an installed script from the nearest node_modules that has it."""
     for parent in (folder, *folder.parents):
         path = parent / "node_modules" / entry
-        if path.exists():
+        if exists(path):
             return path
     return None
 
 
 def installed_entry(entry: str, job: Job) -> str:
     """Return the path of a framework's script: in the copy, or else above the user's checkout."""
-    path = find_entry(entry, job.folder)
+    path = find_entry(entry, job.folder, job.can_see)
     if path is None:
         path = find_entry(entry, job.checkouts[0] / job.suite.root)
     return str(path)

@@ -56,7 +56,7 @@ def _build_steps(job: Job) -> Iterator[tuple[Job, str]]:
     """Yield each command that must run before the tests, with a job that starts it in the right folder."""
     for package in job.outdated:
         # Where no build output exists, the tests use the package's source.
-        if any((job.copy / entry).exists() for entry in package.entries):
+        if any(job.can_see(job.copy / entry) for entry in package.entries):
             yield replace(job, suite=replace(job.suite, root=package.root)), package.script
     for step in job.suite.build:
         yield job, step

@@ -14,12 +14,19 @@ from depone.system import process
 from depone.system.git.worktree import interpreter_in
 
 PROBES = Path(__file__).parent / "probes"
+# Prints the version, whether pytest is there, and each folder beyond the standard library from which code is imported.
 _DESCRIBE = """
-import importlib.util, json, os, sys
-folders = [path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)]
-stamps = sorted((entry.path, entry.stat().st_mtime) for path in folders for entry in os.scandir(path)
-                if entry.name != "__pycache__" and (entry.is_file() or entry.name.endswith("-info")))
-print(json.dumps([sys.version.split()[0], importlib.util.find_spec("pytest") is not None, stamps]))
+import glob, importlib.util, json, os, sys
+standard = os.path.dirname(os.__file__)
+folders = [path for path in sys.path[1:] if path.endswith("-packages") or not path.startswith(standard)]
+for folder in list(folders):
+    for origin in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
+        with open(origin, encoding="utf-8") as file:
+            installed = json.load(file)
+        if installed.get("dir_info", {}).get("editable"):
+            from urllib.parse import unquote
+            folders.append(unquote(installed["url"][len("file://"):]))
+print(json.dumps([sys.version.split()[0], importlib.util.find_spec("pytest") is not None, sorted(set(folders))]))
 """
 
 
@@ -28,7 +35,7 @@ class Python:
     path: str
     version: str
     has_pytest: bool
-    fingerprint: str
+    libraries: tuple[str, ...]
 
 
 def find(root: str, checkouts: Sequence[Path], env: dict[str, str]) -> Python | None:
@@ -38,10 +45,10 @@ def find(root: str, checkouts: Sequence[Path], env: dict[str, str]) -> Python | 
             [str(path), "-B", "-c", _DESCRIBE], cwd=PROBES, env=env, seconds=60, keep=2**24, stderr=False
         )
         if said.code == 0:
-            version, has_pytest, _ = json.loads(said.output.splitlines()[-1])
+            version, has_pytest, libraries = json.loads(said.output.splitlines()[-1])
             # A launcher such as uvx puts Depone's own environment on PATH. One with pytest in it is a project's.
             if chosen or has_pytest or sys.prefix == sys.base_prefix or not path.is_relative_to(sys.prefix):
-                return Python(str(path), version, has_pytest, said.output)
+                return Python(str(path), version, has_pytest, tuple(libraries))
     return None
 
 

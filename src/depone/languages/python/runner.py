@@ -30,7 +30,7 @@ def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> T
                 remedy="Install the test dependencies in the project's .venv, or activate the environment with them.",
             )
         calls = _discovery(suite)
-    return Toolchain(python.path, f"{python.path} (Python {python.version})", python.fingerprint, calls)
+    return Toolchain(python.path, f"{python.path} (Python {python.version})", python.version, calls, python.libraries)
 
 
 def _discovery(suite: Suite) -> tuple[Call, ...]:

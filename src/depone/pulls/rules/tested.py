@@ -65,7 +65,8 @@ def _unsigned(
         ran = tests.judge(factory, local, Edits(local.change), policy)
         evidence = [*ran.evidence, *(commands.judge(factory, result) for result in local.commands)]
         held = specs.judge(factory, local.specs, local.change.files) if local.specs else Judgement()
-        evidence = running.placed(factory, [*evidence, *held.evidence], local.isolation)
+        evidence = running.dated([*evidence, *held.evidence], local.cached_at)
+        evidence = running.placed(factory, evidence, local.isolation)
         return Judgement(evidence, [*ran.findings, *held.findings])
     suspicious = signs.signs(edits, None)
     findings = [*suspicious, *signs.unseen_by_runs(edits, ())]

@@ -1,96 +1,130 @@
-"""Saves the work tree byte for byte, and puts files back. HEAD and the index are never touched."""
+"""Puts saved files back. HEAD and the index are never touched. The caller has saved whatever is replaced."""
 
-import contextlib
 import os
+import shutil
 import stat
 import sys
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from depone.core import limits
-from depone.system.git import trees
-from depone.system.git.repository import Entry, Repository
+from depone.system.git import exact
+from depone.system.git.exact import Layout
+from depone.system.git.repository import EXECUTABLE, LINK, Entry, Repository
 from depone.system.git.trees import Delta
 
 _POINTER = b"version https://git-lfs"
+_IN_THE_WAY = "something that is not saved is in its way"
 
 
-def keep(repo: Repository, *objects: str) -> None:
-    """Refs keep them from Git's clean-up. They name trees and blobs, so no log shows them."""
-    repo.run("update-ref", "--stdin", stdin="".join(f"update refs/depone/{o} {o}\n" for o in set(objects)).encode())
+def put_back(repo: Repository, deltas: Sequence[Delta], layout: Layout | None) -> dict[str, str]:
+    """Give each file its old side. Return the paths that were left alone, each with the reason.
 
-
-def exact(repo: Repository, tree: str, also: Collection[bytes] = ()) -> str:
-    """`tree` without what Git's filters did to it, such as to line ends, and with `also` even if that is ignored now.
-
-    A large file that Git holds as a short pointer stays one.
+    A task from before layouts were stored has none.
     """
-    known: dict[bytes, tuple[str, int]] = dict.fromkeys(also, ("", -1))
-    for row in repo.run("ls-tree", "-r", "-l", "-z", tree).split(b"\0")[:-1]:
-        head, _, path = row.partition(b"\t")
-        known[path] = head[:6].decode(), int(head.split()[3].replace(b"-", b"0"))
-    differing = []
-    for path, (mode, size) in known.items():
-        file = repo.root / os.fsdecode(path)
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            status = file.lstat()
-            pointer = 0 <= size < limits.KIB and status.st_size > limits.MIB
-            if stat.S_ISREG(status.st_mode) and status.st_size != size and not pointer and _is_direct(repo, file):
-                differing.append((path, mode or ("100755" if status.st_mode & 0o100 else "100644")))
-    quoted = b"".join(b'"%s"\n' % b"".join(b"\\%03o" % byte for byte in path) for path, _ in differing)
-    shas = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=quoted).decode().split()
-    return trees.mix(repo, tree, (), [Entry(*file, sha) for file, sha in zip(differing, shas, strict=True)])
-
-
-def put_back(repo: Repository, deltas: Sequence[Delta]) -> list[str]:
-    """Gives each file its old side. Returns the paths that something unsaved is in the way of, which are left alone."""
+    left = {}
     for delta in deltas:
         if delta.new and not delta.old:
-            file = repo.root / os.fsdecode(delta.new.path)
-            file.unlink(missing_ok=True)
-            with contextlib.suppress(OSError):
-                for folder in file.relative_to(repo.root).parents[:-1]:
-                    if not Path.cwd().is_relative_to(repo.root / folder):
-                        (repo.root / folder).rmdir()
+            try:
+                (repo.root / os.fsdecode(delta.new.path)).unlink(missing_ok=True)
+            except OSError as error:
+                left[delta.path] = str(error.strerror).lower()
+
     wanted = [(delta, delta.old) for delta in deltas if delta.old]
-    left = []
-    for (delta, old), (data, _) in zip(wanted, repo.blobs([old.sha for _, old in wanted], sys.maxsize), strict=True):
+    blobs = repo.blobs([old.sha for _, old in wanted], sys.maxsize)
+    for (delta, old), (data, _) in zip(wanted, blobs, strict=True):
         file = repo.root / os.fsdecode(old.path)
-        if data.startswith(_POINTER):
-            data = repo.run("cat-file", "--filters", f"--path={os.fsdecode(old.path)}", old.sha)
-        try:
-            if not _is_direct(repo, file) or (os.path.lexists(file) and not delta.new and not _cleared(file)):
-                raise FileExistsError
-            _write(file, old.mode, data)
-        except (FileExistsError, NotADirectoryError, IsADirectoryError):
-            left.append(delta.path)
+        content = _content(repo, old, data, layout)
+        if content is None:
+            left[delta.path] = "Git LFS no longer has its old content"
+        elif not exact.is_direct(repo, file) or not (delta.new or _make_room(file)):
+            left[delta.path] = _IN_THE_WAY
+        else:
+            try:
+                _write(file, old.mode, content, layout.permissions_of(old) if layout else None)
+            except (FileExistsError, NotADirectoryError, IsADirectoryError):
+                left[delta.path] = _IN_THE_WAY
+            except PermissionError:
+                left[delta.path] = "permission denied"
     return left
 
 
-def _is_direct(repo: Repository, file: Path) -> bool:
-    """No link lies on the way."""
-    return file.parent.resolve() == repo.root.resolve() / file.parent.relative_to(repo.root)
+def open_folders(repo: Repository, folders: Collection[str]) -> None:
+    """Let the owner write to some folders, so that their files can be put back."""
+    for folder in sorted(folders):
+        with suppress(OSError):
+            (repo.root / folder).chmod((repo.root / folder).stat().st_mode | stat.S_IRWXU)
 
 
-def _cleared(place: Path) -> bool:
-    """Removes a folder that holds nothing but folders."""
-    with contextlib.suppress(OSError):
-        for folder, _, _ in os.walk(place, topdown=False) if not place.is_symlink() else ():
-            os.rmdir(folder)
+def remove_folders(repo: Repository, folders: Collection[str]) -> None:
+    """Remove those of some folders that are empty, unless this process is in one."""
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            if exact.is_direct(repo, repo.root / folder) and not Path.cwd().is_relative_to(repo.root / folder):
+                (repo.root / folder).rmdir()
+
+
+def make_folders(repo: Repository, permissions: Mapping[str, int]) -> dict[str, str]:
+    """Make some folders, and give them their permissions. Return those that could not be made, with the reason."""
+    left = {}
+    for folder in sorted(permissions):
+        place = repo.root / folder
+        with suppress(OSError):
+            if exact.is_direct(repo, place):
+                place.mkdir(parents=True, exist_ok=True)
+        if place.is_symlink() or not place.is_dir() or not exact.is_direct(repo, place):
+            left[folder] = _IN_THE_WAY
+    # The innermost go first, since a folder may close itself to its owner.
+    for folder in sorted(permissions.keys() - left.keys(), reverse=True):
+        with suppress(OSError):
+            (repo.root / folder).chmod(permissions[folder])
+    return left
+
+
+def _content(repo: Repository, old: Entry, data: bytes, layout: Layout | None) -> bytes | Path | None:
+    """Return a saved file's bytes, or the file that holds them."""
+    if layout is None and data.startswith(_POINTER):
+        return repo.run("cat-file", "--filters", f"--path={os.fsdecode(old.path)}", old.sha)
+    if layout and os.fsdecode(old.path) in layout.in_lfs:
+        return exact.lfs_object(repo, data)
+    return data
+
+
+def _make_room(place: Path) -> bool:
+    """Return whether a place is free, once any folder there that holds nothing but folders is removed."""
+    if not place.is_symlink():
+        with suppress(OSError):
+            for folder, _, _ in os.walk(place, topdown=False):
+                os.rmdir(folder)
     return not os.path.lexists(place)
 
 
-def _write(file: Path, mode: str, data: bytes) -> None:
+def _write(file: Path, mode: str, content: bytes | Path, permissions: int | None) -> None:
+    """Replace a file at once, and never through a link."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".depone-{uuid.uuid4().hex}")
     try:
-        if mode == "120000":
-            draft.symlink_to(os.fsdecode(data))
+        if mode == LINK and isinstance(content, bytes):
+            draft.symlink_to(os.fsdecode(content))
         else:
-            bits = file.stat().st_mode & 0o666 if file.is_file() and not file.is_symlink() else 0o666
-            draft.touch(bits | (bits >> 2 & 0o111) * (mode == "100755"))
-            draft.write_bytes(data)
+            # Nobody else may read the draft of a private file.
+            draft.touch(0o600)
+            if isinstance(content, Path):
+                shutil.copyfile(content, draft)
+            else:
+                draft.write_bytes(content)
+            draft.chmod(_likely_permissions(file, mode) if permissions is None else permissions)
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _likely_permissions(file: Path, mode: str) -> int:
+    """Return the permissions that a file has now, and let whoever may read it run it if Git says so."""
+    bits = 0o644
+    if file.is_file() and not file.is_symlink():
+        bits = file.stat().st_mode & 0o666
+    if mode == EXECUTABLE:
+        bits |= (bits >> 2) & 0o111
+    return bits

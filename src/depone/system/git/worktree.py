@@ -38,15 +38,43 @@ def snapshot(repo: Repository) -> str:
     """Return the tree of the staged, unstaged and untracked files, as `git add --all` would record them."""
     with spare_index() as env, large_blobs.bounded(repo, env):
         _copy_index(repo, env)
-        tracked = split_rows(repo.run("ls-files", "-v", "-z", env=env))
-        _unhide(repo, tracked, env)
-        if tracked:
-            repo.run("add", "--update", env=env)
-        files, _ = untracked(repo, env)
-        refuse_past_limit(len(files))
-        if files:
-            repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_rows(files), env=env)
-        return repo.run("write-tree", env=env).decode().strip()
+        return _record(repo, env, _STANDARD_RULES, [])
+
+
+def snapshot_under(repo: Repository, rules: str, known: str) -> str:
+    """Return the work tree under other ignore rules, which hold for every file that the tree `known` lacks.
+
+    `rules` is an option of `git ls-files`. What the user's index tracks makes no difference.
+    """
+    paths = {entry.path for entry in repo.entries(known)}
+    with spare_index() as env:
+        _copy_index(repo, env)
+        staged = set(split_rows(repo.run("ls-files", "-z", env=env)))
+        repo.run("update-index", "--force-remove", "-z", "--stdin", stdin=join_rows(staged - paths), env=env)
+        unstaged = [path for path in sorted(paths - staged) if _is_plainly_there(repo, path)]
+        return _record(repo, env, rules, unstaged)
+
+
+def _is_plainly_there(repo: Repository, path: bytes) -> bool:
+    """Return whether a file or a link lies at a path, with no link on the way."""
+    file = repo.root / os.fsdecode(path)
+    if os.path.realpath(file.parent) != str(repo.root.resolve() / file.parent.relative_to(repo.root)):
+        return False
+    return file.is_symlink() or file.is_file()
+
+
+def _record(repo: Repository, env: Mapping[str, str], rules: str, also: Sequence[bytes]) -> str:
+    """Bring an index up to the work tree, with the files in `also` even if they are ignored, and return its tree."""
+    tracked = split_rows(repo.run("ls-files", "-v", "-z", env=env))
+    _unhide(repo, tracked, env)
+    if tracked:
+        repo.run("add", "--update", env=env)
+    files, _ = untracked(repo, env, rules)
+    refuse_past_limit(len(set(files) - set(also)))
+    if files or also:
+        rows = join_rows(dict.fromkeys([*files, *also]))
+        repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=rows, env=env)
+    return repo.run("write-tree", env=env).decode().strip()
 
 
 def _copy_index(repo: Repository, env: Mapping[str, str]) -> None:

@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import os
+import posixpath
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -16,15 +18,16 @@ from depone.core.clock import now
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.untrusted import plain
-from depone.guard.paths import normalise
+from depone.guard.paths import inside, normalise
 from depone.guard.standing import STATE_FILES, epoch_in
 from depone.policy.models import Profile
 from depone.policy.schema import Policy
 from depone.scans.rules.worktype import foresee
-from depone.system.git import restore, trees, worktree
+from depone.system.git import trees, worktree
 from depone.system.git.base import find_base
+from depone.system.git.exact import Saved
 from depone.system.git.repository import Repository
-from depone.tasks.collect import record
+from depone.tasks.collect import ground, record
 from depone.tasks.collect.looking import Look
 from depone.tasks.collect.standing import Settings, workspace_of
 from depone.tasks.rules import ceremony
@@ -75,7 +78,7 @@ def draft(
 ) -> Task:
     """A light task on the tree as it is, not yet weighed or stored."""
     head, tree, scope = repo.commit("HEAD"), worktree.snapshot(repo), allow or tuple(policy.tasks.allow)
-    saved = _saved(repo, tree, restore.exact(repo, tree))
+    saved = _saved(repo, tree, ground.save_start(repo, tree))
     return Task(
         stage_epoch=0,
         id=_name(repo, goal, policy.tasks.root),
@@ -95,6 +98,7 @@ def draft(
         start=saved["start"],
         exact=saved["exact"],
         ignored=saved["ignored"],
+        layout=saved["layout"],
     )
 
 
@@ -121,7 +125,9 @@ def resume(repo: Repository, name: str | None) -> Task:
         )
     doubted = {"verified": False}
     same = before and before.id == task.id and before.start == task.start
-    saved = before.model_dump(include={"start", "exact", "ignored"}) if before and same else _rebuilt(repo, task)
+    saved = (
+        before.model_dump(include={"start", "exact", "ignored", "layout"}) if before and same else _rebuilt(repo, task)
+    )
     task = task.but(
         **saved,
         approval=task.approval and task.approval.model_copy(update=doubted),
@@ -177,10 +183,12 @@ def _refuse_if_open(task: Task | None) -> None:
         raise DeponeError(f"The task {task.id} is still open here.", remedy)
 
 
-def _saved(repo: Repository, tree: str, exact: str) -> dict[str, str]:
+def _saved(repo: Repository, tree: str, exact: Saved) -> dict[str, str]:
+    """Keep the start from Git's clean-up, and return the task's fields for it."""
     ignored = trees.store(repo, "\0".join(worktree.ignored(repo)).encode("utf-8", "backslashreplace").decode())
-    restore.keep(repo, tree, exact, ignored)
-    return {"start": tree, "exact": exact, "ignored": ignored}
+    layout = exact.layout.store(repo)
+    trees.keep(repo, tree, exact.tree, ignored, layout)
+    return {"start": tree, "exact": exact.tree, "ignored": ignored, "layout": layout}
 
 
 def _rebuilt(repo: Repository, task: Task) -> dict[str, str]:
@@ -191,8 +199,15 @@ def _rebuilt(repo: Repository, task: Task) -> dict[str, str]:
     theirs = {stray.path for stray in remit.strays(task.carried, standing)}
     present = worktree.snapshot(repo)
     deltas = [delta for delta in trees.compare(repo, below, present, renames=False) if delta.path not in theirs]
-    added, old = [delta.new for delta in deltas if delta.new], [delta.old for delta in deltas if delta.old]
-    return _saved(repo, *(trees.mix(repo, tree, added, old) for tree in (present, restore.exact(repo, present))))
+    now_exact = ground.save_start(repo, present)
+    exact = Saved(trees.revert(repo, now_exact.tree, deltas), now_exact.layout)
+    # The folders that the task has made since are not the start's.
+    folders = {posixpath.dirname(os.fsdecode(entry.path)) for entry in repo.entries(exact.tree)}
+    for delta in deltas:
+        folder = posixpath.dirname(delta.path)
+        if not any(inside(kept, folder) for kept in folders):
+            exact.layout.folders.pop(folder, None)
+    return _saved(repo, trees.revert(repo, present, deltas), exact)
 
 
 def _name(repo: Repository, goal: str, root: str) -> str:

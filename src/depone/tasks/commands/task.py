@@ -95,27 +95,67 @@ def resume(path: Path, name: str | None) -> TaskReport:
     return _report(repo, starting.resume(repo, name), "The task is open.")
 
 
-def take_back(path: Path, files: tuple[str, ...], *, apply: bool, redo: int | None, script: bool) -> TaskReport:
+def take_back(
+    path: Path, files: tuple[str, ...], *, apply: bool, redo: int | None, script: bool, named: str | None = None
+) -> TaskReport:
+    """List or take back what has changed since the start of the open task, or of the one that is `named`."""
     repo = Repository.find(path)
-    task, ok = _latest(repo), True
+    task = _to_take_back(repo, named)
     if script and (files or redo is not None):
         raise DeponeError("--script takes no files, and no --redo.", "Use one or the other.")
     if script:
-        task, done, ok = undo.by_script(repo, task, apply=apply)
-        message = ("The script has run." if apply else "This script would run.") if ok else "The script failed."
+        result = undo.by_script(repo, task, apply=apply)
+        message = "The script has run." if apply else "This script would run."
+        if not result.is_whole:
+            message = "The script failed."
+        changes_something = True
     else:
-        named = [
-            os.path.relpath(os.path.abspath(path.resolve() / file), repo.root).replace(os.sep, "/") for file in files
-        ]
-        task, done = undo.undo(repo, task, [name for name in named if name != "."], apply=apply, redo=redo)
-        ok = not (apply and any(item.action == "keep" for item in done.items))
-        some = count(sum(item.action != "keep" for item in done.items), "file")
-        message = f"{some} {'' if apply else 'would be '}put back."
-    back = f"`depone task undo --redo --point {len(task.recovery_points)} --yes` takes this back."
-    following = (back if apply else "Add --yes to do it. A recovery point is saved first.",) * bool(
-        done.items or script
+        result = undo.undo(repo, task, _from_the_root(repo, path, files), apply=apply, redo=redo)
+        changed = sum(item.action != "keep" for item in result.undo.items)
+        message = f"{count(changed, 'file')} {'' if apply else 'would be '}put back."
+        changes_something = changed > 0
+
+    following = []
+    if changes_something and apply:
+        choice = "" if task.is_open else f" --task {task.id}"
+        point = len(result.task.recovery_points)
+        following.append(f"`depone task undo{choice} --redo --point {point} --yes` takes this back.")
+    elif changes_something:
+        following.append("Add --yes to do it. A recovery point is saved first.")
+    # The tree comes from undo, since a rewritten .gitignore may expose files that must not be stored or counted.
+    report = steps.report(Look(repo, result.task, result.tree), message)
+    return report.model_copy(update={"ok": result.is_whole, "undo": result.undo, "next_steps": tuple(following)})
+
+
+def _from_the_root(repo: Repository, folder: Path, files: tuple[str, ...]) -> list[str]:
+    paths = [os.path.relpath(os.path.abspath(folder.resolve() / file), repo.root) for file in files]
+    return [path.replace(os.sep, "/") for path in paths if path != "."]
+
+
+def _to_take_back(repo: Repository, named: str | None) -> Task:
+    latest = _latest(repo)
+    if latest.is_open:
+        if named and not latest.id.startswith(named):
+            raise DeponeError(
+                f"The task {latest.id} is still open here.", "Leave --task out, or close that task first."
+            )
+        return latest
+    if named:
+        known = record.everything(repo)
+        matching = [task for task in known if task.id == named] or [task for task in known if task.id.startswith(named)]
+        if len(matching) != 1:
+            raise DeponeError(
+                f"'{named[:100]}' names {count(len(matching), 'task')}.", "`depone task list` shows their ids."
+            )
+        return matching[0]
+    # A task that was given up a moment ago is still what the user means.
+    if latest.stage == "closed" and latest.head == repo.commit("HEAD"):
+        return latest
+    raise DeponeError(
+        f"No task is open. The last one, {latest.id}, is {latest.stage}, and "
+        f"all work since then would be taken back too.",
+        f"To see what that means, run `depone task undo --task {latest.id}`.",
     )
-    return _report(repo, task, message).model_copy(update={"ok": ok, "undo": done, "next_steps": following})
 
 
 def listed(path: Path) -> TaskList:

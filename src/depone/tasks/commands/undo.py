@@ -1,109 +1,235 @@
 """Takes back what has changed since a task began, and nothing that the user had before."""
 
-from collections.abc import Sequence
+import os
+import posixpath
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depone.check.models.task import RecoveryPoint, Task
-from depone.check.rules import task_scope as remit
+from depone.check.rules import task_scope
 from depone.config.collect.in_force import policy_in
 from depone.core import limits
 from depone.core.clock import now
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
+from depone.guard.paths import inside
 from depone.guard.standing import covers
 from depone.system import process
-from depone.system.git import restore, trees, worktree
-from depone.system.git.repository import Repository, shown
+from depone.system.git import exact, restore, trees
+from depone.system.git.exact import Layout, Saved
+from depone.system.git.repository import SUBMODULE, Repository, shown
 from depone.system.git.trees import Delta
-from depone.tasks.collect import record
+from depone.tasks.collect import ground, record
 from depone.tasks.collect.standing import workspace_of
-from depone.tasks.models.task import Undo, UndoItem
+from depone.tasks.models.task import Undo, UndoAction, UndoItem
 from depone.testrun.collect.executor import test_environment
 
 
-def undo(repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, redo: int | None) -> tuple[Task, Undo]:
-    """With `redo`, the files that that undo changed get back what they held before it."""
-    point = _point(task, redo) if redo is not None else None
-    wanted = point.before if point else task.exact
-    present = _present(repo, wanted)
-    deltas = trees.compare(repo, wanted, present, renames=False)
-    if point:
-        touched = {delta.path for delta in trees.compare(repo, point.before, point.after, renames=False)}
-        deltas = [delta for delta in deltas if delta.path in touched or point.before == point.after]
-    ignored = set(repo.run("cat-file", "blob", task.ignored).decode().split("\0"))
-    deltas = [d for d in deltas if not remit.is_document(d.path, task.root) and not _was_ignored(d, ignored)]
-    for path in paths:
-        if not any(covers([path], delta.path) for delta in deltas):
-            raise DeponeError(
-                f"{path} has not changed, or is ignored.", "`depone task undo` lists what can be taken back."
-            )
-    deltas = [delta for delta in deltas if not paths or covers(tuple(paths), delta.path)]
-    kept = [d.path for d in deltas if any(side and side.mode == "160000" for side in (d.old, d.new))]
-    files = [delta for delta in deltas if delta.path not in kept]
-    if apply and files:
-        after = trees.mix(repo, present, (d.new for d in files if d.new), (d.old for d in files if d.old))
-        task = _save_point(repo, task, present, after)
-        kept += restore.put_back(repo, files)
+@dataclass(frozen=True)
+class Result:
+    """`is_whole` says that all was taken back that should have been. `tree` is the work tree afterwards."""
+
+    task: Task
+    undo: Undo
+    is_whole: bool
+    tree: str
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """The state to return to. `touched` narrows that to the paths that an earlier undo changed."""
+
+    tree: str
+    layout: Layout | None
+    touched: frozenset[str] | None = None
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """`folders` are to be made, or given back their permissions. `new_folders` go once they are empty."""
+
+    files: list[Delta]
+    folders: dict[str, int]
+    new_folders: list[str]
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(delta.path for delta in self.files), *map(_shown, (*self.folders, *self.new_folders))]
+
+
+def undo(repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, redo: int | None) -> Result:
+    """List or take back the changes. With `redo`, what that undo changed gets back what it held before."""
+    start = ground.layout_at_start(repo, task)
+    goal = _Goal(task.exact, start if task.layout else None)
+    if redo is not None:
+        goal = _goal_of_redo(repo, task, redo)
+    present = ground.present(repo, task, start, goal.tree)
+
+    def is_chosen(path: str) -> bool:
+        if task_scope.is_document(path, task.root) or inside(task.root, path):
+            return False
+        return (not paths or covers(tuple(paths), path)) and (goal.touched is None or path in goal.touched)
+
+    plan = _plan(repo, goal, present.saved, is_chosen)
+    left = {_shown(path): reason for path, reason in present.left.items() if redo is None and is_chosen(_shown(path))}
+    _require_changed(paths, [*plan.paths, *left])
+    failed = {delta.path: "it is a submodule" for delta in plan.files if _is_submodule(delta)}
+    plan = replace(plan, files=[delta for delta in plan.files if delta.path not in failed])
+
+    tree = present.plain
+    if apply and plan.paths:
+        task = _save_point(repo, task, present.saved, plan)
+        failed |= _carry_out(repo, plan, goal.layout, present.saved.layout)
+        tree = ground.present(repo, task, start, goal.tree).plain
+
     seen = _seen(repo)
-    items = (
-        UndoItem(
-            path=delta.path,
-            action="keep"
-            if delta.path in kept
-            else "delete"
-            if not delta.old
-            else "restore"
-            if delta.new
-            else "recreate",
-            seen=delta.path in seen or point is not None,
-        )
-        for delta in deltas
-    )
-    return task, Undo(applied=apply, items=tuple(items))
+    items = []
+    for path, action in _actions(plan, present.saved.layout):
+        if path not in failed:
+            items.append(UndoItem(path=path, action=action, seen=redo is not None or path in seen))
+    for path, reason in (failed | left).items():
+        items.append(UndoItem(path=path, action="keep", seen=path in seen, reason=reason))
+    is_whole = not failed and left.keys().isdisjoint(map(_shown, present.moved))
+    listed = tuple(sorted(items, key=lambda item: item.path))
+    return Result(task, Undo(applied=apply, items=listed), is_whole or not apply, tree)
 
 
-def by_script(repo: Repository, task: Task, *, apply: bool) -> tuple[Task, Undo, bool]:
-    """The script is that of the policy at the task's start. Gives also whether it succeeded."""
+def by_script(repo: Repository, task: Task, *, apply: bool) -> Result:
+    """Run the rollback script that the policy had at the task's start, or its dry run."""
     policy = policy_in(repo, task.start).policy
-    if (rollback := policy.tasks.rollback) is None:
+    rollback = policy.tasks.rollback
+    if rollback is None:
         raise DeponeError("The policy had no `tasks.rollback` when this task began.", "Leave out --script.")
+    start = ground.layout_at_start(repo, task)
     if apply:
-        present = _present(repo, task.exact)
-        task = _save_point(repo, task, present, present)
-    command, output, code = rollback.command if apply else rollback.dry_run, None, 0
+        task = _save_point(repo, task, ground.present(repo, task, start, task.exact).saved, None)
+
+    command = rollback.command if apply else rollback.dry_run
+    output = None
+    succeeded = True
     if command:
         env = test_environment(policy) | {"DEPONE_TASK": task.id, "DEPONE_TASK_START": task.start}
         finished = process.run(command, cwd=repo.root, env=env, seconds=limits.RUN_SECONDS)
-        output, code = redact(finished.output[-4000:]), 1 if finished.code is None else finished.code
-    return task, Undo(applied=apply, items=(), script=redact(rollback.command), output=output), code == 0
+        output = redact(finished.output[-4000:])
+        succeeded = finished.code == 0
+    done = Undo(applied=apply, items=(), script=redact(rollback.command), output=output)
+    return Result(task, done, succeeded, ground.present(repo, task, start, task.exact).plain)
 
 
-def _present(repo: Repository, wanted: str) -> str:
-    """The work tree's exact bytes. A file that has become ignored is saved too."""
-    plain = worktree.snapshot(repo)
-    gone = [
-        delta.old.path for delta in trees.compare(repo, wanted, plain, renames=False) if delta.old and not delta.new
-    ]
-    return restore.exact(repo, plain, gone)
-
-
-def _point(task: Task, number: int) -> RecoveryPoint:
-    if not 0 <= number <= len(task.recovery_points) or not task.recovery_points:
+def _goal_of_redo(repo: Repository, task: Task, number: int) -> _Goal:
+    """Return the state before one undo. Number 0 stands for the last."""
+    if not task.recovery_points or not 0 <= number <= len(task.recovery_points):
         raise DeponeError(f"This task has {len(task.recovery_points)} recovery points.", "Each undo saves one.")
-    return task.recovery_points[number - 1]
+    point = task.recovery_points[number - 1]
+    layout = Layout.load(repo, point.layout) if point.layout else None
+    touched = layout.touched if layout else trees.changed_paths(repo, point.before, point.after)
+    # Nobody knows what a script changed, so its point lists nothing, and all is put back.
+    return _Goal(point.before, layout, frozenset(touched) or None)
 
 
-def _save_point(repo: Repository, task: Task, before: str, after: str) -> Task:
-    restore.keep(repo, before, after)
-    points = (*task.recovery_points, RecoveryPoint(before=before, after=after, at=now()))
-    return record.save(repo, task, task.but(recovery_points=points), f"undo, with recovery point {len(points)}")
+def _plan(repo: Repository, goal: _Goal, present: Saved, is_chosen: Callable[[str], bool]) -> _Plan:
+    deltas = trees.compare(repo, goal.tree, present.tree, renames=False)
+    if goal.layout is None:
+        files = [delta for delta in deltas if is_chosen(delta.path)]
+        return _Plan(files, {}, sorted(_folders_above(delta for delta in files if delta.old is None)))
+
+    differing = {delta.path for delta in deltas}
+    for entry in repo.entries(goal.tree):
+        is_same_file = shown(entry.path) not in differing
+        if is_same_file and goal.layout.permissions_of(entry) != present.layout.permissions_of(entry):
+            deltas.append(Delta(entry, entry))
+    files = [delta for delta in deltas if is_chosen(delta.path)]
+    around_files = _folders_above(files)
+
+    def is_concerned(folder: str) -> bool:
+        return is_chosen(_shown(folder)) or folder in around_files
+
+    folders = {}
+    for folder, permissions in goal.layout.folders.items():
+        # A folder that has come to hold only ignored files is not looked into, and is still there.
+        status = exact.status_of(repo, os.fsencode(folder))
+        if is_concerned(folder) and (status is None or status.st_mode != stat.S_IFDIR | permissions):
+            folders[folder] = permissions
+    new_folders = [folder for folder in present.layout.folders if folder not in goal.layout.folders]
+    return _Plan(files, folders, [folder for folder in new_folders if is_concerned(folder)])
 
 
-def _was_ignored(delta: Delta, ignored: set[str]) -> bool:
-    parts = delta.path.split("/")
-    return not delta.old and any("/".join(parts[:end]) in ignored for end in range(1, len(parts) + 1))
+def _carry_out(repo: Repository, plan: _Plan, wanted: Layout | None, present: Layout) -> dict[str, str]:
+    """Change the work tree. Return the paths that had to be left as they are, each with the reason."""
+    restore.open_folders(repo, [folder for folder in (*plan.folders, *plan.new_folders) if folder in present.folders])
+    failed = restore.put_back(repo, plan.files, wanted)
+    restore.remove_folders(repo, plan.new_folders)
+    for folder, reason in restore.make_folders(repo, plan.folders).items():
+        if not any(inside(path, _shown(folder)) for path in failed):
+            failed[_shown(folder)] = reason
+    return failed
+
+
+def _actions(plan: _Plan, present: Layout) -> Iterator[tuple[str, UndoAction]]:
+    """Yield what happens to each file, and to each folder that does not simply come and go with its files."""
+    for delta in plan.files:
+        if delta.old is None:
+            yield delta.path, "delete"
+        elif delta.new is None:
+            yield delta.path, "recreate"
+        else:
+            yield delta.path, "restore"
+
+    around_files = _folders_above(plan.files)
+    for folder in plan.folders:
+        if folder in present.folders:
+            yield f"{_shown(folder)}/", "restore"
+        elif folder not in around_files:
+            yield f"{_shown(folder)}/", "recreate"
+    for folder in plan.new_folders:
+        if folder not in around_files:
+            yield f"{_shown(folder)}/", "delete"
+
+
+def _save_point(repo: Repository, task: Task, present: Saved, plan: _Plan | None) -> Task:
+    """Record the work tree as it is. Without a plan, anything may be about to change."""
+    after = trees.revert(repo, present.tree, plan.files) if plan else present.tree
+    layout = replace(present.layout, touched=plan.paths if plan else []).store(repo)
+    trees.keep(repo, present.tree, after, layout)
+    points = (*task.recovery_points, RecoveryPoint(before=present.tree, after=after, at=now(), layout=layout))
+    event = f"undo, with recovery point {len(points)}"
+    latest = record.latest(repo)
+    # A task that was named need not be the last one.
+    before = task if latest is None or latest.id == task.id else latest
+    return record.save(repo, before, task.but(recovery_points=points), event)
+
+
+def _require_changed(named: Sequence[str], changed: Sequence[str]) -> None:
+    for path in named:
+        if not any(covers([path], one) for one in changed):
+            remedy = "`depone task undo` lists what can be taken back."
+            raise DeponeError(f"{path} has not changed, or is ignored.", remedy)
+
+
+def _folders_above(deltas: Iterable[Delta]) -> set[str]:
+    folders = set()
+    for delta in deltas:
+        for side in filter(None, (delta.old, delta.new)):
+            folder = posixpath.dirname(os.fsdecode(side.path))
+            while folder and folder not in folders:
+                folders.add(folder)
+                folder = posixpath.dirname(folder)
+    return folders
+
+
+def _is_submodule(delta: Delta) -> bool:
+    return any(side and side.mode == SUBMODULE for side in (delta.old, delta.new))
+
+
+def _shown(path: str) -> str:
+    return shown(os.fsencode(path))
 
 
 def _seen(repo: Repository) -> set[str]:
+    """Return the paths that the guard saw the agent write."""
     file = Path(workspace_of(repo).seen_file)
-    return set(map(shown, file.read_bytes().split(b"\0"))) if file.exists() else set()
+    if not file.exists():
+        return set()
+    return set(map(shown, file.read_bytes().split(b"\0")))

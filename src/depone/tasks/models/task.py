@@ -10,14 +10,19 @@ from depone.core.evidence import Assessment
 from depone.policy.models import Layer
 
 MODES: tuple[Mode, ...] = get_args(Mode)
+UndoAction = Literal["restore", "delete", "recreate", "keep"]
 
 
 class UndoItem(Value):
-    """Without `seen`, the guard did not see the agent change it, so the change may be the user's."""
+    """Without `seen`, the guard did not see the agent change it, so the change may be the user's.
+
+    A folder's path ends in a slash. `reason` says why something is kept.
+    """
 
     path: str
-    action: Literal["restore", "delete", "recreate", "keep"]
+    action: UndoAction
     seen: bool
+    reason: str | None = None
 
 
 class Undo(Value):

@@ -1,11 +1,13 @@
 """Whether code runs in the sandbox, and what of a repository it sees there."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from depone.config.collect import outer
 from depone.core.errors import DeponeError
 from depone.core.runs import Isolation
+from depone.guard import boundary
 from depone.guard.paths import Glob
 from depone.policy.schema import Policy, Sandbox
 from depone.system import sandbox
@@ -49,6 +51,15 @@ def for_agent(policy: Policy, wanted: bool, warn: Callable[[str], None]) -> tupl
     return settled, isolation
 
 
+def hidden(settled: Policy, repo: Repository) -> tuple[Path, ...]:
+    """Return the places that code in the sandbox must not see, and that no link may bring into its copy."""
+    # Git's settings may hold a token, and Depone's folder holds what it has read from GitHub.
+    places = [repo.common_dir / "config", repo.state_dir]
+    places += [Path(place).expanduser() for place in settled.sandbox.hide]
+    places += [Path.home() / place for place in boundary.CREDENTIALS_AT_HOME]
+    return tuple(Path(os.path.realpath(place)) for place in places)
+
+
 def box(
     settled: Policy,
     repo: Repository,
@@ -57,17 +68,12 @@ def box(
     command: Sequence[str],
     env: Mapping[str, str],
 ) -> Box | None:
-    """Git's settings may hold a token, and Depone's folder holds what it has read from GitHub."""
+    """Return the sandbox for a command, or None if the policy has none."""
     if not settled.sandbox.required:
         return None
     return Box(
         writable=tuple(writable),
-        hidden=(
-            repo.common_dir / "config",
-            repo.state_dir,
-            *credentials,
-            *(Path(place).expanduser() for place in settled.sandbox.hide),
-        ),
+        hidden=(*hidden(settled, repo), *credentials),
         needed=(*repo.checkouts(), repo.common_dir, *sandbox.named_in(command, env)),
         hosts=tuple(settled.sandbox.hosts),
     )

@@ -141,9 +141,13 @@ class FourWay:
         suite = self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
         if wanted == {} or suite is None:
             return Run(tree=tree, whole=False)
-        run = self._executor.run(suite, tree, wanted, _LABELS[cell])
+        run = self._executor.run(suite, tree, wanted, _LABELS[cell], failures_are_expected=self._expects_failures(cell))
         self._add(cell, run)
         return run
+
+    def _expects_failures(self, cell: CellName) -> bool:
+        """Return whether a failure in a cell is good news. While the main run fails too, its cause may lie outside."""
+        return cell == "old_new" and not _failures_in(self.grid.new_new[0])
 
     def _add(self, cell: CellName, run: Run) -> None:
         self.grid = self.grid.model_copy(update={cell: (*getattr(self.grid, cell), run)})

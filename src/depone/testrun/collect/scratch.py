@@ -1,180 +1,242 @@
 """The scratch copy in which tests run."""
 
-import contextlib
 import os
-import posixpath
 import re
-import shutil
-import stat
-import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from depone.core import limits
+from depone.core.errors import DeponeError
 from depone.core.text import listing
 from depone.guard import boundary
-from depone.languages.roles import role_of
-from depone.system.git import trees, worktree
+from depone.system import disk, survivors, temporary
+from depone.system.git import trees
 from depone.system.git.repository import Repository, shown
+from depone.system.overlay import Overlay
+from depone.system.survey import survey
+from depone.testrun.collect import ignored, loans, placing, stand_in
+from depone.testrun.collect.ignored import PACKAGES, Ignored
+from depone.testrun.collect.loans import Access, Layout, Lender, Loan, Plan
 
-_LEFTOVER = re.compile(
-    r"__pycache__|\.(\w+_cache|tox|nox|hypothesis|cache|coverage.*|nyc_output|idea|vscode|DS_Store|turbo|next)"
-    r"|htmlcov|coverage(\.xml|\.out)?|target|.*\.(py[co]|log|sw[op]|tsbuildinfo)"
-)
+# Hypothesis takes seconds to make these tables again.
 _TABLES = ".hypothesis/unicode_data"
-_WRITTEN_BY_RUNNERS = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+# A Unix socket's path ends at about 100 bytes, and a test runner's own folders take up most of that.
+_LONGEST_TMPDIR = 32
+# These would divide a search path, or the lines of a runner's output.
+_AWKWARD_CHARACTERS = re.compile(r"[:\x00-\x1f]")
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A tree, ready to run.
+
+    `tmp` is the tests' temporary folder, and `out` is for reports. A command sees the large ignored folders only if it
+    is started with `overlays`. `redirected` maps the tree's links that were changed to where they now lead.
+    """
+
+    folder: Path
+    tmp: Path
+    out: Path
+    overlays: tuple[Overlay, ...]
+    redirected: dict[Path, Path]
 
 
 class Scratch:
-    """One temporary folder for a whole check. Every run gets a new copy at the same path, so build caches still hit."""
+    """One temporary folder for a whole check. Every run gets a new copy at the same path, so build caches still hit.
+
+    Set `access` before the first copy. A process that has the variable `mark` is killed by the next check, should
+    this one die without closing.
+    """
 
     def __init__(self, repo: Repository, head: str | None, report: str = "") -> None:
-        self._repo, self._head, self._report = repo, head, report
+        self._repo = repo
+        self._head = head
+        self._report = report
+        self._claims = ExitStack()
+        self._linked: set[Path] = set()
+        self.access = Access()
+        self.mark = survivors.new_mark()
+
+    def close(self) -> None:
+        self._claims.close()
 
     @cached_property
     def base(self) -> Path:
         """The same path for every check of this repository, unless it is taken, since Go keys its cache by path."""
-        usual = Path(tempfile.gettempdir(), f"depone-{zlib.crc32(os.fsencode(self._repo.root)):08x}")
-        try:
-            usual.mkdir(mode=0o700)
-        except FileExistsError:
-            return Path(tempfile.mkdtemp(prefix="depone-")).resolve()
-        return usual.resolve()
+        return self._claim(temporary.place_outside(self._repo.checkouts()), "")
 
-    def close(self) -> None:
-        if "base" in vars(self):
-            _discard(self.base)
+    @cached_property
+    def tmp(self) -> Path:
+        """The tests' temporary folder. If the user's has a long name, it lies in the system's instead."""
+        usual = self._layout.run / "tmp"
+        short_place = temporary.short_place_outside(self._repo.checkouts())
+        if len(os.fsencode(usual)) <= _LONGEST_TMPDIR or short_place in (None, self.base.parent):
+            return usual
+        assert short_place
+        return self._claim(short_place, "t") / "tmp"
 
-    @contextlib.contextmanager
-    def copy_of(self, tree: str, *, credentials: bool = True) -> Iterator[Path]:
-        """Beside the copy lie `tmp`, the tests' temporary folder, and `out`, for reports."""
+    def _claim(self, place: Path, suffix: str) -> Path:
+        temporary.clear_abandoned(place)
+        name = f"{zlib.crc32(os.fsencode(self._repo.root)):08x}{suffix}"
+        with _naming_a_full_disk(place):
+            return self._claims.enter_context(temporary.claimed(place, name, self.mark))
+
+    @cached_property
+    def _layout(self) -> Layout:
         run = self.base / "run"
-        folder = run / "w" / self._repo.root.name
+        return Layout(run, run / "w" / _AWKWARD_CHARACTERS.sub("_", self._repo.root.name))
+
+    @cached_property
+    def _ignored(self) -> Ignored:
+        return ignored.sort_out(self._repo, self._report)
+
+    @cached_property
+    def _lender(self) -> Lender:
+        return Lender(self._repo, self._ignored, self._layout, self.access)
+
+    @cached_property
+    def _shared_copies(self) -> placing.SharedCopies:
+        return placing.SharedCopies(self.base / "shared")
+
+    @contextmanager
+    def copy_of(self, tree: str) -> Iterator[Copy]:
+        """Make a copy of a tree, and remove it afterwards. Raises DiskFullError if there is no room for it."""
+        run = self._layout.run
+        tmp = self.tmp
         try:
-            for name in ("tmp", "out"):
-                (run / name).mkdir(parents=True)
-            trees.check_out(self._repo, tree, folder, self._head)
-            for path, how in self._ignored.items():
-                if credentials or not boundary.is_credential(path):
-                    self._bring(self._repo.root / path, folder / path, how, folder)
-            # Hypothesis takes seconds to make these tables again.
-            self._bring(self._repo.root / _TABLES, folder / _TABLES, "copy", folder)
-            yield folder
+            with _naming_a_full_disk(self.base.parent):
+                copy = self._make_copy(tree)
+            yield copy
         finally:
-            _discard(run)
+            self._shared_copies.take_back()
+            temporary.remove(run)
+            temporary.remove(tmp)
+
+    def _make_copy(self, tree: str) -> Copy:
+        layout = self._layout
+        out = layout.run / "out"
+        for folder in (out, self.tmp):
+            folder.mkdir(parents=True)
+        trees.check_out(self._repo, tree, layout.copy, self._head)
+        redirected, linked = self._redirect_links()
+        self._linked.update(linked)
+        overlays = self._place(self._lender.plan(frozenset(linked)))
+        for path in self._ignored.environments:
+            if placing.is_free(layout.copy / path):
+                stand_in.make(self._repo.root / path, layout.copy / path)
+        tables = survey(self._repo.root / _TABLES)
+        if tables.files and not tables.links and placing.is_free(layout.copy / _TABLES):
+            placing.copy(Loan(tables, layout.copy / _TABLES, {}))
+        return Copy(layout.copy, self.tmp, out, tuple(overlays), redirected)
+
+    def _redirect_links(self) -> tuple[dict[Path, Path], set[Path]]:
+        """Keep the tree's own links inside the scratch folder. Return the changed ones, and what they need lent."""
+        folder = self._layout.copy
+        redirected = {}
+        linked = set()
+        # All are chosen first, since a link can lead through another.
+        leaving = [link for link in placing.links_in(folder) if self._leaves(link)]
+        for link in leaving:
+            users_link = self._repo.root / link.relative_to(folder)
+            destination = self._lender.destination(users_link, os.readlink(link))
+            if destination is None:
+                continue
+            placing.redirect(link, destination)
+            redirected[link] = destination.path
+            if destination.needs is not None:
+                linked.update(loans.sources_for(users_link, destination.needs))
+        return redirected, linked
+
+    def _leaves(self, link: Path) -> bool:
+        """Return whether a link leads out of the copy, or into an environment, for which it has only a stand-in."""
+        target = Path(os.path.realpath(link))
+        folder = self._layout.copy
+        if not target.is_relative_to(folder):
+            return True
+        return any(target.parent.is_relative_to(folder / path) for path in self._ignored.environments)
+
+    def _place(self, plan: Plan) -> list[Overlay]:
+        """Put the loans in their places, and return the overlays that a command needs to see the large ones."""
+        overlaid = []
+        for loan in plan.loans:
+            if not placing.is_free(loan.place):
+                continue
+            if loan.way == "copy":
+                placing.copy(loan)
+            elif loan.way == "shared_copy":
+                self._shared_copies.lend(loan)
+            elif loan.way == "overlay":
+                overlaid.append(loan)
+        return placing.overlays_for(plan, overlaid, self._repo.root, self._layout)
+
+    @property
+    def linked(self) -> frozenset[Path]:
+        """The places outside the checkout that the links of the trees have led to so far."""
+        return frozenset(self._linked)
+
+    def fingerprint(self, linked: Iterable[Path]) -> str:
+        """Return a digest that changes when an ignored file, or one in the `linked` places, does."""
+        places = frozenset(linked)
+        self._linked.update(places)  # The notes are the same whether a run is made, or found in the cache.
+        with _naming_a_full_disk(self.base.parent):
+            return self._lender.plan(places).digest
+
+    @property
+    def environments(self) -> list[Path]:
+        """The checkout's virtual environments."""
+        return [self._repo.root / path for path in self._ignored.environments]
 
     @property
     def brought(self) -> list[str]:
         """The paths in a copy that are no part of its tree."""
-        return [path for path, how in self._ignored.items() if how != "withhold"]
+        return [*self._ignored.files, *self._ignored.environments]
 
-    @cached_property
+    @property
     def credentials(self) -> list[Path]:
         """Ignored files of the checkout, such as `.env`, that code in a sandbox must not see."""
-        return [self._repo.root / path for path in self._ignored if boundary.is_credential(path)]
+        paths = (*self._ignored.files, *self._ignored.withheld)
+        return [self._repo.root / path for path in paths if boundary.is_credential(path)]
 
     def notes(self) -> list[str]:
-        named = {
-            how: [shown(os.fsencode(p)) for p, h in self._ignored.items() if h == how]
-            for how in ("copy", "link", "withhold")
-        }
-        wording = {
-            "copy": "Ignored files, the same in every run and no part of the tree, were copied in",
-            "link": "Ignored files too large to copy were linked in",
-            "withhold": "Ignored tests and runner settings were left out",
-        }
-        return [f"{wording[how]}: {listing(paths, 5)}." for how, paths in named.items() if paths]
-
-    @cached_property
-    def fingerprint(self) -> list[tuple[str, int, int]]:
-        """Changes when an ignored file that the tests can see does."""
-        stamps = []
-        for path, how in self._ignored.items():
-            source = self._repo.root / path
-            if how == "modules":
-                stamps += [_stamp(child) for child in sorted(source.iterdir()) if child.name not in _WRITTEN_BY_RUNNERS]
-            elif how in ("copy", "link"):
-                stamps += [_stamp(file) for file in _files(source)] if how == "copy" else [_stamp(source)]
-        return stamps
-
-    @cached_property
-    def _ignored(self) -> dict[str, str]:
-        plan, budget = {}, limits.COPIED_IGNORED_BYTES
-        for path in worktree.ignored(self._repo):
-            source, name = self._repo.root / path, posixpath.basename(path)
-            if name == "node_modules" and source.is_dir():
-                plan[path] = "modules"
-            elif worktree.interpreter_in(source):
-                plan[path] = "environment"
-            elif _LEFTOVER.fullmatch(name) or path == self._report or (source / ".git").exists():
-                continue
-            elif source.is_file() and role_of(name) in ("test", "settings"):
-                plan[path] = "withhold"  # It could decide every result without ever showing in the change.
-            elif (size := _size(source, budget)) is not None:
-                plan[path], budget = ("copy", max(budget - size, limits.MIB)) if size <= budget else ("link", budget)
-        return plan
-
-    def _bring(self, source: Path, target: Path, how: str, folder: Path) -> None:
-        if how == "withhold" or not target.parent.resolve().is_relative_to(folder):
-            return
-        with contextlib.suppress(OSError):  # What cannot be read or placed is missing, and the tests will say so.
-            source.lstat()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if how == "copy":
-                for file in _files(source):
-                    copy = target / file.relative_to(source)
-                    if not os.path.lexists(copy) and file.name != "conftest.py":
-                        copy.parent.mkdir(parents=True, exist_ok=True)
-                        shutil.copy2(file, copy, follow_symlinks=False)
-            elif how == "modules":
-                self._relink(source, target, folder)
+        """Return what a reader should know about the copy, the most surprising first."""
+        left_out = []
+        copied = []
+        outside = []
+        for loan in sorted(self._lender.plan(self.linked).loans, key=lambda loan: loan.source):
+            is_ignored = loan.place.is_relative_to(self._layout.copy)
+            name = str(loan.source)
+            if is_ignored:
+                name = loan.source.relative_to(self._repo.root).as_posix()
+            if loan.way == "left_out":
+                left_out.append(name)
+            elif PACKAGES in loan.source.parts or loan.found.cost == 0:
+                continue  # Installed packages are no news, and a link that leads nowhere brings nothing.
+            elif is_ignored:
+                copied.append(name)
             else:
-                target.symlink_to(source)
-
-    def _relink(self, source: Path, target: Path, folder: Path) -> None:
-        """Links each installed package, and points the workspace's own packages at the copy."""
-        target.mkdir()
-        for child in source.iterdir():
-            if child.name.startswith("@") and not child.is_symlink() and child.is_dir():
-                self._relink(child, target / child.name, folder)
-            elif child.name not in _WRITTEN_BY_RUNNERS:
-                real = child.resolve()
-                home = next((root for root in self._repo.checkouts() if real.is_relative_to(root)), None)
-                own = home is not None and "node_modules" not in real.relative_to(home).parts
-                (target / child.name).symlink_to(folder / real.relative_to(home) if home and own else real)
-
-
-def _discard(folder: Path) -> None:
-    """A TemporaryDirectory also removes what a test made read-only."""
-    with tempfile.TemporaryDirectory(prefix="depone-", dir=folder.parent, ignore_cleanup_errors=True) as trash:
-        folder.rename(Path(trash, "old"))
+                outside.append(name)
+        groups = {
+            "Too large to copy, and so left out of every run": left_out,
+            "Ignored files, the same in every run and no part of the tree, were copied in": copied,
+            "Links lead outside the repository, and the tests got copies of": outside,
+            "Ignored tests and runner settings were left out": self._ignored.withheld,
+        }
+        notes = []
+        for words, names in groups.items():
+            if names:
+                notes.append(f"{words}: {listing([shown(os.fsencode(name)) for name in names], 5)}.")
+        return notes
 
 
-def _files(source: Path) -> Iterator[Path]:
-    if source.is_symlink() or source.is_file():
-        yield source
-        return
-    for parent, folders, names in os.walk(source):
-        if ".git" in folders or ".git" in names or "pyvenv.cfg" in names:
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if not _LEFTOVER.fullmatch(name))
-        paths = (Path(parent, name) for name in sorted(names) if not _LEFTOVER.fullmatch(name))
-        yield from (path for path in paths if stat.S_IFMT(path.lstat().st_mode) in (stat.S_IFREG, stat.S_IFLNK))
-
-
-def _size(source: Path, budget: int) -> int | None:
-    """The cost of a copy, counted only as far as the budget. None if there is nothing to copy."""
-    total = None
-    for file in _files(source):
-        total = (total or 0) + file.lstat().st_size + 16 * limits.KIB
-        if total > budget:
-            break
-    return total
-
-
-def _stamp(path: Path) -> tuple[str, int, int]:
-    status = path.lstat()
-    return str(path), status.st_size, status.st_mtime_ns
+@contextmanager
+def _naming_a_full_disk(folder: Path) -> Iterator[None]:
+    """Turn a failure into DiskFullError if the disk of `folder` explains it. Git does not always say why it failed."""
+    try:
+        yield
+    except (OSError, DeponeError) as error:
+        if disk.is_complaint(str(error)) or disk.full_among([folder], ""):
+            raise disk.DiskFullError(folder) from error
+        raise

@@ -22,6 +22,16 @@ def placed(factory: EvidenceFactory, evidence: Sequence[Evidence], isolation: Is
     ]
 
 
+def dated(evidence: Sequence[Evidence], cached_at: str | None) -> list[Evidence]:
+    """Return the evidence with the time of the oldest cached run on each item that rests on runs."""
+    items = []
+    for item in evidence:
+        if cached_at and item.source == "local_run":
+            item = item.model_copy(update={"provenance": item.provenance.model_copy(update={"cached_at": cached_at})})
+        items.append(item)
+    return items
+
+
 def _isolation(factory: EvidenceFactory, isolation: Isolation) -> Evidence:
     where = "on this machine and the cluster's workers" if isolation.cluster else "on this machine"
     if isolation.level == "none":
