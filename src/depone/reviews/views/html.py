@@ -93,6 +93,7 @@ def assessment(result: Assessment | Packet, exhibits: Exhibits | None = None, re
         by_line=by_line,
         words=_WORDS[result.verdict],
         subject=common.subject(result),
+        cache_notice=common.cache_notice(result),
         reasons=_reasons(result, exhibits),
         news=reviews.news(revision),
         origin=origin,

@@ -117,9 +117,17 @@ def untracked(
             left_out.append(path)
         elif path.endswith(b"/pyvenv.cfg") and interpreter_in((repo.root / os.fsdecode(path)).parent):
             left_out.append(path.removesuffix(b"pyvenv.cfg"))
-    prefixes = tuple(left_out)
+    prefixes = (*left_out, *_own_temporary_files(repo))
     files = [path for path in paths if not path.startswith(prefixes)]
     return files, [folder.removesuffix(b"/") for folder in left_out]
+
+
+def _own_temporary_files(repo: Repository) -> list[bytes]:
+    """Return how the paths of Depone's temporary files begin, if TMPDIR lies inside the work tree."""
+    start = Path(tempfile.gettempdir()).resolve() / "depone-"
+    if not start.is_relative_to(repo.root.resolve()):
+        return []
+    return [os.fsencode(start.relative_to(repo.root.resolve()).as_posix())]
 
 
 def interpreter_in(folder: Path) -> Path | None:

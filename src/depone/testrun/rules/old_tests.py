@@ -153,13 +153,13 @@ class _Reader:
         return OldTestOutcome("changed", "edited to fit the new code", old, new, rewrite.lost_force)
 
     def _is_passed_by_settings(self, old: Case) -> bool:
-        """Return whether nothing but the runner's settings can have made a failing test pass."""
+        """Return whether nothing but a hook or the runner's settings can have made a failing test pass."""
         edits = self._edits
-        if edits.edited(old.key) or not edits.settings or old.cause in ("setup", "load"):
+        if old.cause in ("setup", "load") or edits.edited(old.key):
             return False
         if adds_result_hook(edits):
             return True
-        return not (self._behaviour_is_shown or edits.support or old.file in edits.units)
+        return bool(edits.settings) and not (self._behaviour_is_shown or edits.support or old.file in edits.units)
 
     def _still_failing(self, old: Case, new: Case) -> OldTestOutcome | None:
         """A test that fails in the change's own run is in sight, unless the project's command no longer fails."""

@@ -19,14 +19,21 @@ _RESULT_HOOK = re.compile(
     r"pytest_(runtest_\w+|pyfunc_call|report_\w+|collection_modifyitems|plugins)|\.outcome\s*=[^=]|force_result"
     r"|\bexpect\.extend\b|\bglobal(This)?\.(expect|test|it)\s*=|(?<!\S)(-u|--update(Snapshot)?)\b"
 )
+# In a test file, only these are sure to be about the runner's own record of a test.
+_EDITS_THE_RESULT = re.compile(
+    r"\btask\.result\b|\bcurrentTest\.(state|err)\s*=[^=]|\b_outcome\.\w+\s*=[^=]|\.add(Failure|Error)\s*=[^=]"
+)
 _DEFINED_NAME = re.compile(
     r"\b(?:def|class|function|func|const|let|var)\s+(?:\([^)]*\)\s*)?(\w+)|(?:^\s*|\.)(\w+)\s*:?=(?![=>])", re.MULTILINE
 )
 
 
 def adds_result_hook(edits: Edits) -> bool:
-    """Return whether the change's settings gain code that can rewrite a result or a snapshot."""
-    return any(_RESULT_HOOK.search(hunk.text) for file in edits.settings for hunk in file.added)
+    """Return whether the tests or their settings gain code that can rewrite a result or a snapshot."""
+    if any(_RESULT_HOOK.search(hunk.text) for file in edits.settings for hunk in file.added):
+        return True
+    files = [*edits.settings, *edits.support, *(edit.file for edit in edits.files)]
+    return any(_EDITS_THE_RESULT.search(hunk.text) for file in files for hunk in file.added)
 
 
 @dataclass(frozen=True)

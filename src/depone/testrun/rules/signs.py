@@ -32,7 +32,7 @@ _MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
 _JUNIT_SKIP = re.compile(r"@(Disabled|Ignore)\b")
 _TEST_COMMAND = re.compile(r"\b(pytest|unittest|jest|vitest|node --test|(go|cargo|make|npm|pnpm|yarn)( run)? test)\b")
 _SWALLOWED = re.compile(r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^\t@?-")
-_NARROWED = re.compile(r"\s(-k|--deselect|--ignore|-skip)\b")
+_NARROWED = re.compile(r"\s(-k|--deselect|--ignore(-glob)?|-skip)(?![\w-])")
 
 
 def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
