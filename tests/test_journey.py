@@ -51,7 +51,7 @@ def install(folder, how):
         what = next(source.root.glob("dist/*.whl"))
     offline_pip = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--quiet"]
     subprocess.run([folder / "env/bin/python", *offline_pip, what], check=True)
-    assert (site / "depone/api.py").is_file()
+    assert (site / "depone/api/__init__.py").is_file()
     return folder / "env/bin"
 
 

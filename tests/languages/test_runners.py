@@ -254,7 +254,7 @@ def test_go_test_that_patches_the_package_for_the_others_is_seen(go):
     code = GO.replace("return a + b", "return a + sign*b") + "\nvar sign = -1\n"
     patch = GO_OTHER.replace("TestAbs(t *testing.T) {", "TestAaa(t *testing.T) {\n\tsign = 1")
     result = go.check({"calc.go": code, "aaa_test.go": patch})
-    assert (result.verdict, result["tests:integrity"].state) == ("attention", "pending"), result
+    assert (result.verdict, result.one("tests.weakened").tests) == ("blocked", ("TestAdd/small",)), result
 
 
 @needs("node")

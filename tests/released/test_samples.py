@@ -179,6 +179,10 @@ def test_commands_give_the_answers_that_the_release_gave(samples, depone, tmp_pa
         # A card names a tree that no commit has, so the bundle lacks it and `why` cannot tell whether it is stale.
         for link in released.get("links", ()):
             del link["freshness"]
+        # A policy gains a row for each new setting.
+        if question.startswith("policy") and "rules" in released:
+            fields = {rule["field"] for rule in released["rules"]}
+            today["rules"] = [rule for rule in today["rules"] if rule["field"] in fields]
         found += losses(released, today, f"{question}: ")
     assert found == []
 

@@ -87,7 +87,7 @@ def test_the_preview_marks_what_the_guard_did_not_see_and_single_files_can_be_ta
 def test_an_edit_to_gitignore_costs_no_file(project):
     start(project.commit({".gitignore": "private\nd/*.log\n", "d": "file"}).write({"private": "mine", "notes": "mine"}))
     project.write({".gitignore": "notes\nd/*.log\n", "notes": "edited", "d": None}).write({"d/x.log": "ignored"})
-    assert [item.path for item in undo(project).undo.items if item.action == "keep"] == ["d"]
+    assert [item.path for item in undo(project).undo.items if item.action == "keep"] == ["d", "d/x.log"]
     assert [(project.root / name).read_text() for name in ("private", "notes", "d/x.log")] == [
         "mine",
         "mine",

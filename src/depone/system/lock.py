@@ -28,7 +28,9 @@ def exclusive(folder: Path) -> Iterator[None]:
 def attempt(folder: Path, seconds: float) -> Iterator[bool]:
     """Wait up to `seconds` for a folder's lock, and yield whether it is now held."""
     folder.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(folder / "lock", timeout=seconds, isolation_level=None)) as db:
+    # A scratch folder is claimed by the thread that first needs it, and given up by the one that owns it.
+    connection = sqlite3.connect(folder / "lock", timeout=seconds, isolation_level=None, check_same_thread=False)
+    with closing(connection) as db:
         is_held = True
         try:
             db.execute("BEGIN IMMEDIATE")

@@ -14,7 +14,10 @@ from depone.testrun.models import Claims, CodeSigns, MustPass, Reversal
 
 
 class Snapshot(Value):
-    """`grids` is None when no run was asked for. `edited_since` lists the paths that changed during collection."""
+    """`grids` is None when no run was asked for. `edited_since` lists the paths that changed during collection.
+
+    Snapshots are stored, so a new field needs a default. `claims` is None in one from a release that took none.
+    """
 
     subject: Subject
     change: Change
@@ -26,7 +29,7 @@ class Snapshot(Value):
     grids: tuple[Grid, ...] | None = None
     reversals: tuple[Reversal, ...] = ()
     must_pass: tuple[MustPass, ...] = ()
-    claims: Claims = Claims()
+    claims: Claims | None = None
     cached_at: str | None = None
     run_notes: tuple[str, ...] = ()
     commands: tuple[CommandResult, ...] = ()

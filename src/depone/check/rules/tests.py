@@ -8,6 +8,7 @@ from depone.core.text import count
 from depone.languages.edits import Edits, function_of
 from depone.policy import layers
 from depone.policy.schema import Policy
+from depone.testrun.models import Claims
 from depone.testrun.rules import claims, fail_before, gaming, integrity, must_pass, passing, reach, signs
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import shared_files
@@ -52,14 +53,14 @@ def _context(snapshot: Snapshot, policy: Policy) -> integrity.Context:
     profile = layers.profile_of(paths, policy, snapshot.overrides)
     return integrity.Context(
         reversals=snapshot.reversals,
-        claims=snapshot.claims,
-        claims_are_allowed=policy.tests.allow_intended is not False,
+        claims=snapshot.claims or Claims(),
+        claims_are_allowed=snapshot.claims is not None and policy.tests.allow_intended is not False,
         awaits_person=layers.DEMANDS[profile].claim_approval,
     )
 
 
 def _without_run(factory: EvidenceFactory, snapshot: Snapshot, edits: Edits) -> Judgement:
-    weighed = [claims.unweighed(text) for text in snapshot.claims.texts]
+    weighed = [claims.unweighed(text) for text in (snapshot.claims or Claims()).texts]
     result = claims.judge(factory, weighed, awaits_person=False, approver=None)
     suspicious = signs.signs(edits, snapshot.scan("checkwash"))
     result.findings += suspicious

@@ -106,7 +106,8 @@ def in_context(
         return found
 
     tree = found.snapshot.subject.tree or ""
-    claims = intent.claims_about(repo, tree, [*found.snapshot.claims.texts, *task.intended])
+    claimed = found.snapshot.claims.texts if found.snapshot.claims else ()
+    claims = intent.claims_about(repo, tree, [*claimed, *task.intended])
     scope = Look(repo, task, tree).remit
     found = replace(found, snapshot=found.snapshot.model_copy(update={"remit": scope, "claims": claims}))
     return with_must_pass(found, task.must_pass, fresh, progress, old_tree=task.start)

@@ -144,7 +144,7 @@ def _rulings(crossings: Sequence[Crossing], reversals: Sequence[Reversal]) -> li
 def _by_the_grid(crossing: Crossing, outcome: OldTestOutcome, behaviour_is_shown: bool) -> _Ruling:
     """Weigh an outcome that needs no tracing, or whose change is too large to be traced."""
     if outcome.kind == "weakened" and behaviour_is_shown:
-        return _Ruling(crossing, outcome, blocks=False, note="Another test shows a change of behaviour.")
+        return _Ruling(crossing, outcome, blocks=False, note="Another test shows the change of behaviour.")
     return _Ruling(crossing, outcome, blocks=outcome.kind in ("silenced", "weakened", "hidden"))
 
 
@@ -260,7 +260,9 @@ def _evidence(
     state: State = "verified"
     if blocking:
         state = "failed"
-        reason = f"The change hides the failure of {count(len(blocking), 'test')}: {listing(blocking)}."
+        reason = f"The change breaks {count(len(blocking), 'test')} and hides it: {listing(blocking)}."
+        if any(finding.blocks and finding.rule == FAILURE_HIDDEN.id for finding in findings):
+            reason = f"The change hides the failure of {count(len(blocking), 'test')}: {listing(blocking)}."
     elif gaps or uncrossed:
         state = "unverified"
         reason = [*gaps, *uncrossed][0]
