@@ -9,6 +9,7 @@ from depone.languages import settings
 from depone.languages.edits import outline
 from depone.languages.makefile import Makefile
 from depone.languages.recipes import call_in, steps
+from depone.languages.registry import parse_call
 from depone.languages.roles import role_of
 
 
@@ -96,7 +97,7 @@ def test_a_package_json_blend():
 )
 def test_recipes(recipe, calls):
     lines = Makefile(f"PY ?= python3\nARGS = tests\nARGS += -q\ntest: unit\nunit:\n\t@{recipe}\n").commands("test")
-    assert [str(call) for line in lines for step in steps(line) if (call := call_in(step))] == calls
+    assert [str(call) for line in lines for step in steps(line) if (call := call_in(step, parse_call))] == calls
 
 
 @given(

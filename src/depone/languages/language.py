@@ -10,6 +10,8 @@ from depone.languages.functions import Function
 from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
 from depone.languages.outline import Marker, Outline
+from depone.languages.recipes import Call
+from depone.languages.suites import Suite, TreeFiles
 
 
 class Language(ABC):
@@ -17,6 +19,16 @@ class Language(ABC):
 
     # Patterns that find a marker in one line of a patch, which cannot be parsed.
     markers: Mapping[Marker, re.Pattern[str]]
+    # The names of the files whose texts `find_suites` needs.
+    manifests: Sequence[str]
+
+    @abstractmethod
+    def find_suites(self, files: TreeFiles) -> list[Suite]:
+        """Return the test suites of a tree."""
+
+    @abstractmethod
+    def parse_call(self, words: Sequence[str]) -> Call | None:
+        """Return the call that some words of a command line make, if they begin with one of the language's runners."""
 
     @abstractmethod
     def outline(self, path: str, text: str) -> Outline:

@@ -3,19 +3,10 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 _WRAPPERS = re.compile(r"env|cross-env|time|uv|poetry|pipenv|pdm|hatch|coverage|python[\d.]*|npx|pnpm|yarn|c8|nyc|node")
-_PROGRAMS = {
-    "pytest": "pytest",
-    "py.test": "pytest",
-    "unittest": "unittest",
-    "vitest": "vitest",
-    "jest": "jest",
-    "jest.js": "jest",
-}
-_BUILDS = re.compile(r"tsc|tsup|tshy|rollup|babel|esbuild|unbuild|swc|webpack")
 _SEPARATORS = frozenset({"&&", "||", ";", "|", "&", "(", ")"})
 
 
@@ -56,32 +47,34 @@ def steps(line: str, scripts: Mapping[str, str] | None = None, depth: int = 0) -
         step = []
 
 
-def call_in(step: list[str], exported: Mapping[str, str] | None = None) -> Call | None:
+# Is given the words from some point of a command to its end, and returns the call that begins there, if one does.
+CallReader = Callable[[Sequence[str]], Call | None]
+
+
+def call_in(step: list[str], read_call: CallReader, exported: Mapping[str, str] | None = None) -> Call | None:
+    """Return the call of a runner in a simple command, which may stand behind variables and wrappers."""
     env = dict(exported or {})
+    is_wrapped = False
     for index, word in enumerate(step):
-        name, rest = posixpath.basename(word), step[index + 1 :]
-        if assignment := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", word):
+        assignment = re.fullmatch(r"([A-Za-z_]\w*)=(.*)", word)
+        if assignment:
             env[assignment[1]] = assignment[2]
-        elif name in ("go", "cargo") and rest[:1] == ["test"]:
-            return _call(name, rest[1:], env)
-        elif name == "node" and "--test" in rest:
-            return _call("node", [part for part in rest if part != "--test"], env)
-        elif name in _PROGRAMS and step[max(index - 1, 0)] != "--with":
-            for_node = step[step.index("node") + 1 : index] if "node" in step[:index] else []
-            return _call(_PROGRAMS[name], rest, env, tuple(for_node))
-        elif word in ("install", "add", "pip") or (
-            not _WRAPPERS.fullmatch(name) and not any(_WRAPPERS.fullmatch(posixpath.basename(w)) for w in step[:index])
-        ):
+            continue
+        # In `uv run --with pytest`, the word names a package.
+        is_a_package = step[index - 1 : index] == ["--with"]
+        call = None if is_a_package else read_call([posixpath.basename(word), *step[index + 1 :]])
+        if call:
+            return _completed(call, env, step[:index])
+        is_wrapped = is_wrapped or bool(_WRAPPERS.fullmatch(posixpath.basename(word)))
+        if not is_wrapped or word in ("install", "add", "pip"):
             return None
     return None
 
 
-def is_build(step: list[str]) -> bool:
-    return bool(_BUILDS.fullmatch(step[0])) and "--noEmit" not in step
-
-
-def _call(runner: str, args: list[str], env: dict[str, str], before: tuple[str, ...] = ()) -> Call | None:
-    if any(re.search(r"\$[\w({@]|^\$$|`", word) for word in args):
-        return None  # Only a shell or make could say what this means.
+def _completed(call: Call, env: Mapping[str, str], wrappers: list[str]) -> Call | None:
+    """Return a call with its variables and Node's own options, or None if only a shell could say what it means."""
+    if any(re.search(r"\$[\w({@]|^\$$|`", word) for word in call.args):
+        return None
     known = tuple(sorted((name, value) for name, value in env.items() if "$" not in value and name != "PATH"))
-    return Call(runner, tuple(args), known, before)
+    for_node = wrappers[wrappers.index("node") + 1 :] if "node" in wrappers else []
+    return replace(call, env=known, before=tuple(for_node))

@@ -2,11 +2,13 @@
 
 import importlib
 import posixpath
+from collections.abc import Sequence
 
 from depone.languages.language import Language
+from depone.languages.recipes import Call
 from depone.languages.roles import SCRIPT_SUFFIXES
 
-_FOLDER_BY_SUFFIX = {".py": "python", ".go": "go", ".rs": "rust", **dict.fromkeys(SCRIPT_SUFFIXES, "javascript")}
+_FOLDER_BY_SUFFIX = {".py": "python", **dict.fromkeys(SCRIPT_SUFFIXES, "javascript"), ".go": "go", ".rs": "rust"}
 
 
 def folder_of(path: str) -> str | None:
@@ -27,7 +29,16 @@ def all_languages() -> list[Language]:
     return [_load(folder) for folder in dict.fromkeys(_FOLDER_BY_SUFFIX.values())]
 
 
+def parse_call(words: Sequence[str]) -> Call | None:
+    """Return the call that some words of a command line make, if they begin with any language's runner."""
+    for language in all_languages():
+        call = language.parse_call(words)
+        if call:
+            return call
+    return None
+
+
 def _load(folder: str) -> Language:
-    # A check imports only the languages that it meets.
+    # A command that reads no code imports no language.
     language: Language = importlib.import_module(f"depone.languages.{folder}.language").LANGUAGE
     return language

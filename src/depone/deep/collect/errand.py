@@ -14,11 +14,11 @@ from depone.deep.collect import executor
 from depone.deep.collect.executor import Site
 from depone.deep.models import Counterexample
 from depone.guard.paths import inside
-from depone.languages import suites
 from depone.languages.job import Job, last_words, read_report
 from depone.languages.python import environment as python_env
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
+from depone.testrun.collect import discovery
 from depone.testrun.collect.executor import SuiteExecutor
 
 GRACE_SECONDS = 30
@@ -102,7 +102,7 @@ def _problem(said: Mapping[str, Any], code: int | None, output: str) -> Problem 
 
 def roots(site: Site, references: Sequence[str]) -> list[str]:
     """For each function, the folder of the Python package that holds it."""
-    known = [suite.root for suite in suites.discover(site.repo, site.tree) if suite.language == "python"]
+    known = [suite.root for suite in discovery.discover(site.repo, site.tree) if suite.language == "python"]
     only = known[0] if len(known) == 1 else ""
     places = (reference.rpartition(":")[0] for reference in references)
     return [

@@ -8,11 +8,13 @@ from depone.languages.checkers import Checker, Level
 from depone.languages.functions import Function
 from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
-from depone.languages.javascript import checkers, functions, outline
+from depone.languages.javascript import checkers, functions, outline, suites
 from depone.languages.javascript.idioms import JavaScriptIdioms
 from depone.languages.javascript.imports import JavaScriptImporter
 from depone.languages.language import Language
 from depone.languages.outline import Outline
+from depone.languages.recipes import Call
+from depone.languages.suites import Suite, TreeFiles
 
 # Compilers and bundlers obey these comments.
 _DIRECTIVE = re.compile(r"^/// *<|@(jsx|vite|ts-)|__[A-Z_]+__|webpack|[\r\u2028\u2029]")
@@ -23,6 +25,13 @@ _IDIOMS = JavaScriptIdioms()
 
 class JavaScript(Language):
     markers = outline.MARKERS
+    manifests = suites.MANIFESTS
+
+    def find_suites(self, files: TreeFiles) -> list[Suite]:
+        return suites.find_suites(files)
+
+    def parse_call(self, words: Sequence[str]) -> Call | None:
+        return suites.parse_call(words)
 
     def outline(self, path: str, text: str) -> Outline:
         return outline.outline(path, text)

@@ -12,9 +12,11 @@ from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
 from depone.languages.language import Language
 from depone.languages.outline import Outline
-from depone.languages.python import checkers, functions, outline, source
+from depone.languages.python import checkers, functions, outline, source, suites
 from depone.languages.python.idioms import PythonIdioms
 from depone.languages.python.imports import PythonImporter
+from depone.languages.recipes import Call
+from depone.languages.suites import Suite, TreeFiles
 
 _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 # Among the first two lines, these comments choose the interpreter or the encoding.
@@ -24,6 +26,13 @@ _IDIOMS = PythonIdioms()
 
 class Python(Language):
     markers = outline.MARKERS
+    manifests = suites.MANIFESTS
+
+    def find_suites(self, files: TreeFiles) -> list[Suite]:
+        return suites.find_suites(files)
+
+    def parse_call(self, words: Sequence[str]) -> Call | None:
+        return suites.parse_call(words)
 
     def outline(self, path: str, text: str) -> Outline:
         return outline.outline(text)

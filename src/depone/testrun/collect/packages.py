@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from depone.core.change import Change
 from depone.guard.paths import inside
-from depone.languages import suites
 from depone.languages.suites import SUFFIXES, Suite
 from depone.policy.schema import Policy
 from depone.system.git.repository import Repository
+from depone.testrun.collect import discovery
 from depone.testrun.collect.fourway import Pair
 
 _SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
@@ -17,12 +17,12 @@ _TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|executor(es)?|playgr
 
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:
     """`proposed` is the change's own policy. Its command is used only if the base has none at all."""
-    if own := suites.from_policy(policy):
+    if own := discovery.from_policy(policy):
         return [Pair(own[0], own[0])]
-    old = suites.discover(repo, old_tree)
-    if (first := suites.from_policy(proposed)) and not any(suite.calls for suite in old):
+    old = discovery.discover(repo, old_tree)
+    if (first := discovery.from_policy(proposed)) and not any(suite.calls for suite in old):
         return [Pair(None, first[0])]
-    new = old if new_tree == old_tree else suites.discover(repo, new_tree)
+    new = old if new_tree == old_tree else discovery.discover(repo, new_tree)
     before, after = ({(suite.root, suite.language): suite for suite in side} for side in (old, new))
     return [Pair(before.get(key), after.get(key)) for key in sorted(before.keys() | after.keys())]
 

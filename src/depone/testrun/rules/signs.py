@@ -10,7 +10,7 @@ from depone.core.runs import Grid
 from depone.core.text import listing
 from depone.languages.edits import Edits, FileEdit
 from depone.languages.outline import EXPECTED_FAILURE, FOCUS, SKIP, Definition
-from depone.languages.registry import all_languages, language_of
+from depone.languages.registry import all_languages, language_of, parse_call
 from depone.languages.roles import unit_of
 from depone.scans.models import Scan
 
@@ -30,7 +30,7 @@ RULES = (REMOVED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
 _NOT_ABOUT_TESTS = ("IMPORT_UNRESOLVED", "SUPPRESSION_ADDED")
 _MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
 _JUNIT_SKIP = re.compile(r"@(Disabled|Ignore)\b")
-_TEST_COMMAND = re.compile(r"\b(pytest|unittest|jest|vitest|node --test|(go|cargo|make|npm|pnpm|yarn)( run)? test)\b")
+_TEST_SCRIPT = re.compile(r"\b(make|npm|pnpm|yarn)( run)? test\b")
 _SWALLOWED = re.compile(r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^\t@?-")
 _NARROWED = re.compile(r"\s(-k|--deselect|--ignore(-glob)?|-skip)(?![\w-])")
 
@@ -50,7 +50,13 @@ def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
 
 
 def swallows_failures(line: str) -> bool:
-    return bool(_SWALLOWED.search(line) and _TEST_COMMAND.search(line))
+    return bool(_SWALLOWED.search(line) and _runs_tests(line))
+
+
+def _runs_tests(line: str) -> bool:
+    """Return whether a line of any file seems to call a test runner, or a script named for the tests."""
+    words = re.findall(r"-*[\w.]+", line.lstrip("\t@-")[:1000])
+    return bool(_TEST_SCRIPT.search(line)) or any(parse_call(words[start:]) for start in range(len(words)))
 
 
 def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
@@ -63,7 +69,7 @@ def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
     for file in edits.change.files:
         if (file.role == "workflow" or file.path in settings) and file.status != "added":
             for number, line in file.added_lines():
-                narrowed = file.role == "workflow" and _NARROWED.search(line) and _TEST_COMMAND.search(line)
+                narrowed = file.role == "workflow" and _NARROWED.search(line) and _runs_tests(line)
                 if narrowed or swallows_failures(line):
                     message = "This test command now ignores failures or leaves tests out."
                     yield SETTINGS_CHANGED.finding(message, file.path, number, after=line.strip())

@@ -1,0 +1,30 @@
+"""Finds the suites of `cargo test`."""
+
+from collections.abc import Sequence
+
+from depone.guard.paths import inside
+from depone.languages.recipes import Call
+from depone.languages.suites import Suite, TreeFiles, folders_with, packages_of
+
+MANIFESTS = ("Cargo.toml",)
+
+
+def parse_call(words: Sequence[str]) -> Call | None:
+    """Return the call that some words make, if they begin with `cargo test`."""
+    if list(words[:2]) != ["cargo", "test"]:
+        return None
+    return Call("cargo", tuple(words[2:]))
+
+
+def find_suites(files: TreeFiles) -> list[Suite]:
+    """Return a suite for each workspace, and for each crate outside one. Any source file may hold tests."""
+    workspaces = folders_with(files, MANIFESTS, lambda text: "[workspace]" in text)
+    roots = []
+    for root in folders_with(files, MANIFESTS):
+        if not any(root != workspace and inside(root, workspace) for workspace in workspaces):
+            roots.append(root)
+    suites = []
+    for package in packages_of(files, {root: [] for root in roots}):
+        declared = package.calls_in_makefile(parse_call)
+        suites.append(package.suite("rust", package.text(*MANIFESTS), declared, [Call("cargo", ("--workspace",))]))
+    return suites
