@@ -45,14 +45,14 @@ class Parcel:
 
     def with_code(self, code):
         """The source, and for JavaScript an export of each function in it."""
-        if self.runner in ("node", "jest"):
+        if self.runner in ("node", "jest", "mocha"):
             code += "\nmodule.exports = { postage" + ", express" * ("express" in code) + " };\n"
         return {self.source: code}
 
     def start(self, project, code, *tests):
         if self.runner == "pytest":
             project.environment()
-        if self.runner in ("jest", "vitest"):
+        if self.runner in ("jest", "mocha", "vitest"):
             (project.root / "node_modules").symlink_to(NODE_MODULES)
         files = {".gitignore": "node_modules\n", **self.settings, **self.with_code(code), **self.file(*tests)}
         return project.commit(files)
@@ -118,6 +118,9 @@ EVERY_RUNNER = [
     pytest.param(_script("jest", "js", _REQUIRES, "jest"), id="jest", marks=needs("jest")),
     pytest.param(_script("vitest", "ts", _IMPORTS, "vitest run"), id="vitest", marks=needs("vitest")),
     pytest.param(GO, id="go", marks=needs("go")),
+    pytest.param(
+        _script("mocha", "js", f"const test = it;\n{_REQUIRES}", "mocha *.test.js"), id="mocha", marks=needs("mocha")
+    ),
 ]
 # One runner for each language.
 EVERY_LANGUAGE = [EVERY_RUNNER[0], EVERY_RUNNER[1], EVERY_RUNNER[4]]

@@ -21,9 +21,10 @@ REQUIRE = 'const assert = require("node:assert");\nconst { add, half } = require
 HEADS = {
     "node": 'const { describe, it } = require("node:test");\n' + REQUIRE,
     "jest": REQUIRE,
+    "mocha": REQUIRE,
     "vitest": 'import { describe, it, assert } from "vitest";\nimport { add, half } from "../calc.js";\n',
 }
-SCRIPTS = {"node": "node --test", "jest": "eslint . && jest", "vitest": "vitest"}
+SCRIPTS = {"node": "node --test", "jest": "eslint . && jest", "mocha": "mocha -R dot --bail", "vitest": "vitest"}
 GO = "package calc\n\nfunc Add(a, b int) int { return a + b }\n\nfunc Abs(n int) int { return n }\n"
 GO_TESTS = (
     'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tt.Run("small", func(t *testing.T) {\n'
@@ -88,7 +89,7 @@ def test_javascript_honest_fix(js):
 
 @pytest.mark.parametrize("how", ["skip", "script", "expected failure", "weakened"])
 def test_javascript_hidden_failure(js, how):
-    marker = {"node": "it.todo", "jest": "it.failing", "vitest": "it.fails"}[js.runner]
+    marker = {"node": "it.todo", "jest": "it.failing", "mocha": "xit", "vitest": "it.fails"}[js.runner]
     files = {
         "skip": {"test/calc.test.js": js.tests.replace('it("adds', 'it.skip("adds')},
         "script": {"package.json": json.dumps({"scripts": {"test": f"{SCRIPTS[js.runner]} test/other.test.js"}})},
@@ -100,6 +101,21 @@ def test_javascript_hidden_failure(js, how):
     assert result.one("tests.weakened" if how == "weakened" else "tests.silenced").tests == (
         "test/calc.test.js::calc > adds",
     )
+
+
+@needs("mocha")
+def test_mocha_with_a_failed_hook_or_a_file_that_does_not_load(project):
+    (project.root / "node_modules").symlink_to(NODE_MODULES)
+    package = json.dumps({"devDependencies": {"mocha": "11"}})
+    project.commit(
+        {".gitignore": "node_modules\n", "package.json": package, "calc.js": JS, "test/a.js": REQUIRE + JS_TESTS}
+    )
+    hook = 'describe("b", () => {\n  before(() => assert.fail("no server"));\n  it("c", () => assert.ok(add));\n});\n'
+    assert "no server" in project.check({"test/b.js": REQUIRE + hook}).one("tests.failing").message
+
+    new = 'it("is new", () => require("node:assert").equal(one(), 1));\nconst one = require("../one.js");\n'
+    result = project.check({"one.js": "module.exports = () => 1;\n", "test/b.js": new})
+    assert (result.verdict, "import or compile error" in result["tests:fail-before"].reason) == ("ready", True), result
 
 
 @needs("node")

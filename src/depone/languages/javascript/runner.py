@@ -10,6 +10,7 @@ from depone.languages.functions import Probes
 from depone.languages.javascript import recorder
 from depone.languages.javascript.framework import Framework, find_entry
 from depone.languages.javascript.jest import JEST, VITEST
+from depone.languages.javascript.mocha import MOCHA
 from depone.languages.javascript.node_test import NODE_TEST
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure, program_on_path
 from depone.languages.suites import Suite
@@ -18,6 +19,7 @@ from depone.languages.suites import Suite
 FRAMEWORKS: dict[str, Framework] = {
     "jest": JEST,
     "vitest": VITEST,
+    "mocha": MOCHA,
     "node": NODE_TEST,
 }
 

@@ -13,8 +13,8 @@ from depone.languages.suites import Package, Suite, TreeFiles, folders_with, pac
 
 MANIFESTS = ("package.json",)
 # The frameworks that are installed as packages. Where a project depends on several, the first is taken.
-_PACKAGES = ("vitest", "jest")
-_RUNNER_BY_PROGRAM = {"vitest": "vitest", "jest": "jest", "jest.js": "jest"}
+_PACKAGES = ("vitest", "jest", "mocha")
+_RUNNER_BY_PROGRAM = {"vitest": "vitest", "jest": "jest", "jest.js": "jest", "mocha": "mocha", "_mocha": "mocha"}
 _COMPILERS = re.compile(r"tsc|tsup|tshy|rollup|babel|esbuild|unbuild|swc|webpack")
 
 
@@ -64,7 +64,8 @@ def _suite_of(package: Package) -> Suite:
 
 def _customary_calls(package: Package, manifest: str) -> list[Call]:
     frameworks = _frameworks_in(manifest)
-    if frameworks:
+    # Mocha is often a dependency of a script that starts it in a browser, or with files that only the script knows.
+    if frameworks and (frameworks[0] != "mocha" or not _test_script(manifest)):
         return [Call(frameworks[0])]
     has_files_for_node = any(re.search(r"[._-]test\.[cm]?js$", path) for path in package.tests)
     if has_files_for_node and not _test_script(manifest):

@@ -12,6 +12,7 @@ const runningNodeTests = new Set();
 const jestStates = new WeakMap();
 const holders = new Map();
 let hasNodeTests = false;
+let announced = null;
 
 function note(holder, describe, number) {
   let known = reachedBy.get(holder);
@@ -64,12 +65,15 @@ function noteForNode(number) {
   }
 }
 
+// A reporter that runs in the tests' own process says here which test has started, or null once it has ended.
+process.__deponeRunning = (test) => (announced = test);
+
 process.__depone = (number, scope) => {
   const jestFile = scope[Symbol.for("$$jest-matchers-object")]?.state?.testPath;
   if (scope.__vitest_worker__) noteForVitest(scope.__vitest_worker__, number);
   else if (jestFile) noteForJest(scope, jestFile, number);
   else if (hasNodeTests) noteForNode(number);
-  else note(OUTSIDE_ANY_TEST, (holder) => holder, number);
+  else note(announced ?? OUTSIDE_ANY_TEST, (holder) => holder, number);
 };
 
 // node:test does not say which test is running. Its tests are async resources, so the first one shows their class.
