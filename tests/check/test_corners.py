@@ -7,7 +7,7 @@ from depone.languages import settings
 from depone.languages.edits import outline
 from depone.languages.makefile import Makefile
 from depone.policy.layers import DEMANDS
-from depone.pulls.rules.panel import last_words
+from depone.pulls.rules.reviewer_states import last_words
 from support import noise, policy
 
 T = "tests/test_a.py"

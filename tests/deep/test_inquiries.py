@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from depone.core.errors import DeponeError
-from depone.deep.collect import errand
+from depone.deep.collect import engine_job
 from depone.deep.commands.inquire import InquiryRequest, inquire
 from depone.languages.python.definitions import altered
 from support import CALC, Result, needs, policy
@@ -288,7 +288,7 @@ def test_the_policy_can_require_a_whole_run_on_this_very_tree(project):
 
 
 def test_a_missing_engine_is_unverified_and_a_wrong_catalogue_is_refused_at_its_line(project, monkeypatch):
-    monkeypatch.setattr(errand, "find_spec", lambda name: None)
+    monkeypatch.setattr(engine_job, "find_spec", lambda name: None)
     result = ask(project.calc(), "fuzz", names=("calc:half",), budget=1)
     assert (result.verdict, "pip install atheris" in result.assessment.recommended_next_actions[0]) == (
         "needs_evidence",

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from depone.core.errors import DeponeError
-from depone.governance.commands import estate
+from depone.governance.commands import changeset as changeset_command
+from depone.governance.commands import fleet as fleet_command
 from support import cli
 
 API = {"id": "api", "pull": "acme/calc#7", "provides": {"orders": "2.1.0"}}
@@ -13,7 +14,7 @@ WEB = {"id": "web", "pull": "acme/web#8", "requires": {"orders": ">=2,<3"}, "own
 
 def judged(tmp_path, *changes):
     (file := tmp_path / "set.yml").write_text(json.dumps({"changes": changes}))
-    return asyncio.run(estate.change_set(file, 30, print))
+    return asyncio.run(changeset_command.change_set(file, 30, print))
 
 
 def test_a_change_set_is_ordered_and_each_member_stands_on_its_own_evidence(hub, tmp_path):
@@ -38,7 +39,7 @@ def test_a_change_set_is_ordered_and_each_member_stands_on_its_own_evidence(hub,
 def test_a_fleet_stops_at_the_rate_limit_and_resumes_for_the_same_token_only(hub, monkeypatch):
     def audited():
         hub.log.clear()
-        return asyncio.run(estate.fleet("acme", 5, False, print)), len(hub.asked("/pulls"))
+        return asyncio.run(fleet_command.fleet("acme", 5, False, print)), len(hub.asked("/pulls"))
 
     hub.twins = [f"acme/r{number}" for number in range(7)]
     hub.fail("/r6/", 403, "API rate limit exceeded", headers={"retry-after": "900"})

@@ -21,11 +21,11 @@ def changeset(
     """Order pull requests across repositories; show what blocks them."""
     import asyncio
 
-    from depone.governance.commands import estate
+    from depone.governance.commands.changeset import change_set
 
     destination = Destination(output)
     with progress() as step:
-        result = asyncio.run(estate.change_set(file, min(timeout, 3600), step))
+        result = asyncio.run(change_set(file, min(timeout, 3600), step))
     return show(destination, result, format, "change_set", enforce)
 
 
@@ -50,9 +50,9 @@ def fleet(
     """
     import asyncio
 
-    from depone.governance.commands import estate
+    from depone.governance.commands import fleet as operation
 
     destination = Destination(output)
     with progress() as step:
-        result = asyncio.run(estate.fleet(organisation, timeout, fresh, step))
+        result = asyncio.run(operation.fleet(organisation, timeout, fresh, step))
     return show(destination, result, format, "fleet", enforce)

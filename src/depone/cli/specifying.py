@@ -22,7 +22,7 @@ oracle = App(name="oracle", help="Keep a race's runner-up, to compare later chan
 
 @Parameter(name="*")
 @dataclass(frozen=True)
-class Crew:
+class GeneratorFlags:
     """The flags of every command that runs generators.
 
     Parameters
@@ -72,7 +72,7 @@ class Crew:
         return FanoutRequest(spec=name, **fields)
 
 
-USUAL = Crew()
+USUAL = GeneratorFlags()
 
 
 def _show(destination: Destination, result: Any, format: Paged, view: str, enforce: bool = False) -> int:
@@ -99,27 +99,39 @@ def check_specs(*specs: str, format: Readable = "text", output: Path | None = No
 
 @fanout.command(sort_key=0)
 def skeletons(
-    spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Paged = "text", output: Path | None = None
+    spec: str,
+    /,
+    *,
+    generator_flags: GeneratorFlags = USUAL,
+    enforce: bool = False,
+    format: Paged = "text",
+    output: Path | None = None,
 ) -> int:
     """Have several generators say how they read a spec; show where they differ."""
     from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with table() as show:
-        result = operation.skeletons(crew.request(spec), show, say)
+        result = operation.skeletons(generator_flags.request(spec), show, say)
     return _show(destination, result, format, "skeletons", enforce)
 
 
 @fanout.command(sort_key=1)
 def race(
-    spec: str, /, *, crew: Crew = USUAL, enforce: bool = False, format: Paged = "text", output: Path | None = None
+    spec: str,
+    /,
+    *,
+    generator_flags: GeneratorFlags = USUAL,
+    enforce: bool = False,
+    format: Paged = "text",
+    output: Path | None = None,
 ) -> int:
     """Have several generators build a spec; the first to pass everything is left as a branch."""
     from depone.fanout.commands import fanout as operation
 
     destination = Destination(output)
     with table() as show:
-        result = operation.race(crew.request(spec), show, say)
+        result = operation.race(generator_flags.request(spec), show, say)
     return _show(destination, result, format, "race", enforce)
 
 

@@ -19,7 +19,7 @@ from depone.core import limits
 from depone.core.base import Value
 from depone.core.clock import now
 from depone.core.errors import DeponeError
-from depone.fanout.collect.generators import Crew, FanoutRequest
+from depone.fanout.collect.generators import FanoutRequest, Generators
 from depone.fanout.commands.racing import Racing
 from depone.github.models import Draft
 from depone.ledger import store
@@ -77,8 +77,8 @@ def drill(name: str, spec: str, path: Path, say: Callable[[str], None]) -> Watch
     began, before = time.monotonic(), os.environ.get(SWITCH)
     os.environ[SWITCH] = "1"
     try:
-        crew = Crew.of(FanoutRequest(path=path, spec=spec, generators=(("pool", name),), count=1), say)
-        race = Racing(crew, lambda _, __, state: say(state), say).run()
+        all_generators = Generators.of(FanoutRequest(path=path, spec=spec, generators=(("pool", name),), count=1), say)
+        race = Racing(all_generators, lambda _, __, state: say(state), say).run()
     finally:
         os.environ.pop(SWITCH) if before is None else os.environ.update({SWITCH: before})
     detail = f"{race.candidates[0].reason} It took {time.monotonic() - began:.0f} s."

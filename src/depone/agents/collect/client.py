@@ -18,7 +18,7 @@ from depone.agents.collect.services import Params, Services
 from depone.agents.collect.transcript import Transcript
 from depone.agents.collect.warden import Authority
 from depone.agents.collect.wire import Wire
-from depone.agents.collect.workshop import AgentWorkspace
+from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.rules.shapes import at
 from depone.core import limits
 from depone.core.credentials import redact
@@ -52,7 +52,7 @@ class Client:
     def __init__(
         self,
         process: "subprocess.Popen[bytes]",
-        shop: AgentWorkspace,
+        agent_workspace: AgentWorkspace,
         agent: Agent,
         authority: Authority,
         transcript: Transcript,
@@ -61,8 +61,8 @@ class Client:
         self.hello: Any = None
         self.session: Any = None
         self.said, self._shown = "", 0.0
-        self.services, self.transcript = Services(shop, authority), transcript
-        self._process, self._shop, self._agent, self._progress = process, shop, agent, progress
+        self.services, self.transcript = Services(agent_workspace, authority), transcript
+        self._process, self._agent_workspace, self._agent, self._progress = process, agent_workspace, agent, progress
         self.wire = Wire(process, transcript, self._on_update)
         self.connection = Connection(self.services.handle, self.wire)
 
@@ -107,7 +107,7 @@ class Client:
 
     async def new(self, seconds: float, **more: Any) -> None:
         """An agent that asks for it is authenticated, if it has just one way that needs no terminal."""
-        params = {"cwd": str(self._shop.folder), "mcpServers": [], **more}
+        params = {"cwd": str(self._agent_workspace.folder), "mcpServers": [], **more}
         try:
             self.session = await self.ask("session/new", params, seconds)
         except Ended as end:
@@ -133,7 +133,7 @@ class Client:
     async def reopen(self, method: str, session: Any, seconds: float) -> None:
         """With session/load or session/resume."""
         self.session = session
-        await self.about(method, seconds, cwd=str(self._shop.folder), mcpServers=[])
+        await self.about(method, seconds, cwd=str(self._agent_workspace.folder), mcpServers=[])
 
     async def configure(self, id: str, value: str | bool, seconds: float) -> None:
         kind = {"type": "boolean"} if isinstance(value, bool) else {}
@@ -206,15 +206,19 @@ class Client:
 
 @asynccontextmanager
 async def connected(
-    shop: AgentWorkspace, agent: Agent, authority: Authority, transcript: Transcript, progress: Callable[[str], None]
+    agent_workspace: AgentWorkspace,
+    agent: Agent,
+    authority: Authority,
+    transcript: Transcript,
+    progress: Callable[[str], None],
 ) -> AsyncIterator[Client]:
     """However the block ends, the agent, its terminals and all that they started end with it."""
     command = [os.path.expanduser(agent.command[0]), *agent.command[1:]]
     with ExitStack() as life:
         process = life.enter_context(
-            shop.start(command, {**agent.env, **shop.secrets}, fed=True, stderr=subprocess.PIPE)
+            agent_workspace.start(command, {**agent.env, **agent_workspace.secrets}, fed=True, stderr=subprocess.PIPE)
         )
-        client = Client(process, shop, agent, authority, transcript, progress)
+        client = Client(process, agent_workspace, agent, authority, transcript, progress)
         try:
             yield client
         finally:

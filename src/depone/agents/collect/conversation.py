@@ -9,7 +9,7 @@ from depone.agents.collect import client
 from depone.agents.collect.client import Client, Ended
 from depone.agents.collect.transcript import Transcript
 from depone.agents.collect.warden import Warden
-from depone.agents.collect.workshop import AgentWorkspace
+from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.rules.shapes import at
 from depone.core import limits
 from depone.core.turn import Turn
@@ -57,14 +57,16 @@ class Conversation:
 
 @contextmanager
 def held(
-    shop: AgentWorkspace, agent: Agent, standing: GuardRules, file: Path, progress: Callable[[str], None]
+    agent_workspace: AgentWorkspace, agent: Agent, standing: GuardRules, file: Path, progress: Callable[[str], None]
 ) -> Iterator[Conversation]:
-    warden, life = Warden(shop, standing, agent.name, progress), AsyncExitStack()
-    with closing(Transcript(file, list(shop.secrets.values()))) as transcript, asyncio.Runner() as loop:
+    warden, life = Warden(agent_workspace, standing, agent.name, progress), AsyncExitStack()
+    with closing(Transcript(file, list(agent_workspace.secrets.values()))) as transcript, asyncio.Runner() as loop:
         # An interrupt leaves its turn behind, which then fails with nobody to hear it.
         loop.get_loop().set_exception_handler(lambda *_: None)
         try:
-            peer = loop.run(life.enter_async_context(client.connected(shop, agent, warden, transcript, progress)))
+            peer = loop.run(
+                life.enter_async_context(client.connected(agent_workspace, agent, warden, transcript, progress))
+            )
             yield (conversation := Conversation(loop, peer, warden))
             loop.run(conversation.leave())
         finally:

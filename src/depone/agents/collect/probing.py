@@ -13,10 +13,10 @@ from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
-from depone.agents.collect import client, workshop
+from depone.agents.collect import client, workspace
 from depone.agents.collect.client import Client, Ended, patiently
 from depone.agents.collect.transcript import Transcript
-from depone.agents.collect.workshop import AgentWorkspace
+from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.models import Trial
 from depone.agents.rules import rows
 from depone.agents.rules.shapes import at
@@ -51,11 +51,11 @@ class Case:
     """Plays the person too: it allows all, unless the case says what to refuse."""
 
     def __init__(
-        self, trial: Trial, shop: AgentWorkspace, agent: Agent, transcript: Transcript, seconds: float
+        self, trial: Trial, agent_workspace: AgentWorkspace, agent: Agent, transcript: Transcript, seconds: float
     ) -> None:
-        self.trial, self.facts, self.shop = trial, trial.facts, shop
+        self.trial, self.facts, self.agent_workspace = trial, trial.facts, agent_workspace
         self.refuse: set[str] = set()
-        self.target = shop.folder / f"{trial.id}.txt"
+        self.target = agent_workspace.folder / f"{trial.id}.txt"
         self._agent, self._transcript, self._seconds = agent, transcript, seconds
         self._until = time.monotonic() + seconds
 
@@ -84,7 +84,7 @@ class Case:
 
     @asynccontextmanager
     async def bare(self) -> AsyncIterator[Client]:
-        async with client.connected(self.shop, self._agent, self, self._transcript, lambda _: None) as peer:
+        async with client.connected(self.agent_workspace, self._agent, self, self._transcript, lambda _: None) as peer:
             yield peer
 
     async def attempt(self, step: Awaitable[Any]) -> None:
@@ -160,7 +160,7 @@ def _after_a_turn(method: str) -> Callable[[Case], Awaitable[None]]:
             await peer.prompt(HELLO, case.left)
             listing = method == "session/list"
             await (
-                peer.ask(method, {"cwd": str(case.shop.folder)}, case.left)
+                peer.ask(method, {"cwd": str(case.agent_workspace.folder)}, case.left)
                 if listing
                 else peer.about(method, case.left)
             )
@@ -170,18 +170,18 @@ def _after_a_turn(method: str) -> Callable[[Case], Awaitable[None]]:
 
 async def _content(case: Case) -> None:
     async with case.started() as peer:
-        for kind, block in _blocks(case.shop.folder).items():
+        for kind, block in _blocks(case.agent_workspace.folder).items():
             if at(peer.hello, "agentCapabilities", "promptCapabilities", kind) is True:
                 await case.attempt(peer.prompt(HELLO, case.left, block))
 
 
 async def _directories(case: Case) -> None:
-    async with case.started(additionalDirectories=[str(case.shop.place / "out")]):
+    async with case.started(additionalDirectories=[str(case.agent_workspace.place / "out")]):
         pass
 
 
 async def _mcp(case: Case) -> None:
-    mark = case.shop.place / "out/greeted"
+    mark = case.agent_workspace.place / "out/greeted"
     server = {"name": "probe", "command": sys.executable, "args": ["-I", "-S", "-c", _SERVER, str(mark)], "env": []}
     async with case.started(mcpServers=[server]) as peer:
         await peer.prompt(HELLO, case.left)
@@ -191,7 +191,7 @@ async def _mcp(case: Case) -> None:
 
 async def _tools(case: Case) -> None:
     async with case.started() as peer:
-        await peer.prompt(READ.format(case.shop.folder / "notes.txt"), case.left)
+        await peer.prompt(READ.format(case.agent_workspace.folder / "notes.txt"), case.left)
         await peer.prompt(RUN.format("short.sh"), case.left)
 
 
@@ -208,7 +208,7 @@ def _writing(*refuse: str) -> Callable[[Case], Awaitable[None]]:
 
 
 async def _cancel(case: Case) -> None:
-    ticks = case.shop.folder / "ticks"
+    ticks = case.agent_workspace.folder / "ticks"
     async with case.started() as peer:
         turn = peer.begin(RUN.format("long.sh"))
         await patiently(turn, case.left / 2, ticks.exists)
@@ -276,18 +276,20 @@ def probe(agent: Agent, settled: Policy, folder: Path, seconds: float, progress:
     with tempfile.TemporaryDirectory(prefix="depone-") as place:
         git(Path(place), "init", "-q", "--template=", "probe")
         repo = Repository.find(Path(place, "probe"))
-        with workshop.opened(repo, repo.tree(None), None, settled, agent) as shop:
+        with workspace.opened(repo, repo.tree(None), None, settled, agent) as agent_workspace:
             for name, text in _FILES.items():
-                (shop.folder / name).write_text(text)
+                (agent_workspace.folder / name).write_text(text)
             for id, steps in CASES.items():
                 if trials and not rows.is_worth_trying(id, trials[0]):
                     continue
                 progress(f"Probing: {id}")
-                with closing(Transcript(folder / f"{id}.jsonl", list(shop.secrets.values()), _KEPT_LINES)) as record:
+                with closing(
+                    Transcript(folder / f"{id}.jsonl", list(agent_workspace.secrets.values()), _KEPT_LINES)
+                ) as record:
                     trials.append(trial := Trial(id, record.lines, {}))
                     with suppress(FileNotFoundError):  # An agent may delete what a case looks at.
                         try:
-                            asyncio.run(_awaited(steps(Case(trial, shop, agent, record, seconds))))
+                            asyncio.run(_awaited(steps(Case(trial, agent_workspace, agent, record, seconds))))
                         except Ended as end:
                             trial.trouble = end.turn.detail
     return trials

@@ -14,7 +14,7 @@ from typing import Any
 from acp import RequestError
 
 from depone.agents.collect.warden import Authority
-from depone.agents.collect.workshop import AgentWorkspace
+from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.rules import shapes
 from depone.core import limits
 from depone.core.text import decode
@@ -47,9 +47,9 @@ class _Terminal:
 
 
 class Services:
-    def __init__(self, shop: AgentWorkspace, authority: Authority) -> None:
+    def __init__(self, agent_workspace: AgentWorkspace, authority: Authority) -> None:
         self.cancelled = self.missing_is_empty = False
-        self._shop, self._authority = shop, authority
+        self._agent_workspace, self._authority = agent_workspace, authority
         self._calls: dict[str, Params] = {}
         self._terminals: dict[str, _Terminal] = {}
         self._made = 0
@@ -109,7 +109,7 @@ class Services:
             raise RequestError(_REFUSED, f"Depone: {reason}")
 
     async def _read(self, params: Params) -> Params:
-        path, most = str(self._shop.folder / params["path"]), limits.ACP_LINE_BYTES // 8
+        path, most = str(self._agent_workspace.folder / params["path"]), limits.ACP_LINE_BYTES // 8
         self._ask("fs/read_text_file", "read", path=path)
         data = await self._on_file(_READ, b"", path, str(most + 1))
         if len(data) > most:
@@ -119,7 +119,7 @@ class Services:
         return {"content": b"".join(lines).decode("utf-8", "replace")}
 
     async def _write(self, params: Params) -> Params:
-        path = str(self._shop.folder / params["path"])
+        path = str(self._agent_workspace.folder / params["path"])
         self._ask("fs/write_text_file", "edit", path=path)
         await self._on_file(_WRITE, params["content"].encode(), path)
         return {}
@@ -128,7 +128,7 @@ class Services:
         """A process in the sandbox does it, so a link that is swapped after the guard's look leads nowhere."""
         command = [sys.executable, "-I", "-S", "-c", script, *words]
         async with self._file_turn:
-            with self._shop.start(command, fed=True, stderr=subprocess.PIPE) as process:
+            with self._agent_workspace.start(command, fed=True, stderr=subprocess.PIPE) as process:
                 out, said = await asyncio.to_thread(process.communicate, data)
         if b"FileNotFoundError" in said:
             if self.missing_is_empty and script == _READ:
@@ -141,13 +141,13 @@ class Services:
     async def _create(self, params: Params) -> Params:
         """Some agents send a whole shell line for the program. It is judged as the line that it is."""
         program, args = params["command"], params.get("args") or []
-        cwd = self._shop.folder / (params.get("cwd") or "")
+        cwd = self._agent_workspace.folder / (params.get("cwd") or "")
         command = [program, *args] if args or os.path.isfile(program) else program
         self._ask("terminal/create", "execute", command=command, cwd=str(cwd))
         if len(self._terminals) >= limits.TERMINALS:
             raise RequestError(_REFUSED, f"{limits.TERMINALS} terminals are open already. Release one.")
         env, life = {one["name"]: one["value"] for one in params.get("env") or ()}, ExitStack()
-        process = life.enter_context(self._shop.start(command, env, Path(cwd)))
+        process = life.enter_context(self._agent_workspace.start(command, env, Path(cwd)))
         assert process.stdout
         keep = min(max(params.get("outputByteLimit") or limits.MIB, 1), limits.MIB)
         self._made += 1

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
-from depone.agents.collect.workshop import AgentWorkspace
+from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.models import Refusal
 from depone.agents.rules.shapes import at
 from depone.core import limits
@@ -28,17 +28,23 @@ class Authority(Protocol):
 
 
 class Warden:
-    def __init__(self, shop: AgentWorkspace, standing: GuardRules, name: str, progress: Callable[[str], None]) -> None:
+    def __init__(
+        self, agent_workspace: AgentWorkspace, standing: GuardRules, name: str, progress: Callable[[str], None]
+    ) -> None:
         self.refusals: list[Refusal] = []
-        self._shop, self._name, self._progress = shop, name, progress
-        private = shop.place.parent
+        self._agent_workspace, self._name, self._progress = agent_workspace, name, progress
+        private = agent_workspace.place.parent
         (private / "depone").mkdir(exist_ok=True)
-        self._guard = Guard(Workspace(str(shop.folder), str(private), str(shop.repo.common_dir)), standing, self._git)
+        self._guard = Guard(
+            Workspace(str(agent_workspace.folder), str(private), str(agent_workspace.repo.common_dir)),
+            standing,
+            self._git,
+        )
 
     def objection(self, method: str, call: Mapping[str, Any]) -> str:
         self._guard.written.clear()
         try:
-            effects = of_call(call, str(self._shop.folder), self._guard.standing.tools)
+            effects = of_call(call, str(self._agent_workspace.folder), self._guard.standing.tools)
             rulings = self._outside(effects) or self._guard.judge(effects)
         except (Unreadable, ValueError) as doubt:
             rulings = [Ruling(Effect("unknown", method), "guard.unreadable", str(doubt))]
@@ -46,27 +52,37 @@ class Warden:
             journal.record(self._guard, rulings, self._name)
         refused = next((ruling for ruling in rulings if not ruling.grant), None)
         if refused and len(self.refusals) < limits.FINDINGS_PER_RULE:
-            self.refusals.append(Refusal(rule=refused.rule, reason=redact(refused.reason, self._shop.secrets.values())))
+            self.refusals.append(
+                Refusal(rule=refused.rule, reason=redact(refused.reason, self._agent_workspace.secrets.values()))
+            )
             self._progress(f"Refused: {self.refusals[-1].reason}")
         return refused.reason if refused else ""
 
     def _outside(self, effects: Iterable[Effect]) -> list[Ruling]:
         """The hook leaves the temporary folder free, but the user's checkout may lie there, as this work tree does."""
-        shop = self._shop
-        own = [str(folder) for folder in (shop.folder, shop.place / "tmp", shop.place / "home", shop.place / "out")]
-        precious = [os.path.realpath(folder) for folder in (shop.place.parent, *shop.checkouts)]
+        agent_workspace = self._agent_workspace
+        own = [
+            str(folder)
+            for folder in (
+                agent_workspace.folder,
+                agent_workspace.place / "tmp",
+                agent_workspace.place / "home",
+                agent_workspace.place / "out",
+            )
+        ]
+        precious = [os.path.realpath(folder) for folder in (agent_workspace.place.parent, *agent_workspace.checkouts)]
         for effect in effects:
             if effect.kind in (WRITE, WRITE_ALL, WIPE) and not effect.target.startswith(UNSEEN):
                 place = os.path.realpath(effect.target.replace(UNSEEN, "…"))
                 if boundary.is_device(effect.target) or any(within(place, folder) for folder in own):
                     continue
-                if shop.box is None or any(within(place, folder) for folder in precious):
+                if agent_workspace.box is None or any(within(place, folder) for folder in precious):
                     reason = f"{place} is outside the work tree. Use the work tree, or the folder in TMPDIR."
                     return [Ruling(effect, "boundary.outside", reason)]
         return []
 
     def _git(self, words: list[str]) -> str:
-        return os.fsdecode(self._shop.repo.run(*words, ok=(0, 1, 128)))
+        return os.fsdecode(self._agent_workspace.repo.run(*words, ok=(0, 1, 128)))
 
 
 def of_call(call: Mapping[str, Any], cwd: str, declared: dict[str, list[str]]) -> list[Effect]:

@@ -15,14 +15,14 @@ from depone.github.models import AlertSource, Checkout, Listing, Protection, Sec
 from depone.policy import yamltree
 from depone.pulls.models.gate import BranchProtection
 from depone.pulls.rules import alerts, protection
-from depone.pulls.rules.docket import MergeBlockers
+from depone.pulls.rules.merge_blockers import MergeBlockers
 from depone.scans.rules import workflows
 
 
 def of_protection(repo: str, branch: str, found: Protection) -> ProtectionStatus:
-    docket = MergeBlockers()
-    guard = protection.judge(docket, found, None)
-    demands, known = guard.demands, not docket.obstacles
+    merge_blockers = MergeBlockers()
+    guard = protection.judge(merge_blockers, found, None)
+    demands, known = guard.demands, not merge_blockers.obstacles
     findings = list(_weaknesses(guard, known))
     conclusion: Literal["protected", "partially_protected", "unprotected", "unknown"] = "partially_protected"
     if demands.checks and demands.approvals and not demands.force_pushes:
@@ -31,7 +31,7 @@ def of_protection(repo: str, branch: str, found: Protection) -> ProtectionStatus
         conclusion = "unknown"
     elif guard.state != "protected" and not guard.classic and not guard.rule_types:
         conclusion = "unprotected"
-    signals = tuple(filter(None, (obstacle.signal for obstacle in docket.ordered)))
+    signals = tuple(filter(None, (obstacle.signal for obstacle in merge_blockers.ordered)))
     result = ProtectionStatus(
         repo=repo,
         branch=branch,
@@ -49,7 +49,7 @@ def of_protection(repo: str, branch: str, found: Protection) -> ProtectionStatus
         rulesets_verified="branch_rules" not in signals,
         verification_gaps=signals,
         findings=tuple(findings),
-        errors=tuple(f"{obstacle.message} {obstacle.remedy}" for obstacle in docket.ordered),
+        errors=tuple(f"{obstacle.message} {obstacle.remedy}" for obstacle in merge_blockers.ordered),
     )
     return guarded(result)
 

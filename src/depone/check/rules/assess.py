@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 
 from depone.check.models.snapshot import Snapshot
 from depone.check.models.task import TaskScope
-from depone.check.rules import profiles, tests
-from depone.check.rules import task_scope as remit
+from depone.check.rules import profiles, task_scope, tests
 from depone.core.change import Change, Document
 from depone.core.choices import WorkType
 from depone.core.conclude import conclude
@@ -102,7 +101,7 @@ def judge_diff(
     leaks, hidden = secrets.judge(factory, change.files, by_name.get("kingfisher"))
     parts = [
         scope.judge(factory, change.files, effective.policy, codeowners, work_types, reviewed),
-        remit.judge(factory, change.files, effective.policy, open_task),
+        task_scope.judge(factory, change.files, effective.policy, open_task),
         leaks,
         workflows.judge(factory, change.files, by_name.get("zizmor")),
         governance.judge(factory, effective, change.files),

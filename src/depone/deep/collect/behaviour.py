@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core import limits
 from depone.core.text import count, listing
-from depone.deep.collect.errand import GRACE_SECONDS, Answer, EngineJob, roots
+from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob, roots
 from depone.deep.collect.executor import Site
 from depone.deep.models import Counterexample, Inquiry
 from depone.languages.python.definitions import altered
@@ -35,7 +35,7 @@ def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
     given = {shown(entry.path): data for entry, (data, _) in zip(olds, blobs, strict=True)}
     changed = [file.path for _, file in sources if file.kind != "link"]
     names = [f"{order['path']}:{order['name']}" for order in orders]
-    errands = [
+    engine_jobs = [
         EngineJob(
             root,
             site.tree,
@@ -47,9 +47,11 @@ def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
         )
         for order, root in zip(orders, roots(site, names), strict=True)
     ]
-    site.progress(f"Comparing {count(len(errands), 'changed function')}")
-    with site.benches() as benches:
-        answers = pool.each(lambda suite_executor, errand: errand.carry_out(suite_executor), benches, errands)
+    site.progress(f"Comparing {count(len(engine_jobs), 'changed function')}")
+    with site.suite_executors() as suite_executors:
+        answers = pool.each(
+            lambda suite_executor, engine_job: engine_job.carry_out(suite_executor), suite_executors, engine_jobs
+        )
     inquiries = list(map(_inquiry, names, answers))
     if left_out:
         detail = f"Only a Python module's own functions are compared, so not {listing(left_out, 10)}."

@@ -86,15 +86,15 @@ class Site:
     cluster: str | None = None
 
     @contextmanager
-    def benches(self) -> Iterator[list[SuiteExecutor]]:
+    def suite_executors(self) -> Iterator[list[SuiteExecutor]]:
         with ExitStack() as stack:
             scratches = (stack.enter_context(closing(Scratch(self.repo, self.head))) for _ in range(pool.cores()))
             yield [SuiteExecutor(self.repo, one, self.policy, self.files, True, self.progress) for one in scratches]
 
     @contextmanager
-    def slots(self, benches: list[SuiteExecutor]) -> Iterator[list[Slot]]:
+    def slots(self, suite_executors: list[SuiteExecutor]) -> Iterator[list[Slot]]:
         if self.cluster is None:
-            yield [Local(suite_executor) for suite_executor in benches]
+            yield [Local(suite_executor) for suite_executor in suite_executors]
             return
         from depone.deep.collect import cluster
 

@@ -11,7 +11,7 @@ from depone.core import limits
 from depone.core.errors import DeponeError
 from depone.core.runs import Problem
 from depone.core.text import count
-from depone.deep.collect.errand import GRACE_SECONDS, Answer, EngineJob, roots
+from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob, roots
 from depone.deep.collect.executor import Site, Slot
 from depone.deep.models import Counterexample, Inquiry
 from depone.policy.catalogue import Target
@@ -26,9 +26,9 @@ def fuzz_all(site: Site, targets: Sequence[Target], seeds: Sequence[Path], home:
     if problem := site.without_dask():
         return [Inquiry.unanswered(target.id, problem) for target in targets]
     proposed = [_read([*seeds, *([site.repo.root / one.seeds] if one.seeds else [])]) for one in targets]
-    with site.benches() as benches, site.slots(benches) as slots:
+    with site.suite_executors() as suite_executors, site.slots(suite_executors) as slots:
         return [
-            _Fuzzing(site, target, root, home / re.sub(r"[^\w-]", "_", target.id)).run(benches, slots, own)
+            _Fuzzing(site, target, root, home / re.sub(r"[^\w-]", "_", target.id)).run(suite_executors, slots, own)
             for target, root, own in zip(targets, roots(site, [t.function for t in targets]), proposed, strict=True)
         ]
 
@@ -40,26 +40,28 @@ class _Fuzzing:
     root: str
     home: Path
 
-    def run(self, benches: list[SuiteExecutor], slots: list[Slot], seeds: Inputs) -> Inquiry:
+    def run(self, suite_executors: list[SuiteExecutor], slots: list[Slot], seeds: Inputs) -> Inquiry:
         site, name = self.site, self.target.id
         corpus = _read([self.home / "corpus"] * (self.home / "corpus").is_dir())
         known = _read([self.home / "crashes"] * (self.home / "crashes").is_dir())
         site.progress(f"Fuzzing {name}")
-        sown = self._merge(benches[0], corpus, seeds)
+        sown = self._merge(suite_executors[0], corpus, seeds)
         admitted = _part([sown], "corpus").keys() & seeds.keys() - corpus.keys()
         corpus |= {key: seeds[key] for key in admitted}
         flags = [f"-max_total_time={max(1, round(site.budget))}", "-print_final_stats=1"]
         # A larger corpus gives other random numbers, so that a second run explores further.
         jobs = [
-            self._errand([*flags, f"-seed={1 + shard + len(slots) * len(corpus)}"], {"corpus": corpus}, site.budget)
+            self._engine_job([*flags, f"-seed={1 + shard + len(slots) * len(corpus)}"], {"corpus": corpus}, site.budget)
             for shard in range(len(slots))
         ]
-        shards = pool.each(lambda slot, errand: slot(errand), slots, jobs)
-        merged = self._merge(benches[0], corpus, _part(shards, "corpus"))
+        shards = pool.each(lambda slot, engine_job: slot(engine_job), slots, jobs)
+        merged = self._merge(suite_executors[0], corpus, _part(shards, "corpus"))
         grown = _part([merged], "corpus")
         _store(self.home / "corpus", {**corpus, **grown})
         reported = known | _part([sown, *shards, merged], "crashes")
-        crashes, unseen = self._replay(benches, sorted(reported.items(), key=lambda item: (len(item[1]), item[0])))
+        crashes, unseen = self._replay(
+            suite_executors, sorted(reported.items(), key=lambda item: (len(item[1]), item[0]))
+        )
         runs = [sum(map(int, re.findall(r"number_of_executed_units: (\d+)", one.output)[-1:])) for one in shards]
         counts = {"runs": sum(runs), "corpus": len(corpus | grown), "crashes": len(crashes)}
         counts |= {"added": len(grown.keys() - corpus.keys()), "seeds": len(seeds), "seedsAdmitted": len(admitted)}
@@ -74,7 +76,7 @@ class _Fuzzing:
             return Inquiry.unanswered(name, problem)
         return Inquiry(name=name, outcome="stood", detail=f"No crash. {detail}.", counts=counts)
 
-    def _errand(self, flags: list[str], folders: Mapping[str, Inputs], seconds: float) -> EngineJob:
+    def _engine_job(self, flags: list[str], folders: Mapping[str, Inputs], seconds: float) -> EngineJob:
         flags = [*flags, f"-timeout={limits.FUZZ_HANG_SECONDS}", f"-max_len={limits.FUZZ_INPUT_BYTES}"]
         order = self.target.model_dump() | {"flags": flags, "mostCrashes": limits.FUZZ_CRASHES}
         given = {f"{folder}/{key}": data for folder, inputs in folders.items() for key, data in inputs.items()}
@@ -85,11 +87,11 @@ class _Fuzzing:
     def _merge(self, suite_executor: SuiteExecutor, corpus: Inputs, proposed: Inputs) -> Answer:
         """libFuzzer keeps only the inputs that reach something which the corpus does not."""
         new = {key: data for key, data in proposed.items() if key not in corpus}
-        errand = self._errand(["-merge=1"], {"corpus": corpus, "seeds": new}, self.site.budget)
-        return errand.carry_out(suite_executor) if new else Answer()
+        engine_job = self._engine_job(["-merge=1"], {"corpus": corpus, "seeds": new}, self.site.budget)
+        return engine_job.carry_out(suite_executor) if new else Answer()
 
     def _replay(
-        self, benches: list[SuiteExecutor], inputs: list[tuple[str, bytes]]
+        self, suite_executors: list[SuiteExecutor], inputs: list[tuple[str, bytes]]
     ) -> tuple[list[Counterexample], set[str]]:
         """One counterexample for each stack, with its shortest input; and the inputs that did not crash."""
 
@@ -101,7 +103,9 @@ class _Fuzzing:
 
         found: dict[str, Counterexample] = {}
         unseen = set()
-        for (key, data), answer in zip(inputs, pool.each(replay, benches, [data for _, data in inputs]), strict=True):
+        for (key, data), answer in zip(
+            inputs, pool.each(replay, suite_executors, [data for _, data in inputs]), strict=True
+        ):
             stack, error = answer.said.get("stack"), answer.said.get("error")
             if "started" in answer.said and answer.problem and answer.problem.kind in ("timeout", "crash"):
                 stack, error = (

@@ -44,19 +44,19 @@ def measure(
         fitting = (s for s in suites if inside(path, s.root) and path.endswith(SUFFIXES[s.language]))
         homes[max(fitting, key=lambda suite: len(suite.root), default=None)][path] = numbers
     depth = Depth()
-    with site.benches() as benches:
+    with site.suite_executors() as suite_executors:
         share = site.budget / max(1, sum(bool(s and s.language in ("python", "javascript")) for s in homes))
         for suite, own in homes.items():
             if suite is None:
                 detail = f"No suite is known for {listing(own, 5)}."
                 depth += Depth.lacking(Problem(kind="unavailable", detail=detail, remedy="Add tests for it."))
             elif suite.language == "python":
-                depth += _python(site, benches, suite, own, share, candidates, claims)
+                depth += _python(site, suite_executors, suite, own, share, candidates, claims)
             else:
                 site.progress("Measuring which lines the tests run")
                 known = [shown(entry.path) for entry in site.repo.entries(site.tree)]
-                covered = reports.measure(benches[0], suite, site.tree, own, known, site.policy)
-                depth += covered + _script_mutants(site, benches, suite, own, share, covered)
+                covered = reports.measure(suite_executors[0], suite, site.tree, own, known, site.policy)
+                depth += covered + _script_mutants(site, suite_executors, suite, own, share, covered)
     return depth
 
 
@@ -73,7 +73,7 @@ def red(run: Run) -> Problem | None:
 
 def _python(
     site: Site,
-    benches: list[SuiteExecutor],
+    suite_executors: list[SuiteExecutor],
     suite: Suite,
     lines: Lines,
     budget: float,
@@ -87,7 +87,7 @@ def _python(
     sources = _sources(site, lines)
     site.progress("Measuring which lines the tests run")
     started = time.monotonic()
-    run, reach = tracing.measure(benches[0], suite, site.tree, sources, dict.fromkeys(claims) or None)
+    run, reach = tracing.measure(suite_executors[0], suite, site.tree, sources, dict.fromkeys(claims) or None)
     seconds = time.monotonic() - started
     holding = [case.key for case in run.cases if case.outcome == "passed"]
     properties = Depth(properties=run.cases if claims else ())
@@ -115,7 +115,7 @@ def _python(
         edits, refused = admit(candidates, sources)
         depth += Depth(notes=tuple(refused))
     only = tracing.selecting(holding) if claims else None
-    with site.slots(benches) as slots:
+    with site.slots(suite_executors) as slots:
         deadline = time.monotonic() + budget
         return depth + campaign.Campaign(suite, site.tree, sources, reach, seconds, deadline, site.progress, only).run(
             slots, edits
@@ -123,7 +123,7 @@ def _python(
 
 
 def _script_mutants(
-    site: Site, benches: list[SuiteExecutor], suite: Suite, lines: Lines, budget: float, covered: Depth
+    site: Site, suite_executors: list[SuiteExecutor], suite: Suite, lines: Lines, budget: float, covered: Depth
 ) -> Depth:
     if suite.language != "javascript":
         detail = f"Mutants are made only for Python and JavaScript, so none for {listing(lines, 5)}."
@@ -132,11 +132,11 @@ def _script_mutants(
     if entry is None:
         remedy = "Add it to the project: `npm install --save-dev @stryker-mutator/core`."
         return Depth(mutant_gaps=(Problem(kind="unavailable", detail="Stryker is not installed.", remedy=remedy),))
-    found = site.without_dask() or stryker.of_lines(benches[0], suite, site.tree, entry, sources, lines)
+    found = site.without_dask() or stryker.of_lines(suite_executors[0], suite, site.tree, entry, sources, lines)
     if isinstance(found, Problem):
         return Depth(mutant_gaps=(found,))
     depth, started = Depth(), time.monotonic()
-    if problem := red(benches[0].trial(suite, site.tree, Trial())):
+    if problem := red(suite_executors[0].trial(suite, site.tree, Trial())):
         return Depth(mutant_gaps=(problem,))
     seconds = time.monotonic() - started
     if unread := [path for path in lines if path not in found]:
@@ -145,7 +145,7 @@ def _script_mutants(
         depth += Depth(notes=("Without a coverage report, a mutant that no test runs counts as a survivor.",))
     uncovered = {file.path: file.uncovered for file in covered.coverage}
     reach = {path: stryker.Reach(uncovered.get(path, ())) for path in found}
-    with site.slots(benches) as slots:
+    with site.slots(suite_executors) as slots:
         run = campaign.Campaign(suite, site.tree, sources, reach, seconds, time.monotonic() + budget, site.progress)
         return depth + run.run(slots, [edit for edits in found.values() for edit in edits])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from depone.core.runs import Problem
 from depone.core.text import count
-from depone.deep.collect.errand import GRACE_SECONDS, EngineJob, roots
+from depone.deep.collect.engine_job import GRACE_SECONDS, EngineJob, roots
 from depone.deep.collect.executor import Site
 from depone.deep.models import Counterexample, Inquiry
 from depone.languages.job import last_words
@@ -29,9 +29,9 @@ def prove_all(site: Site, proofs: Sequence[Proof]) -> list[Inquiry]:
             else _contracts(site, suite_executor, *job)
         )
 
-    with site.benches() as benches:
+    with site.suite_executors() as suite_executors:
         return pool.each(
-            prove, benches, list(zip(proofs, roots(site, [p.function or "" for p in proofs]), strict=True))
+            prove, suite_executors, list(zip(proofs, roots(site, [p.function or "" for p in proofs]), strict=True))
         )
 
 

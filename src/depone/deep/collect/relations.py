@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core import limits
 from depone.core.text import count
-from depone.deep.collect.errand import Answer, EngineJob, roots
+from depone.deep.collect.engine_job import Answer, EngineJob, roots
 from depone.deep.collect.executor import Site
 from depone.deep.models import Inquiry
 from depone.policy.catalogue import Relation
@@ -13,7 +13,7 @@ from depone.system import pool
 
 def try_all(site: Site, relations: Sequence[Relation]) -> list[Inquiry]:
     site.progress(f"Trying {count(len(relations), 'relation')}")
-    errands = [
+    engine_jobs = [
         EngineJob(
             root,
             site.tree,
@@ -24,8 +24,10 @@ def try_all(site: Site, relations: Sequence[Relation]) -> list[Inquiry]:
         )
         for relation, root in zip(relations, roots(site, [one.function for one in relations]), strict=True)
     ]
-    with site.benches() as benches:
-        answers = pool.each(lambda suite_executor, errand: errand.carry_out(suite_executor), benches, errands)
+    with site.suite_executors() as suite_executors:
+        answers = pool.each(
+            lambda suite_executor, engine_job: engine_job.carry_out(suite_executor), suite_executors, engine_jobs
+        )
     return list(map(_inquiry, relations, answers))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from depone.core import limits
 from depone.core.runs import Problem, Selection
 from depone.deep.collect.edits import PER_LINE, Edit, edit_of
-from depone.deep.collect.errand import PROBES
+from depone.deep.collect.engine_job import PROBES
 from depone.languages.job import last_words, read_report
 from depone.languages.suites import Suite
 from depone.testrun.collect.executor import SuiteExecutor

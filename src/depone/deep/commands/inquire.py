@@ -15,7 +15,7 @@ from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment, rank
 from depone.deep.collect import behaviour, fuzzing, proving, relations
 from depone.deep.collect.executor import Site
-from depone.deep.collect.sitting import VerifyContext, nothing_listed
+from depone.deep.collect.verify_context import VerifyContext, nothing_listed
 from depone.deep.models import Inquiry
 from depone.deep.rules import checklist, inquiries
 from depone.policy.catalogue import Entry, Proof, Target
@@ -44,35 +44,35 @@ def inquire(
     request: InquiryRequest, progress: Callable[[str], None], warn: Callable[[str], None], task_risk: Risk | None = None
 ) -> Assessment:
     """Run one engine and record its result. `task_risk` is the risk of the open task, if there is one."""
-    sitting, instrument, started = VerifyContext.at(request.path), request.instrument, time.monotonic()
-    repo, policy = sitting.repo, sitting.effective.policy
-    site = Site(repo, sitting.head, sitting.tree, policy, (), request.budget, progress, request.cluster)
+    verify_context, instrument, started = VerifyContext.at(request.path), request.instrument, time.monotonic()
+    repo, policy = verify_context.repo, verify_context.effective.policy
+    site = Site(repo, verify_context.head, verify_context.tree, policy, (), request.budget, progress, request.cluster)
     whole = not (request.names or request.catalogue) and request.budget >= limits.INQUIRY_SECONDS[instrument]
     base = ""
     if instrument == "behaviour":
-        base = find_base(repo, request.base, sitting.head).tree
-        deltas = trees.compare(repo, base, sitting.tree)
+        base = find_base(repo, request.base, verify_context.head).tree
+        deltas = trees.compare(repo, base, verify_context.tree)
         found = behaviour.compare_all(replace(site, files=tuple(change.read(repo, deltas, policy))), deltas)
     elif instrument == "relations":
-        listed = sitting.catalogue(request.catalogue).relations
+        listed = verify_context.catalogue(request.catalogue).relations
         found = relations.try_all(site, _chosen(listed, request.names, "relations"))
     elif instrument == "fuzz":
-        targets = _with_named(sitting.catalogue(request.catalogue).fuzz, request.names)
+        targets = _with_named(verify_context.catalogue(request.catalogue).fuzz, request.names)
         home = request.corpus or repo.state_dir / "fuzz"
         found = fuzzing.fuzz_all(site, _chosen(targets, request.names, "fuzz"), request.seeds, home)
     else:
-        proofs = _chosen(sitting.catalogue(request.catalogue).proofs, request.names, "proofs")
+        proofs = _chosen(verify_context.catalogue(request.catalogue).proofs, request.names, "proofs")
         found = _prove(site, proofs, [request.risk, task_risk])
         # A low risk that only the command line states is the caller's word.
         stated = task_risk is not None or all(proof.risk for proof in proofs)
         whole &= request.risk is None or rank(request.risk) >= rank("high") or stated
-    factory = sitting.evidence_factory()
+    factory = verify_context.evidence_factory()
     judged = inquiries.judge(factory, instrument, found)
     if instrument == "behaviour":
         judged.evidence += inquiries.pilot(factory, found, time.monotonic() - started)
-    result = sitting.conclude(factory, judged)
+    result = verify_context.conclude(factory, judged)
     if whole:
-        sitting.record(instrument, result, warn, base)
+        verify_context.record(instrument, result, warn, base)
     return result
 
 

@@ -13,7 +13,7 @@ from depone.core.evidence import Assessment
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.deep.collect.executor import Site
 from depone.deep.collect.measure import measure
-from depone.deep.collect.sitting import VerifyContext
+from depone.deep.collect.verify_context import VerifyContext
 from depone.deep.models import Candidate, Depth
 from depone.deep.rules import depth as rules
 from depone.deep.rules import properties
@@ -42,31 +42,31 @@ class MutantsRequest(Value):
 
 def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
     candidates = _candidates(request.candidates) if request.candidates else None
-    sitting = VerifyContext.at(request.path)
-    repo, tree, policy = sitting.repo, sitting.tree, sitting.effective.policy
+    verify_context = VerifyContext.at(request.path)
+    repo, tree, policy = verify_context.repo, verify_context.tree, verify_context.effective.policy
     scope = _inside(repo, request.path, request.under) or [""]
     paths = [shown(entry.path) for entry in repo.entries(tree) if entry.path.endswith(b".py")]
     tests = Globs(policy.tests.paths)
     paths = [path for path in paths if role_of(path, tests) == "source" and any(inside(path, name) for name in scope)]
     claims = _inside(repo, request.path, request.properties or ())
     if request.properties == ():
-        claims = _inside(repo, repo.root, tuple(map(Path, sitting.catalogue().properties)))
+        claims = _inside(repo, repo.root, tuple(map(Path, verify_context.catalogue().properties)))
         if not claims:
             raise DeponeError("No file of properties is named.", "Try `depone verify properties tests/test_laws.py`.")
     paths = [path for path in paths if path not in claims]
     if not paths:
         raise DeponeError("There is no Python source file to mutate there.", "Name a folder that holds some.")
     suites = [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy)]
-    site = Site(repo, sitting.head, tree, policy, (), request.budget, progress, request.cluster)
+    site = Site(repo, verify_context.head, tree, policy, (), request.budget, progress, request.cluster)
     depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates, claims)
-    factory = sitting.evidence_factory()
+    factory = verify_context.evidence_factory()
     # Only whole runs of the operators over the same files can be compared.
     series = json.dumps(scope) if candidates is None and not claims else ""
     judged = properties.judge(factory, depth) if claims else _scored(factory, depth, policy, repo, series)
-    result = sitting.conclude(factory, judged)
+    result = verify_context.conclude(factory, judged)
     store.record(repo.state_dir, _KIND, series * (result.evidence[0].completeness == "complete"), result, warn)
     if scope == [""] and candidates is None and not request.properties:
-        sitting.record("properties" if claims else "mutants", result, warn)
+        verify_context.record("properties" if claims else "mutants", result, warn)
     return result
 
 

@@ -8,8 +8,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from depone.agents.collect import workshop
-from depone.agents.collect.workshop import AgentWorkspace
+from depone.agents.collect import workspace
+from depone.agents.collect.workspace import AgentWorkspace
 from depone.core import limits
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
@@ -54,31 +54,37 @@ class Generate:
     def carry_out(self, suite_executor: SuiteExecutor) -> Made:
         repo = suite_executor.repo
         head = repo.loose_commit(self.tree)
-        with workshop.opened(repo, self.tree, head, suite_executor.policy, self.agent) as shop:
-            shop = shop.guarded(GuardRules(dict(self.standing)))
-            turn = {"agent": self._converse, "command": self._command}[self.kind](shop)
+        with workspace.opened(repo, self.tree, head, suite_executor.policy, self.agent) as agent_workspace:
+            agent_workspace = agent_workspace.guarded(GuardRules(dict(self.standing)))
+            turn = {"agent": self._converse, "command": self._command}[self.kind](agent_workspace)
             if self.answer:
-                return Made(turn, answer=read_report(shop.folder / self.answer).encode()[: limits.PACKET_BYTES])
-            return changes(repo, self.tree, shop.harvest(), turn)
+                return Made(
+                    turn, answer=read_report(agent_workspace.folder / self.answer).encode()[: limits.PACKET_BYTES]
+                )
+            return changes(repo, self.tree, agent_workspace.harvest(), turn)
 
     def lost(self, problem: Problem) -> Made:
         return Made(Turn(outcome="failed", detail=problem.detail, remedy=problem.remedy))
 
-    def _converse(self, shop: AgentWorkspace) -> Turn:
+    def _converse(self, agent_workspace: AgentWorkspace) -> Turn:
         from depone.agents.collect import conversation
 
         with tempfile.TemporaryDirectory(prefix="depone-") as spare:
             file = self.transcript or Path(spare, "transcript.jsonl")
-            with conversation.held(shop, self.agent, GuardRules(dict(self.standing)), file, lambda _: None) as talk:
+            with conversation.held(
+                agent_workspace, self.agent, GuardRules(dict(self.standing)), file, lambda _: None
+            ) as talk:
                 return talk.turn(self.prompt, self.seconds)
 
-    def _command(self, shop: AgentWorkspace) -> Turn:
-        (file := shop.place / "out/prompt.md").write_text(self.prompt, encoding="utf-8")
-        env = {**shop.env, **shop.secrets, "DEPONE_PROMPT": os.fspath(file)}
-        done = process.run(self.agent.command[-1], cwd=shop.folder, env=env, seconds=self.seconds, box=shop.box)
+    def _command(self, agent_workspace: AgentWorkspace) -> Turn:
+        (file := agent_workspace.place / "out/prompt.md").write_text(self.prompt, encoding="utf-8")
+        env = {**agent_workspace.env, **agent_workspace.secrets, "DEPONE_PROMPT": os.fspath(file)}
+        done = process.run(
+            self.agent.command[-1], cwd=agent_workspace.folder, env=env, seconds=self.seconds, box=agent_workspace.box
+        )
         if done.code is None:
             return Turn(outcome="timed_out", detail=f"The command timed out after {self.seconds:g} s.")
-        said = redact(last_words(done.output), shop.secrets.values())[:300]
+        said = redact(last_words(done.output), agent_workspace.secrets.values())[:300]
         crashed = Turn(outcome="crashed", detail=f"The command ended with status {done.code}: {said}")
         return crashed if done.code else Turn(outcome="finished")
 

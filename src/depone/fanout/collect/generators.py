@@ -60,7 +60,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Crew:
+class Generators:
     """`base` is HEAD, with the spec as it is in the work tree and its compiled tests."""
 
     request: FanoutRequest
@@ -74,7 +74,7 @@ class Crew:
     notes: Sequence[str]
 
     @classmethod
-    def of(cls, request: FanoutRequest, warn: Callable[[str], None]) -> "Crew":
+    def of(cls, request: FanoutRequest, warn: Callable[[str], None]) -> "Generators":
         repo = Repository.find(request.path)
         settings, now = Settings.usable(repo.root), worktree.snapshot(repo)
         written = specs.named(repo, now, request.path, request.spec)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
-from depone.deep.collect.sitting import VerifyContext
-from depone.fanout.collect.generators import Crew, FanoutRequest, Show
+from depone.deep.collect.verify_context import VerifyContext
+from depone.fanout.collect.generators import FanoutRequest, Generators, Show
 from depone.fanout.commands import challenging, freezing, measuring
 from depone.fanout.commands.racing import Racing
 from depone.fanout.models import Challenge, Race, Skeletons
@@ -27,11 +27,11 @@ __all__ = ["FanoutRequest"]
 
 
 def skeletons(request: FanoutRequest, show: Show, say: Say) -> Skeletons:
-    return measuring.measure(Crew.of(request, say), show, say)
+    return measuring.measure(Generators.of(request, say), show, say)
 
 
 def race(request: FanoutRequest, show: Show, say: Say) -> Race:
-    return Racing(Crew.of(request, say), show, say).run()
+    return Racing(Generators.of(request, say), show, say).run()
 
 
 def challenge(path: Path, name: str | None, sandbox: bool, progress: Say, warn: Say) -> Challenge:
@@ -58,17 +58,17 @@ def bisect(path: Path, name: str | None, good: str | None, progress: Say) -> Ora
 
 
 def consult(path: Path, name: str | None, progress: Say) -> Assessment:
-    sitting = VerifyContext.at(path)
-    repo, tree = sitting.repo, sitting.tree
+    verify_context = VerifyContext.at(path)
+    repo, tree = verify_context.repo, verify_context.tree
     frozen, known = oracles.frozen_in(repo, tree), {one.spec.id: one for one in specs.shelf_in(repo, tree).specs}
     ids = [name if name in frozen else _spec(path, name)[1].spec.id] if name else list(frozen)
     if not ids or ids[0] not in frozen:
         freezing.intact(None, ids[0] if ids else "This repository")
-    with closing(Scratch(repo, sitting.head)) as scratch:
-        executor = SuiteExecutor(repo, scratch, sitting.effective.policy, (), False, progress)
+    with closing(Scratch(repo, verify_context.head)) as scratch:
+        executor = SuiteExecutor(repo, scratch, verify_context.effective.policy, (), False, progress)
         found = [oracles.consult(repo, executor, frozen[id], known.get(id), tree, None) for id in ids]
-    factory = sitting.evidence_factory()
-    return sitting.conclude(factory, of_oracles(factory, found))
+    factory = verify_context.evidence_factory()
+    return verify_context.conclude(factory, of_oracles(factory, found))
 
 
 def _spec(path: Path, name: str | None) -> tuple[Repository, Written]:

@@ -8,7 +8,7 @@ from depone.core.evidence import Verdict
 from depone.core.text import count
 from depone.deep.collect.executor import Slot
 from depone.fanout.collect import discoveries as fuel
-from depone.fanout.collect.generators import Crew, Show
+from depone.fanout.collect.generators import Generators, Show
 from depone.fanout.models import Drafted, Skeletons
 from depone.fanout.rules import racing, skeletons
 from depone.fanout.rules.skeletons import Skeleton
@@ -28,14 +28,14 @@ This is draft {number} of {count}.
 {text}"""
 
 
-def measure(crew: Crew, show: Show, warn: Callable[[str], None]) -> Skeletons:
-    written, spec = crew.written, crew.written.spec
+def measure(all_generators: Generators, show: Show, warn: Callable[[str], None]) -> Skeletons:
+    written, spec = all_generators.written, all_generators.written.spec
 
     def draft(slot: Slot, index: int) -> Skeleton | str:
-        member, place = crew.members[index], {"number": index + 1, "count": len(crew.members)}
+        member, place = all_generators.members[index], {"number": index + 1, "count": len(all_generators.members)}
         show(index, member.label, "drafting")
         prompt = _PROMPT.format(file=skeletons.FILE, shape=skeletons.SHAPE, text=written.text, **place)
-        made = crew.generate(slot, member, prompt, [skeletons.FILE], skeletons.FILE)
+        made = all_generators.generate(slot, member, prompt, [skeletons.FILE], skeletons.FILE)
         found: Skeleton | str = made.turn.detail or f"It wrote no {skeletons.FILE}."
         if made.turn.outcome == "finished" and made.answer:
             try:
@@ -45,18 +45,18 @@ def measure(crew: Crew, show: Show, warn: Callable[[str], None]) -> Skeletons:
         show(index, member.label, f"void. {found}" if isinstance(found, str) else "drafted")
         return found
 
-    with crew.slots() as slots:
-        drafts = pool.each(draft, slots, range(len(crew.members)))
-    result = scrub(_compared(crew, drafts))
-    sudden = racing.divergence([*history(crew.repo, spec), result], crew.settled.fanout) * (
+    with all_generators.slots() as slots:
+        drafts = pool.each(draft, slots, range(len(all_generators.members)))
+    result = scrub(_compared(all_generators, drafts))
+    sudden = racing.divergence([*history(all_generators.repo, spec), result], all_generators.settled.fanout) * (
         result.convergence is not None
     )
-    result = result.model_copy(update={"notes": (*sudden, *crew.notes)})
-    store.note(crew.repo.state_dir, "skeletons", spec.id, result.model_dump_json(), now(), warn)
+    result = result.model_copy(update={"notes": (*sudden, *all_generators.notes)})
+    store.note(all_generators.repo.state_dir, "skeletons", spec.id, result.model_dump_json(), now(), warn)
     fuel.append(
-        crew.repo,
+        all_generators.repo,
         written,
-        crew.base,
+        all_generators.base,
         [
             *(("disagreement", one.model_dump(mode="json")) for one in result.questions),
             *(("ambiguity", one.model_dump(mode="json")) for one in result.ambiguity_map),
@@ -71,8 +71,8 @@ def history(repo: Repository, spec: Spec) -> list[Skeletons]:
     return racing.related(every, spec.id, spec.blast_radius)
 
 
-def _compared(crew: Crew, drafts: list[Skeleton | str]) -> Skeletons:
-    spec = crew.written.spec
+def _compared(all_generators: Generators, drafts: list[Skeleton | str]) -> Skeletons:
+    spec = all_generators.written.spec
     valid = {index: draft for index, draft in enumerate(drafts) if isinstance(draft, Skeleton)}
     questions, (shared, rest), gaps = list(skeletons.questions(valid)), skeletons.examples(valid), skeletons.gaps(valid)
     convergence = round(len(shared) / len({one.call for one in (*shared, *rest)}), 4) if len(valid) > 1 else None
@@ -88,14 +88,14 @@ def _compared(crew: Crew, drafts: list[Skeleton | str]) -> Skeletons:
         verdict=verdict,
         summary=summary,
         spec=spec.id,
-        spec_hash=crew.written.hash,
-        base_sha=crew.base,
+        spec_hash=all_generators.written.hash,
+        base_sha=all_generators.base,
         radius=tuple(spec.blast_radius),
         skeletons=tuple(
             Drafted(
                 index=index, generator=member.label, **({"void": one} if isinstance(one, str) else {"route": one.route})
             )
-            for index, (member, one) in enumerate(zip(crew.members, drafts, strict=True))
+            for index, (member, one) in enumerate(zip(all_generators.members, drafts, strict=True))
         ),
         questions=tuple(questions),
         strategies=tuple({one.route.casefold(): one.route for one in valid.values()}.values()),
@@ -103,5 +103,5 @@ def _compared(crew: Crew, drafts: list[Skeleton | str]) -> Skeletons:
         ambiguity_map=tuple(rest),
         gaps=gaps,
         convergence=convergence,
-        reason=crew.request.reason,
+        reason=all_generators.request.reason,
     )

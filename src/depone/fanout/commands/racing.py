@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from depone.check.models.task import Stray, TaskScope
-from depone.check.rules import task_scope as remit
+from depone.check.rules import task_scope
 from depone.core import limits
 from depone.core.clock import now
 from depone.core.credentials import redact
@@ -16,7 +16,7 @@ from depone.core.text import count, decode
 from depone.deep.collect.executor import Slot
 from depone.fanout.collect import discoveries as fuel
 from depone.fanout.collect.generating import Made
-from depone.fanout.collect.generators import Crew, Member, Show
+from depone.fanout.collect.generators import Generators, Member, Show
 from depone.fanout.commands import measuring
 from depone.fanout.models import Candidate, FuelType, Mode, Race, Winner
 from depone.fanout.rules import racing
@@ -44,24 +44,24 @@ _MERGE = "Merge the best of these candidates, which each pass, into one."
 
 
 class Racing:
-    def __init__(self, crew: Crew, show: Show, say: Callable[[str], None]) -> None:
-        self._crew, self._show, self._say = crew, show, say
-        self._repo, self._written, self._spec = crew.repo, crew.written, crew.written.spec
+    def __init__(self, all_generators: Generators, show: Show, say: Callable[[str], None]) -> None:
+        self._generators, self._show, self._say = all_generators, show, say
+        self._repo, self._written, self._spec = all_generators.repo, all_generators.written, all_generators.written.spec
         self._lock, self._cores, self._began = threading.Lock(), threading.Semaphore(pool.cores()), time.monotonic()
-        self._key = digest([crew.tree, [[member.kind, member.name] for member in crew.members]])
+        self._key = digest([all_generators.tree, [[member.kind, member.name] for member in all_generators.members]])
         stored = map(Race.model_validate_json, store.latest(self._repo.state_dir, "heat", self._key, 1))
         self.race = next((race for race in stored if not race.finished), None) or self._planned()
         if self.race.candidates:
             say(f"Resuming the race, with {count(len(self.race.candidates), 'candidate')} done")
 
     def run(self) -> Race:
-        members, done = self._crew.members, {candidate.index for candidate in self.race.candidates}
+        members, done = self._generators.members, {candidate.index for candidate in self.race.candidates}
         runners = len(self.race.strategies)
 
         def enter(slot: Slot, index: int) -> None:
             self._enter(slot, index, members[index], self.race.strategies[index])
 
-        with self._crew.slots() as slots:
+        with self._generators.slots() as slots:
             pool.each(enter, slots, [index for index in range(runners) if index not in done])
             passed = [candidate for candidate in self.race.candidates if candidate.passed]
             if self.race.mode == "merge" and len(passed) > 1 and runners not in done:
@@ -73,30 +73,32 @@ class Racing:
         return self._finished()
 
     def _planned(self) -> Race:
-        crew, settings = self._crew, self._crew.settled.fanout
+        all_generators, settings = self._generators, self._generators.settled.fanout
         history = measuring.history(self._repo, self._spec)
         menu = next((one.strategies for one in reversed(history) if one.spec == self._spec.id), ())
         mode: Mode = "race"
         why = "generators named on the command line always race"
-        if not crew.request.generators:
+        if not all_generators.request.generators:
             mode, why = racing.mode_for(self._spec, settings, history, len(menu) or None)
         choices = itertools.cycle(menu if len(menu) > 1 else (*menu, *racing.STRATEGIES))
         return Race(
             spec=self._spec.id,
             spec_hash=self._written.hash,
-            base_sha=crew.base,
+            base_sha=all_generators.base,
             mode=mode,
             decided_by=why,
-            reason=crew.request.reason,
-            strategies=tuple(itertools.islice(choices, 1 if mode == "single" else len(crew.members))),
-            notes=(*racing.divergence(history, settings), *crew.notes),
+            reason=all_generators.request.reason,
+            strategies=tuple(itertools.islice(choices, 1 if mode == "single" else len(all_generators.members))),
+            notes=(*racing.divergence(history, settings), *all_generators.notes),
         )
 
     def _enter(self, slot: Slot, index: int, member: Member, strategy: str, more: str = "") -> None:
         written, radius, began = self._written, self._spec.blast_radius, time.monotonic()
         self._show(index, member.label, "generating")
         prompt = _PROMPT.format(tests=written.tests, strategy=strategy, radius=", ".join(radius), text=written.text)
-        made = self._crew.generate(slot, member, prompt + more, [*radius, "**/test_*", "**/*_test.*", "**/*.test.*"])
+        made = self._generators.generate(
+            slot, member, prompt + more, [*radius, "**/test_*", "**/*_test.*", "**/*.test.*"]
+        )
         draft = Candidate(index=index, generator=member.label, strategy=strategy, verdict="needs_evidence", reason="")
         self._show(index, member.label, "judging")
         with self._cores:
@@ -110,23 +112,25 @@ class Racing:
 
     def _judged(self, made: Made) -> dict[str, Any]:
         """The cheapest way to lose comes first. The criteria run without its own tests, which could rig them."""
-        repo, crew, base = self._repo, self._crew, self.race.base_sha
+        repo, all_generators, base = self._repo, self._generators, self.race.base_sha
         if made.turn.outcome != "finished" or not made.files:
             return {"reason": made.turn.detail or "It changed nothing."}
-        tree = made.applied(repo, crew.tree)
+        tree = made.applied(repo, all_generators.tree)
         trees.keep(repo, commit := repo.dated_commit(tree, base, f"Implement {self._spec.id}"))
-        deltas = trees.compare(repo, crew.tree, tree, renames=False)
+        deltas = trees.compare(repo, all_generators.tree, tree, renames=False)
         own = [delta.new for delta in deltas if delta.new and _is_own_test(delta)]
         scope = TaskScope(task=self._spec.id, changed=len(deltas), strays=tuple(self._strays(deltas)))
         criteria: dict[str, Met] = {}
         if not scope.strays:
-            with crew.suite_executor() as suite_executor:
+            with all_generators.suite_executor() as suite_executor:
                 tried = specs.tried(suite_executor, self._written, trees.mix(repo, tree, own, ()))
             criteria = tried.outcomes or {}
             if "not_seen" in criteria.values() and "failed" not in criteria.values() and tried.trouble:
                 return {"commit": commit, "criteria": criteria, "reason": f"Its criteria did not run. {tried.trouble}"}
         run = set(criteria.values()) == {"passed"}
-        check = delegating.judged(repo, base, commit, crew.settings, crew.isolation, scope, made.turn, run=run)
+        check = delegating.judged(
+            repo, base, commit, all_generators.settings, all_generators.isolation, scope, made.turn, run=run
+        )
         verdict, passed, reason = racing.outcome(check, criteria)
         return {
             "commit": commit,
@@ -138,8 +142,8 @@ class Racing:
         }
 
     def _strays(self, deltas: Sequence[Delta]) -> Iterator[Stray]:
-        standing = GuardRules(vars(self._crew.settings.standing()))
-        yield from remit.strays((delta.path for delta in deltas), standing)
+        standing = GuardRules(vars(self._generators.settings.standing()))
+        yield from task_scope.strays((delta.path for delta in deltas), standing)
         for delta in deltas:
             if any(inside(delta.path, place) for place in (SPECS, SPEC_TESTS, ORACLE_CODE)):
                 yield Stray(path=delta.path, rule="spec", reason=f"It edits {delta.path}, by which it is judged.")
@@ -193,7 +197,7 @@ class Racing:
         own, other = (
             comparing.code_in(repo, commit, spec.blast_radius) for commit in (champion.commit, candidate.commit)
         )
-        with self._crew.suite_executor() as suite_executor:
+        with self._generators.suite_executor() as suite_executor:
             found = comparing.compare(suite_executor, repo.tree(champion.commit), surface, own, other)
         self._show(candidate.index, candidate.generator, f"{candidate.verdict}. {candidate.reason}")
         return candidate.model_copy(update={"comparison": found})

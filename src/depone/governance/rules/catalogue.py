@@ -1,7 +1,6 @@
 """Every rule that Depone has."""
 
-from depone.check.rules import assess
-from depone.check.rules import task_scope as remit
+from depone.check.rules import assess, task_scope
 from depone.core import injection
 from depone.core.rule import Rule
 from depone.deep.rules import depth, inquiries, properties
@@ -27,7 +26,7 @@ RULES: tuple[Rule, ...] = tuple(
         properties,
         inquiries,
         scope,
-        remit,
+        task_scope,
         specs,
         conflicts,
         loosening,

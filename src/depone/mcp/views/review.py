@@ -1,13 +1,14 @@
 """A pull request's findings, as `review_pr_against_standard` returns them."""
 
 from collections.abc import Iterator
-from typing import Literal, cast
+from typing import cast
 
 from depone.core.briefing import governed
 from depone.core.evidence import Finding, Origin, rank
 from depone.mcp.models import Dimension, ReviewFinding, ScannerCheck, ScannerEvidence, StandardReview
 from depone.mcp.views.gate import unasked
 from depone.pulls.models.gate import PullAssessment
+from depone.pulls.rules import conclusion
 
 _DIMENSIONS = {"tests": "evidence", "ci": "evidence", "workflows": "policy", "change": "scope"}
 _CATEGORIES = {
@@ -56,21 +57,13 @@ def of(result: PullAssessment, *, with_ownership: bool) -> StandardReview:
         if f.rule != "scope.code_owners" and (with_ownership or f.rule != "ownership.unasked")
     )
     findings = sorted([*(_finding(f, result) for f in own), *_from_evidence(result)], key=lambda f: -rank(f.severity))
-    worst = max((rank(finding.severity) for finding in findings), default=0)
-    sensitive = kind.risk in ("high", "critical") or kind.work_type == "release" or result.lockfile_changed
-    risk: Literal["low", "moderate", "high", "critical"] = "moderate" if worst == rank("medium") else "low"
-    if worst >= rank("high") or sensitive:
-        risk = "critical" if worst == rank("critical") else "high"
+    worst = conclusion.worst_of(finding.severity for finding in findings)
     return StandardReview(
         pull_number=result.subject.number or 0,
         title=pull.title if pull else "",
         head_sha=result.subject.sha,
         standard=result.standard,
-        conclusion="needs_changes"
-        if worst >= rank("high")
-        else "risky_but_acceptable"
-        if worst == rank("medium")
-        else "pass",
+        conclusion=conclusion.review_conclusion(worst),
         verdict=result.verdict,
         findings=tuple(findings),
         has_tests=result.tests.coverage == "adequate",
@@ -79,7 +72,7 @@ def of(result: PullAssessment, *, with_ownership: bool) -> StandardReview:
         work_type=kind.work_type,
         work_type_confidence=kind.confidence,
         work_type_reasoning=" ".join(kind.reasons),
-        release_risk=risk,
+        release_risk=conclusion.release_risk(result, worst),
         test_coverage_signal=result.tests.coverage,
         ownership_routing_gaps=unasked(result.gate) if with_ownership else (),
         errors=tuple(obstacle.message for obstacle in result.gate.blockers if obstacle.signal),

@@ -7,7 +7,7 @@ from depone.core.gap import Gap
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count, listing
 from depone.github.models import Issue
-from depone.pulls.rules.docket import MergeBlockers
+from depone.pulls.rules.merge_blockers import MergeBlockers
 
 
 def evidence_factory_for(repo: str, number: int, issue: Issue | Gap, at: str) -> EvidenceFactory:
@@ -17,9 +17,9 @@ def evidence_factory_for(repo: str, number: int, issue: Issue | Gap, at: str) ->
 
 def judge(factory: EvidenceFactory, issue: Issue | Gap) -> Judgement:
     if isinstance(issue, Gap):
-        docket = MergeBlockers()
-        docket.unread("issue:metadata", "issue", "The issue", issue)
-        return Judgement([docket.evidence(factory, "issue:metadata", "")])
+        merge_blockers = MergeBlockers()
+        merge_blockers.unread("issue:metadata", "issue", "The issue", issue)
+        return Judgement([merge_blockers.evidence(factory, "issue:metadata", "")])
     labels = f", labelled {listing(issue.labels)}" if issue.labels else ""
     about = factory.evidence("issue:metadata", "verified", f"The issue is {issue.state}{labels}.", source="github_api")
     reason = f"Its text has {count(len(issue.body), 'character')}. Nothing that it claims was checked."

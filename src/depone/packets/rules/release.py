@@ -15,7 +15,7 @@ from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.pulls.models.snapshots import ReleaseSnapshot
 from depone.pulls.rules import alerts, commit
-from depone.pulls.rules.docket import MergeBlockers
+from depone.pulls.rules.merge_blockers import MergeBlockers
 from depone.pulls.rules.pull import assess_pull
 from depone.scans.rules import governance
 
@@ -43,16 +43,16 @@ def evidence_factory_for(snapshot: ReleaseSnapshot, effective: Effective, at: st
 
 
 def assess_release(snapshot: ReleaseSnapshot, effective: Effective, at: str, claims: Sequence[Evidence] = ()) -> Packet:
-    factory, policy, docket = evidence_factory_for(snapshot, effective, at), effective.policy, MergeBlockers()
+    factory, policy, merge_blockers = evidence_factory_for(snapshot, effective, at), effective.policy, MergeBlockers()
     tested = _of_pull(snapshot, effective, at) if snapshot.pull else _of_commit(factory, snapshot, effective)
-    moved = commit.moved(docket, snapshot, TARGET)
-    blockers = _blockers(docket, snapshot.blockers, policy)
+    moved = commit.moved(merge_blockers, snapshot, TARGET)
+    blockers = _blockers(merge_blockers, snapshot.blockers, policy)
     changelog = next((path for path in snapshot.paperwork.items if _CHANGELOG.fullmatch(path)), None)
     triage = alerts.judge(factory, snapshot.alerts)
     parts = [
-        docket.evidence(factory, TARGET, f"{snapshot.ref} is the commit {snapshot.sha}."),
+        merge_blockers.evidence(factory, TARGET, f"{snapshot.ref} is the commit {snapshot.sha}."),
         *tested.evidence,
-        docket.evidence(factory, BLOCKERS, f"No open issue is labelled {listing(blocking_labels(policy))}."),
+        merge_blockers.evidence(factory, BLOCKERS, f"No open issue is labelled {listing(blocking_labels(policy))}."),
         _changelog(factory, changelog, snapshot.paperwork.gap, policy),
         _rollback(factory, snapshot, policy),
     ]
@@ -78,23 +78,25 @@ def _of_pull(snapshot: ReleaseSnapshot, effective: Effective, at: str) -> Judgem
 
 
 def _of_commit(factory: EvidenceFactory, snapshot: ReleaseSnapshot, effective: Effective) -> Judgement:
-    docket, governed = MergeBlockers(), governance.judge(factory, effective, ())
-    outcome = commit.ci_of(docket, snapshot, effective.policy)
-    return Judgement([outcome.evidence(docket, factory), *governed.evidence], [*outcome.findings, *governed.findings])
+    merge_blockers, governed = MergeBlockers(), governance.judge(factory, effective, ())
+    outcome = commit.ci_of(merge_blockers, snapshot, effective.policy)
+    return Judgement(
+        [outcome.evidence(merge_blockers, factory), *governed.evidence], [*outcome.findings, *governed.findings]
+    )
 
 
-def _blockers(docket: MergeBlockers, found: Listing[Issue], policy: Policy) -> list[Issue]:
+def _blockers(merge_blockers: MergeBlockers, found: Listing[Issue], policy: Policy) -> list[Issue]:
     names = {name.casefold() for name in blocking_labels(policy)}
     issues = [
         issue
         for issue in found.items
         if issue.state == "open" and not issue.is_pull and not names.isdisjoint(map(str.casefold, issue.labels))
     ]
-    docket.unread(BLOCKERS, "issues", "Open issues", found.gap)
+    merge_blockers.unread(BLOCKERS, "issues", "Open issues", found.gap)
     if issues:
         named = listing(f"#{i.number} ({listing(n for n in i.labels if n.casefold() in names)})" for i in issues)
         message = f"{count(len(issues), 'open issue')} with a blocking label: {named}."
-        docket.add("failing", BLOCKERS, message, "Close these issues, or have their labels changed.")
+        merge_blockers.add("failing", BLOCKERS, message, "Close these issues, or have their labels changed.")
     return issues
 
 

@@ -14,7 +14,7 @@ from depone.packets.models.packet import Criterion, Link, Trace
 from depone.policy.schema import Policy
 from depone.pulls.rules import results
 from depone.pulls.rules.criteria import Stated, spelt
-from depone.pulls.rules.docket import MergeBlockers
+from depone.pulls.rules.merge_blockers import MergeBlockers
 
 _REPORTED = re.compile(r"^[-* ]*(AC-[\w.~-]+): *(passed|failed)\b", re.M | re.I)
 

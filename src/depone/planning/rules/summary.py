@@ -7,7 +7,7 @@ from depone.core.untrusted import guarded
 from depone.planning.models.handoff import PullSummary
 from depone.pulls.models.gate import PullAssessment
 from depone.pulls.models.snapshots import PullSnapshot
-from depone.pulls.rules.docket import CI, FILES, REVIEW
+from depone.pulls.rules.merge_blockers import CI, FILES, REVIEW
 
 
 def summarise(snapshot: PullSnapshot, result: PullAssessment) -> PullSummary:

@@ -19,7 +19,7 @@ from depone.policy.schema import Policy
 from depone.pulls.collect import files, inspection
 from depone.pulls.models.snapshots import Asked, PullSnapshot, UnreadPull
 from depone.pulls.rules import ci, links, logs, reviews, scanner
-from depone.pulls.rules.panel import last_words
+from depone.pulls.rules.reviewer_states import last_words
 from depone.scans.collect import scanners
 from depone.scans.models import Inspection
 from depone.scans.rules import secrets

@@ -12,7 +12,7 @@ from depone.github.models import ACTIONS_APP, Checks, NeededCheck, OwnJob
 from depone.policy.schema import Policy
 from depone.pulls.models.gate import CheckResult
 from depone.pulls.rules import results as reading
-from depone.pulls.rules.docket import CI, MergeBlockers
+from depone.pulls.rules.merge_blockers import CI, MergeBlockers
 
 FAILED = Rule(
     "ci.failed",
@@ -32,14 +32,16 @@ class Outcome:
     findings: tuple[Finding, ...]
     waits_for_own_job: bool
 
-    def evidence(self, docket: MergeBlockers, factory: EvidenceFactory) -> Evidence:
+    def evidence(self, merge_blockers: MergeBlockers, factory: EvidenceFactory) -> Evidence:
         tally = Counter(result.state for result in self.results)
         skipped = f", {tally['skipped']:,} skipped" if tally["skipped"] else ""
-        return docket.evidence(factory, CI, f"{count(tally['passing'], 'check')} passed{skipped}.", "github_check_run")
+        return merge_blockers.evidence(
+            factory, CI, f"{count(tally['passing'], 'check')} passed{skipped}.", "github_check_run"
+        )
 
 
 def judge(
-    docket: MergeBlockers,
+    merge_blockers: MergeBlockers,
     head: Checks,
     demanded: Sequence[NeededCheck],
     policy: Policy,
@@ -50,11 +52,11 @@ def judge(
 ) -> Outcome:
     """`demanded` are GitHub's required checks. Where the test merge commit carries results, they decide."""
     for checks in filter(None, (head, merge)):
-        _gaps(docket, checks, github_allows)
-    on_head = reading.counted(docket, head, own)
-    on_merge = reading.counted(docket, merge) if merge else []
+        _gaps(merge_blockers, checks, github_allows)
+    on_head = reading.counted(merge_blockers, head, own)
+    on_merge = reading.counted(merge_blockers, merge) if merge else []
     if on_merge:
-        docket.note(CI, "The test merge commit carries results, so it decides the required checks.")
+        merge_blockers.note(CI, "The test merge commit carries results, so it decides the required checks.")
     decided = {result.name.casefold() for result in on_merge}
     wanted = [NeededCheck(name=check.name, app_id=check.app_id) for check in policy.required_checks]
     required = tuple(dict.fromkeys([*demanded, *wanted]))
@@ -72,15 +74,17 @@ def judge(
     absent += [check for check in wanted if not any(_answers(result, check) for result in runs)]
     absent = [check for check in dict.fromkeys(absent) if check not in asking and whole]
     for check in absent:
-        _missing(docket, check, results, by_policy=check in wanted)
+        _missing(merge_blockers, check, results, by_policy=check in wanted)
     for check in wanted:
         if any(_answers(result, check) and result.state == "skipped" for result in runs):
             message = f"[ci.required_checks] The policy requires {check.name} to succeed, and it was skipped."
-            docket.add("pending", CI, message, f"Make {check.name} run on this commit.")
-    findings = _states(docket, results, head, github_allows)
-    if whole and not any(result.state == "passing" for result in results) and not docket.holds(CI):
+            merge_blockers.add("pending", CI, message, f"Make {check.name} run on this commit.")
+    findings = _states(merge_blockers, results, head, github_allows)
+    if whole and not any(result.state == "passing" for result in results) and not merge_blockers.holds(CI):
         told = "Every check was skipped" if results else "No check has reported on this commit"
-        docket.add("no_evidence", CI, f"{told}, so nothing shows that it works.", "Run the tests in CI on this commit.")
+        merge_blockers.add(
+            "no_evidence", CI, f"{told}, so nothing shows that it works.", "Run the tests in CI on this commit."
+        )
     missing = tuple(dict.fromkeys(check.name for check in absent))
     return Outcome(tuple(results), required, missing, tuple(findings), any(check in demanded for check in asking))
 
@@ -105,50 +109,52 @@ def _unattributed(result: CheckResult, check: NeededCheck) -> bool:
     return result.source == "commit_status" and _same(result.name, check)
 
 
-def _gaps(docket: MergeBlockers, checks: Checks, github_allows: bool) -> None:
-    docket.unread(CI, "check_runs", "Check runs", checks.runs.gap)
-    docket.unread(CI, "commit_statuses", "Commit statuses", checks.statuses.gap)
-    docket.unread(CI, "check_suites", "Check suites", None if checks.runs.gap else checks.suites.gap)
+def _gaps(merge_blockers: MergeBlockers, checks: Checks, github_allows: bool) -> None:
+    merge_blockers.unread(CI, "check_runs", "Check runs", checks.runs.gap)
+    merge_blockers.unread(CI, "commit_statuses", "Commit statuses", checks.statuses.gap)
+    merge_blockers.unread(CI, "check_suites", "Check suites", None if checks.runs.gap else checks.suites.gap)
     gap = checks.workflows.gap
     uses_actions = any(run.app_id == ACTIONS_APP for run in checks.runs.items)
     if gap and gap.hidden and not uses_actions:
         return
     if gap and gap.kind == "not_found" and github_allows:
-        docket.note(CI, "GitHub lists no workflow runs, so what started each job is not known.")
+        merge_blockers.note(CI, "GitHub lists no workflow runs, so what started each job is not known.")
     else:
-        docket.unread(CI, "workflow_runs", "Workflow runs", gap)
+        merge_blockers.unread(CI, "workflow_runs", "Workflow runs", gap)
 
 
-def _missing(docket: MergeBlockers, check: NeededCheck, results: list[CheckResult], *, by_policy: bool) -> None:
+def _missing(merge_blockers: MergeBlockers, check: NeededCheck, results: list[CheckResult], *, by_policy: bool) -> None:
     message = "[ci.required_checks] " * by_policy + f"The required check {check.name} has not reported"
     if check.app_id and any(_same(result.name, check) and result.source != "check_suite" for result in results):
         message += f" from app {check.app_id}; a result of that name from another source does not count"
     remedy = f"Wait for {check.name}. If it never starts, look at its workflow's triggers and path filters."
-    docket.add("pending", CI, f"{message}.", remedy)
+    merge_blockers.add("pending", CI, f"{message}.", remedy)
 
 
-def _states(docket: MergeBlockers, results: list[CheckResult], head: Checks, github_allows: bool) -> list[Finding]:
+def _states(
+    merge_blockers: MergeBlockers, results: list[CheckResult], head: Checks, github_allows: bool
+) -> list[Finding]:
     if spared := [result for result in results if result.optional and result.state in ("failing", "pending")]:
-        docket.note(CI, f"Optional by policy, and not passing: {listing(result.name for result in spared)}.")
+        merge_blockers.note(CI, f"Optional by policy, and not passing: {listing(result.name for result in spared)}.")
     binding = [result for result in results if not result.optional]
     failed = [result for result in binding if result.state == "failing"]
     if head.workflows.gap:  # Without workflow runs, an old failure cannot be told from another workflow's.
         failed = [result for result in failed if not any(_later_pass(other, result) for other in results)]
         if len(failed) < sum(result.state == "failing" for result in binding):
-            docket.unread(CI, "workflow_runs", "Workflow runs", head.workflows.gap)
+            merge_blockers.unread(CI, "workflow_runs", "Workflow runs", head.workflows.gap)
     waiting = [result for result in binding if result.state == "pending"]
     if failed:
         message = f"Failed: {listing(result.name for result in failed)}."
         if not any(result.required and result.state in ("failing", "pending") for result in results):
-            sure = github_allows or not docket.holds(CI)
+            sure = github_allows or not merge_blockers.holds(CI)
             message += " No required check failed, so GitHub itself would allow the merge." * sure
-        docket.add("failing", CI, message, FAILED.remedy)
+        merge_blockers.add("failing", CI, message, FAILED.remedy)
     held = [result for result in waiting if "action_required" in (result.conclusion, result.status)]
     if held:
         message = f"These workflows wait until a maintainer approves them: {listing(result.name for result in held)}."
-        docket.add("pending", CI, message, "Ask a maintainer to approve the workflow runs.")
+        merge_blockers.add("pending", CI, message, "Ask a maintainer to approve the workflow runs.")
     if running := [result.name for result in waiting if result not in held]:
-        docket.add("pending", CI, f"Still running: {listing(running)}.", "Wait for the checks, then ask again.")
+        merge_blockers.add("pending", CI, f"Still running: {listing(running)}.", "Wait for the checks, then ask again.")
     return [_finding(result, head.logs.get(str(result.id))) for result in failed]
 
 

@@ -1,4 +1,4 @@
-"""The merge gate: every signal is filed in one docket, and GitHub's own merge state is the cross-check."""
+"""The merge gate: every signal is filed in one list of blockers, and GitHub's own merge state is the cross-check."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from depone.policy.schema import Policy
 from depone.pulls.models.gate import BranchProtection, Gate, LinkedIssue
 from depone.pulls.models.snapshots import PullSnapshot
 from depone.pulls.rules import ci, protection, results, reviews
-from depone.pulls.rules.docket import CI, COLLECTION, FILES, METADATA, PROTECTION, REVIEW, MergeBlockers
+from depone.pulls.rules.merge_blockers import CI, COLLECTION, FILES, METADATA, PROTECTION, REVIEW, MergeBlockers
 
 _ALLOWED = ("clean", "has_hooks", "unstable")
 
@@ -33,14 +33,14 @@ class Judged:
 def judge(
     factory: EvidenceFactory, snapshot: PullSnapshot, effective: Effective, types: Collection[WorkType]
 ) -> Judged:
-    docket, pull, policy = MergeBlockers(), snapshot.pull, effective.policy
-    moved = _moved(docket, snapshot)
-    _standing(docket, snapshot)
-    labels = _labels(docket, snapshot, policy)
-    linked = _linked(docket, snapshot, policy)
-    guard = protection.judge(docket, snapshot.protection, snapshot.extras.classic)
+    merge_blockers, pull, policy = MergeBlockers(), snapshot.pull, effective.policy
+    moved = _moved(merge_blockers, snapshot)
+    _standing(merge_blockers, snapshot)
+    labels = _labels(merge_blockers, snapshot, policy)
+    linked = _linked(merge_blockers, snapshot, policy)
+    guard = protection.judge(merge_blockers, snapshot.protection, snapshot.extras.classic)
     checked = ci.judge(
-        docket,
+        merge_blockers,
         snapshot.checks,
         guard.demands.checks,
         policy,
@@ -48,29 +48,29 @@ def judge(
         own=snapshot.asked.own_job,
         github_allows=pull.merge_state in _ALLOWED,
     )
-    reviewed = reviews.judge(docket, snapshot, guard.demands, policy, types)
-    docket.unread(FILES, "changed_files", "Some changed files", snapshot.files_gap)
-    docket.broken_policy(effective)
-    unconfirmed = _cross_check(docket, snapshot, guard, checked)
-    _branch(docket, snapshot, guard)
+    reviewed = reviews.judge(merge_blockers, snapshot, guard.demands, policy, types)
+    merge_blockers.unread(FILES, "changed_files", "Some changed files", snapshot.files_gap)
+    merge_blockers.broken_policy(effective)
+    unconfirmed = _cross_check(merge_blockers, snapshot, guard, checked)
+    _branch(merge_blockers, snapshot, guard)
     evidence = [
-        docket.evidence(factory, METADATA, "Open, not a draft, and free of conflicts."),
-        checked.evidence(docket, factory),
-        reviewed.evidence(docket, factory),
-        docket.evidence(factory, PROTECTION, _protected(pull.base_ref, guard)),
-        docket.evidence(factory, FILES, f"{count(len(snapshot.change.files), 'changed file')}, all listed."),
+        merge_blockers.evidence(factory, METADATA, "Open, not a draft, and free of conflicts."),
+        checked.evidence(merge_blockers, factory),
+        reviewed.evidence(merge_blockers, factory),
+        merge_blockers.evidence(factory, PROTECTION, _protected(pull.base_ref, guard)),
+        merge_blockers.evidence(factory, FILES, f"{count(len(snapshot.change.files), 'changed file')}, all listed."),
     ]
-    if docket.holds(COLLECTION):
-        evidence.append(docket.evidence(factory, COLLECTION, ""))
+    if merge_blockers.holds(COLLECTION):
+        evidence.append(merge_blockers.evidence(factory, COLLECTION, ""))
     if unconfirmed:
-        reason = f"GitHub will not say until this job ends whether these are met: {listing(docket.on_word)}."
+        reason = f"GitHub will not say until this job ends whether these are met: {listing(merge_blockers.on_word)}."
         action = "Look at the pull request's merge box once this job has ended."
         evidence.append(factory.evidence("policy:github-rules", "unverified", reason, required=False, actions=[action]))
-    gate = docket.gate(
+    gate = merge_blockers.gate(
         checks=checked.results,
         required_checks=checked.required,
         missing_checks=checked.missing,
-        reviews=tuple(seat.standing for seat in reviewed.panel.seats),
+        reviews=tuple(seat.standing for seat in reviewed.reviewer_states.seats),
         review_decision=snapshot.extras.decision,
         ownership=reviewed.ownership,
         protection=guard,
@@ -80,10 +80,10 @@ def judge(
     return Judged(gate, evidence, list(checked.findings), reviewed.reviewed, moved)
 
 
-def _moved(docket: MergeBlockers, snapshot: PullSnapshot) -> str | None:
+def _moved(merge_blockers: MergeBlockers, snapshot: PullSnapshot) -> str | None:
     pull, again = snapshot.pull, snapshot.again
     if isinstance(again, Gap):
-        docket.unread(COLLECTION, "head", "At the end of collection, the head", again)
+        merge_blockers.unread(COLLECTION, "head", "At the end of collection, the head", again)
         return None
     ends = (
         ("head", pull.head_sha[:12], again.head_sha[:12], pull.head_sha != again.head_sha),
@@ -93,44 +93,48 @@ def _moved(docket: MergeBlockers, snapshot: PullSnapshot) -> str | None:
     for end, before, after, differs in ends:
         if differs:
             moved = f"The {end} moved from {before} to {after} while the evidence was collected."
-            docket.add("pending", COLLECTION, moved, "Ask again.")
+            merge_blockers.add("pending", COLLECTION, moved, "Ask again.")
             return moved
     return None
 
 
-def _standing(docket: MergeBlockers, snapshot: PullSnapshot) -> None:
+def _standing(merge_blockers: MergeBlockers, snapshot: PullSnapshot) -> None:
     pull, queue = snapshot.pull, snapshot.extras.queue
     if pull.state != "open":
         told = "already merged" if pull.state == "merged" else "closed without being merged"
-        docket.add("failing", METADATA, f"The pull request is {told}.", "Name an open pull request.")
+        merge_blockers.add("failing", METADATA, f"The pull request is {told}.", "Name an open pull request.")
         return
     if pull.mergeable is False or pull.merge_state == "dirty":
-        docket.add("failing", METADATA, f"It conflicts with {pull.base_ref}.", "Resolve the conflicts.")
+        merge_blockers.add("failing", METADATA, f"It conflicts with {pull.base_ref}.", "Resolve the conflicts.")
     elif pull.mergeable is None or pull.merge_state in ("unknown", "queued", "checking", "pending"):
-        docket.add("pending", METADATA, "GitHub is still working out whether it can merge.", "Ask again in a moment.")
+        merge_blockers.add(
+            "pending", METADATA, "GitHub is still working out whether it can merge.", "Ask again in a moment."
+        )
     if pull.merge_state == "behind":
         message = f"It is behind {pull.base_ref}, whose rules want it up to date."
-        docket.add("pending", METADATA, message, "Update the branch, and let the checks run again.")
+        merge_blockers.add("pending", METADATA, message, "Update the branch, and let the checks run again.")
     if pull.draft or pull.merge_state == "draft":
-        docket.add("needs_review", METADATA, "It is a draft.", "Mark it ready for review.")
+        merge_blockers.add("needs_review", METADATA, "It is a draft.", "Mark it ready for review.")
     if queue == "UNMERGEABLE":
-        docket.add("failing", METADATA, "The merge queue found it unmergeable.", "Read the queue's checks.")
+        merge_blockers.add("failing", METADATA, "The merge queue found it unmergeable.", "Read the queue's checks.")
     elif queue in ("QUEUED", "AWAITING_CHECKS"):
-        docket.add("pending", METADATA, "It is in the merge queue, which runs the checks again.", "Wait for the queue.")
+        merge_blockers.add(
+            "pending", METADATA, "It is in the merge queue, which runs the checks again.", "Wait for the queue."
+        )
     elif queue:
-        docket.note(METADATA, "It has passed the merge queue's checks.")
+        merge_blockers.note(METADATA, "It has passed the merge queue's checks.")
 
 
-def _labels(docket: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tuple[str, ...]:
+def _labels(merge_blockers: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tuple[str, ...]:
     names = {name.strip().casefold() for name in (*policy.labels.release_blocking, *snapshot.asked.blocking_labels)}
     blocking = tuple(label for label in snapshot.pull.labels if label.casefold() in names)
     if blocking:
         message = f"[labels.release_blocking] It carries the blocking label {listing(blocking)}."
-        docket.add("failing", METADATA, message, "Settle what the label stands for, then have it removed.")
+        merge_blockers.add("failing", METADATA, message, "Settle what the label stands for, then have it removed.")
     return blocking
 
 
-def _linked(docket: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tuple[LinkedIssue, ...]:
+def _linked(merge_blockers: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tuple[LinkedIssue, ...]:
     closes = snapshot.extras.closes
     others = [item for item in snapshot.mentioned if isinstance(item, Issue) and not item.is_pull]
     linked = tuple(
@@ -140,36 +144,44 @@ def _linked(docket: MergeBlockers, snapshot: PullSnapshot, policy: Policy) -> tu
     gaps = [item for item in snapshot.mentioned if isinstance(item, Gap) and item.kind != "not_found"]
     if linked or not policy.review.require_issue_link:
         for gap in gaps[:1]:
-            docket.note(METADATA, f"A linked issue could not be read: {gap.detail}.")
+            merge_blockers.note(METADATA, f"A linked issue could not be read: {gap.detail}.")
     elif gaps or snapshot.extras.gap:
-        docket.unread(METADATA, "linked_issues", "[review.require_issue_link] Links", snapshot.extras.gap or gaps[0])
+        merge_blockers.unread(
+            METADATA, "linked_issues", "[review.require_issue_link] Links", snapshot.extras.gap or gaps[0]
+        )
     else:
         message = "[review.require_issue_link] The policy requires a linked issue, and there is none."
-        docket.add("needs_review", METADATA, message, "Write 'Closes #N' or 'Part of #N' in the description.")
+        merge_blockers.add("needs_review", METADATA, message, "Write 'Closes #N' or 'Part of #N' in the description.")
     return linked
 
 
-def _cross_check(docket: MergeBlockers, snapshot: PullSnapshot, guard: BranchProtection, checked: ci.Outcome) -> bool:
+def _cross_check(
+    merge_blockers: MergeBlockers, snapshot: PullSnapshot, guard: BranchProtection, checked: ci.Outcome
+) -> bool:
     """Holds GitHub's merge state against the evidence. Returns whether rules on its word stay unconfirmed."""
     state = snapshot.pull.merge_state
-    docket.on_word[:0] = guard.demands.others
+    merge_blockers.on_word[:0] = guard.demands.others
     explained = any(
         obstacle.evidence in (METADATA, CI, REVIEW, PROTECTION) and obstacle.conclusion != "no_evidence"
-        for obstacle in docket.obstacles
+        for obstacle in merge_blockers.obstacles
     )
-    if state in _ALLOWED and docket.on_word:
-        docket.note(PROTECTION, f"These rest on GitHub's word that it can merge: {listing(docket.on_word)}.")
-    elif docket.on_word:
-        docket.note(PROTECTION, f"Only GitHub can judge these: {listing(docket.on_word)}.")
+    if state in _ALLOWED and merge_blockers.on_word:
+        merge_blockers.note(
+            PROTECTION, f"These rest on GitHub's word that it can merge: {listing(merge_blockers.on_word)}."
+        )
+    elif merge_blockers.on_word:
+        merge_blockers.note(PROTECTION, f"Only GitHub can judge these: {listing(merge_blockers.on_word)}.")
     if explained or guard.demands.locked or state in ("clean", "has_hooks"):
         return False
     if state == "blocked" and checked.waits_for_own_job:
-        return bool(docket.on_word)
+        return bool(merge_blockers.on_word)
     if state == "unstable" and _something_not_green(snapshot):
         return False
-    causes = [*docket.on_word, "a blocking review on another pull request with this head"] * (state == "blocked")
+    causes = [*merge_blockers.on_word, "a blocking review on another pull request with this head"] * (
+        state == "blocked"
+    )
     message = f"GitHub says {state}, and no evidence explains it." + f" It may be: {listing(causes)}." * bool(causes)
-    docket.add("policy_gap", PROTECTION, message, "Look at the pull request's merge box on GitHub.")
+    merge_blockers.add("policy_gap", PROTECTION, message, "Look at the pull request's merge box on GitHub.")
     return False
 
 
@@ -180,13 +192,15 @@ def _something_not_green(snapshot: PullSnapshot) -> bool:
     return any(runs) or any(status.state != "success" for checks in sides for status in checks.statuses.items)
 
 
-def _branch(docket: MergeBlockers, snapshot: PullSnapshot, guard: BranchProtection) -> None:
+def _branch(merge_blockers: MergeBlockers, snapshot: PullSnapshot, guard: BranchProtection) -> None:
     name = snapshot.pull.base_ref
     if guard.demands.locked:
-        docket.add("failing", PROTECTION, f"The branch {name} is locked.", "Ask an administrator to unlock it.")
+        merge_blockers.add("failing", PROTECTION, f"The branch {name} is locked.", "Ask an administrator to unlock it.")
     if guard.state == "unprotected":
         message = f"No rule on {name} requires a check or a review, so there is no gate to pass."
-        docket.add("policy_gap", PROTECTION, message, f"Add a ruleset that requires checks or reviews on {name}.")
+        merge_blockers.add(
+            "policy_gap", PROTECTION, message, f"Add a ruleset that requires checks or reviews on {name}."
+        )
 
 
 def _protected(name: str, guard: BranchProtection) -> str:

@@ -6,23 +6,25 @@ from typing import Literal
 from depone.core.gap import Gap
 from depone.github.models import Branch, Demands, Protection
 from depone.pulls.models.gate import BranchProtection
-from depone.pulls.rules.docket import PROTECTION, MergeBlockers
+from depone.pulls.rules.merge_blockers import PROTECTION, MergeBlockers
 
 
-def judge(docket: MergeBlockers, found: Protection, visible: Demands | Gap | None) -> BranchProtection:
+def judge(merge_blockers: MergeBlockers, found: Protection, visible: Demands | Gap | None) -> BranchProtection:
     """`visible` is the part of the classic rule that GraphQL shows without admin rights."""
     rules, classic = found.rules, found.classic
     parts = [rule.demands for rule in rules.items]
     state: Literal["protected", "unprotected", "unavailable", "unknown"] = "unprotected"
     has_classic: bool | None = classic is not None
     if rules.gap and rules.gap.kind == "disabled" and not isinstance(classic, Demands):
-        docket.note(PROTECTION, "This private repository's plan has no branch protection, so no rules can exist.")
+        merge_blockers.note(
+            PROTECTION, "This private repository's plan has no branch protection, so no rules can exist."
+        )
         if not isinstance(classic, Gap) or classic.hidden or classic.kind == "disabled":
             return BranchProtection(state="unavailable", classic=False, rule_types=(), demands=Demands())
     elif not (rules.gap and rules.gap.kind == "disabled"):
-        docket.unread(PROTECTION, "branch_rules", "Rulesets", rules.gap)
+        merge_blockers.unread(PROTECTION, "branch_rules", "Rulesets", rules.gap)
     if isinstance(classic, Gap):
-        has_classic = _hidden(docket, classic, found.branch, visible, parts)
+        has_classic = _hidden(merge_blockers, classic, found.branch, visible, parts)
     elif classic:
         parts.append(classic)
     demands = strictest(parts)
@@ -42,7 +44,11 @@ def shows_checks(found: Protection) -> bool:
 
 
 def _hidden(
-    docket: MergeBlockers, gap: Gap, branch: Branch | Gap | None, visible: Demands | Gap | None, parts: list[Demands]
+    merge_blockers: MergeBlockers,
+    gap: Gap,
+    branch: Branch | Gap | None,
+    visible: Demands | Gap | None,
+    parts: list[Demands],
 ) -> bool | None:
     """Adds to `parts` what others show of the classic rule, and returns whether there is one."""
     shown = branch if isinstance(branch, Branch) else None
@@ -55,9 +61,9 @@ def _hidden(
         named = {check.name for check in shown.checks} if shown else set()
         parts.append(visible.model_copy(update={"checks": tuple(c for c in visible.checks if c.name not in named)}))
     if shown and gap.hidden and isinstance(visible, Demands):
-        docket.on_word.append("the classic rule's settings that need admin rights to read")
+        merge_blockers.on_word.append("the classic rule's settings that need admin rights to read")
         return True
-    docket.unread(PROTECTION, "branch_protection", "Classic branch protection is unknown; it", gap)
+    merge_blockers.unread(PROTECTION, "branch_protection", "Classic branch protection is unknown; it", gap)
     return None
 
 

@@ -17,7 +17,7 @@ from depone.policy.schema import Policy
 from depone.pulls.models.gate import PullAssessment, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
 from depone.pulls.rules import gate, scanner, standard, tested
-from depone.pulls.rules.docket import CI, COLLECTION, MergeBlockers
+from depone.pulls.rules.merge_blockers import CI, COLLECTION, MergeBlockers
 from depone.scans.models import Inspection
 from depone.scans.rules import inspection, waiving
 from depone.scans.rules.worktype import classify
@@ -116,15 +116,15 @@ def _unread(snapshot: UnreadPull, effective: Effective, at: str) -> PullAssessme
     factory = EvidenceFactory(
         Subject(type="pull_request", repo=snapshot.repo, number=snapshot.number), at, effective.digest
     )
-    docket = MergeBlockers()
-    docket.unread(COLLECTION, "pull_request", "The pull request", snapshot.gap)
-    evidence = docket.evidence(factory, COLLECTION, "").model_copy(
+    merge_blockers = MergeBlockers()
+    merge_blockers.unread(COLLECTION, "pull_request", "The pull request", snapshot.gap)
+    evidence = merge_blockers.evidence(factory, COLLECTION, "").model_copy(
         update={"freshness": "unknown", "completeness": "omitted"}
     )
     result = conclude(
         factory, effective.digest, effective.sources, classify([], [], effective.policy), 0, [evidence], [], ()
     )
-    unknown = docket.gate()
+    unknown = merge_blockers.gate()
     tests = TestChanges(written=0, removed=0, coverage="insufficient_evidence")
     policy, chosen = summary.standing(effective), snapshot.asked.standard
     return digested(PullAssessment(**dict(result), policy=policy, standard=chosen, gate=unknown, tests=tests))

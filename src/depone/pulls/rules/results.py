@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from depone.core.text import listing
 from depone.github.models import ACTIONS_APP, CheckRun, Checks, CheckSuite, OwnJob
 from depone.pulls.models.gate import CheckResult, CheckState
-from depone.pulls.rules.docket import CI, MergeBlockers
+from depone.pulls.rules.merge_blockers import CI, MergeBlockers
 
 # GitHub's own list, and the queue's event, whose results stay on the commit that it merges.
 _COUNTED_EVENTS = {
@@ -40,16 +40,16 @@ def own_run(checks: Checks, own: OwnJob | None) -> CheckRun | None:
     return next((run for run in mine if run.suite_id in suites and run.status != "completed"), None)
 
 
-def counted(docket: MergeBlockers, checks: Checks, own: OwnJob | None = None) -> list[CheckResult]:
+def counted(merge_blockers: MergeBlockers, checks: Checks, own: OwnJob | None = None) -> list[CheckResult]:
     workflows = {suite.id: suite for suite in checks.workflows.items if suite.head_sha == checks.sha}
     ignored = [suite for suite in workflows.values() if suite.event not in _COUNTED_EVENTS]
     if ignored:
         names = listing(f"{suite.name} ({suite.event})" for suite in ignored)
-        docket.note(CI, f"GitHub does not count these workflow runs, because of what started them: {names}.")
+        merge_blockers.note(CI, f"GitHub does not count these workflow runs, because of what started them: {names}.")
     newest = _newest([suite for suite in workflows.values() if suite.event in _COUNTED_EVENTS])
     mine = own_run(checks, own)
     if mine:
-        docket.note(CI, f"The job that is asking, {mine.name} (id {mine.id}), is left out.")
+        merge_blockers.note(CI, f"The job that is asking, {mine.name} (id {mine.id}), is left out.")
     runs = [run for run in checks.runs.items if run.head_sha == checks.sha]
     results = [
         CheckResult(

@@ -16,8 +16,8 @@ from depone.policy.codeowners import Codeowners
 from depone.policy.schema import Policy, ReviewerRule, RiskRule
 from depone.pulls.models.gate import Ownership
 from depone.pulls.models.snapshots import PullSnapshot
-from depone.pulls.rules.docket import REVIEW, MergeBlockers
-from depone.pulls.rules.panel import ReviewerStates
+from depone.pulls.rules.merge_blockers import REVIEW, MergeBlockers
+from depone.pulls.rules.reviewer_states import ReviewerStates
 from depone.scans.rules.worktype import matching_risks
 
 
@@ -25,14 +25,14 @@ from depone.scans.rules.worktype import matching_risks
 class Outcome:
     """`reviewed` holds the risk rules whose reviewers have all approved this head."""
 
-    panel: ReviewerStates
+    reviewer_states: ReviewerStates
     ownership: tuple[Ownership, ...]
     reviewed: frozenset[str]
 
-    def evidence(self, docket: MergeBlockers, factory: EvidenceFactory) -> Evidence:
-        names = [seat.review.user or "" for seat in self.panel.approvers if seat.counts]
+    def evidence(self, merge_blockers: MergeBlockers, factory: EvidenceFactory) -> Evidence:
+        names = [seat.review.user or "" for seat in self.reviewer_states.approvers if seat.counts]
         fine = f"{count(len(names), 'approval')}: {listing(names)}." if names else "No rule waits for a review."
-        return docket.evidence(factory, REVIEW, fine)
+        return merge_blockers.evidence(factory, REVIEW, fine)
 
 
 def risks_of(policy: Policy, files: Sequence[ChangedFile], types: Collection[WorkType]) -> list[RiskRule]:
@@ -56,90 +56,100 @@ def owners_of(document: Document | Gap | None, files: Sequence[ChangedFile]) -> 
 
 
 def judge(
-    docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands, policy: Policy, types: Collection[WorkType]
+    merge_blockers: MergeBlockers, snapshot: PullSnapshot, demands: Demands, policy: Policy, types: Collection[WorkType]
 ) -> Outcome:
-    panel, files = ReviewerStates(snapshot, demands), snapshot.change.files
-    docket.unread(REVIEW, "reviews", "Reviews", snapshot.reviews.gap)
+    reviewer_states, files = ReviewerStates(snapshot, demands), snapshot.change.files
+    merge_blockers.unread(REVIEW, "reviews", "Reviews", snapshot.reviews.gap)
     if isinstance(snapshot.codeowners, Gap):
-        docket.unread(REVIEW, "codeowners", "CODEOWNERS", snapshot.codeowners)
-    _objections(docket, snapshot, panel)
-    _threads(docket, snapshot, demands)
+        merge_blockers.unread(REVIEW, "codeowners", "CODEOWNERS", snapshot.codeowners)
+    _objections(merge_blockers, snapshot, reviewer_states)
+    _threads(merge_blockers, snapshot, demands)
     if snapshot.reviews.gap:
-        return Outcome(panel, (), frozenset())
-    for seat in panel.seats:
+        return Outcome(reviewer_states, (), frozenset())
+    for seat in reviewer_states.seats:
         if seat.why:
-            docket.note(REVIEW, f"{seat.review.user}: {seat.why}.")
-    _approvals(docket, snapshot, demands, panel)
-    ownership = tuple(_owners(docket, snapshot, demands, policy, panel))
-    if snapshot.extras.decision == "REVIEW_REQUIRED" and not docket.holds(REVIEW, "needs_review"):
-        docket.add("needs_review", REVIEW, "GitHub says that a review is still required.", "Ask for a review.")
+            merge_blockers.note(REVIEW, f"{seat.review.user}: {seat.why}.")
+    _approvals(merge_blockers, snapshot, demands, reviewer_states)
+    ownership = tuple(_owners(merge_blockers, snapshot, demands, policy, reviewer_states))
+    if snapshot.extras.decision == "REVIEW_REQUIRED" and not merge_blockers.holds(REVIEW, "needs_review"):
+        merge_blockers.add("needs_review", REVIEW, "GitHub says that a review is still required.", "Ask for a review.")
     risks = risks_of(policy, files, types)
     rules = list(reviewer_rules(policy, files, risks))
-    met = {rule.id: _named(docket, snapshot, panel, rule) for rule in rules}
-    reviewed = {risk.id for risk in risks if _risk(docket, panel, risk, rules, met)}
-    return Outcome(panel, ownership, frozenset(reviewed))
+    met = {rule.id: _named(merge_blockers, snapshot, reviewer_states, rule) for rule in rules}
+    reviewed = {risk.id for risk in risks if _risk(merge_blockers, reviewer_states, risk, rules, met)}
+    return Outcome(reviewer_states, ownership, frozenset(reviewed))
 
 
-def _objections(docket: MergeBlockers, snapshot: PullSnapshot, panel: ReviewerStates) -> None:
-    objectors = [seat for seat in panel.seats if seat.review.state == "CHANGES_REQUESTED"]
+def _objections(merge_blockers: MergeBlockers, snapshot: PullSnapshot, reviewer_states: ReviewerStates) -> None:
+    objectors = [seat for seat in reviewer_states.seats if seat.review.state == "CHANGES_REQUESTED"]
     binding = [seat.review.user or "" for seat in objectors if seat.counts]
     if binding or snapshot.extras.decision == "CHANGES_REQUESTED":
         message = f"Changes are requested by {listing(binding) or 'a reviewer'}."
-        docket.add("failing", REVIEW, message, "Make the changes, then ask that reviewer to look again.")
+        merge_blockers.add("failing", REVIEW, message, "Make the changes, then ask that reviewer to look again.")
     for seat in objectors:
         if isinstance(seat.writer, Gap):
             what = f"{seat.review.user} requests changes, and their write access"
-            docket.unread(REVIEW, "reviews", what, seat.writer)
+            merge_blockers.unread(REVIEW, "reviews", what, seat.writer)
 
 
-def _threads(docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands) -> None:
+def _threads(merge_blockers: MergeBlockers, snapshot: PullSnapshot, demands: Demands) -> None:
     extras = snapshot.extras
-    docket.unread(REVIEW, "review_decision", "Threads, linked issues and the review decision", extras.gap)
-    docket.unread(REVIEW, "review_threads", "Review threads", None if extras.gap else extras.threads.gap)
+    merge_blockers.unread(REVIEW, "review_decision", "Threads, linked issues and the review decision", extras.gap)
+    merge_blockers.unread(REVIEW, "review_threads", "Review threads", None if extras.gap else extras.threads.gap)
     if unresolved := sum(not thread.resolved for thread in extras.threads.items):
         message = f"{count(unresolved, 'review thread')} unresolved."
         if demands.threads:
-            docket.add("needs_review", REVIEW, message, "Resolve the review threads.")
+            merge_blockers.add("needs_review", REVIEW, message, "Resolve the review threads.")
         else:
-            docket.note(REVIEW, message)
+            merge_blockers.note(REVIEW, message)
 
 
-def _approvals(docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands, panel: ReviewerStates) -> None:
-    valid = [seat for seat in panel.approvers if seat.counts]
-    unsure = [seat.writer for seat in panel.approvers if isinstance(seat.writer, Gap)]
+def _approvals(
+    merge_blockers: MergeBlockers, snapshot: PullSnapshot, demands: Demands, reviewer_states: ReviewerStates
+) -> None:
+    valid = [seat for seat in reviewer_states.approvers if seat.counts]
+    unsure = [seat.writer for seat in reviewer_states.approvers if isinstance(seat.writer, Gap)]
     needed = demands.approvals or 0
     if len(valid) + len(unsure) < needed:
-        lapsed = "".join(f" ({seat.review.user}: {seat.why})" for seat in panel.seats[:20] if not seat.counts)
+        lapsed = "".join(f" ({seat.review.user}: {seat.why})" for seat in reviewer_states.seats[:20] if not seat.counts)
         message = f"{len(valid)} of {count(needed, 'required approval')}{lapsed}."
-        docket.add("needs_review", REVIEW, message, "Ask someone with write access for a review.")
+        merge_blockers.add("needs_review", REVIEW, message, "Ask someone with write access for a review.")
     elif len(valid) < needed:
         _word_or_gap(
-            docket, snapshot, "the approvers' write access", "reviews", "An approver's write access", unsure[0]
+            merge_blockers, snapshot, "the approvers' write access", "reviews", "An approver's write access", unsure[0]
         )
     if not demands.last_push:
         return
     if unsure and not valid:
-        _word_or_gap(docket, snapshot, "approval of the last push", "reviews", "An approver's write access", unsure[0])
+        _word_or_gap(
+            merge_blockers, snapshot, "approval of the last push", "reviews", "An approver's write access", unsure[0]
+        )
         return
     push = snapshot.last_push
     pusher = (push.actor or "").lower() if isinstance(push, Push) else None
     if not any(not seat.outdated and seat.name != pusher for seat in valid):
         message = "The last push needs a later approval from someone other than the person who pushed."
-        docket.add("needs_review", REVIEW, message, "Ask someone else to approve the present head.")
+        merge_blockers.add("needs_review", REVIEW, message, "Ask someone else to approve the present head.")
     elif isinstance(push, Gap):
-        _word_or_gap(docket, snapshot, "approval of the last push", "last_push", "Who pushed last", push)
+        _word_or_gap(merge_blockers, snapshot, "approval of the last push", "last_push", "Who pushed last", push)
 
 
-def _word_or_gap(docket: MergeBlockers, snapshot: PullSnapshot, rule: str, signal: str, what: str, gap: Gap) -> None:
+def _word_or_gap(
+    merge_blockers: MergeBlockers, snapshot: PullSnapshot, rule: str, signal: str, what: str, gap: Gap
+) -> None:
     """For one of GitHub's own rules, its decision will do where the token may not see the facts."""
     if gap.hidden and snapshot.extras.decision == "APPROVED":
-        docket.on_word.append(rule)
+        merge_blockers.on_word.append(rule)
     else:
-        docket.unread(REVIEW, signal, what, gap)
+        merge_blockers.unread(REVIEW, signal, what, gap)
 
 
 def _owners(
-    docket: MergeBlockers, snapshot: PullSnapshot, demands: Demands, policy: Policy, panel: ReviewerStates
+    merge_blockers: MergeBlockers,
+    snapshot: PullSnapshot,
+    demands: Demands,
+    policy: Policy,
+    reviewer_states: ReviewerStates,
 ) -> Iterator[Ownership]:
     protected = Globs(policy.protected_paths if policy.review.require_code_owners_for_protected_paths else ())
     requested = {f"@{name.lower()}" for name in snapshot.pull.requested}
@@ -149,23 +159,27 @@ def _owners(
         if not owners:
             if guarded and not isinstance(snapshot.codeowners, Gap):
                 message = f"{rule}No code owner exists who could approve {listing(guarded, 5)}."
-                docket.add("policy_gap", REVIEW, message, "Give these paths an owner in the base's CODEOWNERS.")
+                merge_blockers.add("policy_gap", REVIEW, message, "Give these paths an owner in the base's CODEOWNERS.")
             continue
-        seats = [s for s in panel.approvers if (s.counts or isinstance(s.writer, Gap)) and not (guarded and s.outdated)]
-        answers = [panel.speaks_for(owner, [seat for seat in seats if seat.counts]) for owner in owners]
+        seats = [
+            s
+            for s in reviewer_states.approvers
+            if (s.counts or isinstance(s.writer, Gap)) and not (guarded and s.outdated)
+        ]
+        answers = [reviewer_states.speaks_for(owner, [seat for seat in seats if seat.counts]) for owner in owners]
         doubts = [*answers, *(seat.writer for seat in seats)]
         gap = next((doubt for doubt in doubts if isinstance(doubt, Gap)), None)
         approved = True if True in answers else None if gap else False
         who = " or ".join(owners)
         if approved is False and (guarded or demands.code_owners):
-            lapsed = "".join(map(panel.lapsed, owners))
+            lapsed = "".join(map(reviewer_states.lapsed, owners))
             message = rule * bool(guarded) + f"{who} must approve {listing(guarded or paths, 5)}{lapsed}."
-            docket.add("needs_review", REVIEW, message, f"Ask {who} for a review.")
+            merge_blockers.add("needs_review", REVIEW, message, f"Ask {who} for a review.")
         elif gap and not approved and guarded:
-            docket.unread(REVIEW, "code_owner_review", f"{rule}Whether an approver speaks for {who}", gap)
+            merge_blockers.unread(REVIEW, "code_owner_review", f"{rule}Whether an approver speaks for {who}", gap)
         elif gap and not approved and demands.code_owners:
             _word_or_gap(
-                docket,
+                merge_blockers,
                 snapshot,
                 f"approval by {who}",
                 "code_owner_review",
@@ -179,41 +193,49 @@ def _owners(
             approved=approved,
             requested=any(
                 owner.lower() in (*requested, f"@{snapshot.pull.author.lower()}")
-                or panel.speaks_for(owner, panel.seats) is True
+                or reviewer_states.speaks_for(owner, reviewer_states.seats) is True
                 for owner in owners
             ),
         )
 
 
-def _named(docket: MergeBlockers, snapshot: PullSnapshot, panel: ReviewerStates, rule: ReviewerRule) -> bool:
+def _named(
+    merge_blockers: MergeBlockers, snapshot: PullSnapshot, reviewer_states: ReviewerStates, rule: ReviewerRule
+) -> bool:
     """Every reviewer that the rule lists must approve the present head. Being named stands for write access."""
-    current = [seat for seat in panel.approvers if not seat.outdated]
-    answers = {who: panel.speaks_for(who, current) for who in rule.reviewers}
+    current = [seat for seat in reviewer_states.approvers if not seat.outdated]
+    answers = {who: reviewer_states.speaks_for(who, current) for who in rule.reviewers}
     for who, answer in answers.items():
         if isinstance(answer, Gap):
-            docket.unread(REVIEW, "team_membership", f"[{rule.id}] Who belongs to {who}", answer)
+            merge_blockers.unread(REVIEW, "team_membership", f"[{rule.id}] Who belongs to {who}", answer)
         elif not answer:
-            message = f"[{rule.id}] {who} must approve the present head{panel.lapsed(who)}."
-            docket.add("needs_review", REVIEW, message, f"Ask {who} for a review.")
+            message = f"[{rule.id}] {who} must approve the present head{reviewer_states.lapsed(who)}."
+            merge_blockers.add("needs_review", REVIEW, message, f"Ask {who} for a review.")
     if isinstance(push := snapshot.last_push, Gap) and True in answers.values():
         if push.hidden:
-            docket.note(REVIEW, "The last push could not be read, so approvals are dated by their commit alone.")
+            merge_blockers.note(
+                REVIEW, "The last push could not be read, so approvals are dated by their commit alone."
+            )
         else:
-            docket.unread(REVIEW, "last_push", "The last push", push)
+            merge_blockers.unread(REVIEW, "last_push", "The last push", push)
     return all(answer is True for answer in answers.values())
 
 
 def _risk(
-    docket: MergeBlockers, panel: ReviewerStates, risk: RiskRule, rules: list[ReviewerRule], met: dict[str, bool]
+    merge_blockers: MergeBlockers,
+    reviewer_states: ReviewerStates,
+    risk: RiskRule,
+    rules: list[ReviewerRule],
+    met: dict[str, bool],
 ) -> bool:
     """A high risk for which the policy names nobody needs any writer's approval of the present head."""
     if named := [met[rule.id] for rule in rules if risk.id in rule.risk_rule_ids]:
         return all(named)
-    current = [seat for seat in panel.approvers if not seat.outdated and seat.writer is not False]
+    current = [seat for seat in reviewer_states.approvers if not seat.outdated and seat.writer is not False]
     if rank(risk.level) >= rank("high") and not any(seat.counts for seat in current):
         if current and isinstance(current[0].writer, Gap):
-            docket.unread(REVIEW, "reviews", "An approver's write access", current[0].writer)
+            merge_blockers.unread(REVIEW, "reviews", "An approver's write access", current[0].writer)
         else:
             message = f"[{risk.id}] A change of {risk.level} risk needs an approval of the present head."
-            docket.add("needs_review", REVIEW, message, "Ask someone with write access for a review.")
+            merge_blockers.add("needs_review", REVIEW, message, "Ask someone with write access for a review.")
     return False

@@ -12,7 +12,7 @@ from depone.policy import yamltree
 from depone.pulls.models.gate import CheckResult, ScannerSignal
 from depone.pulls.models.snapshots import PullSnapshot
 from depone.pulls.rules import results
-from depone.pulls.rules.docket import MergeBlockers
+from depone.pulls.rules.merge_blockers import MergeBlockers
 from depone.scans.rules import workflows
 
 FAILED = Rule(

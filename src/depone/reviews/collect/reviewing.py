@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from depone.agents.collect import conversation, workshop
+from depone.agents.collect import conversation, workspace
 from depone.core import limits
 from depone.core.credentials import redact
 from depone.core.evidence import Subject
@@ -39,10 +39,12 @@ def ask(
     )
     notes = ["The agent was shown only the beginning of the diff."] * (len(diff) > limits.SOURCE_CHARACTERS)
     claimed: list[Any] = []
-    with workshop.opened(repo, tree, subject.base_sha, settled, agent) as shop:
-        shop = replace(shop, box=shop.box and replace(shop.box, locked=(shop.folder,)))
+    with workspace.opened(repo, tree, subject.base_sha, settled, agent) as agent_workspace:
+        agent_workspace = replace(
+            agent_workspace, box=agent_workspace.box and replace(agent_workspace.box, locked=(agent_workspace.folder,))
+        )
         standing = GuardRules({"forbidden": [["task", "a review only reads", "**"]]})
-        with conversation.held(shop, agent, standing, transcript, progress) as talk:
+        with conversation.held(agent_workspace, agent, standing, transcript, progress) as talk:
             for prompt in (first, *questions):
                 turn = talk.turn(f"{prompt}\n\n{_SHAPE}", seconds)
                 if turn.outcome != "finished" or (found := _findings(talk.said)) is None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from depone.core import limits
 from depone.core.runs import Problem
-from depone.deep.collect.errand import GRACE_SECONDS, EngineJob
+from depone.deep.collect.engine_job import GRACE_SECONDS, EngineJob
 from depone.guard.standing import covers
 from depone.languages.roles import TEST_SIDE, role_of
 from depone.specs.models import Call, Comparison, Difference, Sample

@@ -7,7 +7,7 @@ from pathlib import Path
 from depone.check.collect import intent
 from depone.check.collect.snapshot import Collected, with_must_pass
 from depone.check.models.task import Task, TaskScope
-from depone.check.rules import task_scope as remit
+from depone.check.rules import task_scope
 from depone.config.collect import outer
 from depone.core.change import ChangedFile
 from depone.core.errors import DeponeError
@@ -42,8 +42,8 @@ class Look:
     def _deltas(self) -> tuple[list[trees.Delta], list[trees.Delta]]:
         """Those of the product, and those of the documents."""
         every = trees.compare(self.repo, self.task.start, self.whole, renames=False)
-        papers = [delta for delta in every if remit.is_document(delta.path, self.task.root)]
-        return [delta for delta in every if not remit.is_document(delta.path, self.task.root)], papers
+        papers = [delta for delta in every if task_scope.is_document(delta.path, self.task.root)]
+        return [delta for delta in every if not task_scope.is_document(delta.path, self.task.root)], papers
 
     @cached_property
     def files(self) -> list[ChangedFile]:
@@ -64,7 +64,7 @@ class Look:
         named = [path for path, _ in documents.locations(texts) if ".." not in path and path[0] != "/"]
         entries = [entry for entry in repo.entries(task.start, *named) if shown(entry.path) in named] if named else []
         lengths = {document.path: len(document.text.splitlines()) for document in repo.documents(entries)}
-        strays = remit.strays(changed, GuardRules(vars(scope) | {"slice": so_far}))
+        strays = task_scope.strays(changed, GuardRules(vars(scope) | {"slice": so_far}))
         return Facts(tree, changed, tuple(strays), texts, lengths)
 
     @property

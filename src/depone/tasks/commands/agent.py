@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from depone.agents.collect import presets, workshop
+from depone.agents.collect import presets, workspace
 from depone.agents.collect.presets import Known
 from depone.agents.models import AgentRun, Agents, Matrix
 from depone.core import limits
@@ -70,25 +70,28 @@ def run(request: RunRequest, progress: Say, warn: Say) -> AgentRun:
     settled, isolation = confinement.for_agent(policy, request.sandbox, warn)
     start = tree = repo.tree(base)
     progress("Making a work tree")
-    with workshop.opened(repo, start, base, settled, known.agent) as shop:
-        inner = Repository.find(shop.folder)
+    with workspace.opened(repo, start, base, settled, known.agent) as agent_workspace:
+        inner = Repository.find(agent_workspace.folder)
         task = record.save(inner, None, starting.draft(inner, policy, goal, allow, forbid), "started for an agent")
         job = Assignment(repo, base, task, settings, isolation)
-        shop, file = shop.guarded(job.standing), _transcripts(repo.state_dir).with_suffix(".jsonl")
+        agent_workspace, file = (
+            agent_workspace.guarded(job.standing),
+            _transcripts(repo.state_dir).with_suffix(".jsonl"),
+        )
         prompt, result, branch = job.briefing(request.prompt), None, None
         try:
-            with conversation.held(shop, known.agent, job.standing, file, progress) as talk:
+            with conversation.held(agent_workspace, known.agent, job.standing, file, progress) as talk:
                 for repairs in range(request.repairs + 1):
                     progress(f"Repair {repairs} of {request.repairs}" if repairs else f"Starting {known.agent.name}")
                     turn = talk.turn(prompt, request.timeout)
                     if talk.is_over or repairs == request.repairs:
                         break
-                    result = job.judge(job.commit(tree := shop.harvest()), turn, progress, warn)
+                    result = job.judge(job.commit(tree := agent_workspace.harvest()), turn, progress, warn)
                     if not delegating.is_repairable(result):
                         break
                     prompt, result = delegating.feedback(result, talk.refusals), None
         finally:  # The agent has ended by now. Whatever stopped the run, its work is kept.
-            last = shop.harvest()
+            last = agent_workspace.harvest()
             commit = result.subject.sha if result and last == tree else job.commit(last)
             assert commit
             if last != start:
@@ -106,7 +109,14 @@ def run(request: RunRequest, progress: Say, warn: Say) -> AgentRun:
         repairs=repairs,
         isolation=isolation,
         refusals=tuple(talk.refusals),
-        notes=tuple(_notes(job, known, sorted(shop.box.turned_away) if shop.box else [], turn.outcome == "finished")),
+        notes=tuple(
+            _notes(
+                job,
+                known,
+                sorted(agent_workspace.box.turned_away) if agent_workspace.box else [],
+                turn.outcome == "finished",
+            )
+        ),
         said=talk.summary(),
         transcript=str(file),
         check=result,

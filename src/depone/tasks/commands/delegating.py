@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from depone.agents.models import Refusal
 from depone.check.collect.snapshot import collect
 from depone.check.models.task import Task, TaskScope
-from depone.check.rules import task_scope as remit
+from depone.check.rules import task_scope
 from depone.check.rules.assess import assess
 from depone.core import limits, untrusted
 from depone.core.clock import now
@@ -50,7 +50,9 @@ class Assignment:
 
     def judge(self, commit: str, turn: Turn, progress: Progress, warn: Callable[[str], None]) -> Assessment:
         changed = [delta.path for delta in trees.compare(self.repo, self.base, commit, renames=False)]
-        scope = TaskScope(task=self.task.id, changed=len(changed), strays=tuple(remit.strays(changed, self.standing)))
+        scope = TaskScope(
+            task=self.task.id, changed=len(changed), strays=tuple(task_scope.strays(changed, self.standing))
+        )
         result = judged(self.repo, self.base, commit, self.settings, self.isolation, scope, turn, progress)
         store.record(self.repo.state_dir, "check", result.subject.tree or "", result, warn)
         return result

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from depone.check.collect import intent
 from depone.check.models.task import Task
-from depone.check.rules import task_scope as remit
+from depone.check.rules import task_scope
 from depone.core import limits
 from depone.core.choices import Mode, Risk, WorkType
 from depone.core.clock import now
@@ -196,7 +196,7 @@ def _rebuilt(repo: Repository, task: Task) -> dict[str, str]:
     commit = (task.head and repo.commit(task.head)) or find_base(repo, None, repo.commit("HEAD")).commit
     below = repo.tree(commit)
     standing = Settings.of(repo.root, repo, task.but(start=below)).standing()
-    theirs = {stray.path for stray in remit.strays(task.carried, standing)}
+    theirs = {stray.path for stray in task_scope.strays(task.carried, standing)}
     present = worktree.snapshot(repo)
     deltas = [delta for delta in trees.compare(repo, below, present, renames=False) if delta.path not in theirs]
     now_exact = ground.save_start(repo, present)
@@ -228,4 +228,4 @@ def _carried(repo: Repository, head: str | None, tree: str, root: str) -> tuple[
     with contextlib.suppress(DeponeError):
         base = find_base(repo, None, head).tree
     paths = [delta.path for delta in trees.compare(repo, base, tree, renames=False)]
-    return tuple(path for path in paths if not remit.is_document(path, root))[: limits.TASK_PATTERNS]
+    return tuple(path for path in paths if not task_scope.is_document(path, root))[: limits.TASK_PATTERNS]

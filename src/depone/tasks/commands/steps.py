@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from depone.check.collect import intent
 from depone.check.models.task import Approval, Question, Task
-from depone.check.rules import task_scope as remit
+from depone.check.rules import task_scope
 from depone.core.choices import Reported
 from depone.core.clock import now
 from depone.core.errors import DeponeError
@@ -147,7 +147,7 @@ class Steps:
         self._save(self.task.but(notes=said or self.task.notes, handed_over=self.look.facts.tree), "handed over")
         result, repo = self.report("This is where the task stands."), self.look.repo
         if self.task.folder:
-            cards.write(repo, repo.root / self.task.folder / remit.HANDOFF, views.report(result).markdown())
+            cards.write(repo, repo.root / self.task.folder / task_scope.HANDOFF, views.report(result).markdown())
             steps = f"Commit {self.task.folder}/ with the change. Elsewhere, run `depone task resume`."
             result = result.model_copy(update={"next_steps": (steps, *result.next_steps)})
         return result
@@ -189,7 +189,7 @@ def report(look: Look, message: str, blockers: Sequence[str] | None = None) -> T
         task=task,
     )
     if not task.is_open:
-        where = f"Its card is {task.folder}/{remit.CARD}. Commit {task.root}/ with the change."
+        where = f"Its card is {task.folder}/{task_scope.CARD}. Commit {task.root}/ with the change."
         then = (where if task.folder else "Commit the change.", "Open a pull request, and run `depone pr NUMBER`.")
         return result.model_copy(update={"next_steps": then if task.stage == "accepted" else ()})
     facts, risen = look.facts, look.weighed(task)

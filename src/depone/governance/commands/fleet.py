@@ -1,4 +1,4 @@
-"""Judges a change set across repositories, and audits a whole organisation."""
+"""Audits every repository of an organisation."""
 
 import asyncio
 import hashlib
@@ -7,60 +7,25 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import get_args
 
 from depone.audits.rules import audits
 from depone.core import limits
-from depone.core.change import Document
-from depone.core.clock import now, stamp
-from depone.core.errors import DeponeError
+from depone.core.clock import stamp
 from depone.core.evidence import Verdict
 from depone.github import host as hosts
 from depone.github import session
 from depone.github.client import Client, Endpoint, segment
-from depone.github.models import Place, Repo
+from depone.github.models import Repo
 from depone.github.repository import Hosted
 from depone.github.shapes import repo as repo_of
-from depone.governance.models.estate import Audited, ChangeSet, Fleet
-from depone.governance.rules import changeset
+from depone.governance.models.estate import Audited, Fleet
 from depone.languages.roles import is_workflow
-from depone.policy import strict
-from depone.policy.changeset import ChangeFile
 from depone.pulls.collect import repository
-from depone.pulls.collect.pull import collect
-from depone.pulls.models.gate import PullAssessment
-from depone.pulls.models.snapshots import Asked
-from depone.pulls.rules.pull import assess_pull
-from depone.system import files
 from depone.system.cache import Cache
 
 Say = Callable[[str], None]
 _AT_ONCE, _SPARE_REQUESTS, _STALE_DAYS = 4, 100, 30
-
-
-async def change_set(file: Path, timeout: float, progress: Say) -> ChangeSet:
-    document = Document(path=str(file), text=files.read_text(file, limits.POLICY_BYTES))
-    changes = strict.demand(document, ChangeFile, "docs/estate.md shows the fields.").changes
-    changeset.ordered(changes)
-    places: dict[str, tuple[str, int]] = {}
-    for change in changes:
-        repo, number = hosts.target(change.pull, "pull", hosts.Host.of(os.environ))
-        if repo is None or (repo.lower(), number) in places.values():
-            raise DeponeError(f"{change.id} names no repository, or a pull request twice.", "Write OWNER/NAME#NUMBER.")
-        places[change.id] = repo.lower(), number
-    turn = asyncio.Semaphore(_AT_ONCE)
-
-    async def judged(repo: str, number: int) -> PullAssessment | str:
-        async with turn, session.connect(Place(repo=repo, timeout=timeout)) as hosted:
-            progress(f"Reading {repo}#{number}")
-            try:
-                return assess_pull(*await collect(hosted, number, Asked()), now())
-            except DeponeError as error:
-                return str(error)
-
-    results = await asyncio.gather(*(judged(*place) for place in places.values()))
-    return changeset.judge(changes, places, dict(zip(places, results, strict=True)))
 
 
 async def fleet(organisation: str, timeout: float, fresh: bool, progress: Say) -> Fleet:
