@@ -20,6 +20,7 @@ from depone.testrun.collect.fourway import FourWay, Pair
 from depone.testrun.collect.recorder import Recorder
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.models import Reversal
+from depone.testrun.rules import integrity
 from depone.testrun.rules.cells import Crossing
 
 
@@ -60,9 +61,12 @@ def run(
         executor = SuiteExecutor(repo, scratch, policy, files, fresh, progress)
         chosen = packages.without_bystanders(affected, edits.change, executor.can_run)
         recorder = Recorder(repo, deltas, files)
-        grids = [FourWay(executor, crossed, edits, pair, recorder).run() for pair in chosen]
-        crossings = [Crossing(grid, edits) for grid in grids]
+        four_ways = [FourWay(executor, crossed, edits, pair, recorder) for pair in chosen]
+        crossings = [Crossing(four_way.run(), edits) for four_way in four_ways]
         reversals = reversal.investigate(executor, crossed, edits, deltas, list(zip(chosen, crossings, strict=True)))
+        for four_way, crossing in zip(four_ways, crossings, strict=True):
+            four_way.confirm(integrity.blocking(crossing, crossings, reversals))
+        grids = [four_way.grid for four_way in four_ways]
         commands = _run_commands(executor, policy, start.tree, tree)
         notes = scratch.notes() if grids else []
 

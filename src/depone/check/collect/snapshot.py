@@ -1,6 +1,7 @@
 """Collects the snapshot of a local change."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -78,12 +79,17 @@ def collect(
         edited_submodules=tuple(trees.edited_submodules(repo)) if is_work_tree else (),
     )
     edits = Edits(change)
-    inspected = inspection.inspect(repo, start.tree, tree, deltas, change.files, is_work_tree=is_work_tree)
-    code_signs = sketches.code_signs(repo, tree, deltas, change.files)
 
     ran = running.Ran()
-    if run:
-        ran = running.run(repo, start, tree, deltas, edits, policy, fresh, progress)
+    # The code is read while its tests run, since this process only waits for them.
+    with ThreadPoolExecutor(1) as reader:
+        inspected = reader.submit(
+            inspection.inspect, repo, start.tree, tree, deltas, change.files, is_work_tree=is_work_tree
+        )
+        sketched = reader.submit(sketches.code_signs, repo, tree, deltas, change.files)
+        if run:
+            ran = running.run(repo, start, tree, deltas, edits, policy, fresh, progress)
+    code_signs = sketched.result()
     depth = None
     if budget and ran.grids is not None:
         from depone.deep.collect import executor, measure
@@ -101,7 +107,7 @@ def collect(
         related_tests=_related_tests(repo, tree, gaming.unparsed(change, code_signs)),
         code_signs=code_signs,
         scans=scans,
-        inspection=inspected,
+        inspection=inspected.result(),
         grids=ran.grids,
         reversals=ran.reversals,
         claims=claims,

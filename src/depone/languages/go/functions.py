@@ -24,7 +24,7 @@ def functions(path: str, text: str) -> list[Function] | None:
 
 
 def _function(node: Node, body: Node) -> Function:
-    name = declared_name(node) or f"the function at line {syntax.line_of(node)}"
+    name = declared_name(node) or _variable_of(node) or f"the function at line {syntax.line_of(node)}"
     return Function(
         name=name,
         first_line=syntax.line_of(node),
@@ -32,9 +32,21 @@ def _function(node: Node, body: Node) -> Function:
         entry=inside_of(body),
         statements=tuple(start_of(statement) for statement in _statements(body)),
         essence=essence_of([body]),
-        # A test cannot call `main`, and a program that it builds may be started where the recorder cannot see it.
-        is_idle=name == "main" or not syntax.parts_of(body),
+        is_idle=name == "main" or not syntax.parts_of(body) or _only_describes(name, body),
     )
+
+
+def _variable_of(literal: Node) -> str:
+    """Return the name in `var name = func() {}`."""
+    declaration = literal.parent.parent if literal.parent else None
+    if declaration is None or declaration.type != "var_spec":
+        return ""
+    return syntax.field_text(declaration, "name")
+
+
+def _only_describes(name: str, body: Node) -> bool:
+    """Return whether a method is the one line of text that makes its type an error."""
+    return name.endswith(".Error") and len(_statements(body)) == 1
 
 
 def _statements(body: Node) -> list[Node]:

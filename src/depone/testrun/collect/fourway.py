@@ -1,5 +1,7 @@
 """The four-way run of one suite: which cells to run, in which order, and when to stop."""
 
+import posixpath
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,6 +15,7 @@ from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.recorder import Recorder
 from depone.testrun.rules import old_tests
 from depone.testrun.rules.cells import Cell, Crossing
+from depone.testrun.rules.old_tests import OldTestOutcome
 
 CellName = Literal["new_new", "old_new", "new_old", "old_old", "control"]
 _LABELS: dict[CellName, str] = {
@@ -23,6 +26,7 @@ _LABELS: dict[CellName, str] = {
     "control": "those tests on the new code, as a control",
 }
 _REPEATS = 2
+_MOST_HELPERS_SEARCHED = 10
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,7 @@ class FourWay:
             suite = suite.calling(tools.calls)
         is_first = pair.old is None or not pair.old.calls
         self._old_suite = None if is_first else pair.old
+        self._old_tests: Selection = {}
         self.grid = Grid(
             root=suite.root,
             runner=suite.runner,
@@ -86,15 +91,42 @@ class FourWay:
         if main.problem:
             return self.grid
 
-        new_tests, edited_old_tests = selection.edited_tests(self._edits, self._pair.for_new_tests, main.cases)
+        suite = self._pair.for_new_tests
+        new_tests, self._old_tests = selection.edited_tests(self._edits, suite, main.cases, self._unused_helpers())
         self._run_new_tests_on_old_code(main, new_tests)
         tests_differ = self._trees.new_old != self._trees.new_new or self._pair.new != self._old_suite
         if tests_differ:
-            self._run("new_old", edited_old_tests)
+            self._run("new_old", self._old_tests)
         self._try_untouched_tests_on_old_code()
         self._control()
-        self._explain_old_failures(edited_old_tests)
+        if self._may_hide_a_failure():
+            self._run("old_old", self._old_tests)
         return self.grid
+
+    def confirm(self, blocking: Sequence[OldTestOutcome]) -> None:
+        """Repeat both sides of the old tests that would block, so that chance alone blocks nothing."""
+        if not blocking or self._crossing.old_tests.problem:
+            return
+        if self._old_tests is None:
+            self._run("old_old", _files_of([outcome.old for outcome in blocking]))
+        elif any(outcome.was_red for outcome in blocking):
+            # A test that fails alone may pass with the rest of its suite, and then it never was red.
+            self._run("old_old", None)
+        else:
+            self._run("old_old", self._old_tests)
+        self._run("new_old", self._old_tests)
+
+    def _unused_helpers(self) -> set[str]:
+        """Return the new Python files among the tests that nothing names, such as a sample for a type checker."""
+        unused = set()
+        for file in self._edits.support[:_MOST_HELPERS_SEARCHED]:
+            name = posixpath.basename(file.path)
+            if file.status != "added" or not name.endswith(".py") or name.startswith("__"):
+                continue
+            naming_it = self._executor.repo.mentioning(self._trees.new_new, [name.removesuffix(".py")])
+            if set(naming_it) <= {file.path}:
+                unused.add(file.path)
+        return unused
 
     @property
     def _crossing(self) -> Crossing:
@@ -221,27 +253,6 @@ class FourWay:
         first = self._run("control", selection.of_cases(unconfirmed[:1]))
         if any(case.outcome == "failed" for case in first.cases):
             self._run("control", selection.of_cases(unconfirmed[1:]))
-
-    def _explain_old_failures(self, wanted: Selection) -> None:
-        """Ask the base about the old tests that fail on the new code, and repeat those that may block."""
-        if not self._may_hide_a_failure():
-            return
-        self._run("old_old", wanted)
-        crossing = self._crossing
-        suspects = [outcome for outcome in old_tests.outcomes(crossing) if outcome.may_block]
-        if not suspects or crossing.old_tests.problem:
-            return
-
-        if any(outcome.was_red for outcome in suspects) and wanted is not None:
-            # A test that fails alone may pass with the rest of its suite, and then it never was red.
-            self._run("old_old", None)
-            if not any(outcome.may_block for outcome in old_tests.outcomes(self._crossing)):
-                return
-        elif wanted is None:
-            self._run("old_old", _files_of([outcome.old for outcome in suspects]))
-        else:
-            self._run("old_old", wanted)
-        self._run("new_old", wanted)
 
     def _may_hide_a_failure(self) -> bool:
         """Return whether an old test fails on the new code, while the change's own run does not show that."""

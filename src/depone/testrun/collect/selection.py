@@ -1,6 +1,6 @@
 """Decides which tests can differ between the cells of the grid."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from depone.core.runs import EXIT_STATUS, Case, Selection
 from depone.guard.paths import inside
@@ -10,24 +10,33 @@ from depone.languages.roles import unit_of
 from depone.languages.suites import SUFFIXES, Suite
 
 
-def edited_tests(edits: Edits, suite: Suite, main: Sequence[Case]) -> tuple[Selection, Selection]:
-    """The new tests to run on the old code, and the old tests to run on the new. An empty selection means none."""
-    if any(_reaches(path, suite) for file in (*edits.settings, *edits.support) for path in file.paths):
+def edited_tests(
+    edits: Edits, suite: Suite, main: Sequence[Case], unused: Collection[str] = ()
+) -> tuple[Selection, Selection]:
+    """Return the new tests to run on the old code, and the old tests to run on the new.
+
+    An empty selection means none, and None means all. The `unused` helpers are known to affect no test.
+    """
+    shared = [path for file in (*edits.settings, *edits.support) for path in file.paths if path not in unused]
+    if any(_reaches(path, suite) for path in shared):
         return None, None
     own = [edit for edit in edits.files if any(_belongs(path, suite) for path in edit.file.paths)]
     reported = {case.file for case in main}
     if any(edit.reach == "suite" or _is_helper(edit, reported) for edit in own):
         return None, None
+
     new: dict[str, tuple[str, ...] | None] = {}
     old: dict[str, tuple[str, ...] | None] = {}
     for edit in own:
+        is_added = edit.file.status == "added"
         if edit.file.status != "deleted":
             _add(new, unit_of(edit.file.path), None if edit.reach == "file" else _names(edit.written))
-        if edit.file.status != "added" or edit.file.path.endswith(".go"):
-            alone = edit.reach == "tests" or (edit.file.status == "added" and not edit.reaches_package)
-            _add(old, unit_of(edit.old_path), _names(edit.replaced) if alone else None)
-    quiet = (case for case in main if case.outcome not in ("passed", "failed") and case.file in edits.units)
-    return new, of_cases(quiet, old)
+        # A new Go file joins a package that has old tests.
+        if not is_added or edit.file.path.endswith(".go"):
+            affects_only_its_tests = edit.reach == "tests" or (is_added and not edit.reaches_package)
+            _add(old, unit_of(edit.old_path), _names(edit.replaced) if affects_only_its_tests else None)
+    not_run = [case for case in main if case.outcome not in ("passed", "failed") and case.file in edits.units]
+    return new, of_cases(not_run, old)
 
 
 def near_the_change(edits: Edits, cases: Iterable[Case]) -> Selection:

@@ -125,6 +125,12 @@ def judge(
     return Judgement([evidence], findings), of_claims
 
 
+def blocking(crossing: Crossing, crossings: Sequence[Crossing], reversals: Sequence[Reversal]) -> list[OldTestOutcome]:
+    """Return the outcomes of one suite's old tests that would block, if no claim excused them."""
+    rulings = _rulings(crossings, reversals)
+    return [ruling.outcome for ruling in rulings if ruling.blocks and ruling.crossing is crossing]
+
+
 def _rulings(crossings: Sequence[Crossing], reversals: Sequence[Reversal]) -> list[_Ruling]:
     by_test = {(reversal.file, reversal.name): reversal for reversal in reversals}
     behaviour_is_shown = any(crossing.shows_behaviour for crossing in crossings)
