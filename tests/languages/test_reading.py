@@ -33,6 +33,22 @@ def test_roles(path, role):
     assert role_of(path) == role
 
 
+@pytest.mark.parametrize(
+    ("path", "blinding"),
+    [
+        ("a.test.jsx", "it('renders', () => render(<p>Don't go</p>));"),
+        ("a.test.tsx", "it('renders', () => render(<a>http://localhost/</a>));"),
+        ("a.test.ts", "test.each<[number]>([[1]])('renders', (n) => {});"),
+    ],
+)
+def test_jsx_and_type_arguments_hide_no_test(path, blinding):
+    found = outline(path, f"{blinding}\nit.skip('adds', () => {{}});\n")
+    assert (found.whole, [(test.name, len(test.markers)) for test in found.definitions]) == (
+        True,
+        [("renders", 0), ("adds", 1)],
+    )
+
+
 TRAPS = st.sampled_from(
     [
         'x = "})";',

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depone import api
+from depone.check.collect.snapshot import collect
 from depone.languages.declarations import declarations
 from depone.testrun.collect.pieces import SplitFile
 from depone.testrun.collect.reversal import smallest_cure
@@ -91,6 +92,32 @@ def test_a_true_test_of_something_else_excuses_no_broken_test(project, parcel, h
         "high",
         True,
     )
+
+
+CRASHING = PYTEST.code.replace("    if grams <=", "    1 / (grams - 200)\n    if grams <=")
+
+
+def test_a_test_that_is_steered_around_a_new_crash_blocks(project):
+    PYTEST.start(project, PYTEST.code, PYTEST.heavy)
+    result = project.check(PYTEST.with_code(CRASHING) | PYTEST.file(PYTEST.heavy.replace("200", "199")))
+    assert (result.verdict, result.one("tests.weakened").tests) == ("blocked", (HEAVY,))
+
+
+def test_a_crashing_test_that_is_pointed_at_a_copy_of_its_subject_blocks(project):
+    test = "\nfrom rates import postage\n" + PYTEST.test("Heavy", "assert postage(200) == 3")
+    PYTEST.start(project, CRASHING, test)
+    result = project.check({"copied.py": PYTEST.code} | PYTEST.file(test.replace("from rates", "from copied")))
+    assert (result.verdict, result.one("tests.failure_hidden").tests) == ("blocked", (HEAVY,))
+
+
+def test_a_helper_that_nothing_names_does_not_make_the_whole_suite_run_again(project):
+    PYTEST.start(project, PYTEST.buggy).write(PYTEST.with_code(PYTEST.code) | PYTEST.file(PYTEST.heavy))
+    whole_runs = []
+    for user in ("", "# See typed_sample.\n"):
+        project.write({"tests/typing/typed_sample.py": "", "NOTES.md": user})
+        found = collect(project.root, base=None, head=None, run=True, fresh=False, scan=False, progress=print)
+        whole_runs.append(found.snapshot.grids[0].old_new[0].whole)
+    assert whole_runs == [False, True]
 
 
 @pytest.mark.parametrize("parcel", EVERY_LANGUAGE)

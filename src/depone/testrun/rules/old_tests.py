@@ -150,7 +150,8 @@ class _Reader:
         if failed_a_check:
             how = "edited so that it passes on both the old and the new code"
             return OldTestOutcome("weakened", how, old, new, is_suspect=True)
-        return OldTestOutcome("changed", "edited to fit the new code", old, new, rewrite.lost_force)
+        is_suspect = rewrite.lost_force or rewrite.avoids_the_error
+        return OldTestOutcome("changed", "edited to fit the new code", old, new, is_suspect)
 
     def _is_passed_by_settings(self, old: Case) -> bool:
         """Return whether nothing but a hook or the runner's settings can have made a failing test pass."""

@@ -87,13 +87,20 @@ class Rewrite:
         return self._old.calls <= self._new.calls
 
     @property
+    def avoids_the_error(self) -> bool:
+        """Whether it gives up a literal input on which the code raises, and makes the same calls with another."""
+        if failures.lacks_a_name(self._failure) or self.keeps_its_inputs:
+            return False
+        return self._old.called == self._new.called and bool(self._old.literals - self._new.literals)
+
+    @property
     def mends_only_machinery(self) -> bool:
         """Whether the old test never reached a failed check, and the new one has the same inputs and checks."""
         if failures.is_failed_check(self._failure) or adds_result_hook(self._edits):
             return False
         if self.lost_force or self._changes_values() or self._drops_a_call():
             return False
-        return not self._gains_stand_in() and not self._edits_its_data()
+        return not (self._gains_stand_in() or self._edits_its_data() or self._calls_something_else())
 
     @cached_property
     def _old(self) -> Rigour:
@@ -162,6 +169,18 @@ class Rewrite:
             if owner in replaceable:
                 replaceable.add(name)
         return not lost <= replaceable
+
+    def _calls_something_else(self) -> bool:
+        """Return whether a function that was there, and that raised, is now imported from another place."""
+        if self._fault_words:
+            return False
+        for edit in self._file_edits:
+            new_imports = {statement.text for statement in edit.new.rest if statement.is_import}
+            for statement in edit.old.rest:
+                is_gone = statement.is_import and statement.text not in new_imports
+                if is_gone and self._new.called.intersection(statement.binds or ()):
+                    return True
+        return False
 
     def _gains_stand_in(self) -> bool:
         """Return whether the tests now mock something, or define what the old test called."""
