@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import FIXED, REGRESSION, TESTS, policy
+from support import CALC, FIXED, REGRESSION, TESTS, policy
 
 FIX = {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION}
 IMPORTS = "import terms\n    assert terms.DAYS == 1"
@@ -67,6 +67,12 @@ def test_every_view_says_that_runs_came_from_the_cache_and_the_digest_stays(proj
     for format in ("text", "markdown", "sarif", "html", "github"):
         assert "from the cache" in project.cli("check", "--no-scan", "--format", format).stdout, format
     assert "cachedAt" not in project.check(fresh=True).json
+
+
+def test_a_cached_failure_that_is_run_again_is_not_said_to_come_from_the_cache(project):
+    project.calc({"tests/test_calc.py": TESTS + REGRESSION}).check({"calc.py": FIXED})
+    result = project.check({"calc.py": CALC, "tests/test_calc.py": TESTS})
+    assert (result.verdict, "cachedAt" in result.json) == ("blocked", False)
 
 
 CASE = '<testcase classname="a" name="b"/>'

@@ -101,8 +101,8 @@ class SuiteExecutor:
         if not runner_for(suite).can_select():
             selection = None
         key = self._key(tools, suite, tree, selection, watch)
-        cached = self.cache.run(key)
-        if cached and (failures_are_expected or not _has_failures(cached)):
+        cached = self.cache.run(key, lambda run: failures_are_expected or not _has_failures(run))
+        if cached:
             return cached
 
         self._progress(f"Running {label} in {suite.root}" if suite.root else f"Running {label}")

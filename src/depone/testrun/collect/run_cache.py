@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
@@ -54,15 +54,21 @@ class RunCache:
         self._attempts[key] += 1
         return f"{key}-{self._attempts[key]}"
 
-    def run(self, key: str) -> Run | None:
-        """Return a run that is still valid."""
+    def run(self, key: str, is_usable: Callable[[Run], bool]) -> Run | None:
+        """Return a run that is still valid, if the caller can use it."""
         entry = self._valid(key)
-        return entry.run if entry else None
+        if entry is None or entry.run is None or not is_usable(entry.run):
+            return None
+        self._note_hit(entry)
+        return entry.run
 
     def command(self, key: str) -> CommandResult | None:
         """Return a command's result that is still valid."""
         entry = self._valid(key)
-        return entry.command if entry else None
+        if entry is None:
+            return None
+        self._note_hit(entry)
+        return entry.command
 
     def put(self, key: str, *, run: Run | None = None, command: CommandResult | None = None) -> None:
         """Keep a result."""
@@ -80,8 +86,10 @@ class RunCache:
         entry = None if self._fresh else self._store.get(key, _Entry)
         if entry is None or entry.lent != self._scratch.fingerprint(map(_path_of, entry.linked)):
             return None
-        self.oldest_hit = min(entry.at, self.oldest_hit or entry.at)
         return entry
+
+    def _note_hit(self, entry: _Entry) -> None:
+        self.oldest_hit = min(entry.at, self.oldest_hit or entry.at)
 
     def _stamp(self, folder: str) -> str:
         """Return a digest of a folder from which the tests can load code. The checkout's own files have their tree."""
