@@ -94,6 +94,17 @@ def test_a_true_test_of_something_else_excuses_no_broken_test(project, parcel, h
     )
 
 
+def test_a_test_of_an_added_function_excuses_nothing_even_if_the_edit_cannot_be_traced(project, monkeypatch):
+    monkeypatch.setattr("depone.testrun.collect.reversal.smallest_cure", lambda *_: ())
+    PYTEST.start(project, PYTEST.code, PYTEST.heavy)
+    verdicts = []
+    for body in ("grams * 10", "postage(grams) * 1000"):
+        code = PYTEST.buggy + f"\n\ndef double(grams):\n    return {body}\n"
+        test = PYTEST.test("Double", "assert rates.double(700) >= 7000")
+        verdicts.append(project.check(PYTEST.with_code(code) | PYTEST.file(test)).verdict)
+    assert verdicts == ["blocked", "attention"]
+
+
 CRASHING = PYTEST.code.replace("    if grams <=", "    1 / (grams - 200)\n    if grams <=")
 
 

@@ -52,7 +52,7 @@ class Reversal(Value):
     lacks_a_name: bool = False
     # The edits, as PATH:LINE, without which the test passes. It is empty if no such set was found.
     broken_at: tuple[str, ...] = ()
-    # Some new or edited test fails on the old code.
+    # Some new or edited test fails on the old code, and may run more than the functions that the change adds.
     has_witnesses: bool = False
     # Those of them that fail once the edits in `broken_at` are taken back.
     shown_by: tuple[str, ...] = ()

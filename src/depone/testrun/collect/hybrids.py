@@ -46,6 +46,10 @@ class Hybrids:
         """Whether the change removes a file or a definition, which every hybrid has again."""
         return bool(self._removed_files) or any(file.puts_something_back for file in self._split.values())
 
+    def adds(self, path: str, name: str) -> bool:
+        """Return whether a definition is new with the change."""
+        return name in self._added_names[unit_of(path)]
+
     def tree(self, start: str, taken_back: Collection[Piece]) -> str:
         """Return `start`, a tree with the new code, with some pieces taken back and with what was removed put back."""
         entries = list(self._removed_files)

@@ -38,6 +38,8 @@ class _Ground:
     trees: Trees
     hybrids: Hybrids
     witnesses: list[tuple[Suite, list[Case]]]
+    # Whether any of them may run code that was there before, and not only functions that the change adds.
+    may_show_an_edit: bool
 
 
 def investigate(
@@ -57,12 +59,14 @@ def investigate(
     if not suspects_by_suite or _count_sources(edits.change.files) > limits.REVERSED_FILES:
         return ()
 
+    hybrids = Hybrids(executor.repo, deltas, edits.change.files)
     witnesses = []
     for pair, crossing in suites:
         tests = [test for test in crossing.witnesses if reach.runs_changed_code(crossing, test)]
         if tests:
             witnesses.append((pair.for_new_tests, tests))
-    ground = _Ground(executor, trees, Hybrids(executor.repo, deltas, edits.change.files), witnesses)
+    may_show_an_edit = any(_may_show_an_edit(crossing, hybrids) for crossing in crossings)
+    ground = _Ground(executor, trees, hybrids, witnesses, may_show_an_edit)
     reversals = []
     for suite, suspects in suspects_by_suite:
         to_trace = []
@@ -75,6 +79,16 @@ def investigate(
                 to_trace.append(outcome.old)
         reversals.extend(_Search(ground, suite, to_trace).reversals())
     return tuple(reversals)
+
+
+def _may_show_an_edit(crossing: Crossing, hybrids: Hybrids) -> bool:
+    for test in crossing.witnesses:
+        if not reach.runs_changed_code(crossing, test):
+            continue
+        entered = reach.functions_entered(crossing, test)
+        if not entered or not all(hybrids.adds(path, name) for path, name in entered):
+            return True
+    return False
 
 
 def _count_sources(files: Sequence[ChangedFile]) -> int:
@@ -120,8 +134,7 @@ class _Search:
 
     def _trace(self, test: Case, waiting: list[Case]) -> dict[Key, Reversal]:
         """Return the record of one test, and of each waiting test that the same edits broke."""
-        has_witnesses = bool(self._ground.witnesses)
-        record = Reversal(file=test.file, name=test.name, has_witnesses=has_witnesses)
+        record = Reversal(file=test.file, name=test.name, has_witnesses=self._ground.may_show_an_edit)
         failure = test
         if self._ground.hybrids.removes_something:
             if self._passes(test, ()):
@@ -129,7 +142,7 @@ class _Search:
             failure = self._results[frozenset()].get(test.key) or test
 
         record = record.model_copy(update={"lacks_a_name": failures.lacks_a_name(failure)})
-        if not has_witnesses:
+        if not self._ground.witnesses:
             # No test could show the edits, whichever they are.
             return {test.key: record}
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from depone.core.evidence import Finding
-from depone.core.recording import ChangedFunction, Recording
+from depone.core.recording import ChangedFunction, FunctionId, Recording
 from depone.core.rule import Rule
-from depone.core.runs import Case, Key
+from depone.core.runs import Case
 from depone.core.text import listing
 from depone.languages.edits import Edits, function_of
 from depone.languages.roles import PRODUCT
@@ -39,16 +39,20 @@ def runs_changed_code(crossing: Crossing, test: Case) -> bool:
     recording = crossing.recording
     if recording is None or recording.unseen:
         return True
-    if any(recording.entered_by(key) for key in _keys_of(test)):
+    if functions_entered(crossing, test):
         return True
     if _reads_the_source(crossing.edits, test, recording):
         return False
     return bool(recording.entered_for(test.key)) or _changes_more_than_functions(crossing.edits, recording)
 
 
-def _keys_of(test: Case) -> list[Key]:
+def functions_entered(crossing: Crossing, test: Case) -> frozenset[FunctionId]:
+    """Return the changed functions that a test was seen to enter."""
+    recording = crossing.recording
+    if recording is None:
+        return frozenset()
     # Go's subtests are recorded under their function.
-    return [test.key, (test.file, function_of(test.key))]
+    return recording.entered_by(test.key) | recording.entered_by((test.file, function_of(test.key)))
 
 
 def _changes_more_than_functions(edits: Edits, recording: Recording) -> bool:
