@@ -12,7 +12,7 @@ import pytest
 from depone.core.change import Document
 from depone.core.errors import DeponeError
 from depone.fanout import views
-from depone.fanout.collect.generators import Crew, FanoutRequest
+from depone.fanout.collect.generators import FanoutRequest, Generators
 from depone.fanout.commands import fanout
 from depone.fanout.models import Skeletons
 from depone.fanout.rules import racing
@@ -227,12 +227,12 @@ def test_the_policy_can_merge_candidates(project, monkeypatch):
 def test_the_count_defaults_to_three_and_a_large_one_needs_a_reason(project):
     shop(project)
     sizes = [
-        len(Crew.of(request(project, *names, **more), print).members)
+        len(Generators.of(request(project, *names, **more), print).members)
         for names, more in [("a", {}), ("ab", {}), ("ab", {"count": 17, "reason": "Why"})]
     ]
     assert sizes == [3, 2, 17]
     with pytest.raises(DeponeError, match="need a reason"):
-        Crew.of(request(project, "a", count=17), print)
+        Generators.of(request(project, "a", count=17), print)
 
 
 def test_converging_work_is_exempt_until_it_diverges():

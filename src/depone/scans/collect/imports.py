@@ -10,13 +10,13 @@ from functools import cache, cached_property
 
 from depone.core import limits
 from depone.core.text import decode
+from depone.languages.generated import says_generated
 from depone.languages.imports import Import, Importer
 from depone.languages.registry import language_of
 from depone.languages.roles import role_of
 from depone.scans.models import FileVersions, MissingImport
 from depone.system.git.repository import Repository, join_rows, shown, split_rows
 
-_SAYS_GENERATED = re.compile(r"generated (by|from|code|file)|auto-?generated|@generated|do not (edit|track)", re.I)
 _SAMPLES = re.compile(r"(^|/)(docs?|examples?|samples?|templates?|fixtures?|__fixtures__|testdata|data|vendor)/")
 _MOST_FILES_SEARCHED = 50
 
@@ -164,7 +164,7 @@ class ImportCheck:
         """Return whether a build step seems to write a file."""
         if "node_modules/" in file or importer.is_built(file, self._project):
             return True
-        if _SAYS_GENERATED.search(self._project.text_on_disk(file)[:1000]):
+        if says_generated(self._project.text_on_disk(file)):
             return True
         for path in self._repo.mentioning(self._tree, [posixpath.basename(file)])[:_MOST_FILES_SEARCHED]:
             if role_of(path) == "build" and _names_as_output(file, self._project.text(path)):

@@ -11,6 +11,7 @@ from depone.core.rule import Rule
 from depone.core.text import listing
 from depone.languages import levels
 from depone.languages.checkers import EVERYTHING, Checker, Level
+from depone.languages.generated import says_generated
 from depone.languages.registry import language_of
 from depone.languages.roles import is_workflow
 from depone.scans.models import FileVersions, Inspection, Loosening
@@ -78,6 +79,9 @@ class Comparison:
             for level in _levels_in_settings(path, text or ""):
                 placed[level.checker].append(_Placed(file, level))
 
+        # Generators switch linters off in what they write. Only an existing file can lose its checks that way.
+        if versions.old is None and says_generated(versions.new or ""):
+            return
         old = [_Placed(file, level) for level in levels.levels_in_comments(versions.old_path, versions.old or "")]
         new = [_Placed(file, level) for level in levels.levels_in_comments(file.path, versions.new or "")]
         for checker in dict.fromkeys(one.level.checker for one in new):
