@@ -4,6 +4,7 @@ import glob
 import json
 import os
 import re
+import shlex
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -73,6 +74,11 @@ class Job:
     def folder(self) -> Path:
         return self.copy / self.suite.root
 
+    @property
+    def shims(self) -> Path:
+        """The folder that stands first on PATH while a project's own command runs."""
+        return self.out / "bin"
+
     def can_see(self, path: Path) -> bool:
         """Return whether a path exists for the job's commands. Only they see the large ignored folders."""
         real = Path(os.path.realpath(path))
@@ -136,6 +142,29 @@ class Runner(ABC):
     def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
         """Make the job's runs write to `job.record`, and return the variables that they need. None says it cannot."""
         return None
+
+    def observe(self, job: Job) -> dict[str, str]:
+        """Prepare to get results from this language's runners, wherever the project's own command starts them.
+
+        Return the variables that the command needs for that. A shim may be written with `write_shim`. This is asked of
+        every language, so it must be quick, and harmless where the language is not used.
+        """
+        return {}
+
+    def observed(self, job: Job, finished: Finished) -> list[Report]:
+        """Return a report for each call of this language's runners that the command made."""
+        return []
+
+
+def write_shim(job: Job, program: str, script: str) -> None:
+    """Put a shell script on PATH in place of a program, if that is installed. `$real` names the program itself."""
+    real = shutil.which(program, path=job.env.get("PATH"))
+    if real is None:
+        return
+    job.shims.mkdir(exist_ok=True)
+    shim = job.shims / program
+    shim.write_text(f"#!/bin/sh\nreal={shlex.quote(real)}\n{script}\n", encoding="utf-8", errors="surrogateescape")
+    shim.chmod(0o755)
 
 
 def load_failure(message: str) -> Case:
