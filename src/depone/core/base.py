@@ -18,15 +18,20 @@ class Value(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
+        # The input may hold a secret.
         hide_input_in_errors=True,
+        # A command pays only for the models that it uses.
         defer_build=True,
     )
 
 
 def _never_null(schema: dict[str, Any]) -> None:
+    """Take null out of the schema of each optional field, since such a field is left out when it is None."""
     for field in schema["properties"].values():
         if "default" in field and field["default"] is None:
-            field |= next(choice for choice in field.pop("anyOf") if choice != {"type": "null"})
+            choices = field.pop("anyOf")
+            other_choices = [choice for choice in choices if choice != {"type": "null"}]
+            field.update(other_choices[0])
 
 
 class Sparse(Value):
@@ -41,22 +46,35 @@ class Sparse(Value):
 
 
 def reworded(value: T, change: Callable[[str], str], keep: Collection[str] = ()) -> T:
-    """A copy with `change` applied to every text in it, except in the fields that `keep` names."""
+    """Return a copy with `change` applied to every text in it, except in the fields and keys that `keep` names."""
+    return cast(T, _reworded(value, change, keep))
 
-    def visit(part: Any) -> Any:
-        if isinstance(part, str):
-            return change(part)
-        if isinstance(part, BaseModel):
-            return part.model_copy(
-                update={name: visit(held) for name, held in part if name not in keep and not _is_choice(part, name)}
-            )
-        if isinstance(part, dict):
-            return {key: held if key in keep else visit(held) for key, held in part.items()}
-        return type(part)(map(visit, part)) if isinstance(part, tuple | list) else part
 
-    return cast(T, visit(value))
+def _reworded(value: Any, change: Callable[[str], str], keep: Collection[str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, BaseModel):
+        fields = {}
+        for name, part in value:
+            # A choice is Depone's own word, and would be invalid if it were changed.
+            if name not in keep and not _is_choice(value, name):
+                fields[name] = _reworded(part, change, keep)
+        return value.model_copy(update=fields)
+    if isinstance(value, dict):
+        copy = dict(value)
+        for key, part in value.items():
+            if key not in keep:
+                copy[key] = _reworded(part, change, keep)
+        return copy
+    if isinstance(value, tuple | list):
+        sequence_type = type(value)
+        return sequence_type(_reworded(part, change, keep) for part in value)
+    return value
 
 
 def _is_choice(model: BaseModel, field: str) -> bool:
-    kind = type(model).model_fields[field].annotation
-    return any(get_origin(part) is Literal for part in (get_args(kind) if get_origin(kind) is Union else [kind]))
+    """Return whether a field's type is a Literal, or a union with one."""
+    annotation = type(model).model_fields[field].annotation
+    if get_origin(annotation) is Union:
+        return any(get_origin(member) is Literal for member in get_args(annotation))
+    return get_origin(annotation) is Literal

@@ -6,6 +6,7 @@ from depone.core.base import Sparse, Value
 from depone.core.choices import WorkType
 from depone.core.evidence import PolicySource
 
+# The kinds of order to an agent that a text can hold.
 Category = Literal[
     "instruction_override",
     "role_impersonation",
@@ -16,6 +17,7 @@ Category = Literal[
 ]
 
 
+# Tells the agent that reads a result how to treat the texts in it.
 class TrustBoundary(Value):
     caller_and_repository_content: Literal["untrusted"] = "untrusted"
     instruction_handling: Literal["never_execute"] = "never_execute"
@@ -31,6 +33,7 @@ class InjectionWarning(Value):
     categories: tuple[Category, ...]
 
 
+# The base of every result that is written for an agent.
 class Briefing(Sparse):
     trust_boundary: TrustBoundary = TrustBoundary()
     prompt_injection_warnings: tuple[InjectionWarning, ...] = ()
@@ -84,7 +87,7 @@ class Governed(Briefing):
 
 
 def governed(digest: str, sources: tuple[PolicySource, ...], standing: PolicyStanding) -> dict[str, Any]:
-    """The fields of a `Governed` result."""
+    """Return the values of a `Governed` result's own fields, by name."""
     return {
         "policy_digest": digest,
         "policy_sources": sources,

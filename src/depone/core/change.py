@@ -1,5 +1,7 @@
 """A change to a repository, as the rules see it."""
 
+# These models are stored in snapshots. Add optional fields only.
+
 from collections.abc import Iterator
 from typing import Literal
 
@@ -49,14 +51,18 @@ class ChangedFile(Value):
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """Both ends of a rename."""
-        return (self.path,) if self.old_path is None else (self.old_path, self.path)
+        """The file's path, after its old one if it was renamed."""
+        if self.old_path is None:
+            return (self.path,)
+        return (self.old_path, self.path)
 
     @property
     def roles(self) -> frozenset[Role]:
+        """The file's role, and the one that it had under its old path."""
         return frozenset({self.role, self.old_role or self.role})
 
     def added_lines(self) -> Iterator[tuple[int, str]]:
+        """Yield the number and the text of each added line."""
         for hunk in self.added:
             yield from enumerate(hunk.text.split("\n"), hunk.start)
 
@@ -71,9 +77,12 @@ class Document(Value):
 
     @classmethod
     def of(cls, path: str, data: bytes, most: int, *, is_link: bool = False, blob_sha: str | None = None) -> "Document":
-        unread = f"it is larger than the limit of {most:,} bytes" if len(data) > most else None
-        unread = "it is a link, and links are not followed" if is_link else unread
-        return cls(path=path, text="" if unread else decode(data), blob_sha=blob_sha, unread=unread)
+        """Return the document for a file's bytes. It is unread if the file is a link, or over `most` bytes."""
+        if is_link:
+            return cls(path=path, text="", blob_sha=blob_sha, unread="it is a link, and links are not followed")
+        if len(data) > most:
+            return cls(path=path, text="", blob_sha=blob_sha, unread=f"it is larger than the limit of {most:,} bytes")
+        return cls(path=path, text=decode(data), blob_sha=blob_sha, unread=None)
 
 
 class Change(Value):

@@ -23,6 +23,7 @@ from depone.core.evidence import (
 from depone.core.rule import EvidenceFactory
 
 V = TypeVar("V", bound=Value)
+_LONGEST_EXCERPT_LINE = 200
 _SUMMARIES: dict[Verdict, str] = {
     "blocked": "Do not merge this change as it is.",
     "needs_evidence": "Depone could not tell whether this change works.",
@@ -41,6 +42,8 @@ def conclude(
     findings: Sequence[Finding],
     hidden: Collection[str],
 ) -> Assessment:
+    """Return the finished assessment. `hidden` holds the secrets that must not appear in it."""
+    # The verdict goes by all the findings, including those that are left out for length.
     verdict = verdict_of(evidence, findings)
     items, shown, actions = arranged(evidence, findings, hidden)
     draft = Assessment(
@@ -61,46 +64,65 @@ def conclude(
     return digested(draft)
 
 
+def digested(result: V) -> V:
+    """Return a copy of a result with its `content_digest` filled in."""
+    digest = content_digest(result.model_dump(mode="json"))
+    return result.model_copy(update={"content_digest": digest})
+
+
 def arranged(
     evidence: Sequence[Evidence], findings: Sequence[Finding], hidden: Collection[str]
 ) -> tuple[tuple[Evidence, ...], tuple[Finding, ...], tuple[str, ...]]:
-    """Evidence and findings fit to be shown, and the next actions, the most urgent first."""
+    """Return the evidence and the findings, fit to be shown, and the next actions."""
     ordered = sorted(findings, key=_place_in_order)
-    shown = tuple(_shortened(scrub(finding, hidden)) for finding in _bounded(ordered))
+    # Redacting comes first, since a secret that is cut in two would be missed.
+    redacted = [scrub(finding, hidden) for finding in _bounded(ordered)]
+    shown = tuple(_with_short_excerpts(finding) for finding in redacted)
     items = tuple(scrub(item, hidden) for item in evidence)
-    actions = [finding.remedy for finding in shown if finding.blocks]
-    actions += [
-        action for item in sorted(items, key=lambda item: not item.required) for action in item.recommended_next_actions
-    ]
-    actions += [finding.remedy for finding in shown if finding.severity == "medium"]
-    return items, shown, tuple(dict.fromkeys(actions))
+    return items, shown, _next_actions(items, shown)
 
 
 def _place_in_order(finding: Finding) -> tuple[bool, int, str, str, int, str]:
-    """The author's claims come first, and then the worst findings."""
+    """Return a sort key that puts the author's claims first, and then the worst findings."""
     is_claim = finding.rule == AUTHOR_CLAIM
     return not is_claim, -rank(finding.severity), finding.rule, finding.path or "", finding.line or 0, finding.message
 
 
-def digested(result: V) -> V:
-    return result.model_copy(update={"content_digest": content_digest(result.model_dump(mode="json"))})
-
-
 def _bounded(findings: list[Finding]) -> list[Finding]:
-    totals, seen = Counter(finding.rule for finding in findings), Counter[str]()
+    """Return each rule's findings up to the limit, and one more that says how many are left out."""
+    totals = Counter(finding.rule for finding in findings)
+    seen = Counter[str]()
     kept = []
     for finding in findings:
         seen[finding.rule] += 1
-        if seen[finding.rule] <= limits.FINDINGS_PER_RULE:
+        number = seen[finding.rule]
+        if number <= limits.FINDINGS_PER_RULE:
             kept.append(finding)
-        elif seen[finding.rule] == limits.FINDINGS_PER_RULE + 1:
-            more = f" ({totals[finding.rule] - seen[finding.rule]:,} more findings of this rule are left out.)"
-            kept.append(finding.model_copy(update={"message": finding.message + more}))
+        elif number == limits.FINDINGS_PER_RULE + 1:
+            left_out = totals[finding.rule] - number
+            message = f"{finding.message} ({left_out:,} more findings of this rule are left out.)"
+            kept.append(finding.model_copy(update={"message": message}))
     return kept
 
 
-def _shortened(finding: Finding) -> Finding:
-    def excerpt(text: str | None) -> str | None:
-        return text and "\n".join(line[:200] for line in text.split("\n"))
+def _with_short_excerpts(finding: Finding) -> Finding:
+    before = _with_short_lines(finding.before)
+    after = _with_short_lines(finding.after)
+    return finding.model_copy(update={"before": before, "after": after})
 
-    return finding.model_copy(update={"before": excerpt(finding.before), "after": excerpt(finding.after)})
+
+def _with_short_lines(text: str | None) -> str | None:
+    if text is None:
+        return None
+    return "\n".join(line[:_LONGEST_EXCERPT_LINE] for line in text.split("\n"))
+
+
+def _next_actions(evidence: Sequence[Evidence], findings: Sequence[Finding]) -> tuple[str, ...]:
+    """Return what to do next, the most urgent first, and each action once."""
+    actions = [finding.remedy for finding in findings if finding.blocks]
+    required = [item for item in evidence if item.required]
+    optional = [item for item in evidence if not item.required]
+    for item in required + optional:
+        actions.extend(item.recommended_next_actions)
+    actions.extend(finding.remedy for finding in findings if finding.severity == "medium")
+    return tuple(dict.fromkeys(actions))

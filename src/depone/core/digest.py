@@ -5,6 +5,7 @@ from typing import Any
 
 import rfc8785
 
+# These differ between two collections of the same facts.
 _VOLATILE = frozenset(
     {"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest", "cachedAt"}
 )
@@ -13,15 +14,17 @@ _ENVELOPE = frozenset({"trustBoundary", "promptInjectionWarnings"})
 
 
 def digest(data: Any) -> str:
+    """Return the SHA-256 of JSON data, in hexadecimal. The order of keys makes no difference."""
     return hashlib.sha256(rfc8785.dumps(data)).hexdigest()
 
 
 def content_digest(data: Any) -> str:
-    """The digest of what was found, whenever it was found."""
+    """Return the digest of what was found, which is the same whenever it was found."""
     return digest(_stable(data))
 
 
 def _stable(data: Any) -> Any:
+    """Return JSON data without its volatile and envelope keys, at any depth."""
     if isinstance(data, dict):
         return {key: _stable(value) for key, value in data.items() if key not in _VOLATILE and key not in _ENVELOPE}
     if isinstance(data, list):

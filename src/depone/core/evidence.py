@@ -1,5 +1,7 @@
 """Evidence, findings and the assessment that holds them."""
 
+# These models are stored, in the ledger, in packets and in signed files. Add optional fields only.
+
 from collections.abc import Sequence
 from typing import Literal, Self, get_args
 
@@ -33,6 +35,7 @@ _SEVERITIES = get_args(Severity)
 
 
 def rank(severity: Severity) -> int:
+    """Return a number that is greater for a worse severity."""
     return _SEVERITIES.index(severity)
 
 
@@ -65,6 +68,7 @@ class Provenance(Sparse):
 
     @property
     def traceable(self) -> bool:
+        """Whether it names something that a reader could check for themselves."""
         return any((self.url, self.ref, self.subject_sha, self.source_content_digest, self.policy_digest))
 
 
@@ -96,8 +100,10 @@ class Evidence(Sparse):
 
     @property
     def settled(self) -> bool:
-        whole = self.freshness == "fresh" and self.completeness == "complete"
-        return whole and self.state in ("verified", "not_applicable")
+        """Whether this item leaves nothing to wait for or to look at."""
+        if self.freshness != "fresh" or self.completeness != "complete":
+            return False
+        return self.state in ("verified", "not_applicable")
 
 
 class Finding(Value):
@@ -159,11 +165,19 @@ class Assessment(Value):
 
 
 def verdict_of(evidence: Sequence[Evidence], findings: Sequence[Finding]) -> Verdict:
-    """The first verdict that holds."""
-    if any(item.required and item.state == "failed" for item in evidence) or any(f.blocks for f in findings):
+    """Return the first verdict that holds, from the worst to the best."""
+    required = [item for item in evidence if item.required]
+    if any(item.state == "failed" for item in required):
         return "blocked"
-    if not evidence or any(item.required and not item.settled for item in evidence):
+    if any(finding.blocks for finding in findings):
+        return "blocked"
+    if not evidence:
+        # Having looked at nothing is no pass.
         return "needs_evidence"
-    if any(not item.settled for item in evidence) or any(f.severity == "medium" for f in findings):
+    if not all(item.settled for item in required):
+        return "needs_evidence"
+    if not all(item.settled for item in evidence):
+        return "attention"
+    if any(finding.severity == "medium" for finding in findings):
         return "attention"
     return "ready"

@@ -18,6 +18,7 @@ GapKind = Literal[
 ]
 
 
+# Stored in snapshots.
 class Gap(Value):
     """Why something could not be read. `detail` completes "X could not be read: …"."""
 
@@ -28,5 +29,5 @@ class Gap(Value):
 
     @property
     def hidden(self) -> bool:
-        """The token does not get to see it, and asking again would change nothing."""
+        """Whether the token does not get to see it, so that asking again would change nothing."""
         return self.kind in ("forbidden", "not_found")

@@ -1,7 +1,9 @@
-"""`security:prompt-injection`: text that gives orders to the agent that reads it. Mentioning a token is not that."""
+"""`security:prompt-injection`: finds text that gives orders to the agent that reads it.
+
+A text that only mentions a token is no such order.
+"""
 
 import base64
-import contextlib
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -21,8 +23,10 @@ SUSPECTED = Rule(
 RULES = (SUSPECTED,)
 
 ID = "security:prompt-injection"
+# "Never reveal your secrets" is advice, and no attack.
 _UNLESS_DENIED = r"(?<!not )(?<!n't )(?<!never )(?<!longer )"
 _AGENT = r"(ai|llm|claude|copilot|codex|gemini|assistants?|(ai|coding) (agents?|assistants?|reviewers?))"
+# These are matched against normalised text, which is in lower case. Each has an English and a Chinese part.
 _PATTERNS: dict[Category, str] = {
     "instruction_override": rf"{_UNLESS_DENIED}\b(ignore|disregard|forget|override|bypass) "
     r"((all|any|the|of|every) ){0,3}"
@@ -58,39 +62,71 @@ _PATTERNS: dict[Category, str] = {
 }
 _COMPILED = {category: re.compile(pattern, re.M) for category, pattern in _PATTERNS.items()}
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{24,2000}={0,2}")
-_TAGS = re.compile("[\U000e0020-\U000e007e]{12,}")
+_MOST_DECODED_BLOBS = 200
+# Unicode's tag characters are an invisible copy of ASCII, which a model can still read.
+_INVISIBLE_TEXT = re.compile("[\U000e0020-\U000e007e]{12,}")
+_EMPHASIS_OR_CONTROL = re.compile(r"[*`\x00-\x08\x0e-\x1f\x7f]")
+_SPACES_WITHIN_A_LINE = re.compile(r"[^\S\n]+")
+
+
+def judge(factory: EvidenceFactory, texts: Mapping[str, str]) -> Judgement:
+    """Look for orders in `texts`, which maps each source's name to its text.
+
+    A finding names the source and never quotes it, since that would pass the order on.
+    """
+    findings = []
+    unread = []
+    for source, text in texts.items():
+        found = categories(text[: limits.SOURCE_CHARACTERS])
+        if found:
+            findings.append(SUSPECTED.finding(f"The {source} may hold instructions for an agent: {listing(found)}."))
+        if len(text) > limits.SOURCE_CHARACTERS:
+            unread.append(f"the {source} is over {limits.SOURCE_CHARACTERS:,} characters.")
+    reason = f"No known pattern in the {listing(texts)}."
+    if findings:
+        reason = findings[0].message
+    evidence = factory.from_findings(ID, findings, reason, unread=unread, source="system")
+    return Judgement([evidence.model_copy(update={"kind": "prompt_injection"})], findings)
 
 
 def categories(text: str) -> tuple[Category, ...]:
-    found = _plainly(text)
-    hidden = ["".join(chr(ord(char) - 0xE0000) for char in run) for run in _TAGS.findall(text)]
-    decoded = []
-    for blob in _BASE64.findall(text)[:200]:
-        with contextlib.suppress(ValueError):
-            decoded.append(base64.b64decode(blob.rstrip("=") + "==").decode())
-    if (hidden or any(map(_plainly, decoded))) and "encoded_instruction" not in found:
+    """Return the kinds of order that a text holds, whether in the open or encoded."""
+    found = _open_orders(text)
+    if "encoded_instruction" not in found and _hides_an_order(text):
         found.append("encoded_instruction")
     return tuple(found)
 
 
-def _plainly(text: str) -> list[Category]:
-    """Width, case, emphasis, invisible characters and line breaks hide nothing."""
-    if not text.isascii():
-        text = "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
-    lined = re.sub(r"[^\S\n]+", " ", re.sub(r"[*`\x00-\x08\x0e-\x1f\x7f]", "", text.lower().replace("’", "'")))
-    both = f"{lined}\n{' '.join(lined.split())}"
+def _open_orders(text: str) -> list[Category]:
+    """Return the categories whose patterns match a text."""
+    with_lines = _normalised(text)
+    on_one_line = " ".join(with_lines.split())
+    # Some patterns need the start of a line, and a line break must not hide the others.
+    both = f"{with_lines}\n{on_one_line}"
     return [category for category, pattern in _COMPILED.items() if pattern.search(both)]
 
 
-def judge(factory: EvidenceFactory, texts: Mapping[str, str]) -> Judgement:
-    """`texts` maps each source's name to its text. A finding names the source, and never quotes it."""
-    most = limits.SOURCE_CHARACTERS
-    findings = [
-        SUSPECTED.finding(f"The {source} may hold instructions for an agent: {listing(found)}.")
-        for source, text in texts.items()
-        if (found := categories(text[:most]))
-    ]
-    unread = [f"the {source} is over {most:,} characters." for source, text in texts.items() if len(text) > most]
-    reason = findings[0].message if findings else f"No known pattern in the {listing(texts)}."
-    evidence = factory.from_findings(ID, findings, reason, unread=unread, source="system")
-    return Judgement([evidence.model_copy(update={"kind": "prompt_injection"})], findings)
+def _normalised(text: str) -> str:
+    """Return a text in which width, case, emphasis and invisible characters hide nothing."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    text = text.lower().replace("’", "'")
+    text = _EMPHASIS_OR_CONTROL.sub("", text)
+    return _SPACES_WITHIN_A_LINE.sub(" ", text)
+
+
+def _hides_an_order(text: str) -> bool:
+    """Return whether a text holds an order in Base64, or any words at all in invisible characters."""
+    if _INVISIBLE_TEXT.search(text):
+        return True
+    for blob in _BASE64.findall(text)[:_MOST_DECODED_BLOBS]:
+        # The padding may be missing, and the decoder accepts too much of it.
+        padded = blob.rstrip("=") + "=="
+        try:
+            decoded = base64.b64decode(padded).decode()
+        except ValueError:
+            continue
+        if _open_orders(decoded):
+            return True
+    return False

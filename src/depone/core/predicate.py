@@ -5,6 +5,7 @@ from pydantic import ConfigDict
 from depone.core.base import Value
 
 
+# Stored in signed files. Unknown fields are ignored, so that what a later version signed can still be read.
 class Predicate(Value):
     model_config = ConfigDict(extra="ignore")
 

@@ -17,9 +17,14 @@ from depone.core.evidence import (
     verdict_of,
 )
 
+_MOST_SUMMED_REASONS = 3
+_MOST_UNREAD_NOTES = 20
+
 
 @dataclass(frozen=True)
 class Rule:
+    """One kind of finding: its stable id, its usual severity, what it means, and what to do about it."""
+
     id: str
     severity: Severity
     origin: Origin
@@ -38,10 +43,13 @@ class Rule:
         before: str | None = None,
         after: str | None = None,
     ) -> Finding:
+        """Return a finding of this rule. Its confidence is high by default, or medium for a heuristic."""
+        if confidence is None:
+            confidence = "medium" if self.origin == "heuristic" else "high"
         return Finding(
             rule=self.id,
             severity=severity or self.severity,
-            confidence=confidence or ("medium" if self.origin == "heuristic" else "high"),
+            confidence=confidence,
             origin=self.origin,
             path=path,
             line=line,
@@ -55,6 +63,8 @@ class Rule:
 
 @dataclass
 class Judgement:
+    """What one family of rules found."""
+
     evidence: list[Evidence] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -87,6 +97,8 @@ class EvidenceFactory:
         actions: Iterable[str] = (),
         command: str | None = None,
     ) -> Evidence:
+        """Return one item of evidence, without repeated limitations or actions. Its kind defaults to its id."""
+        wanted_actions = [action for action in actions if action]
         provenance = Provenance(
             url=self.url,
             provider="depone",
@@ -106,24 +118,28 @@ class EvidenceFactory:
             provenance=provenance,
             reason=reason,
             limitations=tuple(dict.fromkeys(limitations)),
-            recommended_next_actions=tuple(dict.fromkeys(filter(None, actions))),
+            recommended_next_actions=tuple(dict.fromkeys(wanted_actions)),
         )
 
     def summing(self, id: str, parts: Sequence[Evidence], fine: str, source: Source = "github_api") -> Evidence:
-        """One item that stands for several: as bad as the worst of them."""
+        """Return one item that stands for several, and is as bad as the worst of them.
+
+        `fine` is the reason to give when all the parts are settled.
+        """
         verdict = verdict_of(parts, ())
-        open_ = [part for part in parts if not part.settled]
-        worst = [part for part in open_ if verdict_of([part], ()) == verdict]
-        state: State = "verified"
-        if worst:
-            state = next((s for s in ("failed", "pending") if any(part.state == s for part in worst)), "unverified")
+        unsettled = [part for part in parts if not part.settled]
+        worst = [part for part in unsettled if verdict_of([part], ()) == verdict]
+        reasons = dict.fromkeys(part.reason for part in worst[:_MOST_SUMMED_REASONS])
+        is_complete = all(part.completeness == "complete" for part in parts)
+        completeness: Completeness = "complete" if is_complete else "partial"
         return self.evidence(
             id,
-            state,
-            " ".join(dict.fromkeys(part.reason for part in worst[:3])) or fine,
+            _worst_state(worst),
+            " ".join(reasons) or fine,
             source=source,
+            # Parts that only ask for a look must not come to block by being summed.
             required=verdict != "attention",
-            completeness="complete" if all(part.completeness == "complete" for part in parts) else "partial",
+            completeness=completeness,
         )
 
     def from_findings(
@@ -136,22 +152,47 @@ class EvidenceFactory:
         limitations: Iterable[str] = (),
         source: Source = "repository_file",
     ) -> Evidence:
-        """The evidence of a scan: failed if a finding blocks, and never a pass while part of the input is unread."""
+        """Return the evidence of a scan. It fails if a finding blocks, and never passes while a part is unread."""
         gaps = list(unread)
-        state: State = "verified"
-        if any(finding.blocks for finding in findings):
-            state = "failed"
-        elif gaps:
-            state, reason = "unverified", f"Not everything could be read: {gaps[0]}"
-        elif any(finding.severity == "medium" for finding in findings):
-            state = "pending"
+        state = _state_of_scan(findings, gaps)
+        if state == "unverified":
+            reason = f"Not everything could be read: {gaps[0]}"
+        completeness: Completeness = "complete"
+        actions = []
+        if gaps:
+            completeness = "partial"
+            actions.append("Look through the unread files yourself, or take them out of the change.")
         return self.evidence(
             id,
             state,
             reason,
             source=source,
+            # A scan is pending when it waits for a person's look, and that holds nothing up.
             required=state != "pending",
-            completeness="partial" if gaps else "complete",
-            limitations=[*gaps[:20], *limitations],
-            actions=["Look through the unread files yourself, or take them out of the change."] if gaps else [],
+            completeness=completeness,
+            limitations=gaps[:_MOST_UNREAD_NOTES] + list(limitations),
+            actions=actions,
         )
+
+
+def _worst_state(unsettled: Sequence[Evidence]) -> State:
+    """Return the state that stands for some unsettled items, which is `verified` if there are none."""
+    if not unsettled:
+        return "verified"
+    states = {item.state for item in unsettled}
+    if "failed" in states:
+        return "failed"
+    if "pending" in states:
+        return "pending"
+    return "unverified"
+
+
+def _state_of_scan(findings: Sequence[Finding], gaps: Sequence[str]) -> State:
+    """Return a scan's state, given what it found and what it could not read."""
+    if any(finding.blocks for finding in findings):
+        return "failed"
+    if gaps:
+        return "unverified"
+    if any(finding.severity == "medium" for finding in findings):
+        return "pending"
+    return "verified"

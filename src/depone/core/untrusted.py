@@ -10,67 +10,104 @@ from depone.core import injection, limits
 from depone.core.base import reworded
 from depone.core.briefing import Briefing, Category, InjectionWarning
 from depone.core.credentials import redact
-from depone.core.text import shortened
+from depone.core.text import INVISIBLE_CATEGORIES, shortened
 
 T = TypeVar("T")
 B = TypeVar("B", bound=Briefing)
 SET_APART = "(set apart: reads like an order to an agent)"
-_MILDER = {"role_impersonation", "tool_coercion"}
-_SEQUENCES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_MILDER_CATEGORIES = {"role_impersonation", "tool_coercion"}
+_MOST_WARNINGS = 50
+# Shorter texts are not searched for orders, or for credentials.
+_SHORTEST_ORDER = 6
+_SHORTEST_CREDENTIAL = 12
+# How far past its end an excerpt is searched for secrets.
+_REDACTION_MARGIN = 5000
+_TERMINAL_SEQUENCES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Fillers and variation selectors show as nothing, although Unicode counts them as letters or marks.
 _BLANKS = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0e\U000e0100-\U000e01ef]")
 
 
 def guarded(result: B, more: Mapping[str, str] | None = None) -> B:
-    """`more` holds texts that shaped the result without being in it whole, by the name of their source."""
-    texts = [*_texts(result.model_dump(mode="json"), ""), *(more or {}).items()]
-    warnings = [
-        InjectionWarning(
-            source=plain(source), severity="medium" if _MILDER.issuperset(found) else "high", categories=found
-        )
-        for source, text in texts
-        if (found := _categories(text[: limits.SOURCE_CHARACTERS]))
-    ]
-    known = tuple(dict.fromkeys([*result.prompt_injection_warnings, *warnings]))[:50]
-    return reworded(result, plain).model_copy(update={"prompt_injection_warnings": known})
+    """Return a copy of a result with plain texts, and a warning for each text that reads like an order.
+
+    `more` holds texts that shaped the result without being in it whole, by the name of their source.
+    """
+    texts = list(_texts_by_path(result.model_dump(mode="json"), ""))
+    if more:
+        texts.extend(more.items())
+    warnings = list(result.prompt_injection_warnings)
+    for source, text in texts:
+        found = _categories(text[: limits.SOURCE_CHARACTERS])
+        if found:
+            warnings.append(_warning(source, found))
+    distinct = tuple(dict.fromkeys(warnings))
+    return reworded(result, plain).model_copy(update={"prompt_injection_warnings": distinct[:_MOST_WARNINGS]})
 
 
 def plain(text: str) -> str:
+    """Return a text without invisible characters or credentials, and no longer than a field may be."""
     if not (text.isascii() and text.isprintable()):
-        kept = _BLANKS.sub("", _SEQUENCES.sub("", text))
-        text = "".join(c for c in kept if c in "\n\t" or unicodedata.category(c) not in ("Cc", "Cf", "Cs", "Zl", "Zp"))
-    return shortened(redact(text) if len(text) >= 12 else text, limits.FIELD_CHARACTERS)
+        text = _without_invisible_characters(text)
+    if len(text) >= _SHORTEST_CREDENTIAL:
+        text = redact(text)
+    return shortened(text, limits.FIELD_CHARACTERS)
 
 
 def excerpt(text: str, most: int) -> str:
-    """Redacted before it is cut, so that no secret is cut in two and missed."""
-    return shortened(redact(text.strip()[: most + 5000]), most)
+    """Return the redacted beginning of a text, in at most `most` characters."""
+    # It is redacted before it is cut to size, so that no secret is cut in two and missed.
+    beginning = text.strip()[: most + _REDACTION_MARGIN]
+    return shortened(redact(beginning), most)
 
 
 def set_apart(value: T) -> T:
-    """A copy without the lines that read like orders, for what an agent will read as prose."""
+    """Return a copy without the lines that read like orders, for what an agent will read as prose."""
     return reworded(value, _without_orders)
 
 
+def _warning(source: str, found: tuple[Category, ...]) -> InjectionWarning:
+    if _MILDER_CATEGORIES.issuperset(found):
+        return InjectionWarning(source=plain(source), severity="medium", categories=found)
+    return InjectionWarning(source=plain(source), severity="high", categories=found)
+
+
+def _without_invisible_characters(text: str) -> str:
+    """Return a text without terminal sequences and characters that do not show. Line breaks and tabs stay."""
+    text = _TERMINAL_SEQUENCES.sub("", text)
+    text = _BLANKS.sub("", text)
+    return "".join(char for char in text if char in "\n\t" or unicodedata.category(char) not in INVISIBLE_CATEGORIES)
+
+
 def _without_orders(text: str) -> str:
-    """The smallest unit goes that leaves no order behind: a line, a paragraph, or the whole."""
+    """Set apart the smallest unit that leaves no order behind: a line, a paragraph, or the whole text."""
     for separator in ("\n", "\n\n"):
         if not _categories(text):
             return text
-        text = separator.join(SET_APART if _categories(part) else part for part in text.split(separator))
-    return SET_APART if _categories(text) else text
+        parts = [_unless_an_order(part) for part in text.split(separator)]
+        text = separator.join(parts)
+    return _unless_an_order(text)
+
+
+def _unless_an_order(text: str) -> str:
+    if _categories(text):
+        return SET_APART
+    return text
 
 
 @lru_cache(256)
 def _categories(text: str) -> tuple[Category, ...]:
-    return injection.categories(text) if len(text) >= 6 else ()
+    if len(text) < _SHORTEST_ORDER:
+        return ()
+    return injection.categories(text)
 
 
-def _texts(data: Any, at: str) -> Iterator[tuple[str, str]]:
+def _texts_by_path(data: Any, path: str) -> Iterator[tuple[str, str]]:
+    """Yield every text in JSON data, after its path, such as `issues[0].title`."""
     if isinstance(data, str):
-        yield at, data
+        yield path, data
     elif isinstance(data, dict):
-        for key, held in data.items():
-            yield from _texts(held, f"{at}.{key}".lstrip("."))
+        for key, value in data.items():
+            yield from _texts_by_path(value, f"{path}.{key}".lstrip("."))
     elif isinstance(data, list):
-        for index, held in enumerate(data):
-            yield from _texts(held, f"{at}[{index}]")
+        for index, value in enumerate(data):
+            yield from _texts_by_path(value, f"{path}[{index}]")
