@@ -32,17 +32,30 @@ class ExpiringResult(Protocol):
 
 
 def place(finding: Finding) -> str:
-    return (finding.path or "") + (f":{finding.line}" if finding.path and finding.line else "")
+    """Return `path:line`, or as much of it as a finding has."""
+    if not finding.path:
+        return ""
+    if not finding.line:
+        return finding.path
+    return f"{finding.path}:{finding.line}"
 
 
 def state(item: Evidence) -> str:
-    stale = " (stale)" if item.freshness == "stale" else ""
-    return ("n/a" if item.state == "not_applicable" else item.state) + stale
+    """Return an item's state in the words that a reader is shown."""
+    word = "n/a" if item.state == "not_applicable" else item.state
+    if item.freshness == "stale":
+        return f"{word} (stale)"
+    return word
 
 
 def summary(result: Assessment | ExpiringResult) -> str:
+    """Return the sentences that stand beside the verdict."""
+    if isinstance(result, Assessment):
+        words = result.summary
+    else:
+        words = f"Valid until {result.expires_at}."
+    # Only a pull request's assessment has a gate, and its class lies on a higher floor.
     gate = getattr(result, "gate", None)
-    words = result.summary if isinstance(result, Assessment) else f"Valid until {result.expires_at}."
     if gate:
         words += f" Gate: {gate.conclusion}."
     return f"{words} {cache_notice(result)}".rstrip()
@@ -58,20 +71,52 @@ def cache_notice(result: Assessment | ExpiringResult) -> str:
 
 
 def subject(result: Assessment | ExpiringResult) -> str:
-    about = result.subject
-    name = about.repo + (f"#{about.number}" if about.number else "")
+    """Return one line that says what was judged."""
+    judged = result.subject
+    name = judged.repo
+    if judged.number:
+        name += f"#{judged.number}"
     if not isinstance(result, Assessment):
-        return f"{name}: {about.type.replace('_', ' ')}" + (f" {about.ref} ({about.sha[:8]})" if about.sha else "")
-    if not (about.tree or about.sha):
+        return f"{name}: {_packet_subject(judged)}"
+    if not judged.tree and not judged.sha:
         return name
-    if about.type == "repository":
-        return f"{name}: tree {(about.tree or '')[:8]}"
-    base = f"{about.base_ref} ({(about.base_sha or '')[:8]})" if about.base_ref else "an empty repository"
-    head = f"tree {about.tree[:8]}" if about.tree else f"head {(about.sha or '')[:8]}"
-    files, kind = count(result.changed_files, "file"), result.classification
-    return f"{name}: {files} against {base}, {head}; {kind.work_type}, {kind.risk} risk"
+    if judged.type == "repository":
+        return f"{name}: tree {_abbreviated(judged.tree)}"
+    return f"{name}: {_change_subject(result)}"
+
+
+def _packet_subject(judged: Subject) -> str:
+    kind = judged.type.replace("_", " ")
+    if not judged.sha:
+        return kind
+    return f"{kind} {judged.ref} ({_abbreviated(judged.sha)})"
+
+
+def _change_subject(result: Assessment) -> str:
+    """Return a change's size, its two ends, its type of work and its risk."""
+    judged = result.subject
+    if judged.base_ref:
+        base = f"{judged.base_ref} ({_abbreviated(judged.base_sha)})"
+    else:
+        base = "an empty repository"
+    if judged.tree:
+        head = f"tree {_abbreviated(judged.tree)}"
+    else:
+        head = f"head {_abbreviated(judged.sha)}"
+    files = count(result.changed_files, "file")
+    classification = result.classification
+    return f"{files} against {base}, {head}; {classification.work_type}, {classification.risk} risk"
+
+
+def _abbreviated(sha: str | None) -> str:
+    return (sha or "")[:8]
 
 
 def excerpt(finding: Finding) -> list[str]:
-    sides = (("-", finding.before), ("+", finding.after))
-    return [f"{sign} {line}" for sign, text in sides if text for line in text.split("\n")]
+    """Return a finding's text before and after the change, as the lines of a diff."""
+    lines: list[str] = []
+    if finding.before:
+        lines.extend(f"- {line}" for line in finding.before.split("\n"))
+    if finding.after:
+        lines.extend(f"+ {line}" for line in finding.after.split("\n"))
+    return lines

@@ -11,22 +11,10 @@ _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "no
 
 
 def assessment(result: Assessment) -> str:
-    remedies = {finding.rule: finding.remedy for finding in result.findings}
-    driver = {
-        "name": "depone",
-        "version": result.generator_version,
-        "rules": [{"id": rule, "help": {"text": remedy}} for rule, remedy in remedies.items()],
-    }
-    notifications = [_notification(item) for item in result.evidence if not item.settled]
-    if common.cache_notice(result):
-        notifications.append({"level": "note", "message": _message(common.cache_notice(result))})
-    invocation = {
-        "executionSuccessful": result.verdict != "needs_evidence",
-        "toolExecutionNotifications": notifications,
-    }
+    """Return a SARIF log with one run, whose results are the findings."""
     run = {
-        "tool": {"driver": driver},
-        "invocations": [invocation],
+        "tool": {"driver": _driver(result)},
+        "invocations": [_invocation(result)],
         "results": [_result(finding) for finding in result.findings],
         "properties": {"verdict": result.verdict, "contentDigest": result.content_digest},
     }
@@ -34,8 +22,25 @@ def assessment(result: Assessment) -> str:
     return json.dumps(log, indent=2, ensure_ascii=False) + "\n"
 
 
+def _driver(result: Assessment) -> dict[str, Any]:
+    """Return the description of Depone, with the rules that have findings."""
+    remedies = {finding.rule: finding.remedy for finding in result.findings}
+    rules = [{"id": rule, "help": {"text": remedy}} for rule, remedy in remedies.items()]
+    return {"name": "depone", "version": result.generator_version, "rules": rules}
+
+
+def _invocation(result: Assessment) -> dict[str, Any]:
+    """Return how the run went. Evidence that is not settled has no place in a file, so it is told of here."""
+    notifications = [_notification(item) for item in result.evidence if not item.settled]
+    cache_notice = common.cache_notice(result)
+    if cache_notice:
+        notifications.append({"level": "note", "message": _message(cache_notice)})
+    return {"executionSuccessful": result.verdict != "needs_evidence", "toolExecutionNotifications": notifications}
+
+
 def _notification(item: Evidence) -> dict[str, Any]:
-    return {"level": "error" if item.required else "warning", "message": _message(f"{item.id}: {item.reason}")}
+    level = "error" if item.required else "warning"
+    return {"level": level, "message": _message(f"{item.id}: {item.reason}")}
 
 
 def _result(finding: Finding) -> dict[str, Any]:
