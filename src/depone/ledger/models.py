@@ -4,6 +4,7 @@ from depone.core.base import Value
 from depone.core.predicate import Predicate
 
 
+# Stored in signed files: how many entries the ledger had, and the hash of the last.
 class Checkpoint(Predicate):
     entries: int
     hash: str
