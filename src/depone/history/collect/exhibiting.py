@@ -10,18 +10,29 @@ from depone.system.git.repository import Repository
 
 
 def of(found: Collected, result: Assessment) -> Exhibits:
-    repo, subject = found.repo, found.snapshot.subject
-    trees = repo.tree(subject.base_sha), subject.tree or ""
+    """Return the exhibits of a local change, with both sides of each file read from Git."""
+    subject = found.snapshot.subject
+    old_tree = found.repo.tree(subject.base_sha)
+    new_tree = subject.tree or ""
 
-    def read(file: ChangedFile) -> exhibits.Sides | None:
+    def read_sides(file: ChangedFile) -> exhibits.Sides | None:
         if file.status == "added":
+            # Its added lines are the whole of it, and the snapshot has those.
             return None
-        old, new = (_text(repo, tree, path) for tree, path in zip(trees, (file.paths[0], file.path), strict=True))
-        return None if old is None or new is None else (old, new)
+        old = _text(found.repo, old_tree, file.paths[0])
+        new = _text(found.repo, new_tree, file.path)
+        if old is None or new is None:
+            return None
+        return old, new
 
-    return exhibits.of(found.snapshot, result, found.policy, read)
+    return exhibits.of(found.snapshot, result, found.policy, read_sides)
 
 
 def _text(repo: Repository, tree: str, path: str) -> str | None:
+    """Return a file's text, which is empty if the tree has no such file. Return None if it cannot be read."""
     document = repo.document(tree, path, most=limits.SCANNED_BYTES // 8)
-    return "" if document is None else None if document.unread else document.text
+    if document is None:
+        return ""
+    if document.unread:
+        return None
+    return document.text

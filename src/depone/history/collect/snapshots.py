@@ -9,10 +9,14 @@ from depone.system.cache import Cache
 
 
 def is_small(change: Change) -> bool:
-    sizes = (
-        len(file.old or "") + len(file.new or "") + sum(len(hunk.text) for hunk in file.added) for file in change.files
-    )
-    return 0 < len(change.files) <= limits.FETCHED_FILES and sum(sizes) <= limits.KEPT_SNAPSHOT_CHARACTERS
+    """Return whether a change is small enough for its snapshot to be kept. An empty one is not kept."""
+    if not change.files or len(change.files) > limits.FETCHED_FILES:
+        return False
+    characters = 0
+    for file in change.files:
+        characters += len(file.old or "") + len(file.new or "")
+        characters += sum(len(hunk.text) for hunk in file.added)
+    return characters <= limits.KEPT_SNAPSHOT_CHARACTERS
 
 
 def keep(state_dir: Path, name: str, saved: Saved) -> None:
@@ -20,4 +24,6 @@ def keep(state_dir: Path, name: str, saved: Saved) -> None:
 
 
 def kept(state_dir: Path) -> list[Path]:
-    return sorted((state_dir / "snapshots").glob("*.json"), key=lambda file: file.stat().st_mtime)
+    """Return the files of the kept snapshots, oldest first."""
+    files = (state_dir / "snapshots").glob("*.json")
+    return sorted(files, key=lambda file: file.stat().st_mtime)

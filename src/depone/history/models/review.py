@@ -12,6 +12,7 @@ Observation = Literal["new", "repeated", "changed", "not_observed"]
 Disposition = Literal["open", "dismissed", "resolved"]
 
 
+# Stored in the ledger, as part of a Revision.
 class Noted(Value):
     """`id` survives moved lines. `evidence` changes when what the finding rests on does."""
 
@@ -22,6 +23,7 @@ class Noted(Value):
     finding: Finding
 
 
+# Stored in the ledger, as part of a Revision.
 class Opinion(Value):
     """A model's finding. It changes no verdict."""
 
@@ -32,6 +34,7 @@ class Opinion(Value):
     message: str
 
 
+# One look at a change. Stored in the ledger, under the kind `review`.
 class Revision(Value):
     number: int
     at: str
@@ -47,6 +50,7 @@ class Revision(Value):
     seconds: float | None = None
 
 
+# A person's word on one finding. Stored in the ledger, under the kind `disposition`.
 class Disposed(Value):
     finding: str
     evidence: str

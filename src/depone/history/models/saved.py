@@ -9,6 +9,7 @@ from depone.policy.models import Floor
 from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
 
 
+# Stored in snapshot files. Add optional fields only, so that an old one replays to the same digest.
 class Saved(Value):
     """`policy` is the base's file, as it was read at `policy_ref`."""
 

@@ -1,49 +1,127 @@
-"""Tells a revision's findings from the last one's."""
+"""Makes the revisions of a review record, in which each finding is new, repeated, changed or gone."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
+from depone.check.models.snapshot import Snapshot
 from depone.core.change import ChangedFile
 from depone.core.digest import digest
-from depone.core.evidence import Finding, Subject
-from depone.history.models.review import Disposed, Noted, Revision
+from depone.core.evidence import Assessment, Finding, Subject
+from depone.history.models.review import Disposed, Noted, Observation, Revision
+from depone.policy import layers
+from depone.policy.models import Overrides
+from depone.policy.schema import Policy
+from depone.pulls.models.snapshots import PullSnapshot
 
-_PLACES = re.compile(r"(?i)\blines? \d[\d, -]*(and \d+)?|(?<=\w):\d+\b")
+_MOST_GONE_FINDINGS = 200
+# Such as "lines 3 and 5", or the end of "cart.py:12".
+_LINE_NUMBERS = re.compile(r"(?i)\blines? \d[\d, -]*(and \d+)?|(?<=\w):\d+\b")
 
 
 def key_of(subject: Subject, task: str | None = None) -> str:
+    """Return the key of a change's review record: its pull request, or else its task, or else its branch."""
     if subject.number:
         return f"{subject.repo}#{subject.number}"
-    return task or subject.ref or "detached"
+    if task:
+        return task
+    return subject.ref or "detached"
+
+
+def next_revision(
+    last: Revision | None, result: Assessment, snapshot: Snapshot | PullSnapshot, policy: Policy, seconds: float | None
+) -> Revision:
+    """Return the revision that a result adds to a record, after its `last` one."""
+    files = snapshot.change.files
+    number = last.number + 1 if last else 1
+    overrides = snapshot.overrides if isinstance(snapshot, Snapshot) else Overrides()
+    if seconds is not None:
+        seconds = round(seconds, 2)
+    return Revision(
+        number=number,
+        at=result.collected_at,
+        subject=result.subject,
+        verdict=result.verdict,
+        coverage=_coverage(result),
+        content_digest=result.content_digest,
+        findings=observed(result.findings, files, last),
+        profile=layers.profile_of((file.path for file in files), policy, overrides),
+        seconds=seconds,
+    )
+
+
+def _coverage(result: Assessment) -> Literal["complete", "limited"]:
+    for item in result.evidence:
+        if item.completeness != "complete" or item.state == "unverified":
+            return "limited"
+    return "complete"
 
 
 def observed(findings: Sequence[Finding], files: Sequence[ChangedFile], before: Revision | None) -> tuple[Noted, ...]:
-    """A finding that is gone stays, as not observed: silence resolves nothing."""
-    wanted = {finding.path for finding in findings}
-    lines = {file.path: dict(file.added_lines()) for file in files if file.path in wanted}
-    known, seen, now = {one.id: one for one in before.findings} if before else {}, Counter[str](), []
+    """Return the findings, each with how it compares with the revision before.
+
+    A finding that is gone stays, as not observed, since silence resolves nothing.
+    """
+    paths = {finding.path for finding in findings}
+    added_lines = {file.path: dict(file.added_lines()) for file in files if file.path in paths}
+    earlier = {}
+    if before:
+        earlier = {noted.id: noted for noted in before.findings}
+    times_seen = Counter[str]()
+    present = []
     for finding in findings:
-        text = " ".join(lines.get(finding.path or "", {}).get(finding.line or 0, "").split())
-        anchor = _short([finding.rule, finding.path, sorted(finding.tests)[:1] or text])
-        seen[anchor] += 1
-        id = anchor if seen[anchor] == 1 else f"{anchor}-{seen[anchor]}"
-        evidence = _short([text, finding.severity, _PLACES.sub("", finding.message), finding.before, finding.after])
-        old = known.pop(id, None)
-        told = "new" if old is None else "repeated" if old.evidence == evidence else "changed"
-        now.append(Noted.model_validate({"id": id, "evidence": evidence, "observation": told, "finding": finding}))
-    gone = [one.model_copy(update={"observation": "not_observed"}) for one in known.values()]
-    return (*now, *gone[:200])
+        line_text = _line_text(finding, added_lines)
+        id = _id_of(finding, line_text)
+        times_seen[id] += 1
+        if times_seen[id] > 1:
+            id = f"{id}-{times_seen[id]}"
+        evidence = _evidence_of(finding, line_text)
+        observation = _observation(earlier.pop(id, None), evidence)
+        present.append(Noted(id=id, evidence=evidence, observation=observation, finding=finding))
+    gone = [noted.model_copy(update={"observation": "not_observed"}) for noted in earlier.values()]
+    return tuple(present + gone[:_MOST_GONE_FINDINGS])
+
+
+def _line_text(finding: Finding, added_lines: dict[str, dict[int, str]]) -> str:
+    """Return the added line that a finding points at, without its spacing, or nothing."""
+    lines = added_lines.get(finding.path or "", {})
+    text = lines.get(finding.line or 0, "")
+    return " ".join(text.split())
+
+
+def _id_of(finding: Finding, line_text: str) -> str:
+    """Return an id that survives moved lines. It goes by the finding's first test, or else by its line's text."""
+    if finding.tests:
+        first_test = min(finding.tests)
+        return _short_digest([finding.rule, finding.path, [first_test]])
+    return _short_digest([finding.rule, finding.path, line_text])
+
+
+def _evidence_of(finding: Finding, line_text: str) -> str:
+    """Return a digest of what a finding rests on, which line numbers are no part of."""
+    message = _LINE_NUMBERS.sub("", finding.message)
+    return _short_digest([line_text, finding.severity, message, finding.before, finding.after])
+
+
+def _observation(earlier: Noted | None, evidence: str) -> Observation:
+    if earlier is None:
+        return "new"
+    if earlier.evidence == evidence:
+        return "repeated"
+    return "changed"
 
 
 def disposed(revision: Revision, rulings: Iterable[Disposed]) -> Revision:
-    """A disposition holds only for the very evidence that the person saw."""
-    last = {(one.finding, one.evidence): one.disposition for one in rulings}
-    findings = (
-        one.model_copy(update={"disposition": last.get((one.id, one.evidence), "open")}) for one in revision.findings
-    )
+    """Return a revision with each finding's last disposition, which holds only for the evidence that a person saw."""
+    dispositions = {(ruling.finding, ruling.evidence): ruling.disposition for ruling in rulings}
+    findings = []
+    for noted in revision.findings:
+        disposition = dispositions.get((noted.id, noted.evidence), "open")
+        findings.append(noted.model_copy(update={"disposition": disposition}))
     return revision.model_copy(update={"findings": tuple(findings)})
 
 
-def _short(parts: object) -> str:
+def _short_digest(parts: list[object]) -> str:
+    # The ledger stores these digests, so the parts and the way that they are spelt must not change.
     return digest(ascii(parts))[:8]

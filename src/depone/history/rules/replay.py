@@ -12,8 +12,12 @@ from depone.pulls.rules.pull import assess_pull
 
 
 def judge(saved: Saved, own: Effective | None = None) -> Assessment:
-    """`own` stands in for the repository's policy. The organisation's and the waivers stay as they were."""
-    effective = replace(floor.under(own or load(saved.policy, saved.policy_ref), saved.floors), waivers=saved.waivers)
+    """Return the assessment of a saved snapshot, as of the time at which it was collected.
+
+    `own` stands in for the repository's policy. The organisation's policy and the waivers stay as they were.
+    """
+    own = own or load(saved.policy, saved.policy_ref)
+    effective = replace(floor.under(own, saved.floors), waivers=saved.waivers)
     if isinstance(saved.snapshot, Snapshot):
         return assess(saved.snapshot, effective, saved.collected_at)
     return assess_pull(saved.snapshot, effective, saved.collected_at)
