@@ -8,6 +8,7 @@ from depone.core.evidence import Evidence, Finding, Freshness, Subject
 from depone.core.predicate import Predicate
 
 
+# Stored in signed files.
 class SignedEvidence(Predicate):
     """`canonicalSha256` covers the whole `result`, as RFC 8785 writes it. `provenance` is a SLSA file's SHA-256."""
 
@@ -23,6 +24,7 @@ class SignedEvidence(Predicate):
     result: dict[str, Any]
 
 
+# An organisation's policy, as text. Stored in signed files.
 class SignedPolicy(Predicate):
     name: str
     version: int
@@ -47,6 +49,7 @@ class Signature(Value):
     does_not_prove: str = "That the code is correct or safe, that the signer ran anything, or when it was signed."
 
 
+# Stored in the snapshots of pull requests.
 class Attested(Value):
     """A signed `check` that was offered for a pull request. With a `problem`, nothing of it counts."""
 
@@ -56,6 +59,7 @@ class Attested(Value):
     findings: tuple[Finding, ...] = ()
 
 
+# Stored in the ledger.
 class Decision(Value):
     """A person's word, as they gave it. It is no review on GitHub, and lifts no block."""
 
@@ -77,6 +81,7 @@ class Decisions(Value):
     decisions: tuple[Decision, ...]
 
 
+# A kept snapshot that another policy would judge differently.
 class Shift(Value):
     snapshot: str
     subject: Subject
@@ -85,6 +90,7 @@ class Shift(Value):
     reasons: tuple[str, ...]
 
 
+# What came of trying a policy on the kept snapshots.
 class Simulation(Value):
     replayed: int
     changed: tuple[Shift, ...]
