@@ -1,17 +1,11 @@
 """Tells, from a failed test's report, whether a check failed or the test never got as far as its checks."""
 
-import re
-
 from depone.core.runs import Case
+from depone.languages.registry import pattern_of_all
 
-_MISSING_NAME = re.compile(
-    r"\b(ImportError|ModuleNotFoundError|NameError|SyntaxError|IndentationError|ReferenceError|FixtureLookupError)\b"
-    r"|\bAttributeError: (?!'NoneType')|fixture '\w+' not found|unexpected keyword argument"
-    r"|is not a (function|constructor)|Cannot find (module|package)|Failed to (load|resolve)|Invalid Chai property"
-    r"|does not provide an export"
-)
-_MISSING_PACKAGE = re.compile(r"No module named|Cannot find (module|package) '[^.]|no required module provides")
-_ASSERTION = re.compile(r"AssertionError|assert ")
+_MISSING_NAME = pattern_of_all("missing_name")
+_MISSING_PACKAGE = pattern_of_all("missing_package")
+_ASSERTION = pattern_of_all("failed_check")
 
 
 def lacks_a_name(failure: Case) -> bool:

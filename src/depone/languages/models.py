@@ -3,11 +3,12 @@
 from typing import Literal
 
 from depone.core.base import Value
+from depone.languages.registry import LanguageName
 
 Purpose = Literal["install", "build", "test", "lint", "typecheck"]
 
 
-Language = Literal["python", "javascript", "go", "rust", "java"]
+Language = LanguageName
 
 
 Manager = Literal["npm", "pnpm", "yarn", "bun", "unknown"]

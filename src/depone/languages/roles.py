@@ -1,56 +1,68 @@
-"""What a file is for, told from its path."""
+"""What a file is for, told from its path. Each language adds the names of its own files, in its `traits.py`."""
 
 import posixpath
 import re
 
 from depone.core.change import Role
 from depone.guard.paths import Globs
+from depone.languages.javascript.traits import SCRIPT_SUFFIXES as SCRIPT_SUFFIXES
+from depone.languages.registry import TRAITS, from_all, pattern_of_all
 from depone.policy.schema import POLICY_PATH
 
 TEST_SIDE: frozenset[Role] = frozenset({"test", "support", "settings"})
 PRODUCT: frozenset[Role] = frozenset({"source", "build"})
-SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-PROGRAM_SUFFIXES = (
-    *(f".{end}" for end in ("py", "go", "rs", "java", "kt", "rb", "c", "h", "cpp", "cs", "php", "swift")),
-    *SCRIPT_SUFFIXES,
-)
 
+# What is written out here belongs to no one language, or to one that has no folder.
+PROGRAM_SUFFIXES = (*from_all("suffixes"), ".kt", ".rb", ".c", ".h", ".cpp", ".cs", ".php", ".swift")
+_CODE_SUFFIXES = (*from_all("suffixes"), ".rb", ".c", ".cpp", ".sh")
+_TEST_FILE = pattern_of_all(
+    "test_files", [r".*_(test|spec)\.(rb|exs|dart|c|cc|cpp|sh)", r".*[a-z0-9]Tests?\.(cs|php|swift|scala)"]
+)
+_TEST_IN_TEST_FOLDER = pattern_of_all("tests_in_test_folders")
+_SETTINGS = pattern_of_all("settings_files", [r"\.rspec", r"phpunit\.xml.*", r"run[-_]?tests?\.sh"])
+_TOOL_PINS = pattern_of_all("tool_pins")
+_BUILD = pattern_of_all(
+    "build_files",
+    [
+        r"CMakeLists\.txt",
+        r"Gemfile",
+        r".*\.lock",
+        r"(GNUm|M|m)akefile",
+        r".*\.mk",
+        r"Dockerfile.*",
+        r"(docker-)?compose.*\.ya?ml",
+        r".*\.tf",
+    ],
+)
+_META = pattern_of_all(
+    "meta_files",
+    [
+        r"\.git(ignore|attributes|keep|-blame-ignore-revs)",
+        r"\.(editorconfig|mailmap|dockerignore)",
+        r"\.(pre-commit-config|readthedocs|gitlab-ci|travis)\.ya?ml",
+        r"CODEOWNERS",
+        r"\.env\.(example|sample|template)",
+        r"\.?(renovate(rc)?|cspell)\.json[c5]?",
+        r"\.?codecov\.ya?ml",
+        r"\.(yamlfmt|yamllint|markdownlint|codespellrc).*",
+    ],
+)
+_META_FOLDERS = (".github/", ".depone/", ".vscode/", ".idea/", ".circleci/")
 _TEST_FOLDER = re.compile(
     r"(^|/)(tests?|__tests__|spec|e2e|test[-_]?data|__snapshots__|__mocks__|__fixtures__|test[-_]fixtures"
     r"|(unit|integration|functional)[-_]?tests?|\w+\.tests)/|^(testing|fixtures|snapshots|golden)/",
     re.I,
 )
-_TEST_FILE = re.compile(
-    r"test_.*\.py|.*_tests?\.py|tests?\.py|.*_test\.go|.*[._-](test|spec)(-d)?\.[cm]?[jt]sx?|test(-.*)?\.[cm]?[jt]s"
-    r"|.*_(test|spec)\.(rb|exs|dart|c|cc|cpp|sh)|.*[a-z0-9]Tests?\.(java|kt|cs|php|swift|scala)"
-)
+_SNAPSHOT_SUFFIXES = (".snap", ".golden", ".ambr")
 _HELPER = re.compile(r"(^|/)_*(helpers?|utils?|support|common|fixtures?|setup|mocks?|testdata)_*[/.]", re.I)
-_SETTINGS = re.compile(
-    r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py|nextest\.toml"
-    r"|(jest|vitest)[.-].*\.([cm]?[jt]s|json)|setup-?[tT]ests?\.[jt]sx?|test[.-]setup\.[cm]?[jt]s|\.mocharc.*"
-    r"|\.rspec|phpunit\.xml.*|run[-_]?tests?\.(sh|py)"
-)
-_BUILD = re.compile(
-    r"(requirements|constraints).*\.(txt|in)|.*-requirements\.txt|CMakeLists\.txt|pyproject\.toml|setup\.(py|cfg)"
-    r"|package(-lock)?\.json|pnpm-.*\.yaml|.*\.lockb?|go\.(mod|sum|work)|Cargo\.toml|(GNUm|M|m)akefile|.*\.mk|Pipfile"
-    r"|Gemfile|pom\.xml|.*\.gradle(\.kts)?|Dockerfile.*|(docker-)?compose.*\.ya?ml|.*\.tf|MANIFEST\.in|tsconfig.*\.json"
-)
-_TOOLS = "docs?|lint(ing)?|mypy|typing|style"
-_TOOL_PINS = re.compile(
-    rf"(docs?/[\w-]*requirements[\w-]*|requirements[-_/]({_TOOLS})|({_TOOLS})[-_]requirements)\.(txt|in)"
-)
+_DOCS_FOLDER = re.compile(r"(docs?|documentation|changelog\.d|news)/", re.I)
 _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|mkdocs\.ya?ml|citation\.cff|(readme|licen[cs]e|copying|notice|authors|changelog"
     r"|changes|history|news|notes|todo|contributors)([-_](mit|apache|[a-z]{2}(-[a-z]{2})?))?(\.txt)?",
     re.I,
 )
-_CODE_SUFFIXES = (".py", ".go", ".rs", ".java", ".rb", ".c", ".cpp", ".sh", *SCRIPT_SUFFIXES)
-_META = re.compile(
-    r"\.git(ignore|attributes|keep|-blame-ignore-revs)|\.(editorconfig|mailmap|flake8|dockerignore|npmignore)"
-    r"|\.(pre-commit-config|readthedocs|gitlab-ci|travis)\.ya?ml|\.(eslint|prettier).*|eslint\.config\..*|CODEOWNERS"
-    r"|\.?ruff\.toml|\.golangci\..*|\.env\.(example|sample|template)"
-    r"|\.bumpversion\.(cfg|toml)|\.?(renovate(rc)?|biome|knip|cspell)\.json[c5]?|\.?codecov\.ya?ml|\.?mypy\.ini"
-    r"|\.(yamlfmt|yamllint|markdownlint|codespellrc|pylintrc).*"
+_REPORTED_BY_FOLDER = tuple(
+    suffix for traits in TRAITS.values() if traits.reports_by_folder for suffix in traits.suffixes
 )
 
 
@@ -63,32 +75,54 @@ def in_test_folder(path: str) -> bool:
 
 
 def role_of(path: str, more_tests: Globs | None = None) -> Role:
+    """Return what a file is for. `more_tests` are the paths that the policy counts among the tests."""
     name = posixpath.basename(path)
     if is_workflow(path):
         return "workflow"
     if path == POLICY_PATH:
         return "meta"
-    if _SETTINGS.fullmatch(name):
-        return "settings"
-    if _TEST_FILE.fullmatch(name) and not re.search(r"(^|/)testdata/", path):
-        return "test"
-    if in_test_folder(path) or name.endswith((".snap", ".golden", ".ambr")):
-        runnable = name.endswith((*SCRIPT_SUFFIXES, ".rs")) and name != "mod.rs" and not _HELPER.search(path)
-        return "test" if runnable else "support"
+    among_tests = _role_among_tests(path, name)
+    if among_tests:
+        return among_tests
     if more_tests and more_tests.matches(path):
         return "support"
     if _TOOL_PINS.fullmatch(path):
         return "meta"
     if _BUILD.fullmatch(name) or path.startswith("requirements/"):
         return "build"
-    if _META.fullmatch(name) or path.startswith((".github/", ".depone/", ".vscode/", ".idea/", ".circleci/")):
-        return "source" if name.endswith(_CODE_SUFFIXES) and not _META.fullmatch(name) else "meta"
-    in_docs = re.match(r"(docs?|documentation|changelog\.d|news)/", path, re.I)
-    if _PROSE.fullmatch(name) or (in_docs and (name == "conf.py" or not name.endswith(_CODE_SUFFIXES))):
+    if _META.fullmatch(name):
+        return "meta"
+    if path.startswith(_META_FOLDERS):
+        return "source" if name.endswith(_CODE_SUFFIXES) else "meta"
+    if _is_documentation(path, name):
         return "docs"
     return "source"
 
 
 def unit_of(path: str) -> str:
-    """What a runner reports tests under: the file, or for Go its package."""
-    return (posixpath.dirname(path) or ".") if path.endswith(".go") else path
+    """Return what a runner reports a file's tests under: the file itself, or its folder, as for a Go package."""
+    if path.endswith(_REPORTED_BY_FOLDER):
+        return posixpath.dirname(path) or "."
+    return path
+
+
+def _role_among_tests(path: str, name: str) -> Role | None:
+    """Return the role of a file that belongs with the tests, or None for any other."""
+    if _SETTINGS.fullmatch(name):
+        return "settings"
+    if _TEST_FILE.fullmatch(name) and "/testdata/" not in f"/{path}":
+        return "test"
+    if not in_test_folder(path) and not name.endswith(_SNAPSHOT_SUFFIXES):
+        return None
+    if _TEST_IN_TEST_FOLDER.fullmatch(name) and not _HELPER.search(path):
+        return "test"
+    return "support"
+
+
+def _is_documentation(path: str, name: str) -> bool:
+    if _PROSE.fullmatch(name):
+        return True
+    if not _DOCS_FOLDER.match(path):
+        return False
+    # Sphinx's settings are code that only the docs feel.
+    return name == "conf.py" or not name.endswith(_CODE_SUFFIXES)

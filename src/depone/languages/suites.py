@@ -11,9 +11,12 @@ from depone.guard.paths import inside
 from depone.languages import makefile
 from depone.languages.javascript.workspace import Built
 from depone.languages.recipes import Call, CallReader, call_in, steps
-from depone.languages.roles import SCRIPT_SUFFIXES, role_of
+from depone.languages.registry import TRAITS
+from depone.languages.roles import role_of
 
-SUFFIXES = {"python": (".py",), "javascript": SCRIPT_SUFFIXES, "go": (".go",), "rust": (".rs",), "command": ("",)}
+SUFFIXES: dict[str, tuple[str, ...]] = {name: traits.suffixes for name, traits in TRAITS.items()}
+# The policy's own command may test files of any kind.
+SUFFIXES["command"] = ("",)
 _PACKAGE_NAME = re.compile(r'^\s*(?:name\s*=|module\b)\s*"?([\w@/.-]+)|"name"\s*:\s*"([^"]+)"', re.MULTILINE)
 
 

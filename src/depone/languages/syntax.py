@@ -1,4 +1,4 @@
-"""Parses JavaScript, TypeScript, Go and Rust with tree-sitter. Python is parsed with the standard `ast` module."""
+"""Parses code with the tree-sitter grammar that its language names. Python is parsed with `ast` instead."""
 
 import importlib
 import posixpath
@@ -9,21 +9,9 @@ from functools import cache
 import tree_sitter
 from tree_sitter import Node, Tree
 
-# A grammar is named by its package and by the function there that returns it.
-_JAVASCRIPT = ("tree_sitter_javascript", "language")  # This one covers JSX too.
-_TYPESCRIPT = ("tree_sitter_typescript", "language_typescript")
-_GRAMMAR_BY_SUFFIX = {
-    ".js": _JAVASCRIPT,
-    ".jsx": _JAVASCRIPT,
-    ".mjs": _JAVASCRIPT,
-    ".cjs": _JAVASCRIPT,
-    ".ts": _TYPESCRIPT,
-    ".mts": _TYPESCRIPT,
-    ".cts": _TYPESCRIPT,
-    ".tsx": ("tree_sitter_typescript", "language_tsx"),
-    ".go": ("tree_sitter_go", "language"),
-    ".rs": ("tree_sitter_rust", "language"),
-}
+from depone.languages.registry import TRAITS
+
+_GRAMMAR_BY_SUFFIX = {suffix: grammar for traits in TRAITS.values() for suffix, grammar in traits.grammars.items()}
 _COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment"})
 
 

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from depone.languages import syntax
 from depone.languages.imports import Import, Importer, Project, folders_above
 from depone.languages.javascript.package import read_package, scripts_of
-from depone.languages.roles import SCRIPT_SUFFIXES
+from depone.languages.javascript.traits import SCRIPT_SUFFIXES
 
 _BUILT_IN = frozenset(
     {"assert", "async_hooks", "buffer", "child_process", "cluster", "console", "constants", "crypto", "dgram", "dns"}

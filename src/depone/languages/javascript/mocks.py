@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from depone.languages.idioms import MockedName, Modules
-from depone.languages.roles import SCRIPT_SUFFIXES
+from depone.languages.javascript.traits import SCRIPT_SUFFIXES
 from depone.languages.sketch import Part, Sketch, called_name, dotted
 
 _MOCKS_A_MODULE = re.compile(r"(jest|vi)\.(mock|doMock|unstable_mockModule)|(\w+\.)?mock\.module")

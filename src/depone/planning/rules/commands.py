@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from depone.github.models import Checkout
 from depone.guard.paths import inside
-from depone.languages import manifests
-from depone.languages.manifests import MARKERS, Folder
+from depone.languages import manifests, registry
+from depone.languages.manifests import Folder
 from depone.languages.models import Command, Language, Purpose
 from depone.languages.roles import in_test_folder, is_workflow
 from depone.planning.models.project import Package
@@ -38,8 +38,12 @@ def homes(paths: Iterable[str]) -> dict[str, list[Language]]:
     """Each folder that is a package, with its languages. The root is always one."""
     found: dict[str, set[Language]] = defaultdict(set, {"": set()})
     for path in paths:
-        for language, names in MARKERS.items():
-            if posixpath.basename(path) in names and not _FOREIGN.search(path) and not in_test_folder(path):
+        for language, traits in registry.TRAITS.items():
+            if (
+                posixpath.basename(path) in traits.package_markers
+                and not _FOREIGN.search(path)
+                and not in_test_folder(path)
+            ):
                 found[posixpath.dirname(path)].add(language)
     return {
         folder: sorted(found[folder]) for folder in sorted(found, key=lambda name: (bool(name), name.count("/"), name))
@@ -73,7 +77,7 @@ def packages(checkout: Checkout, under: Iterable[str] | None = None) -> tuple[Pa
     found = []
     for name, languages in chosen(paths, under).items():
         folder = Folder(checkout, paths, name)
-        own = [command for language in languages for command in manifests.BY_LANGUAGE[language](folder)]
+        own = [command for language in languages for command in registry.project_commands(language, folder)]
         if commands := _best([*manifests.make(folder), *own, *in_ci[name]]):
             found.append(Package(path=name or ".", languages=tuple(languages), commands=commands))
     return tuple(found)

@@ -9,6 +9,7 @@ from depone.core.text import listing, shortened
 from depone.core.untrusted import excerpt, guarded
 from depone.github.models import Checkout, Issue, Listed, Listing
 from depone.languages import manifests
+from depone.languages.javascript.project import manager_of
 from depone.languages.roles import is_workflow
 from depone.languages.settings import read_package, scripts_of
 from depone.planning.models.project import (
@@ -142,7 +143,7 @@ def _manifest(checkout: Checkout, packages: tuple[Package, ...], warnings: list[
     ]
     return {
         "package_json_summary": excerpt("\n".join(lines), 2000) or None,
-        "package_manager": manifests.manager_of(manifests.Folder(checkout, frozenset(checkout.paths), ""))[0],
+        "package_manager": manager_of(manifests.Folder(checkout, frozenset(checkout.paths), ""))[0],
         "tech_stack": tuple(dict.fromkeys(stack)),
         "scripts": dict(list(own.items())[:50]) or {command.purpose: command.command for command in reversed(root)},
     }

@@ -1,0 +1,1 @@
+"""Java and Kotlin, with Maven and Gradle."""
