@@ -19,9 +19,24 @@ HOOK_SETTINGS = (
     ".husky/pre-push",
     ".githooks/pre-push",
 )
-_CREDENTIAL_NAMES = {".netrc", "_netrc", ".pypirc", ".git-credentials", ".pgpass", ".htpasswd", ".vault-token"}
-_CREDENTIAL_NAMES |= {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials.json", ".credentials.json"}
-_CREDENTIAL_NAMES |= {".agentic-sdlc-mcp.json", "service-account.json", "oauth_creds.json"}
+_CREDENTIAL_NAMES = {
+    ".netrc",
+    "_netrc",
+    ".pypirc",
+    ".git-credentials",
+    ".pgpass",
+    ".htpasswd",
+    ".vault-token",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    "credentials.json",
+    ".credentials.json",
+    ".agentic-sdlc-mcp.json",
+    "service-account.json",
+    "oauth_creds.json",
+}
 _CREDENTIAL_FOLDERS = ("/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.config/gcloud/", "/.config/gh/", "/.kube/")
 _CREDENTIAL_ENDS = (
     "/.docker/config.json",
@@ -32,47 +47,75 @@ _CREDENTIAL_ENDS = (
     "/.cargo/credentials.toml",
     "/etc/shadow",
 )
-# What the sandbox hides of the home folder: all of the above, and other logins.
-CREDENTIALS_AT_HOME = (
-    *(place.strip("/") for place in (*_CREDENTIAL_NAMES, *_CREDENTIAL_FOLDERS, *_CREDENTIAL_ENDS)),
-    *(".npmrc", ".env", ".claude/.credentials.json", ".claude.json", ".vibe/.env", ".config/git/credentials"),
-    *(f"{client}/{name}" for client in (".gemini", ".qwen") for name in ("oauth_creds.json", ".env")),
-    *(".local/share/opencode/auth.json", ".local/share/keyrings", ".password-store", ".m2/settings.xml"),
-    *(".mozilla", ".config/google-chrome", ".config/chromium", ".bash_history", ".zsh_history", ".cache/depone"),
+_OTHER_LOGINS_AT_HOME = (
+    ".npmrc",
+    ".env",
+    ".claude/.credentials.json",
+    ".claude.json",
+    ".vibe/.env",
+    ".config/git/credentials",
+    ".gemini/oauth_creds.json",
+    ".gemini/.env",
+    ".qwen/oauth_creds.json",
+    ".qwen/.env",
+    ".local/share/opencode/auth.json",
+    ".local/share/keyrings",
+    ".password-store",
+    ".m2/settings.xml",
+    ".mozilla",
+    ".config/google-chrome",
+    ".config/chromium",
+    ".bash_history",
+    ".zsh_history",
+    ".cache/depone",
 )
+_CREDENTIAL_PLACES = tuple(_CREDENTIAL_NAMES) + _CREDENTIAL_FOLDERS + _CREDENTIAL_ENDS
+# What the sandbox hides of the home folder.
+CREDENTIALS_AT_HOME = tuple(place.strip("/") for place in _CREDENTIAL_PLACES) + _OTHER_LOGINS_AT_HOME
 _KEY_ENDS = (".key", ".p12", ".pfx", ".jks", ".keystore", "key.pem", "private.pem")
-_SAMPLES = ("example", "sample", "template", "dist", "defaults", "schema", "test", "ci", "ts", "js")
-_FIXTURES = ("/test/", "/tests/", "/testdata/", "/fixtures/", "/__tests__/", "/spec/")
+# A file such as `.env.example` or `.env.ts` shows which settings there are, and holds no real values.
+_SAMPLE_SUFFIXES = ("example", "sample", "template", "dist", "defaults", "schema", "test", "ci", "ts", "js")
+_FIXTURE_FOLDERS = ("/test/", "/tests/", "/testdata/", "/fixtures/", "/__tests__/", "/spec/")
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/zero")
 # Where clients have their agents keep plans and notes.
 _CLIENT_NOTES = ("~/.claude/plans", "~/.claude/projects", "~/.gemini/tmp", "~/.qwen/tmp")
 
 
 def is_credential(path: str) -> bool:
-    """`path` is absolute, or else inside the workspace."""
-    text = "/" + path.replace(os.sep, "/").lower().lstrip("/")
-    name = text.rpartition("/")[2]
+    """Return whether a file holds credentials, going by its path. A relative path lies inside the workspace."""
+    rooted = "/" + path.replace(os.sep, "/").lower().lstrip("/")
+    name = rooted.rpartition("/")[2]
     if name.endswith((".pub", "known_hosts")):
         return False
-    if (
-        name in _CREDENTIAL_NAMES
-        or text.endswith(_CREDENTIAL_ENDS)
-        or any(f in text + "/" for f in _CREDENTIAL_FOLDERS)
-    ):
+    if name in _CREDENTIAL_NAMES or rooted.endswith(_CREDENTIAL_ENDS):
         return True
-    if name == ".npmrc" or name == "environ":
-        return os.path.isabs(path) and (name == ".npmrc" or text.startswith("/proc/"))
-    if not os.path.isabs(path) and any(folder in text for folder in _FIXTURES):
+    if any(folder in rooted + "/" for folder in _CREDENTIAL_FOLDERS):
+        return True
+    in_workspace = not os.path.isabs(path)
+    if name == ".npmrc":
+        # A project's own file holds settings. The user's holds tokens.
+        return not in_workspace
+    if name == "environ":
+        return not in_workspace and rooted.startswith("/proc/")
+    if in_workspace and any(folder in rooted for folder in _FIXTURE_FOLDERS):
         return False
-    return name.endswith(_KEY_ENDS) or ((name + ".").startswith(".env.") and name.rpartition(".")[2] not in _SAMPLES)
+    return name.endswith(_KEY_ENDS) or _is_real_env_file(name)
+
+
+def _is_real_env_file(name: str) -> bool:
+    if name != ".env" and not name.startswith(".env."):
+        return False
+    return name.rpartition(".")[2] not in _SAMPLE_SUFFIXES
 
 
 def is_own(path: str, tasks_root: str) -> bool:
-    """Whether a path of the workspace is Git's or Depone's state, the policy, or what switches the hooks on."""
-    path, tasks_root = path.lower(), tasks_root.lower()
+    """Return whether a path of the workspace is Git's or Depone's state, the policy, or what switches the hooks on."""
+    path = path.lower()
+    tasks_root = tasks_root.lower()
     if inside(path, tasks_root) and path != tasks_root:
         return path.rpartition("/")[2] not in AGENT_FILES
     if inside(path, ".git"):
+        # A Git that was killed leaves this lock behind, and an agent may clear it away.
         return path != ".git/index.lock"
     if inside(path, ".depone"):
         return path not in (".depone", ".depone/verify.yml", tasks_root)
@@ -80,23 +123,33 @@ def is_own(path: str, tasks_root: str) -> bool:
 
 
 def holds_own(folder: str, tasks_root: str) -> bool:
-    return any(inside(place, folder.lower()) for place in (*HOOK_SETTINGS, ".depone", tasks_root.lower()))
+    """Return whether a folder of the workspace is, or contains, the place of a hook's settings or of Depone's files."""
+    own_places = (*HOOK_SETTINGS, ".depone", tasks_root.lower())
+    return any(inside(place, folder.lower()) for place in own_places)
 
 
 def is_device(path: str) -> bool:
+    """Return whether a path is a stream or a device that is harmless to read and write."""
     return path in _DEVICES or path.startswith(("/dev/fd/", "/proc/self/fd/"))
 
 
-def is_spare(path: str, more: list[str]) -> bool:
-    """Whether a place outside the workspace may be written. A home folder is never part of the temporary one."""
-    if any(within(path, os.path.realpath(os.path.expanduser(place))) for place in (*more, *_CLIENT_NOTES)):
-        return True
+def is_spare(path: str, writable: list[str]) -> bool:
+    """Return whether a place outside the workspace may be written. `writable` is the policy's list of such places."""
+    for place in (*writable, *_CLIENT_NOTES):
+        if within(path, os.path.realpath(os.path.expanduser(place))):
+            return True
     home = os.path.realpath(os.path.expanduser("~"))
-    return any(
-        within(path, folder) and (not within(path, home) or within(folder, home)) for folder in temporary_folders()
-    )
+    for folder in temporary_folders():
+        if not within(path, folder):
+            continue
+        # A home folder that lies in the temporary one is no part of it. A temporary folder in the home one counts.
+        if not within(path, home) or within(folder, home):
+            return True
+    return False
 
 
 def temporary_folders() -> list[str]:
-    named = (os.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP"))
-    return [os.path.realpath(folder) for folder in (*named, "/tmp", "/var/tmp") if folder and folder != "/"]
+    """Return the real paths of the temporary folders, with those that the environment names first."""
+    folders = [os.environ.get(name, "") for name in ("TMPDIR", "TEMP", "TMP")]
+    folders += ["/tmp", "/var/tmp"]
+    return [os.path.realpath(folder) for folder in folders if folder not in ("", "/")]

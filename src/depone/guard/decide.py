@@ -23,159 +23,256 @@ _HAZARDS = {
 }
 # No grant lifts these: with them, an agent could make its own grants.
 _ABSOLUTE = ("boundary.own", "boundary.person", "organisation.forbidden", "task.held")
+# The kind of grant that can allow each kind of effect. All other effects are on a path.
 _GRANTED_BY = {NETWORK: "domain", RUN: "command", UNDECLARED: "tool"}
+
+# The id of the rule that an action breaks, and a reason that tells the agent what to do instead.
+Objection = tuple[str, str]
 
 
 class Ruling:
-    """A refusal; or, with a `grant`, what would have been one."""
+    """A refusal of one effect. If `grant` holds the id of a grant, that grant let the effect pass."""
 
     __slots__ = ("effect", "grant", "reason", "rule")
 
     def __init__(self, effect: Effect, rule: str, reason: str) -> None:
-        self.effect, self.rule, self.reason, self.grant = effect, rule, reason, ""
+        self.effect = effect
+        self.rule = rule
+        self.reason = reason
+        self.grant = ""
 
 
 class Guard:
-    """`git` runs Git in the workspace and gives its output. It is asked only about folders, and before a refusal."""
+    """Judges effects under the rules of one workspace.
+
+    `git` runs Git in the workspace and returns its output. Starting Git is slow, so it is asked only about folders,
+    and before a refusal. `written` collects the files of the workspace that the allowed actions write.
+    """
 
     def __init__(self, workspace: Workspace, standing: GuardRules, git: Callable[[list[str]], str]) -> None:
-        self.workspace, self.standing, self._git = workspace, standing, git
+        self.workspace = workspace
+        self.standing = standing
+        self._git = git
         self.written: list[str] = []
 
     def judge(self, effects: Iterable[Effect]) -> list[Ruling]:
-        """The first refusal alone, or else the exceptions that let the action pass."""
+        """Return the first refusal alone. If there is none, return a ruling for each effect that needed a grant."""
         granted = []
         for effect in effects:
-            if objection := self._objection(effect):
-                ruling = Ruling(effect, *objection)
-                ruling.grant = "" if ruling.rule in _ABSOLUTE else self._grant(effect)
-                if not ruling.grant:
-                    self.written.clear()
-                    return [ruling]
-                granted.append(ruling)
+            objection = self._judge_effect(effect)
+            if objection is None:
+                continue
+            rule, reason = objection
+            ruling = Ruling(effect, rule, reason)
+            if rule not in _ABSOLUTE:
+                ruling.grant = self._grant_for(effect)
+            if not ruling.grant:
+                self.written.clear()  # The whole action is refused, so it writes nothing.
+                return [ruling]
+            granted.append(ruling)
         return granted
 
-    def _objection(self, effect: Effect) -> tuple[str, str] | None:
-        target, standing = effect.target, self.standing
+    def _judge_effect(self, effect: Effect) -> Objection | None:
+        """Return the objection to one effect, if there is one. Grants are not looked at here."""
         if effect.kind == RUN:
-            shown = target.replace(UNSEEN, "…")[:200]
-            return f"boundary.{effect.hazard}", f"`{shown}` is refused. {_HAZARDS[effect.hazard]}"
+            command = effect.target.replace(UNSEEN, "…")[:200]
+            return f"boundary.{effect.hazard}", f"`{command}` is refused. {_HAZARDS[effect.hazard]}"
         if effect.kind == NETWORK:
-            if UNSEEN in target or _is_local(target) or any(Glob(name).matches(target) for name in standing.domains):
-                return None
-            return "boundary.network", f"{target} is not in the policy's `guard.domains`. Work without it. {_ASK}"
+            return self._judge_host(effect.target)
         if effect.kind == UNDECLARED:
-            reason = f"Nobody has declared what {target} does. Use the built-in tools, or ask the user to list it "
-            return ("tool.undeclared", reason + "in `guard.tools`.") if standing.declared_tools_only else None
-        if UNSEEN in target:  # Only the folder before the part that is not shown can be judged.
-            folder = os.path.dirname(target.partition(UNSEEN)[0])
-            known = effect.kind != READ and folder and not within(self.workspace.root, os.path.realpath(folder))
-            return self._on_path(WRITE, os.path.join(folder, "…"), whole=False) if known else None
-        return None if boundary.is_device(target) else self._on_path(effect.kind, target, whole=True)
+            return self._judge_undeclared_tool(effect.target)
+        if UNSEEN in effect.target:
+            return self._judge_partly_seen_path(effect)
+        if boundary.is_device(effect.target):
+            return None
+        return self._judge_path(effect.kind, effect.target, name_is_known=True)
 
-    def _on_path(self, kind: str, spelt: str, *, whole: bool) -> tuple[str, str] | None:
-        """A link counts under its own name, and under that of the place that it leads to."""
-        workspace, (folder, name) = self.workspace, os.path.split(spelt)
-        named = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-        real = named if kind == WIPE and name else os.path.realpath(spelt)
-        through_link = workspace.relative(os.path.normpath(spelt)) is not None
-        for place in dict.fromkeys((real, named)):
-            path = workspace.relative(place)
-            if boundary.is_credential(place if path is None else path):
+    def _judge_host(self, host: str) -> Objection | None:
+        if UNSEEN in host or _is_local(host):
+            return None
+        if any(Glob(domain).matches(host) for domain in self.standing.domains):
+            return None
+        return "boundary.network", f"{host} is not in the policy's `guard.domains`. Work without it. {_ASK}"
+
+    def _judge_undeclared_tool(self, tool: str) -> Objection | None:
+        if not self.standing.declared_tools_only:
+            return None
+        return "tool.undeclared", (
+            f"Nobody has declared what {tool} does. Use the built-in tools, or ask the user to list it "
+            "in `guard.tools`."
+        )
+
+    def _judge_partly_seen_path(self, effect: Effect) -> Objection | None:
+        """Judge the folder that comes before the unseen part of a path. Nothing more is known of it."""
+        seen_part = effect.target.partition(UNSEEN)[0]
+        folder = os.path.dirname(seen_part)
+        if effect.kind == READ or not folder:
+            return None
+        if within(self.workspace.root, os.path.realpath(folder)):
+            return None  # The folder holds the workspace, so the path may well lead to an allowed file.
+        return self._judge_path(WRITE, os.path.join(folder, "…"), name_is_known=False)
+
+    def _judge_path(self, kind: str, spelt: str, *, name_is_known: bool) -> Objection | None:
+        """Judge an absolute path, as the action spelt it."""
+        spelt_as_inside = self.workspace.relative(os.path.normpath(spelt)) is not None
+        for place in _places_affected(kind, spelt):
+            path = self.workspace.relative(place)
+            if path is None:
+                is_credential = boundary.is_credential(place)
+            else:
+                is_credential = boundary.is_credential(path)
+            if is_credential:
                 return "boundary.credential", f"{path or place} holds credentials. Go on without it. {_ASK}"
             if kind == READ:
                 continue
-            found = self._outside(kind, place, through_link) if path is None else self._within(kind, path, whole)
-            if found:
-                return found
+            if path is None:
+                objection = self._judge_write_outside(kind, place, through_link=spelt_as_inside)
+            else:
+                objection = self._judge_write_inside(kind, path, name_is_known=name_is_known)
+            if objection:
+                return objection
         return None
 
-    def _outside(self, kind: str, place: str, through_link: bool) -> tuple[str, str] | None:
+    def _judge_write_outside(self, kind: str, place: str, *, through_link: bool) -> Objection | None:
+        """Judge a change to a place outside the workspace. `through_link` says that a link inside leads there."""
         workspace = self.workspace
+        writable = self.standing.writable
         if workspace.git_dir and within(place, workspace.common_dir):
-            return _own(place)
-        if kind != WRITE and (within(workspace.root, place) or place in boundary.temporary_folders()):
-            return "boundary.destroy", f"That would change all of {place}. Name the files that you mean."
-        if through_link and not any(within(place, os.path.expanduser(own)) for own in self.standing.writable):
+            return _own_state_objection(place)
+        if kind != WRITE:
+            if within(workspace.root, place) or place in boundary.temporary_folders():
+                return "boundary.destroy", f"That would change all of {place}. Name the files that you mean."
+        if through_link and not any(within(place, os.path.expanduser(folder)) for folder in writable):
             return "boundary.outside", f"A link leads out of the workspace, to {place}. Write to a real file inside."
-        if boundary.is_spare(place, self.standing.writable):
+        if boundary.is_spare(place, writable):
             return None
-        return (
-            "boundary.outside",
-            f"{place} is outside the workspace. Use the workspace or the temporary folder. {_ASK}",
-        )
+        reason = f"{place} is outside the workspace. Use the workspace or the temporary folder. {_ASK}"
+        return "boundary.outside", reason
 
-    def _within(self, kind: str, path: str, whole: bool) -> tuple[str, str] | None:
-        standing, place = self.standing, os.path.join(self.workspace.root, path)
-        if boundary.is_own(path, standing.tasks_root):
-            return _own(path)
-        if not whole:
+    def _judge_write_inside(self, kind: str, path: str, *, name_is_known: bool) -> Objection | None:
+        """Judge a change to a path of the workspace."""
+        if boundary.is_own(path, self.standing.tasks_root):
+            return _own_state_objection(path)
+        if not name_is_known:
             return None
-        if not os.path.isdir(place) or os.path.islink(place):
-            return None if kind != WRITE and not os.path.lexists(place) else self._on_file(path)
+        place = os.path.join(self.workspace.root, path)
+        if os.path.isdir(place) and not os.path.islink(place):
+            return self._judge_folder(kind, path)
+        if kind != WRITE and not os.path.lexists(place):
+            return None  # Moving or removing what is not there changes nothing.
+        return self._judge_file(path)
+
+    def _judge_folder(self, kind: str, path: str) -> Objection | None:
+        """Judge a change to a folder of the workspace, by the files in it that Git does not ignore."""
         if kind == WRITE:  # Git records files, and not folders.
             return None
         if kind == WIPE and not path:
             return "boundary.destroy", f"That would delete the whole workspace. Name the files that you mean. {_UNDO}"
-        if path and boundary.holds_own(path, standing.tasks_root):
-            return _own(path)
-        files = self._git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", f":(literal){path}"])
-        if kind == WIPE and files:
+        if path and boundary.holds_own(path, self.standing.tasks_root):
+            return _own_state_objection(path)
+        listing = self._git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", f":(literal){path}"])
+        if kind == WIPE and listing:
             return "boundary.destroy", (
                 f"{path}/ holds files that Git does not ignore, which may be the user's work. Delete them by name, "
                 "use `git rm -r`, or move the folder to the temporary one."
             )
-        return next(filter(None, (self._on_file(file, known=True) for file in files.split("\0")[:-1])), None)
+        for file in listing.split("\0")[:-1]:
+            objection = self._judge_file(file, may_be_ignored=False)
+            if objection:
+                return objection
+        return None
 
-    def _on_file(self, path: str, *, known: bool = False) -> tuple[str, str] | None:
-        standing = self.standing
-        if standing.problem:
-            return "policy.invalid", f"The policy cannot be applied: {standing.problem}. Ask the user to correct it."
-        if standing.task and inside(path, standing.tasks_root):
-            mine = standing.folder and path in (f"{standing.folder}/{name}" for name in AGENT_FILES)
-            return None if mine else _own(path)
-        found = objection_to(path, standing)
-        if standing.task and not (found and found[0].endswith("forbidden")):
-            hold = "Its files disagree. Run `depone task recover`." * standing.out_of_step(self.workspace.root)
-            if hold or standing.hold:
-                found = "task.held", f"The task allows no product edit now. {hold or standing.hold}"
-            if found and not known and self._is_ignored(path):
+    def _judge_file(self, path: str, *, may_be_ignored: bool = True) -> Objection | None:
+        """Judge a write to a file of the workspace under the policy and the open task, and add it to `written`."""
+        rules = self.standing
+        if rules.problem:
+            return "policy.invalid", f"The policy cannot be applied: {rules.problem}. Ask the user to correct it."
+        if rules.task and inside(path, rules.tasks_root):
+            return self._judge_task_document(path)
+        objection = objection_to(path, rules)
+        is_forbidden = objection is not None and objection[0].endswith("forbidden")
+        if rules.task and not is_forbidden:
+            hold = self._hold_on_edits()
+            if hold:
+                objection = "task.held", f"The task allows no product edit now. {hold}"
+            # A file that Git ignores is no part of the change, so neither the scope nor a hold applies to it.
+            if objection and may_be_ignored and self._is_ignored(path):
                 return None
         self.written.append(path)
-        return found
+        return objection
+
+    def _judge_task_document(self, path: str) -> Objection | None:
+        """Under the tasks' folder, an agent may write only its own documents of the open task."""
+        folder = self.standing.folder
+        if folder and any(path == f"{folder}/{name}" for name in AGENT_FILES):
+            return None
+        return _own_state_objection(path)
+
+    def _hold_on_edits(self) -> str:
+        """Return why the open task allows no product edit now, or an empty string."""
+        if self.standing.out_of_step(self.workspace.root):
+            return "Its files disagree. Run `depone task recover`."
+        return self.standing.hold
 
     def _is_ignored(self, path: str) -> bool:
-        """The index can be large, so it is read only to see whether a file that looks ignored is tracked."""
-        return all(self._git(["check-ignore", *how, "--", f"./{path}"]) for how in (["--no-index"], []))
+        # The index can be large, so it is read only to see whether a file that looks ignored is tracked.
+        if not self._git(["check-ignore", "--no-index", "--", f"./{path}"]):
+            return False
+        return bool(self._git(["check-ignore", "--", f"./{path}"]))
 
-    def _grant(self, effect: Effect) -> str:
-        kind, target = _GRANTED_BY.get(effect.kind, "path"), effect.target
+    def _grant_for(self, effect: Effect) -> str:
+        """Return the id of a grant in force that covers an effect, or an empty string."""
+        kind = _GRANTED_BY.get(effect.kind, "path")
+        target = effect.target
         if kind == "path":
             target = os.path.realpath(target.replace(UNSEEN, "…")).replace(os.sep, "/")
         for grant in self.standing.grants:
-            if grant["kind"] == kind and time.time() < float(grant["until"]):
-                if target == grant["scope"] if kind == "command" else covers([grant["scope"]], target):
-                    return grant["id"]
+            in_force = grant["kind"] == kind and time.time() < float(grant["until"])
+            if in_force and _grant_covers(grant, target):
+                return grant["id"]
         return ""
 
 
-def objection_to(path: str, standing: GuardRules) -> tuple[str, str] | None:
-    """The one path policy, for a file of the workspace: the rule that it breaks, and what to do instead."""
-    for layer, source, pattern in standing.forbids(path):
+def objection_to(path: str, rules: GuardRules) -> Objection | None:
+    """Return the objection to changing a file of the workspace, if there is one. This is the one path policy."""
+    prohibitions = rules.forbids(path)
+    if prohibitions:
+        layer, source, pattern = prohibitions[0]
         return f"{layer}.forbidden", f"{path} is forbidden by '{pattern}' ({source}). Leave it as it is."
-    for scope, whose in ((standing.allow, "task's scope"), (standing.slice, "present slice")):
+    for scope, scope_name in ((rules.allow, "task's scope"), (rules.slice, "present slice")):
         if scope and not covers(scope, path):
+            patterns = ", ".join(scope[:8])
             return "task.out_of_scope", (
-                f"{path} is outside the {whose} ({', '.join(scope[:8])}). Stay inside it, or say why you need more "
+                f"{path} is outside the {scope_name} ({patterns}). Stay inside it, or say why you need more "
                 "with `depone task ask`."
             )
     return None
 
 
-def _own(path: str) -> tuple[str, str]:
+def _places_affected(kind: str, spelt: str) -> list[str]:
+    """Return the places that a path stands for. A link counts as the place that it leads to, and then as itself."""
+    folder, name = os.path.split(spelt)
+    itself = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    if kind == WIPE and name:
+        return [itself]  # Removing a link leaves its target alone, unless a slash follows its name.
+    target = os.path.realpath(spelt)
+    if target == itself:
+        return [itself]
+    return [target, itself]
+
+
+def _grant_covers(grant: dict[str, str], target: str) -> bool:
+    if grant["kind"] == "command":
+        return target == grant["scope"]
+    return covers([grant["scope"]], target)
+
+
+def _own_state_objection(path: str) -> Objection:
     return "boundary.own", f"{path} is Git's or Depone's own state or settings. Use their commands, or ask the user."
 
 
 def _is_local(host: str) -> bool:
-    numbers = host.startswith("127.") and host.replace(".", "").isdigit()
-    return numbers or host in ("localhost", "::1", "0.0.0.0", "") or host.endswith(".localhost")
+    # The digits matter, since `127.0.0.1.example.com` is anyone's host.
+    if host.startswith("127.") and host.replace(".", "").isdigit():
+        return True
+    return host in ("localhost", "::1", "0.0.0.0", "") or host.endswith(".localhost")

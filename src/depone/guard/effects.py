@@ -3,9 +3,14 @@
 The hook loads this package before every tool call, so it avoids dataclasses, pathlib and typing: they load slowly.
 """
 
-READ, WRITE, RUN, NETWORK = "read", "write", "run", "network"
-# A write to a folder and all below it; and the removal of all that.
-WRITE_ALL, WIPE = "write-all", "wipe"
+READ = "read"
+WRITE = "write"
+RUN = "run"
+NETWORK = "network"
+# A write to a folder and all below it.
+WRITE_ALL = "write-all"
+# The removal of a folder and all below it.
+WIPE = "wipe"
 # A tool whose effects nobody declared.
 UNDECLARED = "undeclared"
 # Stands for the part of a word that a command line does not show.
@@ -18,7 +23,9 @@ class Effect:
     __slots__ = ("hazard", "kind", "target")
 
     def __init__(self, kind: str, target: str, hazard: str = "") -> None:
-        self.kind, self.target, self.hazard = kind, target, hazard
+        self.kind = kind
+        self.target = target
+        self.hazard = hazard
 
     def __repr__(self) -> str:
         return f"{self.kind} {self.target}"
@@ -29,9 +36,13 @@ class Unreadable(Exception):
 
 
 def host_of(address: str) -> str:
-    """The host of a URL, of `user@host:path` or of a bare `host/path`."""
+    """Return the host of a URL, of `user@host:path` or of a bare `host/path`, in lower case."""
     authority = address.partition("://")[2] or address
-    for mark in "/?#\\":
-        authority = authority.partition(mark)[0]
-    host = authority.rpartition("@")[2]
-    return (host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]).lower().rstrip(".")
+    for separator in "/?#\\":
+        authority = authority.partition(separator)[0]
+    host_and_port = authority.rpartition("@")[2]
+    if host_and_port.startswith("["):  # An IPv6 address, which has colons of its own.
+        host = host_and_port[1:].partition("]")[0]
+    else:
+        host = host_and_port.partition(":")[0]
+    return host.lower().rstrip(".")

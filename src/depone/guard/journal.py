@@ -10,6 +10,7 @@ from depone.guard.workspace import INBOX
 
 
 def record(guard: Guard, rulings: list[Ruling], client: str) -> None:
+    """Note the files that the guard let the open task write, and leave each ruling in the ledger's inbox."""
     workspace = guard.workspace
     if not workspace.git_dir:
         return
@@ -17,22 +18,33 @@ def record(guard: Guard, rulings: list[Ruling], client: str) -> None:
         with open(workspace.seen_file, "ab") as stream:
             stream.write(b"".join(os.fsencode(path) + b"\0" for path in guard.written))
     for ruling in rulings:
-        effect = ruling.effect
+        entry = _entry_for(ruling, guard.standing.task, client)
+        _leave_in(os.path.join(workspace.state_dir, INBOX), entry)
+
+
+def _entry_for(ruling: Ruling, task: str, client: str) -> dict[str, str | None]:
+    """Return the fields of a ruling as the ledger stores them."""
+    target = ruling.effect.target
+    if ruling.effect.kind == RUN:
         # A command's later words may hold a secret, so only its first are kept.
-        target = " ".join(effect.target.split()[:3]) if effect.kind == RUN else effect.target
-        entry = {
-            "at": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime()),
-            "outcome": "allowed" if ruling.grant else "refused",
-            "rule": ruling.rule,
-            "effect": effect.kind,
-            "target": target.replace(UNSEEN, "…")[:500],
-            "grant": ruling.grant or None,
-            "task": guard.standing.task or None,
-            "client": client,
-        }
-        folder = os.path.join(workspace.state_dir, INBOX)
-        os.makedirs(folder, exist_ok=True)
-        file = os.path.join(folder, f"{time.time_ns()}-{os.urandom(4).hex()}")
-        with open(file + ".part", "wb") as stream:
-            stream.write(json.dumps(entry).encode())
-        os.replace(file + ".part", file + ".json")
+        target = " ".join(target.split()[:3])
+    outcome = "allowed" if ruling.grant else "refused"
+    return {
+        "at": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime()),
+        "outcome": outcome,
+        "rule": ruling.rule,
+        "effect": ruling.effect.kind,
+        "target": target.replace(UNSEEN, "…")[:500],
+        "grant": ruling.grant or None,
+        "task": task or None,
+        "client": client,
+    }
+
+
+def _leave_in(inbox: str, entry: dict[str, str | None]) -> None:
+    os.makedirs(inbox, exist_ok=True)
+    file = os.path.join(inbox, f"{time.time_ns()}-{os.urandom(4).hex()}")
+    # The ledger takes only `.json` files, so it never sees half an entry.
+    with open(file + ".part", "wb") as stream:
+        stream.write(json.dumps(entry).encode())
+    os.replace(file + ".part", file + ".json")

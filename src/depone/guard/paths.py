@@ -12,7 +12,7 @@ _TOKEN = re.compile(r"\*\*+/|\*\*+|\*|\?|[^*?]+")
 
 
 def normalise(pattern: str) -> str:
-    """A glob as a user typed it, in its one spelling. Raises ValueError if it reaches outside the repository."""
+    """Return the one spelling of a glob that a user typed. Raises ValueError if it leads out of the repository."""
     text = pattern.replace("\\", "/")
     while text.startswith("./"):
         text = text[2:]
@@ -30,11 +30,16 @@ class Glob:
 
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
-        self._tokens: list[str] = _TOKEN.findall(_composed(pattern) + "**" * pattern.endswith("/"))
+        text = _composed(pattern)
+        if pattern.endswith("/"):
+            text += "**"
+        self._tokens: list[str] = _TOKEN.findall(text)
         self._literals = [token for token in self._tokens if token[0] not in "*?"]
 
     def matches(self, path: str) -> bool:
+        """Return whether the pattern matches the whole of a path."""
         path = _composed(path)
+        # Most paths lack one of the literal parts, which is quick to see.
         for literal in self._literals:
             if literal not in path:
                 return False
@@ -47,25 +52,37 @@ class Glob:
 
 
 def _composed(text: str) -> str:
-    """An accent is the same whether it was saved as one code point or as two."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    """Return a text in which each accent is one code point, since a file system may save it as two."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _advance(token: str, path: str, reached: set[int]) -> set[int]:
+    """Return the positions in a path at which a token can end, if it starts at any of those `reached`."""
     if token == "?":
         return {at + 1 for at in reached if at < len(path) and path[at] != "/"}
     if token == "*":
-        after: set[int] = set()
-        for at in sorted(reached):
-            if at not in after:
-                slash = path.find("/", at)
-                after.update(range(at, (len(path) if slash < 0 else slash) + 1))
-        return after
-    if token[0] != "*":
+        return _advance_within_segment(path, reached)
+    if token[0] != "*":  # Literal text.
         return {at + len(token) for at in reached if path.startswith(token, at)}
-    if token[-1] == "/":
-        return reached | {at + 1 for at in range(min(reached), len(path)) if path[at] == "/"}
-    return set(range(min(reached), len(path) + 1))
+    if token[-1] == "/":  # `**/` matches nothing, or whole segments.
+        after_slashes = {at + 1 for at in range(min(reached), len(path)) if path[at] == "/"}
+        return reached | after_slashes
+    return set(range(min(reached), len(path) + 1))  # `**` matches anything.
+
+
+def _advance_within_segment(path: str, reached: set[int]) -> set[int]:
+    """Return every position from one that is `reached` to the end of its segment."""
+    ends: set[int] = set()
+    for start in sorted(reached):
+        if start in ends:
+            continue  # An earlier start covered this segment.
+        segment_end = path.find("/", start)
+        if segment_end < 0:
+            segment_end = len(path)
+        ends.update(range(start, segment_end + 1))
+    return ends
 
 
 class Globs:
@@ -75,12 +92,16 @@ class Globs:
         self._globs = [Glob(pattern) for pattern in patterns]
 
     def first(self, path: str) -> str | None:
-        return next((glob.pattern for glob in self._globs if glob.matches(path)), None)
+        """Return the first pattern that matches a path, if any does."""
+        for glob in self._globs:
+            if glob.matches(path):
+                return glob.pattern
+        return None
 
     def matches(self, path: str) -> bool:
         return self.first(path) is not None
 
 
 def inside(path: str, folder: str) -> bool:
-    """Whether a repository path is `folder` or lies below it. The root is the empty string."""
+    """Return whether a repository path is `folder` or lies below it. The root is the empty string."""
     return not folder or path == folder or path.startswith(folder + "/")

@@ -7,13 +7,18 @@ from depone.guard.paths import Globs
 TASKS_ROOT = ".depone/tasks"
 # Each carries the task's `stage_epoch`, and only Depone writes them.
 STATE_FILES = ("task.md", "progress.md", "checkpoints.md")
+# The documents of a task that its agent writes.
 AGENT_FILES = ("analysis.md", "root-cause.md", "plan.md", "slices.md")
 DOMAINS = ("github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com")
 
 
 class GuardRules:
-    """`tasks.publish` writes these fields as JSON. Without that file, the values here apply."""
+    """The policy's layers, the open task and the grants, as the guard needs them.
 
+    Stored: `tasks.collect.standing` writes these fields to `guard.json`. Without that file, the values here apply.
+    """
+
+    # What `Workspace.stamps` returned when the rules were made.
     stamps: dict[str, list[int]] = {}
     # Why the policy cannot be applied.
     problem = ""
@@ -40,25 +45,35 @@ class GuardRules:
         self.__dict__.update(fields or {})
 
     def forbids(self, path: str) -> list[list[str]]:
-        """A rule for a folder covers what is in it, and letter case is no way around one."""
-        return [rule for rule in self.forbidden if covers([rule[2].lower()], path.lower())]
+        """Return the entries of `forbidden` that cover a path. Letter case is no way around one."""
+        found = []
+        for entry in self.forbidden:
+            pattern = entry[2]
+            if covers([pattern.lower()], path.lower()):
+                found.append(entry)
+        return found
 
     def out_of_step(self, root: str) -> bool:
-        return bool(self.folder) and any(
-            epoch_in(os.path.join(root, self.folder, name)) != self.epoch for name in STATE_FILES
-        )
+        """Return whether a state file of the open task is missing, or is from another epoch than these rules."""
+        if not self.folder:
+            return False
+        folder = os.path.join(root, self.folder)
+        return any(epoch_in(os.path.join(folder, name)) != self.epoch for name in STATE_FILES)
 
 
 def covers(patterns: list[str] | tuple[str, ...], path: str) -> bool:
-    """A plain name stands for that file, or for that folder with all that it holds."""
+    """Return whether any pattern covers a path. A plain name stands for that file, or that folder and all in it."""
     if any(path.startswith(pattern + "/") for pattern in patterns):
         return True
     return Globs(patterns).matches(path)
 
 
 def epoch_in(file: str) -> int | None:
+    """Return the `stage_epoch` at the head of a state file, or None if it cannot be read."""
     try:
         with open(file, "rb") as stream:
-            return int(stream.read(2048).partition(b"stage_epoch:")[2].split()[0])
+            head = stream.read(2048)
+        after_key = head.partition(b"stage_epoch:")[2]
+        return int(after_key.split()[0])
     except (OSError, ValueError, IndexError):
         return None

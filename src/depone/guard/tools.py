@@ -7,7 +7,9 @@ from depone.guard import patches
 from depone.guard.effects import NETWORK, READ, RUN, UNDECLARED, WRITE, Effect, Unreadable, host_of
 from depone.guard.paths import Glob
 
-# Names are compared without case and underscores.
+# The kind of a tool that does nothing that the guard judges.
+_HARMLESS = ""
+# The clients' own tools, by the kind of their effects. Names are compared as `_plain` spells them.
 _BUILT_IN = {
     RUN: "bash shell powershell runshellcommand runinterminal execcommand shellcommand localshell monitor",
     WRITE: "write edit multiedit notebookedit delete create strreplace strreplaceeditor strreplacebasededittool patch "
@@ -15,80 +17,152 @@ _BUILT_IN = {
     "writefile replace editfile deletefile movefile writetextfile",
     READ: "read readfile readmanyfiles readtextfile view viewimage notebookread grep grepsearch searchfilecontent rg",
     NETWORK: "webfetch fetch fetchwebpage",
-    "": "glob ls list listdirectory listdir createdirectory filesearch semanticsearch codebasesearch todowrite "
+    _HARMLESS: "glob ls list listdirectory listdir createdirectory filesearch semanticsearch codebasesearch todowrite "
     "todoread writetodos updateplan managetodolist task agent skill activateskill askuserquestion askuser question "
     "think enterplanmode exitplanmode bashoutput killshell taskoutput taskstop taskcreate taskupdate tasklist "
     "taskget readbash stopbash listbash getterminaloutput geterrors readlints lsp toolsearch websearch "
     "googlewebsearch savememory reportintent",
 }
-_PATH_KEYS = {"path", "paths", "filepath", "filepaths", "file", "files", "filename", "absolutepath", "notebookpath"}
-_PATH_KEYS |= {"targetfile", "targetnotebook", "source", "destination", "oldpath", "newpath"}
+# The names of the arguments that hold each kind of value. The empty name is that of an argument that has none.
+_PATH_KEYS = {
+    "path",
+    "paths",
+    "filepath",
+    "filepaths",
+    "file",
+    "files",
+    "filename",
+    "absolutepath",
+    "notebookpath",
+    "targetfile",
+    "targetnotebook",
+    "source",
+    "destination",
+    "oldpath",
+    "newpath",
+}
 _PATCH_KEYS = {"patch", "patchtext", "diff", "input", "command", ""}
+_COMMAND_KEYS = {"command", "cmd", ""}
 _FOLDER_KEYS = {"workingdirectory", "dirpath", "directory", "workdir", "cwd"}
+
+# Every string in a call's arguments, each after the plain name of its argument.
+_Texts = list[tuple[str, str]]
 
 
 def effects_of(tool: str, arguments: object, cwd: str, declared: dict[str, list[str]]) -> list[Effect]:
-    """`declared` is the policy's word on third-party tools. One that is named like a built-in is judged like it too."""
-    own = _plain(tool.replace(":", "__").rpartition("__")[2])
-    kinds = {kind for kind, names in _BUILT_IN.items() if f" {own} " in f" {names} "}
-    built_in = bool(kinds) and own == _plain(tool)
-    texts = list(_texts(arguments, ""))
-    if built_in and kinds == {WRITE} and ("command", "view") in texts:
-        kinds = {READ}
-    stated = [effects for name, effects in declared.items() if Glob(name).matches(tool)]
-    kinds.update(*stated)
-    found = [] if built_in or stated or _is_depones(tool) else [Effect(UNDECLARED, tool)]
-    paths = [text for key, text in texts if key in _PATH_KEYS and text]
+    """Return what a call of a tool would do. Raises Unreadable if that cannot be told.
+
+    `declared` is the policy's list of third-party tools, with the kinds of their effects. A third-party tool that is
+    named like a built-in one is judged like it too.
+    """
+    name_without_server = _plain(tool.replace(":", "__").rpartition("__")[2])
+    kinds = _built_in_kinds(name_without_server)
+    is_built_in = bool(kinds) and name_without_server == _plain(tool)
+    texts = list(_texts_in(arguments, ""))
+    if is_built_in and kinds == {WRITE} and ("command", "view") in texts:
+        kinds = {READ}  # An editor tool is only asked to show the file.
+
+    is_declared = False
+    for pattern, declared_kinds in declared.items():
+        if Glob(pattern).matches(tool):
+            is_declared = True
+            kinds.update(declared_kinds)
+
+    effects = []
+    if not (is_built_in or is_declared or _is_depone_tool(tool)):
+        effects.append(Effect(UNDECLARED, tool))
     if WRITE in kinds:
-        paths += [path for key, text in texts if key in _PATCH_KEYS for path in patches.paths_in(text)]
-        if built_in and not paths:
-            raise Unreadable(f"This call of {tool} names no file.")
-    if kinds != {""}:
-        found += [Effect(WRITE if WRITE in kinds else READ, _located(path, cwd)) for path in paths]
+        effects += _write_effects(tool, texts, cwd, required=is_built_in)
+    elif kinds != {_HARMLESS}:
+        # Even a tool that nobody knows is taken to read the files that it is given.
+        effects += [Effect(READ, _absolute(path, cwd)) for path in _paths_named(texts)]
     if NETWORK in kinds:
-        words = [word for _, text in texts for word in text.split() if "://" in word]
-        found += [Effect(NETWORK, host_of(word)) for word in words or [text for key, text in texts if key == "url"]]
+        effects += _network_effects(texts)
     if RUN in kinds:
-        found += _of_command(tool, texts, cwd, required=built_in)
-    return found
+        effects += _command_effects(tool, texts, cwd, required=is_built_in)
+    return effects
 
 
-def _of_command(tool: str, texts: list[tuple[str, str]], cwd: str, *, required: bool) -> list[Effect]:
-    from depone.guard.shell import script
+def _built_in_kinds(name: str) -> set[str]:
+    return {kind for kind, names in _BUILT_IN.items() if f" {name} " in f" {names} "}
 
-    words = [text for key, text in texts if key in ("command", "cmd", "")]
+
+def _paths_named(texts: _Texts) -> list[str]:
+    return [text for key, text in texts if key in _PATH_KEYS and text]
+
+
+def _write_effects(tool: str, texts: _Texts, cwd: str, *, required: bool) -> list[Effect]:
+    """Return a write to each file that a call names or patches. Raises Unreadable if one is `required` but missing."""
+    paths = _paths_named(texts)
+    for key, text in texts:
+        if key in _PATCH_KEYS:
+            paths += patches.paths_in(text)
+    if required and not paths:
+        raise Unreadable(f"This call of {tool} names no file.")
+    return [Effect(WRITE, _absolute(path, cwd)) for path in paths]
+
+
+def _network_effects(texts: _Texts) -> list[Effect]:
+    """Return an effect for each URL in a call's arguments. Some tools take their URLs inside a prompt."""
+    addresses = []
+    for _, text in texts:
+        addresses += [word for word in text.split() if "://" in word]
+    if not addresses:
+        addresses = [text for key, text in texts if key == "url"]
+    return [Effect(NETWORK, host_of(address)) for address in addresses]
+
+
+def _command_effects(tool: str, texts: _Texts, cwd: str, *, required: bool) -> list[Effect]:
+    """Return the effects of a call's command. Raises Unreadable if one is `required` but missing."""
+    from depone.guard.shell import script  # Only a command needs the shell parser, which is slow to load.
+
+    words = [text for key, text in texts if key in _COMMAND_KEYS]
     if required and not words:
         raise Unreadable(f"This call of {tool} has no command.")
-    cwd = next((_located(text, cwd) for key, text in texts if key in _FOLDER_KEYS and text), cwd)
-    if len(words) != 1:
-        return script.of_words(words, cwd)
-    return script.of_powershell(words[0], cwd) if _plain(tool) == "powershell" else script.of_line(words[0], cwd)
+    folder = _working_folder(texts, cwd)
+    if len(words) != 1:  # The command came as a list of words, and not as a line.
+        return script.of_words(words, folder)
+    if _plain(tool) == "powershell":
+        return script.of_powershell(words[0], folder)
+    return script.of_line(words[0], folder)
 
 
-def _is_depones(tool: str) -> bool:
-    return tool.lower().removeprefix("mcp").lstrip("_:").startswith(("depone_", "depone-", "depone:", "depone/"))
+def _working_folder(texts: _Texts, cwd: str) -> str:
+    for key, text in texts:
+        if key in _FOLDER_KEYS and text:
+            return _absolute(text, cwd)
+    return cwd
 
 
-def _located(path: str, cwd: str) -> str:
+def _is_depone_tool(tool: str) -> bool:
+    """Return whether a tool is one of Depone's MCP server. Each client joins the server's name on in its own way."""
+    name = tool.lower().removeprefix("mcp").lstrip("_:")
+    return name.startswith(("depone_", "depone-", "depone:", "depone/"))
+
+
+def _absolute(path: str, cwd: str) -> str:
+    """Return the absolute form of a path or a `file://` URL. Raises Unreadable if it holds a NUL."""
     if "\0" in path:
         raise Unreadable("A path holds a NUL.")
     if path.startswith("file://"):
-        from urllib.request import url2pathname
+        from urllib.request import url2pathname  # Slow to load, and seldom needed.
 
-        path = url2pathname(path[7:])
+        path = url2pathname(path.removeprefix("file://"))
     return os.path.join(cwd, os.path.expanduser(path))
 
 
 def _plain(name: str) -> str:
+    """Return a name without case, underscores and hyphens, in which clients differ."""
     return name.lower().replace("_", "").replace("-", "")
 
 
-def _texts(value: object, key: str) -> Iterator[tuple[str, str]]:
+def _texts_in(value: object, key: str) -> Iterator[tuple[str, str]]:
+    """Yield each string in a JSON value, after the plain name of the nearest key above it."""
     if isinstance(value, str):
         yield key, value
     elif isinstance(value, list):
         for item in value:
-            yield from _texts(item, key)
+            yield from _texts_in(item, key)
     elif isinstance(value, dict):
         for name, item in value.items():
-            yield from _texts(item, _plain(name))
+            yield from _texts_in(item, _plain(name))

@@ -8,31 +8,42 @@ INBOX = "inbox"
 
 
 class Workspace:
+    """A work tree, by its real paths. Without a `git_dir`, it is a folder that is no repository."""
+
     __slots__ = ("common_dir", "git_dir", "root")
 
     def __init__(self, root: str, git_dir: str = "", common_dir: str = "") -> None:
-        """Without `git_dir`, it is a folder that is no repository."""
         self.root = os.path.realpath(root)
-        self.git_dir = git_dir and os.path.realpath(git_dir)
-        self.common_dir = os.path.realpath(common_dir) if common_dir else self.git_dir
+        self.git_dir = os.path.realpath(git_dir) if git_dir else ""
+        self.common_dir = self.git_dir
+        if common_dir:
+            self.common_dir = os.path.realpath(common_dir)
 
     @classmethod
     def around(cls, folder: str) -> "Workspace | None":
-        """Starting Git would cost more than the whole decision. A submodule belongs to the work tree around it."""
+        """Return the work tree that a folder lies in, if any. A submodule belongs to the work tree around it.
+
+        This reads Git's files, since starting Git would cost more than the whole decision.
+        """
         folder = os.path.realpath(folder)
         while True:
             git_dir = os.path.join(folder, ".git")
-            if os.path.isfile(git_dir):
-                git_dir = os.path.join(folder, _line(git_dir).removeprefix("gitdir: "))
-            if os.path.isfile(os.path.join(git_dir, "commondir")):
-                return cls(folder, git_dir, os.path.join(git_dir, _line(os.path.join(git_dir, "commondir"))))
-            if os.path.isfile(os.path.join(git_dir, "HEAD")) and ".git/modules/" not in git_dir.replace(os.sep, "/"):
+            if os.path.isfile(git_dir):  # In a linked work tree or a submodule, this file names the real folder.
+                git_dir = os.path.join(folder, _first_line(git_dir).removeprefix("gitdir: "))
+            common_dir_file = os.path.join(git_dir, "commondir")
+            if os.path.isfile(common_dir_file):
+                return cls(folder, git_dir, os.path.join(git_dir, _first_line(common_dir_file)))
+            is_submodule = ".git/modules/" in git_dir.replace(os.sep, "/")
+            if os.path.isfile(os.path.join(git_dir, "HEAD")) and not is_submodule:
                 return cls(folder, git_dir)
-            if folder == (folder := os.path.dirname(folder)):
+            parent = os.path.dirname(folder)
+            if parent == folder:
                 return None
+            folder = parent
 
     @property
     def standing_file(self) -> str:
+        """The file that holds this work tree's `GuardRules`."""
         return os.path.join(self.git_dir, "depone", "guard.json")
 
     @property
@@ -45,36 +56,47 @@ class Workspace:
         return os.path.join(self.common_dir, "depone")
 
     def relative(self, path: str) -> str | None:
-        """None for a path outside. The root itself is the empty string."""
-        return path[len(self.root) + 1 :].replace(os.sep, "/") if within(path, self.root) else None
+        """Return a path as Git names it, or None if it lies outside. The root itself is the empty string."""
+        if not within(path, self.root):
+            return None
+        return path[len(self.root) + 1 :].replace(os.sep, "/")
 
     def stamps(self) -> dict[str, list[int]]:
-        """Changes when a file that the rules are made from does."""
-        found = {}
-        grants = [os.path.join(self.state_dir, "grants")] if self.git_dir else []
-        for file in (organisation_file(), os.path.join(self.root, POLICY_FILE), user_file(), *grants):
+        """Return the times and size of each file that the rules are made from, so that a change to one shows."""
+        files = [organisation_file(), os.path.join(self.root, POLICY_FILE), user_file()]
+        if self.git_dir:
+            files.append(os.path.join(self.state_dir, "grants"))
+        stamps = {}
+        for file in files:
             if os.path.exists(file):
                 status = os.stat(file)
-                found[file] = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+                stamps[file] = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
             elif file == os.environ.get("DEPONE_ORG_POLICY"):
-                found[file] = []
-        return found
+                stamps[file] = []  # A policy that is named but missing must not pass for no policy.
+        return stamps
 
 
 def organisation_file() -> str:
-    system = os.environ.get("PROGRAMDATA", "") if sys.platform == "win32" else "/etc"
-    return os.environ.get("DEPONE_ORG_POLICY") or os.path.join(system, "depone", "policy.yml")
+    """Return where the organisation's policy lies on this machine, if it has one."""
+    system_folder = "/etc"
+    if sys.platform == "win32":
+        system_folder = os.environ.get("PROGRAMDATA", "")
+    return os.environ.get("DEPONE_ORG_POLICY") or os.path.join(system_folder, "depone", "policy.yml")
 
 
 def user_file() -> str:
-    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "depone", "policy.yml")
+    """Return where the user's own policy lies, if they have one."""
+    settings_folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return os.path.join(settings_folder, "depone", "policy.yml")
 
 
 def within(path: str, folder: str) -> bool:
-    path, folder = os.path.normcase(path), os.path.normcase(folder)
+    """Return whether an absolute path is `folder` or lies below it."""
+    path = os.path.normcase(path)
+    folder = os.path.normcase(folder)
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def _line(file: str) -> str:
+def _first_line(file: str) -> str:
     with open(file, "rb") as stream:
         return os.fsdecode(stream.readline(4096).rstrip(b"\r\n"))

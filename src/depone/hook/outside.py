@@ -1,4 +1,7 @@
-"""What the hook cannot work out from the event alone. The common case reads one file, and starts no process."""
+"""What the hook cannot work out from the event alone. The common case reads one file, and starts no process.
+
+`subprocess` is slow to load, so each function that needs it imports it itself.
+"""
 
 import json
 import os
@@ -9,7 +12,8 @@ from depone.guard.standing import GuardRules
 from depone.guard.workspace import Workspace
 
 
-def limit(seconds: int) -> None:
+def limit_time(seconds: int) -> None:
+    """Have Unreadable raised in this process after so many seconds. Windows has no signal for that."""
     if sys.platform != "win32":
         import _signal  # type: ignore[import-not-found]  # `signal` would first build its enums.
 
@@ -20,44 +24,56 @@ def limit(seconds: int) -> None:
         _signal.alarm(seconds)
 
 
-def standing(workspace: Workspace) -> GuardRules:
-    """The stored rules while their sources are unchanged. Otherwise Depone itself makes them again."""
+def load_rules(workspace: Workspace) -> GuardRules:
+    """Return the stored rules while their sources are unchanged. Otherwise have Depone make them again."""
     stamps = workspace.stamps()
     try:
         with open(workspace.standing_file, "rb") as stream:
             stored = GuardRules(json.load(stream))
+        # The class has `stamps` of its own, so a file that lacks them could pass for current.
         if workspace.git_dir and stored.stamps == stamps and "stamps" in vars(stored):
             return stored
     except (OSError, ValueError, TypeError):
-        if not stamps and not (
-            workspace.git_dir and os.path.exists(os.path.join(workspace.state_dir, "ledger.sqlite"))
-        ):
-            return GuardRules()
+        if not stamps and not _has_ledger(workspace):
+            return GuardRules()  # There is no policy, and there can be no task.
     return GuardRules(json.loads(ask_depone(workspace, "standing")))
 
 
+def _has_ledger(workspace: Workspace) -> bool:
+    if not workspace.git_dir:
+        return False
+    return os.path.exists(os.path.join(workspace.state_dir, "ledger.sqlite"))
+
+
 def ask_depone(workspace: Workspace, question: str) -> str:
+    """Return what `depone hook QUESTION` prints. Raises Unreadable, with the end of its complaint, if it fails."""
     import subprocess
 
     command = [sys.executable, "-P", "-m", "depone", "hook", question]
     done = subprocess.run(command, cwd=workspace.root, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
-        raise Unreadable(" ".join(done.stderr.decode("utf-8", "replace").split())[-500:])
+        complaint = " ".join(done.stderr.decode("utf-8", "replace").split())
+        raise Unreadable(complaint[-500:])
     return done.stdout.decode().strip()
 
 
 def pre_push() -> int:
+    """Hand Git's pre-push event on to Depone, and return its exit status."""
     import subprocess
 
     return subprocess.run([sys.executable, "-P", "-m", "depone", "hook", "pre-push"]).returncode
 
 
 def git(workspace: Workspace, words: list[str]) -> str:
-    """Outside a repository nothing is ignored, so a listing is never empty."""
+    """Run Git in the workspace, and return what it prints."""
     import subprocess
 
     if not workspace.git_dir:
-        return "…\0" * (words[0] == "ls-files")
+        # Outside a repository nothing is ignored, so a listing is never empty.
+        if words[0] == "ls-files":
+            return "…\0"
+        return ""
+    # The repository's settings could otherwise make Git run a program of their choice.
     command = ["git", "-c", "core.fsmonitor=false", *words]
     done = subprocess.run(command, cwd=workspace.root, stdin=subprocess.DEVNULL, capture_output=True)
     return os.fsdecode(done.stdout)

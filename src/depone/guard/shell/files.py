@@ -5,182 +5,289 @@ import os
 from collections.abc import Callable
 
 from depone.guard.effects import UNSEEN, WIPE, WRITE, WRITE_ALL, Effect
-from depone.guard.shell.session import Call, has, values
+from depone.guard.shell.session import Call, Options
 
 # These name a file without showing what is in it.
 _NAMING = "ls stat test [ file which type du df wc basename dirname realpath readlink tree true false : ssh-add"
 _SHOWING = "cat tac less more head tail nl od xxd hexdump strings base64 bat cut diff cmp paste rev get-content gc"
 # Each rewrites the files that it is given: always, or with one of these options.
 _FORMATTERS = {"gofmt": "-w", "goimports": "-w", "prettier": "-w --write", "clang-format": "-i", "dos2unix": ""}
+_RECURSIVE_REMOVERS = ("remove-item", "ri", "del", "rimraf")
+_LONGEST_NAME = 255
+# Past this many files of a copied folder, the comparison of trees judges the rest.
+_MOST_COPIED_FILES = 2000
 
 
-def unknown(call: Call) -> None:
-    """Any program may show a file that it is given, unless it takes it as its own settings."""
-    words = call.words
-    named = (
-        word.rpartition("=")[2].lstrip("@")
-        for before, word in itertools.pairwise(words)
-        if "env-file" not in before + word
-    )
-    call.read(word for word in named if len(word) < 256 and not word.startswith("-") and call.exists(word))
+def note_unknown_program(call: Call) -> None:
+    """Note that a program may show any file that it is given, and that a formatter rewrites its files."""
+    for previous, word in itertools.pairwise(call.words):
+        if "env-file" in previous + word:
+            continue  # The program takes this file as its own settings.
+        path = word.rpartition("=")[2].lstrip("@")
+        if len(path) <= _LONGEST_NAME and not path.startswith("-") and call.exists(path):
+            call.read([path])
     if call.program in _FORMATTERS:
+        rewriting_options = _FORMATTERS[call.program]
         options, operands = call.split("--config --ignore-path")
-        if not _FORMATTERS[call.program] or has(options, _FORMATTERS[call.program]):
-            call.write(filter(call.exists, operands))
+        if not rewriting_options or options.has(rewriting_options):
+            call.write(path for path in operands if call.exists(path))
+
+
+def _no_effect(call: Call) -> None:
+    """Note nothing, for a program that only names files."""
+
+
+def _show(call: Call) -> None:
+    call.read(call.operands())
 
 
 def _remove(call: Call) -> None:
+    """Note the effects of `rm` and its like."""
     options, paths = call.split()
-    if call.program in ("remove-item", "ri", "del", "rimraf"):
-        options["-r"] = []
-    call.touch(WIPE, paths) if has(options, "-r -R --recursive") else unlink(call, paths)
-
-
-def unlink(call: Call, paths: list[str]) -> None:
-    """What is not there is not changed, and removing a link leaves its target alone."""
+    if call.program in _RECURSIVE_REMOVERS or options.has("-r -R --recursive"):
+        call.affect(WIPE, paths)
+        return
     for path in paths:
-        folder = any(map(call.session.is_folder, call.session.places(path)))
-        call.touch(WRITE if folder or UNSEEN in path else WIPE, [path])
+        may_be_folder = any(call.session.is_folder(place) for place in call.session.places(path))
+        if may_be_folder or UNSEEN in path:
+            call.write([path])  # Without `-r`, nothing below a folder is removed.
+        else:
+            # Unlike a write, a wipe changes nothing that is not there, and leaves the target of a link alone.
+            call.affect(WIPE, [path])
 
 
 def transfer(call: Call, start: int = 1, program: str = "") -> None:
-    """cp, mv, ln and install. A move changes both ends."""
-    program, session = program or call.program, call.session
-    options, sources = call.split("-t --target-directory -S" + " -m -o -g" * (program == "install"), start)
-    named = values(options, "-t --target-directory")
+    """Note the effects of cp, mv, ln or install. `start` and `program` are for `git mv`, whose words begin later."""
+    program = program or call.program
+    valued = "-t --target-directory -S"
+    if program == "install":
+        valued += " -m -o -g"
+    options, operands = call.split(valued, start)
     if program == "install" and "-d" in options:
-        return _make_folder(call)
-    target = named[0] if named else sources.pop() if len(sources) > 1 else "." if program == "ln" else ""
-    into = bool(named) or len(sources) > 1 or target.endswith("/") or session.is_folder(session.places(target)[0])
-    into &= not has(options, "-T --no-target-directory") and not (program == "ln" and "-n" in options)
-    for source in sources if target else ():
-        end = os.path.join(target, os.path.basename(source.rstrip("/"))) if into else target
-        first = session.places(end)[0]
-        if program == "cp" and os.path.basename(end).startswith(".env") and not call.exists(end):
-            if source.endswith((".example", ".sample", ".template", ".dist")):
-                continue
+        _make_folder(call)
+        return
+    for source, destination in _sources_and_destinations(call, program, options, operands):
         if program == "ln":
-            symbolic = has(options, "-s --symbolic")
-            call.touch(WIPE if call.exists(end) else WRITE, [end])
-            call.write([source] * (not symbolic))
-            origin = os.path.join(os.path.dirname(first), source) if symbolic else session.places(source)[0]
-            session.links[os.path.normpath(first)] = origin
+            _link(call, source, destination, symbolic=options.has("-s --symbolic"))
             continue
-        call.touch(WRITE_ALL, [source]) if program in ("mv", "move-item") else call.read([source])
-        call.write(_landings(session.places(source)[0], end))
-    return None
+        if program == "cp" and _starts_env_file_from_sample(call, source, destination):
+            continue
+        if program in ("mv", "move-item"):
+            call.affect(WRITE_ALL, [source])  # A move changes both ends.
+        else:
+            call.read([source])
+        call.write(_copied_files(call.session.likeliest_place(source), destination))
 
 
-def _landings(source: str, end: str) -> list[str]:
-    """Where a folder's files arrive. Past 2,000 of them, the tree comparison judges the rest."""
+def _sources_and_destinations(call: Call, program: str, options: Options, operands: list[str]) -> list[tuple[str, str]]:
+    """Return each source of a copy, move or link, with the path at which it arrives."""
+    target_folders = options.values_of("-t --target-directory")
+    sources = operands
+    if target_folders:
+        target = target_folders[0]
+    elif len(operands) > 1:
+        sources = operands[:-1]
+        target = operands[-1]
+    elif program == "ln":
+        target = "."
+    else:
+        return []
+    if not target:
+        return []
+    is_folder = bool(target_folders) or len(sources) > 1 or call.names_folder(target)
+    is_taken_as_file = options.has("-T --no-target-directory") or (program == "ln" and "-n" in options)
+    if is_taken_as_file or not is_folder:
+        return [(source, target) for source in sources]
+    pairs = []
+    for source in sources:
+        name = os.path.basename(source.rstrip("/"))
+        pairs.append((source, os.path.join(target, name)))
+    return pairs
+
+
+def _starts_env_file_from_sample(call: Call, source: str, destination: str) -> bool:
+    """Return whether a copy is like `cp .env.example .env`, and so neither shows nor replaces a credential."""
+    if not os.path.basename(destination).startswith(".env") or call.exists(destination):
+        return False
+    return source.endswith((".example", ".sample", ".template", ".dist"))
+
+
+def _link(call: Call, source: str, link: str, *, symbolic: bool) -> None:
+    """Note a new link, and remember it, so that a later write through it is judged where it leads."""
+    session = call.session
+    link_place = session.likeliest_place(link)
+    if call.exists(link):
+        call.affect(WIPE, [link])
+    else:
+        call.write([link])
+    if symbolic:
+        target = os.path.join(os.path.dirname(link_place), source)
+    else:
+        call.write([source])  # Nothing shows later that a hard link is the same file.
+        target = session.likeliest_place(source)
+    session.links[os.path.normpath(link_place)] = target
+
+
+def _copied_files(source: str, destination: str) -> list[str]:
+    """Return the paths at which a file, or the files of a folder, arrive."""
     if UNSEEN in source or not os.path.isdir(source):
-        return [end]
-    found: list[str] = []
+        return [destination]
+    arrivals: list[str] = []
     for folder, _, names in os.walk(source):
-        found += [os.path.join(end, os.path.relpath(folder, source), name) for name in names]
-        if len(found) > 2000:
+        arrivals += [os.path.join(destination, os.path.relpath(folder, source), name) for name in names]
+        if len(arrivals) > _MOST_COPIED_FILES:
             break
-    return found[:2000] or [os.path.join(end, UNSEEN)]
+    if not arrivals:
+        return [os.path.join(destination, UNSEEN)]
+    return arrivals[:_MOST_COPIED_FILES]
 
 
 def _make_folder(call: Call) -> None:
-    for path in call.split("-m --mode")[1]:
-        call.write([os.path.join(path, UNSEEN)] * (not call.exists(path)))
-        call.session.made.update(map(os.path.normpath, call.session.places(path)))
+    for path in call.operands("-m --mode"):
+        if not call.exists(path):
+            call.write_into(path)
+        call.session.note_new_folder(path)
 
 
-def _writer(valued: str = "", skip: int = 0, most: int | None = None) -> Callable[[Call], None]:
-    return lambda call: call.write(call.split(valued)[1][skip:most])
+def _writer(valued: str = "", start: int = 0, end: int | None = None) -> Callable[[Call], None]:
+    """Return the handler of a program that writes its operands from `start` to `end`."""
+
+    def note_effects(call: Call) -> None:
+        call.write(call.operands(valued)[start:end])
+
+    return note_effects
 
 
 def _set_mode(call: Call) -> None:
+    """Note the effects of chmod, chown or chgrp."""
     options, operands = call.split()
-    modeless = has(options, "-x -w -r --reference")
-    call.touch(WRITE_ALL if has(options, "-R --recursive") else WRITE, operands[0 if modeless else 1 :])
+    # The first operand is the mode or the owner, unless that looks like an option or comes from another file.
+    if options.has("-x -w -r --reference"):
+        paths = operands
+    else:
+        paths = operands[1:]
+    if options.has("-R --recursive"):
+        call.affect(WRITE_ALL, paths)
+    else:
+        call.write(paths)
 
 
 def _tee(call: Call) -> None:
-    for path in call.split()[1]:
+    for path in call.operands():
         call.write([path])
-        call.session.texts[os.path.normpath(call.session.places(path)[0])] = call.stdin
+        place = os.path.normpath(call.session.likeliest_place(path))
+        call.session.texts[place] = call.stdin
 
 
-def _filter(valued: str, scripts: str, in_place: str = "") -> Callable[[Call], None]:
-    """A program whose first operand is a script or a pattern, unless an option gives that."""
+def _text_filter(valued: str, script_options: str, in_place_options: str = "") -> Callable[[Call], None]:
+    """Return the handler of a program such as sed or grep, which reads its files unless it edits them in place.
 
-    def effects(call: Call) -> None:
+    Its first operand is a script or a pattern, unless one of `script_options` gives that.
+    """
+
+    def note_effects(call: Call) -> None:
         # What follows -i is the suffix of a backup, and on BSD an empty word.
-        call.words = [w.partition(".")[0] if w[:1] == "-" and "i." in w[:6] else w for w in call.words if w]
-        options, operands = call.split(f"{valued} {scripts}")
-        paths = operands if has(options, scripts) else operands[1:]
-        writes = has(options, in_place) and (call.program not in ("awk", "gawk") or "inplace" in call.words)
-        call.write(paths) if writes else call.read(paths)
+        call.words = [_without_backup_suffix(word) for word in call.words if word]
+        options, paths = call.split(f"{valued} {script_options}")
+        if not options.has(script_options):
+            paths = paths[1:]
+        edits_in_place = options.has(in_place_options)
+        if call.program in ("awk", "gawk") and "inplace" not in call.words:
+            edits_in_place = False  # Its `-i` includes a library, and only that one edits.
+        if edits_in_place:
+            call.write(paths)
+        else:
+            call.read(paths)
 
-    return effects
+    return note_effects
+
+
+def _without_backup_suffix(word: str) -> str:
+    """Return `-i` for `-i.bak`, and any other word as it is."""
+    if word.startswith("-") and "i." in word[:6]:
+        return word.partition(".")[0]
+    return word
 
 
 def _sort(call: Call) -> None:
     options, operands = call.split("-o --output -k -t")
     call.read(operands)
-    call.write(values(options, "-o --output"))
+    call.write(options.values_of("-o --output"))
 
 
 def _dd(call: Call) -> None:
-    call.read(word[3:] for word in call.words if word.startswith("if="))
-    call.write(word[3:] for word in call.words if word.startswith("of="))
+    call.read(word.removeprefix("if=") for word in call.words if word.startswith("if="))
+    call.write(word.removeprefix("of=") for word in call.words if word.startswith("of="))
 
 
 def _tar(call: Call) -> None:
-    call.words[1:2] = ["-" + word.removeprefix("-") for word in call.words[1:2]]
+    """Note the folder that tar unpacks into, or else the files that it packs and the archive."""
+    if len(call.words) > 1:
+        # Its first word holds options even without a dash, as in `tar xf`.
+        call.words[1] = "-" + call.words[1].removeprefix("-")
     options, operands = call.split("-f -C --file --directory --exclude")
-    if has(options, "-x --extract"):
-        call.write(os.path.join(folder, UNSEEN) for folder in values(options, "-C --directory") or ["."])
-    elif has(options, "-c -r -u --create"):
+    if options.has("-x --extract"):
+        for folder in options.values_of("-C --directory") or ["."]:
+            call.write_into(folder)
+    elif options.has("-c -r -u --create"):
         call.read(operands)
-        call.write(values(options, "-f --file"))
+        call.write(options.values_of("-f --file"))
 
 
 def _unzip(call: Call) -> None:
-    call.write(os.path.join(folder, UNSEEN) for folder in values(call.split("-d")[0], "-d"))
+    options, _ = call.split("-d")
+    for folder in options.values_of("-d"):
+        call.write_into(folder)
 
 
-def _database(call: Call) -> None:
-    """A query cannot be told from an update, so only Depone's own files are kept from it."""
-    places = (place for path in call.split()[1][:1] for place in call.session.places(path))
-    call.session.effects += [Effect(WRITE, place) for place in places if "depone" in place.split(os.sep)[-2:-1]]
+def _sqlite(call: Call) -> None:
+    """Note a write if the database is one of Depone's. A query cannot be told from an update, so others are let be."""
+    operands = call.operands()
+    if not operands:
+        return
+    for place in call.session.places(operands[0]):
+        folders = place.split(os.sep)[:-1]
+        if folders and folders[-1] == "depone":
+            call.session.effects.append(Effect(WRITE, place))
 
 
-def _cmdlet(call: Call) -> None:
-    words = [word.lower() for word in call.words]
-    at = next((at + 1 for at, word in enumerate(words) if word in ("-path", "-filepath", "-literalpath")), 1)
-    call.write(call.words[at : at + 1])
+def _writing_cmdlet(call: Call) -> None:
+    """Note the write of a PowerShell cmdlet. Its file follows an option that names it, or else comes first."""
+    path_position = 1
+    for position, word in enumerate(call.words):
+        if word.lower() in ("-path", "-filepath", "-literalpath"):
+            path_position = position + 1
+            break
+    if path_position < len(call.words):
+        call.write([call.words[path_position]])
 
 
-_GREP = "-m -A -B -C -g -t -T --include --exclude --exclude-dir --glob --type --max-count"
+_GREP_VALUED = "-m -A -B -C -g -t -T --include --exclude --exclude-dir --glob --type --max-count"
+# Each program, with the function that notes its effects.
 PROGRAMS: dict[str, Callable[[Call], None]] = {
-    **dict.fromkeys(_NAMING.split(), lambda call: None),
-    **dict.fromkeys(_SHOWING.split(), lambda call: call.read(call.split()[1])),
+    **dict.fromkeys(_NAMING.split(), _no_effect),
+    **dict.fromkeys(_SHOWING.split(), _show),
     **dict.fromkeys(("rm", "unlink", "rmdir", "rimraf", "remove-item", "ri", "del"), _remove),
     **dict.fromkeys(("cp", "mv", "ln", "install", "copy-item", "move-item"), transfer),
     **dict.fromkeys(("chmod", "chown", "chgrp"), _set_mode),
-    **dict.fromkeys(("set-content", "add-content", "out-file", "new-item", "clear-content"), _cmdlet),
-    **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), _filter(_GREP, "-e -f --regexp --file")),
-    **dict.fromkeys(("sed", "gsed"), _filter("", "-e -f --expression --file", "-i --in-place")),
-    **dict.fromkeys(("perl", "ruby"), _filter("-I -M", "-e -E", "-i")),
-    **dict.fromkeys(("awk", "gawk"), _filter("-F -v -i", "-f", "-i")),
+    **dict.fromkeys(("set-content", "add-content", "out-file", "new-item", "clear-content"), _writing_cmdlet),
+    **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), _text_filter(_GREP_VALUED, "-e -f --regexp --file")),
+    **dict.fromkeys(("sed", "gsed"), _text_filter("", "-e -f --expression --file", "-i --in-place")),
+    **dict.fromkeys(("perl", "ruby"), _text_filter("-I -M", "-e -E", "-i")),
+    **dict.fromkeys(("awk", "gawk"), _text_filter("-F -v -i", "-f", "-i")),
     **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim", "nano", "sponge", "gzip", "gunzip"), _writer("-c")),
-    "jq": _filter("", "-f"),
-    "yq": _filter("", "", "-i --inplace"),
+    "jq": _text_filter("", "-f"),
+    "yq": _text_filter("", "", "-i --inplace"),
     "mkdir": _make_folder,
     "touch": _writer("-d -r -t"),
     "truncate": _writer("-s -r --size"),
     "shred": _writer("-n -s"),
-    "uniq": _writer("-f -s -w", 1),
-    "zip": _writer("-x", 0, 1),
+    "uniq": _writer("-f -s -w", start=1),
+    "zip": _writer("-x", end=1),
     "tee": _tee,
     "sort": _sort,
     "dd": _dd,
     "tar": _tar,
     "unzip": _unzip,
-    "sqlite3": _database,
+    "sqlite3": _sqlite,
 }

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from depone.guard import boundary
 from depone.guard.effects import UNSEEN, WRITE_ALL
 from depone.guard.shell import files, network
-from depone.guard.shell.session import Call, has, values
+from depone.guard.shell.session import Call, Options, first_word
 from depone.guard.workspace import Workspace
 
-_REMOTE = ("clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule")
+_REMOTE_COMMANDS = ("clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule")
+# The options of each subcommand that take a value.
 _VALUED = {
     "checkout": "-b -B --orphan",
     "switch": "-c -C",
@@ -24,100 +25,187 @@ _VALUED = {
 }
 
 
-def run(call: Call, patch: Callable[[Call, list[str]], None]) -> str:
-    general, words = call.split("-C -c --git-dir --work-tree --namespace", stop=True)
+def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
+    """Note the effects of a Git command, and return what it prints. `note_patches` notes those of patch files."""
+    git_options, words = call.split("-C -c --git-dir --work-tree --namespace", stop_at_operand=True)
     if not words:
         return UNSEEN
-    command, start = words[0], len(call.words) - len(words) + 1
-    call.session = call.session.child()
-    for folder in values(general, "-C"):
+    command = words[0]
+    after_command = len(call.words) - len(words) + 1
+    call.session = call.session.subshell()  # `-C` changes the folder for this command alone.
+    for folder in git_options.values_of("-C"):
         call.session.enter(folder)
-    options, operands = call.split(_VALUED.get(command, ""), start)
-    for setting in values(general, "-c"):
-        if setting.lower().startswith("core.hookspath") and command == "push":
-            call.flag("own")
-        elif setting.startswith(f"alias.{command}="):
-            meaning = setting.partition("=")[2]
-            call.follow(meaning[1:] if meaning.startswith("!") else f"git {meaning}", call.session)
-    if "--help" in options or "-h" in options:
+    options, operands = call.split(_VALUED.get(command, ""), after_command)
+    for setting in git_options.values_of("-c"):
+        _note_setting(call, command, setting)
+    if options.has("--help -h"):
         return UNSEEN
+
     hazard = _hazard(call, command, options, operands)
-    if hazard and not (hazard in ("discard", "destroy") and _in_scratch(call)):
+    is_harmless_here = hazard in ("discard", "destroy") and _is_in_scratch_repository(call)
+    if hazard and not is_harmless_here:
         call.flag(hazard)
-    if command in _REMOTE:
-        addresses = operands[1:3] if command in ("remote", "submodule") else operands[:1]
-        call.reach(filter(network.is_remote, addresses))
+    if command in _REMOTE_COMMANDS:
+        _note_remotes(call, command, operands)
+
     if command == "clone" and operands:
-        name = operands[1] if operands[1:] else os.path.basename(operands[0].rstrip("/")).removesuffix(".git")
-        call.write([os.path.join(name, UNSEEN)])
-        call.session.made.update(map(os.path.normpath, call.session.places(name)))
+        _note_clone(call, operands)
     elif command == "mv":
-        files.transfer(call, start, "mv")
-    elif command == "rm" and not has(options, "--cached -n --dry-run"):
-        call.touch(WRITE_ALL, operands)
-    elif command in ("apply", "am") and not has(options, "--check --stat --numstat --cached --abort --continue"):
-        patch(call, operands)
+        files.transfer(call, after_command, "mv")
+    elif command == "rm" and not options.has("--cached -n --dry-run"):
+        call.affect(WRITE_ALL, operands)
+    elif command in ("apply", "am") and not options.has("--check --stat --numstat --cached --abort --continue"):
+        note_patches(call, operands)
     elif command in ("show", "diff", "blame", "add", "cat-file"):
+        # A file is named by its path, or as in `HEAD:path`.
         call.read(word.rpartition(":")[2] for word in operands if ":" in word or call.exists(word))
-    call.write(values(options, "--output"))
-    if command == "rev-parse" and "--show-toplevel" in options and UNSEEN not in call.session.folders[0]:
-        workspace = Workspace.around(call.session.folders[0])
-        return workspace.root if workspace else UNSEEN
+    call.write(options.values_of("--output"))
+
+    if command == "rev-parse" and "--show-toplevel" in options:
+        return _top_level(call.session.folders[0])
     return UNSEEN
 
 
-def _hazard(call: Call, command: str, options: dict[str, list[str]], operands: list[str]) -> str:
-    force, first = has(options, "-f --force"), "".join(operands[:1])
-    if command == "push" and not has(options, "-n --dry-run"):
-        rewrites = has(options, "--force-with-lease --force-if-includes --mirror --delete -d --prune")
-        if force or rewrites or any(word.startswith(("+", ":")) for word in operands):
-            return "force-push"
-        return "own" * has(options, "--no-verify")
-    if command == "checkout":
-        # A name is taken for a branch first, as Git takes it.
-        is_path = first in (".", ":/") or "*" in first or (call.exists(first) and not _is_branch(call, first))
-        creating = has(options, "-b -B --orphan")
-        paths = operands and not creating and ("--" in options or len(operands) > 1 or is_path)
-        return "discard" * bool(force or (paths and not has(options, "--ours --theirs")))
-    if command == "config":
-        changes = len(operands) > 1 or has(options, "--unset --unset-all")
-        return "own" * (changes and first != "get" and any(word.lower() == "core.hookspath" for word in operands))
-    if command == "update-ref" and first.startswith("refs/depone"):
+def _note_setting(call: Call, command: str, setting: str) -> None:
+    """Note a `-c` setting that takes the pre-push hook away, or follow one that makes the command an alias."""
+    if setting.lower().startswith("core.hookspath") and command == "push":
+        call.flag("own")
+    elif setting.startswith(f"alias.{command}="):
+        meaning = setting.partition("=")[2]
+        if meaning.startswith("!"):  # Git hands such an alias to the shell.
+            call.follow(meaning[1:], call.session)
+        else:
+            call.follow(f"git {meaning}", call.session)
+
+
+def _note_remotes(call: Call, command: str, operands: list[str]) -> None:
+    if command in ("remote", "submodule"):
+        candidates = operands[1:3]  # As in `remote add NAME URL` and `submodule add URL`.
+    else:
+        candidates = operands[:1]
+    call.reach(word for word in candidates if network.is_remote(word))
+
+
+def _note_clone(call: Call, operands: list[str]) -> None:
+    if len(operands) > 1:
+        folder = operands[1]
+    else:
+        folder = os.path.basename(operands[0].rstrip("/")).removesuffix(".git")
+    call.write_into(folder)
+    call.session.note_new_folder(folder)
+
+
+def _top_level(folder: str) -> str:
+    """Return the root of the work tree around a folder, or UNSEEN."""
+    if UNSEEN in folder:
+        return UNSEEN
+    workspace = Workspace.around(folder)
+    if workspace is None:
+        return UNSEEN
+    return workspace.root
+
+
+def _hazard(call: Call, command: str, options: Options, operands: list[str]) -> str:
+    """Return what is wrong with running a Git command, or an empty string."""
+    if command == "push":
+        return _push_hazard(options, operands)
+    if command == "checkout" and _checkout_discards_work(call, options, operands):
+        return "discard"
+    if command == "config" and _changes_hooks_path(options, operands):
+        return "own"
+    if command == "update-ref" and first_word(operands).startswith("refs/depone"):
         return "own"
     if command == "credential":
         return "credential"
+    if _discards_work(command, options, first_word(operands)):
+        return "discard"
+    if _destroys_history(command, options, first_word(operands)):
+        return "destroy"
+    return ""
+
+
+def _push_hazard(options: Options, operands: list[str]) -> str:
+    if options.has("-n --dry-run"):
+        return ""
+    if options.has("-f --force --force-with-lease --force-if-includes --mirror --delete -d --prune"):
+        return "force-push"
+    # `+branch` forces that one branch, and `:branch` deletes it.
+    if any(word.startswith(("+", ":")) for word in operands):
+        return "force-push"
+    if "--no-verify" in options:
+        return "own"
+    return ""
+
+
+def _checkout_discards_work(call: Call, options: Options, operands: list[str]) -> bool:
+    """Return whether `git checkout` overwrites files, rather than changing branch or settling a conflict."""
+    if options.has("-f --force"):
+        return True
+    if not operands or options.has("-b -B --orphan --ours --theirs"):
+        return False
+    if "--" in options or len(operands) > 1:
+        return True
+    name = operands[0]
+    if name in (".", ":/") or "*" in name:
+        return True
+    # A name is taken for a branch first, as Git takes it.
+    return call.exists(name) and not _is_branch(call, name)
+
+
+def _changes_hooks_path(options: Options, operands: list[str]) -> bool:
+    """Return whether `git config` sets or unsets the folder of the hooks."""
+    if first_word(operands) == "get":
+        return False
+    changes_something = len(operands) > 1 or options.has("--unset --unset-all")
+    return changes_something and any(word.lower() == "core.hookspath" for word in operands)
+
+
+def _discards_work(command: str, options: Options, action: str) -> bool:
+    """Return whether a command throws away uncommitted work. `action` is its first operand."""
+    force = options.has("-f --force")
     discards = {
-        "reset": has(options, "--hard"),
-        "restore": has(options, "-W --worktree") or not has(options, "-S --staged"),
-        "switch": force or has(options, "--discard-changes"),
-        "clean": not has(options, "-n --dry-run"),
-        "rm": force and not has(options, "--cached -n --dry-run"),
-        "stash": first in ("drop", "clear"),
-        "worktree": first == "remove" and force,
+        "reset": options.has("--hard"),
+        "restore": options.has("-W --worktree") or not options.has("-S --staged"),
+        "switch": force or options.has("--discard-changes"),
+        "clean": not options.has("-n --dry-run"),
+        "rm": force and not options.has("--cached -n --dry-run"),
+        "stash": action in ("drop", "clear"),
+        "worktree": action == "remove" and force,
         "checkout-index": force,
-        "read-tree": has(options, "--reset") and has(options, "-u"),
+        "read-tree": options.has("--reset") and options.has("-u"),
     }
+    return discards.get(command, False)
+
+
+def _destroys_history(command: str, options: Options, action: str) -> bool:
+    """Return whether a command loses commits for good. `action` is its first operand."""
     destroys = {
-        "branch": has(options, "-D") or (force and has(options, "-d --delete")),
-        "reflog": first in ("expire", "delete"),
-        "gc": any(when in ("now", "all") for when in values(options, "--prune")),
-        "prune": not has(options, "-n --dry-run"),
-        "update-ref": has(options, "-d"),
+        "branch": options.has("-D") or (options.has("-f --force") and options.has("-d --delete")),
+        "reflog": action in ("expire", "delete"),
+        "gc": any(when in ("now", "all") for when in options.values_of("--prune")),
+        "prune": not options.has("-n --dry-run"),
+        "update-ref": options.has("-d"),
         "filter-branch": True,
         "filter-repo": True,
     }
-    return "discard" if discards.get(command) else "destroy" if destroys.get(command) else ""
+    return destroys.get(command, False)
 
 
 def _is_branch(call: Call, name: str) -> bool:
     workspace = Workspace.around(call.session.folders[0].replace(UNSEEN, ""))
-    return bool(workspace and os.path.isfile(os.path.join(workspace.common_dir, "refs", "heads", name)))
+    if workspace is None:
+        return False
+    return os.path.isfile(os.path.join(workspace.common_dir, "refs", "heads", name))
 
 
-def _in_scratch(call: Call) -> bool:
-    """Whether it works on another repository, which lies in the temporary folder."""
-    own = Workspace.around(call.session.origin)
-    return UNSEEN not in "".join(call.session.folders) and all(
-        own and own.relative(place) is None and boundary.is_spare(place, [])
-        for place in map(os.path.realpath, call.session.folders)
-    )
+def _is_in_scratch_repository(call: Call) -> bool:
+    """Return whether a command surely works on another repository than the agent's, in the temporary folder."""
+    workspace = Workspace.around(call.session.first_folder)
+    folders = call.session.folders
+    if workspace is None or any(UNSEEN in folder for folder in folders):
+        return False
+    for folder in folders:
+        place = os.path.realpath(folder)
+        if workspace.relative(place) is not None or not boundary.is_spare(place, []):
+            return False
+    return True

@@ -1,7 +1,8 @@
 """Commands that are refused for what they are: they publish, destroy, show a credential, or are a person's to run."""
 
-from depone.guard.shell.session import Call
+from depone.guard.shell.session import Call, Options
 
+# For each hazard, the words with which its commands begin. Commas part the commands.
 _BY_HAZARD = {
     "publish": "npm publish, npm unpublish, npm deprecate, pnpm publish, yarn publish, yarn npm publish, bun publish, "
     "lerna publish, changeset publish, semantic-release, vsce publish, jsr publish, deno publish, twine upload, "
@@ -17,29 +18,59 @@ _BY_HAZARD = {
     "own": "pip uninstall depone, pip3 uninstall depone, pipx uninstall depone, uv tool uninstall depone, "
     "uv pip uninstall depone",
 }
-_COMMANDS = [(hazard, phrase.split()) for hazard, text in _BY_HAZARD.items() for phrase in text.split(", ")]
 _VALUED = "--filter -F --prefix -C --cwd --dir -w --workspace --registry -R --repo --config --manifest-path --format"
 
 
+def _commands_by_program() -> dict[str, list[tuple[list[str], str]]]:
+    """Return each program's hazardous commands, as their first words and their hazard."""
+    commands: dict[str, list[tuple[list[str], str]]] = {}
+    for hazard, phrases in _BY_HAZARD.items():
+        for phrase in phrases.split(", "):
+            words = phrase.split()
+            commands.setdefault(words[0], []).append((words, hazard))
+    return commands
+
+
+_COMMANDS = _commands_by_program()
+
+
 def note(call: Call) -> None:
-    program = call.program.partition(".")[0]
-    if not any(phrase[0] == program for _, phrase in _COMMANDS):
+    """Flag a command if it is a hazard. For Depone's own commands, also note the file that `--output` writes."""
+    program = call.program.partition(".")[0]  # As in `mkfs.ext4` and `npm.cmd`.
+    if program not in _COMMANDS:
         return
     options, operands = call.split(_VALUED)
-    words = [program, *(word for word in operands if not word.startswith("+"))]
-    if "--help" in options or (words[:3] == ["depone", "allow", "list"]):
-        return
+    # A word such as the one in `cargo +stable` chooses a toolchain.
+    operands = [word for word in operands if not word.startswith("+")]
     if program in ("mvn", "mvnw", "gradle", "gradlew"):  # Each operand is a goal of its own.
-        words = [program, *(word for word in words if word in ("deploy", "publish"))]
-    found = next((hazard for hazard, phrase in _COMMANDS if words[: len(phrase)] == phrase), "")
-    if program in ("docker", "podman") and "--push" in options:
-        found = "publish"
-    elif words[:3] == ["gh", "pr", "review"] and ("--approve" in options or "-a" in options):
-        found = "person"
-    elif words[:2] == ["depone", "init"] and "--remove" in options:
-        found = "own"
-    trial = any(options.get(name, ["false"])[-1] != "false" for name in ("--dry-run", "--snapshot"))
-    if found and not (trial and found == "publish"):
-        call.flag(found)
+        operands = [word for word in operands if word in ("deploy", "publish")]
+    words = [program, *operands]
+    if "--help" in options or words[:3] == ["depone", "allow", "list"]:
+        return
+    hazard = _hazard_of(words, options)
+    only_rehearses = hazard == "publish" and _is_dry_run(options)
+    if hazard and not only_rehearses:
+        call.flag(hazard)
     if program == "depone":
-        call.write(call.split("--output")[0].get("--output", []))
+        depone_options, _ = call.split("--output")
+        call.write(depone_options.values_of("--output"))
+
+
+def _hazard_of(words: list[str], options: Options) -> str:
+    """Return the hazard of a program with these operands and options, or an empty string."""
+    program = words[0]
+    if program in ("docker", "podman") and "--push" in options:
+        return "publish"
+    if words[:3] == ["gh", "pr", "review"] and options.has("--approve -a"):
+        return "person"
+    if words[:2] == ["depone", "init"] and "--remove" in options:
+        return "own"
+    for first_words, hazard in _COMMANDS[program]:
+        if words[: len(first_words)] == first_words:
+            return hazard
+    return ""
+
+
+def _is_dry_run(options: Options) -> bool:
+    # An option's last value counts, and `--dry-run=false` switches it off.
+    return any(name in options and options[name][-1] != "false" for name in ("--dry-run", "--snapshot"))

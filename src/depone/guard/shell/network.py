@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable
 
-from depone.guard.effects import UNSEEN, WIPE
-from depone.guard.shell.session import Call, has, values
+from depone.guard.effects import WIPE
+from depone.guard.shell.session import Call
 
+# These list the options that take a value.
 _CURL_SENDS = "-d -F -H -T -K --data --data-binary --data-urlencode --json --form --header --upload-file --config"
 _CURL_SAVES = "-o -c -D --output --cookie-jar --dump-header"
 _CURL_OTHERS = (
@@ -13,69 +14,99 @@ _CURL_OTHERS = (
     "--connect-timeout --retry --retry-delay --retry-max-time --proxy --url --proto --cacert --cert --key --data-raw "
     "--resolve --max-redirs --output-dir --unix-socket --limit-rate --noproxy"
 )
+_WGET = "-O -o -P -t -T -U -i --output-document --directory-prefix --header --post-file --post-data --tries --timeout"
 _SSH = "-i -p -P -l -o -F -L -R -D -J -b -c -e -E -m -S -w -W"
+_RSYNC = "-e --rsh --exclude --include --filter"
 
 
 def _curl(call: Call) -> None:
+    """Note the hosts that curl reaches, the files that it sends, and those that it saves."""
     options, addresses = call.split(f"{_CURL_SENDS} {_CURL_SAVES} {_CURL_OTHERS}")
-    call.reach([*addresses, *values(options, "--url -x --proxy")])
-    call.read(address[7:] for address in addresses if address.startswith("file://"))
-    call.read(value.partition("@")[2] for value in values(options, _CURL_SENDS))
-    call.read(values(options, "-T --upload-file"))
-    named = [_last(address) for address in addresses if has(options, "-O --remote-name")]
-    folder = "".join(values(options, "--output-dir")[:1])
-    call.write(os.path.join(folder, name) for name in (*values(options, _CURL_SAVES), *named) if name != "-")
+    call.reach(addresses)
+    call.reach(options.values_of("--url -x --proxy"))
+    call.read(address.removeprefix("file://") for address in addresses if address.startswith("file://"))
+    # A value such as `@path` or `field=@path` sends that file.
+    call.read(value.partition("@")[2] for value in options.values_of(_CURL_SENDS))
+    call.read(options.values_of("-T --upload-file"))
+    saved = options.values_of(_CURL_SAVES)
+    if options.has("-O --remote-name"):
+        saved += [_file_name_of(address) for address in addresses]
+    folder = options.first_value("--output-dir")
+    call.write(os.path.join(folder, name) for name in saved if name != "-")
 
 
 def _wget(call: Call) -> None:
-    valued = (
-        "-O -o -P -t -T -U -i --output-document --directory-prefix --header --post-file --post-data --tries --timeout"
-    )
-    options, addresses = call.split(valued)
+    """Note the hosts that wget reaches, the file that it sends, and those that it saves."""
+    options, addresses = call.split(_WGET)
     call.reach(addresses)
-    call.read(values(options, "--post-file"))
-    folder = "".join(values(options, "-P --directory-prefix")[:1])
-    saved = [os.path.join(folder, _last(address)) for address in addresses if "--spider" not in options]
-    call.write(values(options, "-O --output-document") or saved)
+    call.read(options.values_of("--post-file"))
+    if options.has("-O --output-document"):
+        call.write(options.values_of("-O --output-document"))
+    elif "--spider" not in options:
+        folder = options.first_value("-P --directory-prefix")
+        call.write(os.path.join(folder, _file_name_of(address)) for address in addresses)
 
 
-def _last(address: str) -> str:
-    return address.partition("?")[0].rpartition("/")[2] or "index.html"
+def _file_name_of(address: str) -> str:
+    """Return the name under which a download is saved, if none is given."""
+    without_query = address.partition("?")[0]
+    return without_query.rpartition("/")[2] or "index.html"
 
 
 def _connect(call: Call) -> None:
-    options, operands = call.split(_SSH, stop=True)
-    call.reach(operands[:1] if call.program.startswith(("ssh", "sftp")) or "-l" not in options else [])
+    """Note the host of a program such as ssh or nc, which is its first operand."""
+    options, operands = call.split(_SSH, stop_at_operand=True)
+    # To ssh, `-l` gives the user's name. To the others, it means to listen.
+    only_listens = "-l" in options and not call.program.startswith(("ssh", "sftp"))
+    if not only_listens:
+        call.reach(operands[:1])
 
 
 def _copy(call: Call) -> None:
-    options, operands = call.split(_SSH if call.program == "scp" else "-e --rsh --exclude --include --filter")
-    remote = [word for word in operands if is_remote(word)]
-    call.reach(remote)
-    call.read(word for word in operands[:-1] if word not in remote)
-    if operands[1:] and (target := operands[-1]) not in remote and not has(options, "-n --dry-run"):
-        call.touch(WIPE, [target] * any(name.startswith("--delete") for name in options))
-        is_folder = target.endswith("/") or call.session.is_folder(call.session.places(target)[0])
-        for source in operands[:-1]:
-            inner = UNSEEN if source.endswith("/") else os.path.basename(source)
-            call.write([os.path.join(target, inner) if is_folder else target])
+    """Note the hosts that scp or rsync reaches, and the local files that it reads and writes."""
+    valued = _SSH if call.program == "scp" else _RSYNC
+    options, operands = call.split(valued)
+    call.reach(word for word in operands if is_remote(word))
+    if len(operands) < 2:
+        return
+    sources = operands[:-1]
+    target = operands[-1]
+    call.read(source for source in sources if not is_remote(source))
+    if is_remote(target) or options.has("-n --dry-run"):
+        return
+    if any(name.startswith("--delete") for name in options):
+        call.affect(WIPE, [target])
+    target_is_folder = call.names_folder(target)
+    for source in sources:
+        if not target_is_folder:
+            call.write([target])
+        elif source.endswith("/"):  # This copies what the folder holds, and not the folder.
+            call.write_into(target)
+        else:
+            call.write([os.path.join(target, os.path.basename(source))])
 
 
 def is_remote(word: str) -> bool:
-    """A URL, or `host:path`. A single letter before the colon is a drive."""
-    return "://" in word or word.partition("/")[0].find(":") > 1
+    """Return whether a word is a URL, or `host:path`. A single letter before the colon is a drive."""
+    if "://" in word:
+        return True
+    first_segment = word.partition("/")[0]
+    return first_segment.find(":") > 1
 
 
-def addresses_in(call: Call) -> None:
-    """A program that installs or fetches. The hosts that it uses without being told are its own matter."""
-    call.reach(word.rpartition("=")[2] for word in call.words[1:] if "://" in word and " " not in word)
+def _fetch(call: Call) -> None:
+    """Note the URLs given to a program that installs or fetches. The hosts that it uses unasked are its own matter."""
+    for word in call.words[1:]:
+        if "://" in word and " " not in word:
+            call.reach([word.rpartition("=")[2]])
 
 
+# Each program, with the function that notes its effects.
 PROGRAMS: dict[str, Callable[[Call], None]] = {
     "curl": _curl,
     "wget": _wget,
     **dict.fromkeys(("ssh", "sftp", "ftp", "telnet", "nc", "ncat", "netcat"), _connect),
     **dict.fromkeys(("scp", "rsync"), _copy),
-    **dict.fromkeys(("pip", "pip3", "uv", "npm", "pnpm", "yarn", "http", "https", "aria2c"), addresses_in),
-    **dict.fromkeys(("invoke-webrequest", "invoke-restmethod", "iwr", "irm"), addresses_in),
+    **dict.fromkeys(("pip", "pip3", "uv", "npm", "pnpm", "yarn", "http", "https", "aria2c"), _fetch),
+    **dict.fromkeys(("invoke-webrequest", "invoke-restmethod", "iwr", "irm"), _fetch),
 }

@@ -1,4 +1,7 @@
-"""Looks through the programs that only start another, and sends each command to what knows its effects."""
+"""Looks through the programs that only start another, and sends each command to what knows its effects.
+
+A function here that returns text returns what the command prints, with UNSEEN for what the line does not show.
+"""
 
 import os
 from collections.abc import Callable
@@ -6,11 +9,12 @@ from collections.abc import Callable
 from depone.guard import boundary, patches
 from depone.guard.effects import UNSEEN, WIPE, WRITE, Unreadable
 from depone.guard.shell import files, gitcommands, hazards, network
-from depone.guard.shell.session import Call, Session, has, values
-from depone.guard.shell.words import escapes
+from depone.guard.shell.session import Call, Session, first_word
+from depone.guard.shell.words import expand_escapes
 
 # Begins an input that is a file, whose path follows.
 FROM_FILE = UNSEEN + "<"
+# Programs that only start another.
 # Each with its options that take a value, and the number of operands before the command.
 _WRAPPERS = {
     **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "unbuffer", "chronic", "coproc"), ("", 0)),
@@ -31,6 +35,7 @@ _WRAPPERS = {
     **dict.fromkeys(("npx", "bunx", "pnpx"), ("-p --package", 0)),
     "uvx": ("--from --with -p --python", 0),
 }
+# Package managers, which start another program after `run`, `exec` or `dlx`.
 _RUNNERS = {
     "uv",
     "poetry",
@@ -50,77 +55,130 @@ _RUNNER_OPTIONS = (
     "--with --from --spec --python -p -n --name --group --extra --project --directory --package --env-file"
 )
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su", "script", "flock", "pwsh", "powershell"}
+_FIND_FILTERS = ("-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-mtime", "-mmin", "-size", "-newer")
 _MOST_DEPTH = 50
 
 
 def run(call: Call) -> str:
-    """Notes the command's effects, and gives what it prints."""
+    """Note a command's effects, and return what it prints. Raises Unreadable if it is nested too deeply."""
     program = call.program
     if call.depth > _MOST_DEPTH:
         raise Unreadable("This command is nested too deeply.")
     if program in _WRAPPERS:
         return _wrapper(call)
-    if program in _RUNNERS and (words := call.split(_RUNNER_OPTIONS, stop=True)[1]):
-        if words[0] in ("exec", "dlx") or (words[0] == "run" and program not in ("npm", "pnpm", "yarn")):
-            return _inner(call, call.split(_RUNNER_OPTIONS, len(call.words) - len(words) + 1, stop=True)[1])
-    if program.rstrip("0123456789.") in ("python", "py") and "-m" in call.words[1:5]:
-        return _inner(call, call.words[call.words.index("-m") + 1 :])
+    started_words = _command_started_by(call)
+    if started_words is not None:
+        return _run_inner(call, started_words)
     if program in _SHELLS:
         return _shell(call)
     if program in _SPECIAL:
         return _SPECIAL[program](call)
     if program == "git":
-        return gitcommands.run(call, _patch)
+        return gitcommands.run(call, _note_patches)
     hazards.note(call)
-    (files.PROGRAMS.get(program) or network.PROGRAMS.get(program) or files.unknown)(call)
-    fed = program == "tee" or (program == "cat" and len(call.words) == 1)
-    return call.stdin if fed else FROM_FILE + call.session.places(call.words[-1])[0] if program == "cat" else UNSEEN
+    if program in files.PROGRAMS:
+        files.PROGRAMS[program](call)
+    elif program in network.PROGRAMS:
+        network.PROGRAMS[program](call)
+    else:
+        files.note_unknown_program(call)
+    return _output_of(call)
 
 
-def _inner(call: Call, words: list[str], session: Session | None = None) -> str:
-    return run(Call(words, session or call.session, call.stdin, call.follow, call.depth + 1)) if words else UNSEEN
+def _command_started_by(call: Call) -> list[str] | None:
+    """Return the words of the command that `uv run`, `python -m` or their like starts. None means another command."""
+    if call.program in _RUNNERS:
+        words = call.operands(_RUNNER_OPTIONS, stop_at_operand=True)
+        action = first_word(words)
+        # To these three, `run` names a script in package.json, and no program.
+        runs_a_program = action == "run" and call.program not in ("npm", "pnpm", "yarn")
+        if runs_a_program or action in ("exec", "dlx"):
+            after_action = len(call.words) - len(words) + 1
+            return call.operands(_RUNNER_OPTIONS, after_action, stop_at_operand=True)
+    is_python = call.program.rstrip("0123456789.") in ("python", "py")
+    if is_python and "-m" in call.words[1:5]:
+        return call.words[call.words.index("-m") + 1 :]
+    return None
+
+
+def _output_of(call: Call) -> str:
+    """Return what an ordinary program prints. That is known only where it passes its input or a file on."""
+    if call.program == "tee":
+        return call.stdin
+    if call.program != "cat":
+        return UNSEEN
+    if len(call.words) == 1:
+        return call.stdin
+    return FROM_FILE + call.session.likeliest_place(call.words[-1])
+
+
+def _run_inner(call: Call, words: list[str], session: Session | None = None) -> str:
+    """Run a command that `call` starts, with the same input. It has the same session too, unless one is given."""
+    if not words:
+        return UNSEEN
+    return run(Call(words, session or call.session, call.stdin, call.follow, call.depth + 1))
 
 
 def _wrapper(call: Call) -> str:
-    valued, skipped = _WRAPPERS[call.program]
-    (options, words), session = call.split(valued, stop=True), call.session.child()
-    if call.program == "command" and has(options, "-v -V"):
-        return UNSEEN
-    for folder in values(options, "-C --chdir" if call.program == "env" else "-D --chdir"):
+    """Run the command behind a program such as `env` or `sudo`, in the folder and with the variables that it sets."""
+    valued, own_operands = _WRAPPERS[call.program]
+    options, operands = call.split(valued, stop_at_operand=True)
+    if call.program == "command" and options.has("-v -V"):
+        return UNSEEN  # This only looks the command up.
+    session = call.session.subshell()
+    folder_options = "-C --chdir" if call.program == "env" else "-D --chdir"
+    for folder in options.values_of(folder_options):
         session.enter(folder)
-    words = [*" ".join(values(options, "-S --split-string")).split(), *words[skipped:]]
+    words = " ".join(options.values_of("-S --split-string")).split()
+    words += operands[own_operands:]
     while words and "=" in words[0]:
-        name, _, session.variables[name] = words.pop(0).partition("=")
+        assignment = words.pop(0)
+        name, _, value = assignment.partition("=")
+        session.variables[name] = value
     if words and call.program in ("npx", "bunx", "pnpx", "uvx") and not words[0].startswith("@"):
-        words[0] = words[0].partition("@")[0]
-    return _inner(call, words, session)
+        words[0] = words[0].partition("@")[0]  # Drop the version from `package@3`.
+    return _run_inner(call, words, session)
 
 
 def _shell(call: Call) -> str:
-    words = ["-c" if word.lower() in ("-command", "--command") else word for word in call.words]
-    at = next((at for at, word in enumerate(words) if word[:1] == "-" and word[1:2] != "-" and "c" in word), None)
-    session = call.session.child()
-    if at is not None:
-        rest = [word for word in words[at + 1 :] if word[:1] != "-"] or [""]
-        session.variables |= {str(number): word for number, word in enumerate(rest[1:])} | {"@": " ".join(rest[2:])}
-        return call.follow(rest[0], session)
-    options, operands = call.split("-o -O", stop=True)
-    if call.program == "flock":
-        return _inner(call, operands[1:])
+    """Follow what a shell runs: the line after `-c`, a script, or its input."""
+    session = call.session.subshell()
+    after_option = _words_after_command_option(call.words)
+    if after_option is not None:
+        session.set_positional(after_option[1:])
+        return call.follow(first_word(after_option), session)
+    options, operands = call.split("-o -O", stop_at_operand=True)
+    if call.program == "flock":  # Without `-c`, it takes a lock file and then a command.
+        return _run_inner(call, operands[1:])
     if operands and operands[0] not in ("-", "/dev/stdin") and "-s" not in options:
         return _script(call, operands[0], session)
-    fed = call.stdin
-    return _script(call, fed[len(FROM_FILE) :], session) if fed.startswith(FROM_FILE) else call.follow(fed, session)
+    if call.stdin.startswith(FROM_FILE):
+        return _script(call, call.stdin.removeprefix(FROM_FILE), session)
+    return call.follow(call.stdin, session)
+
+
+def _words_after_command_option(words: list[str]) -> list[str] | None:
+    """Return the words after a shell's `-c`, `-lc` or `-Command`, other than options. None means that it has none."""
+    for position, word in enumerate(words):
+        is_short_options = word.startswith("-") and not word.startswith("--")
+        if word.lower() in ("-command", "--command") or (is_short_options and "c" in word):
+            return [later for later in words[position + 1 :] if not later.startswith("-")]
+    return None
 
 
 def _script(call: Call, path: str, session: Session) -> str:
-    """A script that this very line wrote is followed. Any other is left to the tree comparison."""
+    """Follow a script that this very line wrote. Any other is left to the comparison of trees."""
     call.read([path])
-    return call.follow(session.texts.pop(os.path.normpath(session.places(path)[0]), ""), session) + UNSEEN
+    place = os.path.normpath(session.likeliest_place(path))
+    # The text is taken out, so that a script that runs itself is followed only once.
+    text = session.texts.pop(place, "")
+    return call.follow(text, session) + UNSEEN
 
 
 def _source(call: Call) -> str:
-    return _script(call, call.words[1], call.session) if call.words[1:] else ""
+    if len(call.words) == 1:
+        return ""
+    return _script(call, call.words[1], call.session)
 
 
 def _eval(call: Call) -> str:
@@ -128,84 +186,158 @@ def _eval(call: Call) -> str:
 
 
 def _watch(call: Call) -> str:
-    return call.follow(" ".join(call.split("-n --interval", stop=True)[1]), call.session.child())
+    words = call.operands("-n --interval", stop_at_operand=True)
+    return call.follow(" ".join(words), call.session.subshell())
 
 
 def _trap(call: Call) -> str:
-    return call.follow("".join(call.split()[1][:1]), call.session.child())
+    return call.follow(first_word(call.operands()), call.session.subshell())
+
+
+def _pwd(call: Call) -> str:
+    return call.session.folders[0]
 
 
 def _echo(call: Call) -> str:
-    flags = [word for word in call.words[1:2] if word in ("-n", "-e", "-ne", "-en", "-E")]
-    text = " ".join(call.words[1 + len(flags) :])
-    return (escapes(text) if "e" in "".join(flags) else text) + "\n"
+    words = call.words[1:]
+    flags = ""
+    if first_word(words) in ("-n", "-e", "-ne", "-en", "-E"):
+        flags = words.pop(0)
+    text = " ".join(words)
+    if "e" in flags:
+        text = expand_escapes(text)
+    return text + "\n"
 
 
 def _printf(call: Call) -> str:
-    form, *given = call.words[1:] or [""]
-    form = escapes(form)
-    return "".join(form.replace("%s", word) for word in given) if form.count("%") == 1 else form + UNSEEN * bool(given)
+    """Return what printf prints. Only a format with a single `%s` is filled in."""
+    template = expand_escapes(first_word(call.words[1:]))
+    arguments = call.words[2:]
+    if template.count("%") == 1:
+        return "".join(template.replace("%s", argument) for argument in arguments)
+    if arguments:
+        return template + UNSEEN
+    return template
 
 
 def _mktemp(call: Call) -> str:
-    options, names = call.split("-p")
-    folder = [*values(options, "-p --tmpdir"), "." * bool(names and "-t" not in options)][0]
-    place = os.path.join(call.session.places(folder or boundary.temporary_folders()[0])[0], *names[:1] or ["tmp.new"])
-    call.session.made.update([os.path.normpath(place)] * has(options, "-d --directory"))
+    """Return a path that stands for the one that mktemp makes up. It lies in the same folder."""
+    options, templates = call.split("-p")
+    folder = ""
+    if options.has("-p --tmpdir"):
+        folder = options.first_value("-p --tmpdir")
+    elif templates and "-t" not in options:
+        folder = "."
+    if not folder:
+        folder = boundary.temporary_folders()[0]
+    name = templates[0] if templates else "tmp.new"
+    place = os.path.join(call.session.likeliest_place(folder), name)
+    if options.has("-d --directory"):
+        call.session.made_folders.add(os.path.normpath(place))
     return place
 
 
 def _xargs(call: Call) -> str:
-    options, words = call.split("-I -n -P -L -d -s -a -E --max-args --max-procs --delimiter", stop=True)
-    given = [UNSEEN] if UNSEEN in call.stdin else call.stdin.split()
-    for mark in values(options, "-I")[:1]:
-        return "".join(_inner(call, [word.replace(mark, one) for word in words]) for one in given)
-    return _inner(call, [*words, *given] if words else [])
+    """Run the command of xargs on the words of its input: once on all, or with `-I` once on each."""
+    options, words = call.split("-I -n -P -L -d -s -a -E --max-args --max-procs --delimiter", stop_at_operand=True)
+    if UNSEEN in call.stdin:
+        items = [UNSEEN]
+    else:
+        items = call.stdin.split()
+    if "-I" in options:
+        placeholder = options.first_value("-I")
+        outputs = []
+        for item in items:
+            outputs.append(_run_inner(call, [word.replace(placeholder, item) for word in words]))
+        return "".join(outputs)
+    if not words:
+        return UNSEEN
+    return _run_inner(call, words + items)
 
 
 def _find(call: Call) -> str:
-    """With a filter it names files that the line does not show. Without one it names all."""
+    """Note what find deletes, and run what it executes."""
     words = [word for word in call.words[1:] if word not in ("-H", "-L", "-P")]
-    roots = words[: next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))] or ["."]
-    filters = ("-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-mtime", "-mmin", "-size", "-newer")
-    some = any(word in filters for word in words)
-    found = [os.path.join(root, UNSEEN) if some else root for root in roots]
-    call.touch(WRITE if some else WIPE, found if "-delete" in words else [])
-    for at in (at for at, word in enumerate(words) if word in ("-exec", "-execdir", "-ok")):
-        end = next((end for end in range(at, len(words)) if words[end] in (";", "+")), len(words))
-        command = words[at + 1 : end]
-        command[1:1] = ["-r"] * (command[:1] == ["rm"])
-        for path in found:
-            _inner(call, [word.replace("{}", path) for word in command])
+    roots = _find_roots(words)
+    if any(word in _FIND_FILTERS for word in words):
+        # With a filter, it finds files that the line does not show.
+        found = [os.path.join(root, UNSEEN) for root in roots]
+        deletion = WRITE
+    else:
+        found = roots
+        deletion = WIPE
+    if "-delete" in words:
+        call.affect(deletion, found)
+    for position, word in enumerate(words):
+        if word in ("-exec", "-execdir", "-ok"):
+            command = _find_command(words, position + 1)
+            for path in found:
+                _run_inner(call, [part.replace("{}", path) for part in command])
     return UNSEEN
 
 
-def _patch(call: Call, sources: list[str], strip: int | None = None) -> None:
-    fed = call.stdin
-    texts = [call.text_of(source) for source in sources if source != "-"]
-    texts = texts or [call.text_of(fed[len(FROM_FILE) :]) if fed.startswith(FROM_FILE) else fed]
-    call.write(path for text in texts for path in patches.paths_in(text, strip))
+def _find_roots(words: list[str]) -> list[str]:
+    """Return the folders that find searches, which come before its expression."""
+    roots = []
+    for word in words:
+        if not word or word.startswith(("-", "(", "!")):
+            break
+        roots.append(word)
+    return roots or ["."]
 
 
-def _patch_program(call: Call) -> str:
+def _find_command(words: list[str], start: int) -> list[str]:
+    """Return the command of an `-exec`, whose words begin at `start`."""
+    end = start
+    while end < len(words) and words[end] not in (";", "+"):
+        end += 1
+    command = words[start:end]
+    if first_word(command) == "rm":
+        command.insert(1, "-r")  # A root stands for all below it, and find would run `rm` on each of those.
+    return command
+
+
+def _note_patches(call: Call, patch_files: list[str], strip: int | None = None) -> None:
+    """Note a write to each file that some patches touch. Without any `patch_files`, the patch is the input."""
+    texts = [call.text_of(file) for file in patch_files if file != "-"]
+    if not texts:
+        texts = [_input_text(call)]
+    for text in texts:
+        call.write(patches.paths_in(text, strip))
+
+
+def _input_text(call: Call) -> str:
+    if call.stdin.startswith(FROM_FILE):
+        return call.text_of(call.stdin.removeprefix(FROM_FILE))
+    return call.stdin
+
+
+def _patch(call: Call) -> str:
+    """Note the files that the program `patch` writes: the one that it is given, or else those in the patch."""
     options, operands = call.split("-p -i -d -o --strip --input --directory --output")
-    call.session = call.session.child()
-    for folder in values(options, "-d --directory"):
+    call.session = call.session.subshell()  # `-d` changes the folder for this command alone.
+    for folder in options.values_of("-d --directory"):
         call.session.enter(folder)
-    depths = [int(depth) for depth in values(options, "-p --strip") if depth.isdecimal()]
-    if "--dry-run" not in options:
-        call.write([*operands[:1], *values(options, "-o --output")])
-        if not operands:
-            _patch(call, values(options, "-i --input"), *depths[:1])
+    depths = [int(depth) for depth in options.values_of("-p --strip") if depth.isdecimal()]
+    if "--dry-run" in options:
+        return UNSEEN
+    call.write(operands[:1])
+    call.write(options.values_of("-o --output"))
+    if not operands:
+        strip = depths[0] if depths else None
+        _note_patches(call, options.values_of("-i --input"), strip)
     return UNSEEN
 
 
 def _apply_patch(call: Call) -> str:
-    call.stdin = call.words[1] if call.words[1:] else call.stdin
-    _patch(call, [])
+    """Note the files that an agent's `apply_patch` writes. The patch is its argument, or else its input."""
+    if len(call.words) > 1:
+        call.stdin = call.words[1]
+    _note_patches(call, [])
     return UNSEEN
 
 
+# Programs that run other commands, or whose output or input matters.
 _SPECIAL: dict[str, Callable[[Call], str]] = {
     "source": _source,
     ".": _source,
@@ -214,11 +346,11 @@ _SPECIAL: dict[str, Callable[[Call], str]] = {
     "trap": _trap,
     "echo": _echo,
     "printf": _printf,
-    "pwd": lambda call: call.session.folders[0],
+    "pwd": _pwd,
     "mktemp": _mktemp,
     "xargs": _xargs,
     "find": _find,
-    "patch": _patch_program,
+    "patch": _patch,
     "apply_patch": _apply_patch,
     "applypatch": _apply_patch,
 }

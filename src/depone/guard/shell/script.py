@@ -13,9 +13,16 @@ from depone.guard.shell.words import Expander
 
 _MOST_STEPS = 20_000
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_SUBSHELLS = ("subshell", "command_substitution", "process_substitution", "function_definition")
+# An escaped character, which starts nothing; or a command in backticks; or one in `$(…)`.
+_HEREDOC_SUBSTITUTION = r"\\.|`([^`]*)`|\$\(((?:[^()]|\([^()]*+\))*+)\)"
 
 
 def of_line(line: str, cwd: str, *, strict: bool = True) -> list[Effect]:
+    """Return the effects of a command line.
+
+    Raises Unreadable if it is too large or too deep to follow, or if it is `strict` and cannot be parsed.
+    """
     session = Session(cwd)
     try:
         _Walker(strict).follow(line, session)
@@ -25,155 +32,269 @@ def of_line(line: str, cwd: str, *, strict: bool = True) -> list[Effect]:
 
 
 def of_words(words: list[str], cwd: str) -> list[Effect]:
-    return of_line(" ".join("'" + word.replace("'", "'\\''") + "'" for word in words), cwd)
+    """Return the effects of a command whose words no shell expands."""
+    return of_line(" ".join(_quoted(word) for word in words), cwd)
 
 
 def of_powershell(line: str, cwd: str) -> list[Effect]:
-    """Its simple commands read like a POSIX shell's. The rest is left to the tree comparison."""
+    """Return the effects of PowerShell's simple commands, which read like a POSIX shell's.
+
+    The rest is left to the comparison of trees.
+    """
     return of_line(line.replace("\\", "/"), cwd, strict=False)
 
 
+def _quoted(word: str) -> str:
+    return "'" + word.replace("'", "'\\''") + "'"
+
+
+class _Streams:
+    """Where a command's input comes from and its output goes, once its redirections are made."""
+
+    def __init__(self, stdin: str) -> None:
+        self.stdin = stdin
+        self.output_files: list[str] = []
+        # The grammar takes the arguments that stand behind a redirection for a part of it.
+        self.trailing_arguments: list[Node] = []
+
+
 class _Walker:
-    """Each step gives what it prints, as far as that is shown."""
+    """Walks a syntax tree, and notes effects in the session. Each step returns what it prints, as far as is shown."""
 
     def __init__(self, strict: bool) -> None:
-        self._strict, self._steps = strict, 0
+        self._strict = strict
+        self._steps = 0
         self._functions: dict[str, Node] = {}
 
     def follow(self, line: str, session: Session) -> str:
+        """Parse a command line and run through it."""
+        # A variable that is never set expands to UNSEEN again.
         root = parse(line.replace(UNSEEN, "${_unseen}"))
         if self._strict and in_doubt(root):
             raise Unreadable("This command could not be parsed. Write it as simpler ones, each on a line of its own.")
         return self._run(root, session, [], UNSEEN)
 
-    def _run(self, node: Node, session: Session, redirects: list[Node], stdin: str) -> str:
-        """The grammar hangs redirections on a whole list or pipeline. They belong to its last command."""
+    def _run(self, node: Node, session: Session, outer_redirects: list[Node], stdin: str) -> str:
+        """Run any node.
+
+        The grammar hangs redirections on a whole list or pipeline. They belong to its last command, and are handed
+        down to that as `outer_redirects`.
+        """
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise Unreadable(f"This command has more than {_MOST_STEPS:,} steps.")
-        kind, children = node.type, [child for child in node.named_children if child.type != "comment"]
-        own = [child for child in children if child.type in _REDIRECTS]
-        if kind == "redirected_statement" and (body := node.child_by_field_name("body")):
-            return self._after_heredocs(own, session, self._run(body, session, [*own, *redirects], stdin))
-        if kind == "list":
-            said = self._run(children[0], session, [], stdin)
-            return said + "".join(self._run(child, session, redirects, stdin) for child in children[1:])
-        if kind == "pipeline":
-            for child in children:
-                stdin = self._run(child, session.child(), redirects if child == children[-1] else [], stdin)
-            return stdin
-        if kind == "negated_command":
-            return self._run(children[0], session, redirects, stdin)
-        stdin, outputs, more = self._redirect([*own, *redirects], session, stdin)
-        rest = [child for child in children if child not in own]
-        said = (
-            self._command(node, session, more, stdin) if kind == "command" else self._other(node, rest, session, stdin)
-        )
-        for place in outputs:
-            session.texts[place] = session.texts.get(place, "") + said
-        return "" if outputs else said
+        children = [child for child in node.named_children if child.type != "comment"]
+        own_redirects = [child for child in children if child.type in _REDIRECTS]
+        redirects = own_redirects + outer_redirects
 
-    def _other(self, node: Node, children: list[Node], session: Session, stdin: str) -> str:
-        kind = node.type
-        if kind == "variable_assignment":
-            value = node.child_by_field_name("value")
-            session.variables[text_of(children[0])] = self._expander(session).text(value) if value else ""
+        if node.type == "redirected_statement":
+            body = node.child_by_field_name("body")
+            if body is not None:
+                output = self._run(body, session, redirects, stdin)
+                return self._run_rest_of_heredoc_line(own_redirects, session, output)
+        if node.type == "list":
+            outputs = [self._run(children[0], session, [], stdin)]
+            for child in children[1:]:
+                outputs.append(self._run(child, session, outer_redirects, stdin))
+            return "".join(outputs)
+        if node.type == "pipeline":
+            return self._run_pipeline(children, session, outer_redirects, stdin)
+        if node.type == "negated_command":
+            return self._run(children[0], session, outer_redirects, stdin)
+
+        streams = self._redirect(redirects, session, stdin)
+        if node.type == "command":
+            output = self._run_command(node, session, streams)
+        else:
+            parts = [child for child in children if child.type not in _REDIRECTS]
+            output = self._run_construct(node, parts, session, streams.stdin)
+        if not streams.output_files:
+            return output
+        for place in streams.output_files:
+            session.texts[place] = session.texts.get(place, "") + output
+        return ""
+
+    def _run_pipeline(self, commands: list[Node], session: Session, redirects: list[Node], stdin: str) -> str:
+        """Run each command in a subshell, and feed it what the one before prints."""
+        piped = stdin
+        for command in commands:
+            if command == commands[-1]:
+                piped = self._run(command, session.subshell(), redirects, piped)
+            else:
+                piped = self._run(command, session.subshell(), [], piped)
+        return piped
+
+    def _run_construct(self, node: Node, parts: list[Node], session: Session, stdin: str) -> str:
+        """Run an assignment, a loop, a function's definition or any other node. Every branch is taken to run."""
+        if node.type == "variable_assignment":
+            value_node = node.child_by_field_name("value")
+            value = ""
+            if value_node is not None:
+                value = self._expander(session).text(value_node)
+            session.variables[text_of(parts[0])] = value
             return ""
-        if kind == "for_statement":
+        if node.type == "for_statement":
             words = self._expander(session).words(node.children_by_field_name("value"))
             for word in words or [UNSEEN]:
-                session.variables[text_of(children[0])] = word
-                self._run(children[-1], session, [], stdin)
+                session.variables[text_of(parts[0])] = word
+                self._run(parts[-1], session, [], stdin)
             return UNSEEN
-        if kind == "function_definition":
-            self._functions[text_of(children[0])] = children[-1]
-        if kind in ("subshell", "command_substitution", "process_substitution", "function_definition"):
-            session = session.child()
-        return "".join(self._run(child, session, [], stdin) for child in children) if children else UNSEEN
+        if node.type == "function_definition":
+            # The body is also followed at once, in case it is called in a way that the line does not show.
+            self._functions[text_of(parts[0])] = parts[-1]
+        if node.type in _SUBSHELLS:
+            session = session.subshell()
+        if not parts:
+            return UNSEEN
+        return "".join(self._run(part, session, [], stdin) for part in parts)
 
-    def _command(self, node: Node, session: Session, more: list[Node], stdin: str) -> str:
-        parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument"), *more]
-        words = self._expander(session).words(sorted(parts, key=lambda part: part.start_byte))
-        words = words[next((at for at, word in enumerate(words) if word), len(words)) :]
+    def _run_command(self, node: Node, session: Session, streams: _Streams) -> str:
+        """Run a simple command, with the assignments before it."""
+        words = self._command_words(node, session, streams.trailing_arguments)
         assignments = [child for child in node.named_children if child.type == "variable_assignment"]
-        session = session.child() if assignments and words else session
+        if assignments and words:
+            session = session.subshell()  # The variables are set for this command alone.
         for assignment in assignments:
-            self._run(assignment, session, [], stdin)
+            self._run(assignment, session, [], streams.stdin)
         if not words:
             return ""
-        if body := self._functions.pop(words[0], None):
-            inner = session.child()
-            inner.variables |= {str(at): word for at, word in enumerate(words)} | {"@": " ".join(words[1:])}
-            self._run(body, inner, [], stdin)
-            self._functions[words[0]] = body
+        if words[0] in self._functions:
+            self._run_function(words, session, streams.stdin)
         if words[0] in ("cd", "pushd", "popd"):
-            target = next((w for w in words[1:] if w == "-" or w[:1] != "-"), "~" if words[0] == "cd" else "-")
-            named = {"-": session.variables.get("OLDPWD", UNSEEN), "~": session.variables["HOME"]}
-            session.enter(named.get(target, target), certain=_is_needed(node))
+            session.enter(_folder_entered(words, session), certain=_rest_depends_on(node))
             return ""
-        return programs.run(Call(words, session, stdin, self.follow))
+        return programs.run(Call(words, session, streams.stdin, self.follow))
 
-    def _redirect(self, redirects: list[Node], session: Session, stdin: str) -> tuple[str, list[str], list[Node]]:
-        """The input, the files that get the output, and the arguments that stand behind a redirection."""
-        outputs: list[str] = []
-        more: list[Node] = []
+    def _command_words(self, node: Node, session: Session, trailing_arguments: list[Node]) -> list[str]:
+        """Return a command's expanded words, from the first that is not empty."""
+        parts = node.children_by_field_name("name") + node.children_by_field_name("argument") + trailing_arguments
+        parts.sort(key=lambda part: part.start_byte)
+        words = self._expander(session).words(parts)
+        for position, word in enumerate(words):
+            if word:
+                return words[position:]
+        return []
+
+    def _run_function(self, words: list[str], session: Session, stdin: str) -> None:
+        # The function is unknown while it runs, so that one that calls itself is followed only once.
+        body = self._functions.pop(words[0])
+        inner = session.subshell()
+        inner.set_positional(words)
+        self._run(body, inner, [], stdin)
+        self._functions[words[0]] = body
+
+    def _redirect(self, redirects: list[Node], session: Session, stdin: str) -> _Streams:
+        """Note the effects of a command's redirections, and return its streams."""
+        streams = _Streams(stdin)
+        # The grammar puts the redirections that follow a here-document inside it.
+        all_redirects = list(redirects)
+        for redirect in redirects:
+            all_redirects += redirect.children_by_field_name("redirect")
         expander = self._expander(session)
-        inner = [child for node in redirects for child in node.children_by_field_name("redirect")]
-        for node in (*redirects, *inner):
-            if node.type == "heredoc_redirect":
-                stdin = self._heredoc(node, session)
-                more += node.children_by_field_name("argument")
-            elif node.type == "herestring_redirect":
-                stdin = expander.text(node.named_children[-1])
-            elif targets := node.children_by_field_name("destination"):
-                operator = next(child.type for child in node.children if not child.is_named)
-                more += targets[1:]
-                for word in expander.words(targets[:1]):
-                    if word.startswith(("/dev/tcp/", "/dev/udp/")):
-                        session.effects.append(Effect(NETWORK, word.split("/")[3].lower()))
-                    elif word and not (operator.endswith("&") and word.rstrip("-").isdigit()):
-                        places = session.places(word)
-                        session.effects += [Effect(READ if operator == "<" else WRITE, place) for place in places]
-                        if operator == "<":
-                            stdin = programs.FROM_FILE + places[0]
-                        elif not text_of(node).startswith("2"):
-                            outputs.append(os.path.normpath(places[0]))
-        return stdin, outputs, more
+        for redirect in all_redirects:
+            if redirect.type == "heredoc_redirect":
+                streams.stdin = self._heredoc_text(redirect, session)
+                streams.trailing_arguments += redirect.children_by_field_name("argument")
+            elif redirect.type == "herestring_redirect":
+                streams.stdin = expander.text(redirect.named_children[-1])
+            else:
+                destinations = redirect.children_by_field_name("destination")
+                streams.trailing_arguments += destinations[1:]
+                for word in expander.words(destinations[:1]):
+                    _redirect_to(word, redirect, session, streams)
+        return streams
 
-    def _heredoc(self, node: Node, session: Session) -> str:
-        """Its text is data, unless a shell reads it. Only substitutions in an unquoted one run in any case."""
-        start, body = (next((c for c in node.children if c.type == f"heredoc_{k}"), None) for k in ("start", "body"))
-        if body is None or start is None:
+    def _heredoc_text(self, node: Node, session: Session) -> str:
+        """Return a here-document's text, which is data unless a shell reads it. Follow the substitutions in it."""
+        delimiter = _child_of_type(node, "heredoc_start")
+        body = _child_of_type(node, "heredoc_body")
+        if delimiter is None or body is None:
             return ""
-        if any(mark in text_of(start) for mark in "'\"\\"):
-            return text_of(body)
+        if any(quote in text_of(delimiter) for quote in "'\"\\"):
+            return text_of(body)  # With a quoted delimiter, nothing in the text is expanded.
         # The grammar overlooks backticks here, and a substitution on an indented line.
-        for match in re.finditer(r"\\.|`([^`]*)`|\$\(((?:[^()]|\([^()]*+\))*+)\)", text_of(body), re.S):
-            if line := match[1] or match[2]:
-                self._run(parse(line), session.child(), [], UNSEEN)
-        return self._expander(session).spliced(body)
+        for match in re.finditer(_HEREDOC_SUBSTITUTION, text_of(body), re.S):
+            line = match[1] or match[2]
+            if line:
+                self._run(parse(line), session.subshell(), [], UNSEEN)
+        return self._expander(session).quoted_text(body)
 
-    def _after_heredocs(self, redirects: list[Node], session: Session, said: str) -> str:
-        """The grammar puts the rest of a here-document's line inside the redirection."""
-        for child in (child for node in redirects if node.type == "heredoc_redirect" for child in node.named_children):
-            if child.type == "pipeline":
-                said = self._run(child, session, [], said)
-        for child in (child for node in redirects for child in node.children_by_field_name("right")):
-            said += self._run(child, session, [], UNSEEN)
-        return said
+    def _run_rest_of_heredoc_line(self, redirects: list[Node], session: Session, output: str) -> str:
+        """Run what follows `<<EOF` on its line, such as `| sh` or `&& rm x`. The grammar puts it in the redirection."""
+        heredocs = [redirect for redirect in redirects if redirect.type == "heredoc_redirect"]
+        for heredoc in heredocs:
+            for child in heredoc.named_children:
+                if child.type == "pipeline":
+                    output = self._run(child, session, [], output)
+        for redirect in redirects:
+            for child in redirect.children_by_field_name("right"):
+                output += self._run(child, session, [], UNSEEN)
+        return output
 
     def _expander(self, session: Session) -> Expander:
         def substitute(node: Node) -> str:
-            said = self._run(node, session, [], UNSEEN).rstrip("\n")
-            return said if node.type == "command_substitution" else UNSEEN
+            output = self._run(node, session, [], UNSEEN)
+            if node.type == "command_substitution":
+                return output.rstrip("\n")
+            return UNSEEN  # `<(…)` stands for the name of a pipe.
 
         return Expander(session.variables, session.folders[0], substitute)
 
 
-def _is_needed(node: Node) -> bool:
-    """Whether what follows runs only if this command succeeds."""
-    while not node.next_sibling and node.parent and node.parent.type == "list":
+def _redirect_to(word: str, redirect: Node, session: Session, streams: _Streams) -> None:
+    """Note a redirection from or to the file that `word` names, and change `streams` to match."""
+    operators = [child.type for child in redirect.children if not child.is_named]
+    operator = operators[0]
+    if word.startswith(("/dev/tcp/", "/dev/udp/")):  # Bash opens a connection for `/dev/tcp/HOST/PORT`.
+        host = word.split("/")[3]
+        session.effects.append(Effect(NETWORK, host.lower()))
+        return
+    names_descriptor = operator.endswith("&") and word.rstrip("-").isdigit()  # As in `2>&1`.
+    if not word or names_descriptor:
+        return
+    places = session.places(word)
+    if operator == "<":
+        session.effects += [Effect(READ, place) for place in places]
+        streams.stdin = programs.FROM_FILE + places[0]
+        return
+    session.effects += [Effect(WRITE, place) for place in places]
+    is_error_stream = text_of(redirect).startswith("2")
+    if not is_error_stream:
+        streams.output_files.append(os.path.normpath(places[0]))
+
+
+def _child_of_type(node: Node, kind: str) -> Node | None:
+    for child in node.children:
+        if child.type == kind:
+            return child
+    return None
+
+
+def _folder_entered(words: list[str], session: Session) -> str:
+    """Return the folder that `cd`, `pushd` or `popd` goes to. Only the top of the stack of folders is known."""
+    operands = [word for word in words[1:] if word == "-" or not word.startswith("-")]
+    if operands:
+        target = operands[0]
+    elif words[0] == "cd":
+        target = "~"
+    else:
+        target = "-"
+    if target == "-":
+        return session.variables.get("OLDPWD", UNSEEN)
+    if target == "~":
+        return session.variables["HOME"]
+    return target
+
+
+def _rest_depends_on(command: Node) -> bool:
+    """Return whether what follows runs only if a command succeeds, as with `&&` or `|| exit`."""
+    node = command
+    # The last command of a list is followed by whatever follows the list.
+    while node.next_sibling is None and node.parent is not None and node.parent.type == "list":
         node = node.parent
-    after = node.next_sibling
-    stops = after and after.type == "||" and after.next_sibling and text_of(after.next_sibling).startswith("exit")
-    return bool(stops or (after and after.type == "&&"))
+    operator = node.next_sibling
+    if operator is None:
+        return False
+    if operator.type == "||" and operator.next_sibling is not None:
+        return text_of(operator.next_sibling).startswith("exit")
+    return operator.type == "&&"

@@ -4,13 +4,23 @@ from importlib.machinery import PathFinder
 
 from tree_sitter import Language, Node, Parser
 
+_NOT_INSTALLED = "tree-sitter-bash is not installed"
+
 
 def _grammar() -> Language:
-    """The grammar's package loads importlib.resources, which costs more than all the rest. Its binding needs none."""
+    """Return the grammar of Bash. Raises ImportError if it is not installed.
+
+    Its package imports importlib.resources, which costs more than all the rest. So only its binding is loaded.
+    """
     package = PathFinder.find_spec("tree_sitter_bash")
-    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
-    if not (spec and spec.loader and (binding := spec.loader.create_module(spec))):
-        raise ImportError("tree-sitter-bash is not installed")
+    if package is None:
+        raise ImportError(_NOT_INSTALLED)
+    spec = PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if spec is None or spec.loader is None:
+        raise ImportError(_NOT_INSTALLED)
+    binding = spec.loader.create_module(spec)
+    if binding is None:
+        raise ImportError(_NOT_INSTALLED)
     spec.loader.exec_module(binding)
     return Language(binding.language())
 
@@ -19,7 +29,9 @@ _PARSER = Parser(_grammar())
 
 
 def parse(text: str) -> Node:
-    return _PARSER.parse(text.replace("\r\n", "\n").encode("utf-8", "replace") + b"\n").root_node
+    """Return the root of a command line's syntax tree."""
+    source = text.replace("\r\n", "\n").encode("utf-8", "replace")
+    return _PARSER.parse(source + b"\n").root_node
 
 
 def text_of(node: Node) -> str:
@@ -27,7 +39,10 @@ def text_of(node: Node) -> str:
 
 
 def in_doubt(node: Node) -> bool:
-    """The grammar also stumbles on a `$` that starts nothing, and on an empty assignment. Neither hides a command."""
+    """Return whether a syntax tree has an error that could hide a command.
+
+    The grammar also stumbles on a `$` that starts nothing, and on an empty assignment. Neither hides one.
+    """
     if node.is_error:
         return text_of(node) != "$"
     if node.is_missing:
