@@ -41,13 +41,17 @@ def check(
         deep=deep,
         budget=budget,
         sandbox=sandbox,
-        must_pass=_several(must_pass),
-        intended=_several(intended),
+        must_pass=_as_tuple(must_pass),
+        intended=_as_tuple(intended),
     )
-    return _check.check(request, progress or (lambda _: None), warnings.warn)
+    return _check.check(request, progress or _ignore, warnings.warn)
 
 
-def _several(texts: Sequence[str]) -> tuple[str, ...]:
+def _ignore(step: str) -> None:
+    """Show no progress."""
+
+
+def _as_tuple(texts: Sequence[str]) -> tuple[str, ...]:
     # A string is a sequence too, and its letters are not what the caller means.
     if isinstance(texts, str):
         return (texts,)

@@ -43,12 +43,17 @@ def check(
     keep: Callable[[Saved], None] | None = None,
     beside: Beside | None = None,
 ) -> Assessment:
+    """Return the assessment of a local change, and record it in the ledger. Raises DeponeError for bad input.
+
+    `keep` is given the snapshot, to save it. `beside` is filled with what a view shows next to the assessment.
+    """
     began = time.monotonic()
     if request.deep and not request.run:
         raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
     if request.cluster and not request.deep:
         raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
     must_pass = intent.typed_names(request.must_pass)
+    mutant_budget = request.budget if request.deep else None
     found = collect(
         request.path,
         base=request.base,
@@ -57,26 +62,29 @@ def check(
         fresh=request.fresh,
         scan=request.scan,
         progress=progress,
-        budget=request.budget if request.deep else None,
+        budget=mutant_budget,
         cluster=request.cluster,
         sandbox=request.sandbox,
         intended=intent.typed_claims(request.intended),
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)
+    # The open task is about the work tree, and says nothing about another commit.
     found = looking.in_context(found, with_task=request.head is None, fresh=request.fresh, progress=progress)
+
     if keep:
         # This brings the rules of pull requests, which a plain check need not load.
         from depone.history.rules import replay
 
         saved = seal(found.snapshot, found.policy, now())
         keep(saved)
+        # Judging the saved form makes sure that its replay gives the same result.
         result = replay.judge(saved)
     else:
         result = assess(found.snapshot, found.policy, now(), found.edits)
+
     beside = beside or Beside()
-    beside.revision = recording.keep(
-        found.repo.state_dir, result, found.snapshot, found.policy, time.monotonic() - began, warn
-    )
+    seconds = time.monotonic() - began
+    beside.revision = recording.keep(found.repo.state_dir, result, found.snapshot, found.policy, seconds, warn)
     if beside.wanted:
         from depone.history.collect import exhibiting
 

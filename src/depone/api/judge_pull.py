@@ -1,10 +1,10 @@
 """Judges a pull request on GitHub, and records the result if this is a clone of its repository."""
 
-import asyncio
 import os
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -22,6 +22,7 @@ from depone.history.models.saved import Saved
 from depone.history.rules import exhibits, replay
 from depone.history.rules.sealing import seal
 from depone.packets.collect import release
+from depone.policy.load import Effective
 from depone.pulls.collect.pull import collect
 from depone.pulls.models.gate import CommitGate, PullAssessment
 from depone.pulls.models.snapshots import Asked, PullSnapshot
@@ -49,10 +50,14 @@ async def pr(
     progress: Callable[[str], None] = lambda _: None,
     beside: Beside | None = None,
 ) -> PullAssessment:
-    began, beside = time.monotonic(), beside or Beside()
+    """Return the assessment of a pull request. Raises DeponeError for bad input.
+
+    `keep` is given the snapshot, to save it. `beside` is filled with what a view shows next to the assessment.
+    """
+    began = time.monotonic()
     place, number = session.target(request.pull, "pull", request)
-    if request.run and (obstacle := sandbox.obstacle()):
-        raise DeponeError(f"A pull request's code runs only in the sandbox, and {obstacle}.", sandbox.REMEDY)
+    if request.run:
+        _require_sandbox()
     async with session.connect(place) as hosted:
         asked = Asked(
             standard=request.standard,
@@ -62,52 +67,82 @@ async def pr(
         )
         snapshot, effective = await collect(hosted, number, asked, scan=request.scan)
         if request.attestation and isinstance(snapshot, PullSnapshot):
-            from depone.pulls.collect import attested
-            from depone.signing.envelope import Envelope
+            snapshot = await _with_attestation(snapshot, request.attestation, hosted, effective)
+    if request.run and isinstance(snapshot, PullSnapshot):
+        snapshot = await _with_local_run(snapshot, place.path, progress)
 
-            held = Envelope.read(
-                files.read_text(request.attestation, 2 * limits.PACKET_BYTES), str(request.attestation)
-            )
-            snapshot = snapshot.model_copy(update={"attested": await attested.of(hosted, held, snapshot, effective)})
-    if request.run and isinstance(read := snapshot, PullSnapshot):
-        from depone.pulls.collect import head
-
-        ran = await stopping.in_thread(lambda: head.run(place.path, read, progress))
-        snapshot = read.model_copy(update={"local": ran})
     if keep:
-        keep(saved := seal(snapshot, effective, now()))
+        saved = seal(snapshot, effective, now())
+        keep(saved)
+        # Judging the saved form makes sure that its replay gives the same result.
         result = replay.judge(saved)
         assert isinstance(result, PullAssessment)
     else:
         result = assess_pull(snapshot, effective, now())
-    local = Repository.around(place.path)
-    if local and local.name().casefold() == hosted.name.casefold():
-        beside.revision = recording.keep(local.state_dir, result, snapshot, effective, time.monotonic() - began, warn)
+
+    beside = beside or Beside()
+    clone = Repository.around(place.path)
+    if clone and clone.name().casefold() == hosted.name.casefold():
+        seconds = time.monotonic() - began
+        beside.revision = recording.keep(clone.state_dir, result, snapshot, effective, seconds, warn)
     if beside.wanted:
         beside.exhibits = exhibits.of(snapshot, result, effective)
     return result
 
 
+def _require_sandbox() -> None:
+    obstacle = sandbox.obstacle()
+    if obstacle:
+        raise DeponeError(f"A pull request's code runs only in the sandbox, and {obstacle}.", sandbox.REMEDY)
+
+
+async def _with_attestation(snapshot: PullSnapshot, file: Path, hosted: Hosted, effective: Effective) -> PullSnapshot:
+    """Return the snapshot with what a signed check of its head says."""
+    from depone.pulls.collect import attested
+    from depone.signing.envelope import Envelope
+
+    text = files.read_text(file, 2 * limits.PACKET_BYTES)
+    envelope = Envelope.read(text, str(file))
+    attestation = await attested.of(hosted, envelope, snapshot, effective)
+    return snapshot.model_copy(update={"attested": attestation})
+
+
+async def _with_local_run(snapshot: PullSnapshot, clone: Path, progress: Callable[[str], None]) -> PullSnapshot:
+    """Run the four-way check on the pull request's head, and return the snapshot with its outcome."""
+    from depone.pulls.collect import head
+
+    outcome = await stopping.in_thread(partial(head.run, clone, snapshot, progress))
+    return snapshot.model_copy(update={"local": outcome})
+
+
 async def _own_job(hosted: Hosted, given: str | None, warn: Callable[[str], None]) -> OwnJob | None:
-    """Where Actions gives no job id, the job is the one of that run which this runner is running."""
+    """Return the Actions job that --own-job names, or None if it names none or the job is not found."""
     if given is None:
         return None
     if not re.fullmatch(r"[0-9]{1,18}:[0-9]{0,18}", given):
         raise DeponeError("--own-job does not name a job.", "Write it as RUN_ID:JOB_ID.")
-    run, _, job = given.partition(":")
-    if job:
-        return OwnJob(run_id=int(run), job_id=int(job))
-    if not (runner := os.environ.get("RUNNER_NAME")):
+    run_id, _, job_id = given.partition(":")
+    if job_id:
+        return OwnJob(run_id=int(run_id), job_id=int(job_id))
+
+    # Where Actions gives no job id, the job is the one of that run which this runner is running.
+    this_runner = os.environ.get("RUNNER_NAME")
+    if not this_runner:
         raise DeponeError("--own-job has no job id, and RUNNER_NAME is not set.", "Write it as RUN_ID:JOB_ID.")
-    mine = [id for id, name in (await hosted.running_jobs(int(run))).items if name == runner]
-    if len(mine) != 1:
+    running = await hosted.running_jobs(int(run_id))
+    jobs_here = [job for job, runner in running.items if runner == this_runner]
+    if len(jobs_here) != 1:
         warn("This job could not be found in its run, so it counts as a check that is still running.")
         return None
-    return OwnJob(run_id=int(run), job_id=mine[0])
+    return OwnJob(run_id=int(run_id), job_id=jobs_here[0])
 
 
 async def commit(place: Place, ref: str | None) -> CommitGate:
-    """The gate's view of CI on a ref that has no pull request."""
+    """Return the gate's view of CI on a ref that has no pull request."""
     async with session.connect(place) as hosted:
-        snapshot, effective, _ = await release.of_commit(hosted, ref, None, lambda *_: asyncio.sleep(0))
+        snapshot, effective, _ = await release.of_commit(hosted, ref, None, _collect_nothing_more)
     return gate_of(snapshot, effective)
+
+
+async def _collect_nothing_more(*_: object) -> None:
+    """Stand in for the further requests of a release, which the gate does not need."""

@@ -16,6 +16,7 @@ Reference = Annotated[
 Reason = Annotated[str, Field(min_length=1, max_length=500), Trimmed]
 
 
+# Users keep this file in their repositories, so these models are a stored format.
 class Entry(Section):
     id: Label
 
@@ -34,8 +35,10 @@ class Relation(Entry):
     allowed: list[Label] = []
 
     @model_validator(mode="after")
-    def _can_return(self) -> Self:
-        if (self.kind == "round-trip") != (self.inverse is not None):
+    def _only_round_trip_has_inverse(self) -> Self:
+        is_round_trip = self.kind == "round-trip"
+        has_inverse = self.inverse is not None
+        if is_round_trip != has_inverse:
             raise ValueError("a round-trip needs `inverse`, and no other kind takes one")
         return self
 

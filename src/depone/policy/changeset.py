@@ -9,20 +9,30 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from depone.policy.schema import Distinct, Label, Section, Trimmed
 
 
-def _parsable(kind: type[Any], words: str) -> AfterValidator:
+def _parsable(kind: type[Any], expectation: str) -> AfterValidator:
+    """Return a validator that refuses any text from which `kind` cannot be made."""
+
     def check(text: str) -> str:
         try:
             kind(text)
         except ValueError:
-            raise ValueError(f"must be {words}") from None
+            raise ValueError(f"must be {expectation}") from None
         return text
 
     return AfterValidator(check)
 
 
-_Text = BeforeValidator(lambda value: str(value) if type(value) is int else value)
+def _integer_as_text(value: Any) -> Any:
+    # YAML reads `id: 1` as a number. A Boolean is an instance of int too, and must stay an error.
+    if type(value) is int:
+        return str(value)
+    return value
 
 
+_Text = BeforeValidator(_integer_as_text)
+
+
+# Users keep this file, so these models are a stored format.
 class Change(Section):
     id: Annotated[Label, _Text]
     pull: Annotated[str, Field(max_length=300), Trimmed]

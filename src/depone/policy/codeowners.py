@@ -7,7 +7,9 @@ from depone.guard.paths import Globs
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 
+# A backslash keeps a space inside a word.
 _WORD = re.compile(r"(?:\\.|\S)+")
+_UNESCAPED_BRACKET = re.compile(r"(?<!\\)[\[\]]")
 _OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s]+")
 
 
@@ -19,18 +21,17 @@ class Entry:
 
 
 class Codeowners:
-    """An invalid line is skipped alone, and listed in `invalid` with the reason."""
+    """The owners of paths. An invalid line is skipped alone, and listed in `invalid` with its number and the reason."""
 
     def __init__(self, text: str) -> None:
         self.invalid: list[tuple[int, str]] = []
         self._entries: list[Entry] = []
         for number, line in enumerate(re.split(r"[\r\n]", text), 1):
-            words = _WORD.findall(line)
-            comment = next((index for index, word in enumerate(words) if word.startswith("#")), len(words))
-            if not words[:comment]:
+            words = _words_before_comment(line)
+            if not words:
                 continue
-            pattern, *owners = words[:comment]
-            if pattern.startswith(("!", "\\#")) or re.search(r"(?<!\\)[\[\]]", pattern):
+            pattern, *owners = words
+            if pattern.startswith(("!", "\\#")) or _UNESCAPED_BRACKET.search(pattern):
                 self.invalid.append((number, "GitHub supports no '!', '\\#' or unescaped brackets in a pattern"))
             elif not all(_OWNER.fullmatch(owner) for owner in owners):
                 self.invalid.append((number, "an owner must be @user, @org/team or an email address"))
@@ -38,15 +39,41 @@ class Codeowners:
                 self._entries.append(Entry(number, Globs(_globs(pattern)), tuple(owners)))
 
     def owners(self, path: str) -> tuple[str, ...]:
-        """The last matching line decides, also when it names nobody."""
-        return next((entry.owners for entry in reversed(self._entries) if entry.globs.matches(path)), ())
+        """Return the owners of a path. The last matching line decides, also when it names nobody."""
+        for entry in reversed(self._entries):
+            if entry.globs.matches(path):
+                return entry.owners
+        return ()
+
+
+def _words_before_comment(line: str) -> list[str]:
+    words = []
+    for word in _WORD.findall(line):
+        if word.startswith("#"):
+            break
+        words.append(word)
+    return words
 
 
 def _globs(pattern: str) -> list[str]:
-    anchored = "/" in pattern.rstrip("/")
-    segments = re.sub(r"\\(.)", r"\1", pattern).strip("/").split("/")
-    body = "/".join(part if part == "**" else re.sub(r"\*+", "*", part) for part in segments)
-    body = body if anchored else f"**/{body}"
+    """Return the globs, from the repository's root, that match what a CODEOWNERS pattern matches."""
+    unescaped = re.sub(r"\\(.)", r"\1", pattern)
+    segments = unescaped.strip("/").split("/")
+    glob = "/".join(_with_single_stars(segment) for segment in segments)
+    # As in .gitignore, a pattern matches at any depth unless it has a slash before its end.
+    is_anchored = "/" in pattern.rstrip("/")
+    if not is_anchored:
+        glob = f"**/{glob}"
     if pattern.endswith("/"):
-        return [f"{body}/**"]
-    return [body] if anchored and segments[-1] == "*" else [body, f"{body}/**"]
+        return [f"{glob}/**"]
+    if is_anchored and segments[-1] == "*":
+        # Unlike in .gitignore, `docs/*` does not reach into the folders of docs.
+        return [glob]
+    return [glob, f"{glob}/**"]
+
+
+def _with_single_stars(segment: str) -> str:
+    """Return a segment with each run of stars as one star. Only a whole `**` crosses folders."""
+    if segment == "**":
+        return segment
+    return re.sub(r"\*+", "*", segment)

@@ -1,129 +1,232 @@
-"""Lays an organisation's policy under a repository's, which can then only tighten it."""
+"""Lays an organisation's policy under a repository's, which can then only tighten it.
 
-import re
-from collections.abc import Iterator, Sequence
+The organisation's policy is called the upper one here, since it has more authority, and the repository's the lower.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from depone.core.evidence import PolicySource
+from depone.policy.layers import literal_prefix
 from depone.policy.load import Effective, digest_of, load
 from depone.policy.models import PROFILES, Floor, PolicyProblem
 from depone.policy.schema import Policy
 
-_LAYERED = ("guard", "sandbox", "profile")
-# How the two values of a field combine. For a field that is not here, the organisation's stands if it has one.
-_SUMMED = {"requiredChecks", "protectedPaths", "labels.releaseBlocking", "verify.require", "guard.forbid"}
-_SUMMED |= {"sandbox.hide", "waivers.never", "riskRules", "review.requiredReviewers"}
-_NARROWED = {"optionalChecks", "tests.passEnv", "acceptance.producers", "guard.domains", "guard.writable"}
-_NARROWED |= {"sandbox.hosts", "guard.tools", "tasks.allow", "tests.paths"}
-_HIGHER = {"sandbox.required", "deep.minChangedLineCoverage", "deep.minMutationScore", "release.requireChangelog"}
-_HIGHER |= {"release.requireRollbackPlan", "review.requireIssueLink", "review.requireCodeOwnersForProtectedPaths"}
-_LOWER = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule", "tests.allowIntended"}
-_OWN = {"extends", "pathRules", "agents", "schemaVersion"}
-_WHOLE = {"trust", "deep.coverage", "tasks.rollback", "extends"}
+# The settings that a policy file writes, by their dotted names, such as "guard.forbid".
+_Fields = dict[str, Any]
+
+# A managed floor applies these sections as a layer of its own, so they are not merged.
+_LAYERED_SECTIONS = ("guard", "sandbox", "profile")
+# These sections count as one field, and are not merged key by key.
+_WHOLE_SECTIONS = {"trust", "deep.coverage", "tasks.rollback", "extends"}
+# These are not taken from the organisation's policy. Path rules are merged in a step of their own.
+_NOT_INHERITED = {"extends", "pathRules", "agents", "schemaVersion"}
+_BLOCKING_LABELS = "labels.releaseBlocking"
+
+# How the two values of a field combine. For a field that is in none of these, the organisation's stands if it has one.
+_UNION = {
+    "requiredChecks",
+    "protectedPaths",
+    _BLOCKING_LABELS,
+    "verify.require",
+    "guard.forbid",
+    "sandbox.hide",
+    "waivers.never",
+    "riskRules",
+    "review.requiredReviewers",
+}
+_INTERSECTION = {
+    "optionalChecks",
+    "tests.passEnv",
+    "acceptance.producers",
+    "guard.domains",
+    "guard.writable",
+    "sandbox.hosts",
+    "guard.tools",
+    "tasks.allow",
+    "tests.paths",
+}
+_MAXIMUM = {
+    "sandbox.required",
+    "deep.minChangedLineCoverage",
+    "deep.minMutationScore",
+    "release.requireChangelog",
+    "release.requireRollbackPlan",
+    "review.requireIssueLink",
+    "review.requireCodeOwnersForProtectedPaths",
+}
+_MINIMUM = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule", "tests.allowIntended"}
 
 
 def under(effective: Effective, floors: Sequence[Floor]) -> Effective:
-    """`floors` begins with the highest, which has the last word."""
+    """Return the policy in force under some floors. `floors` begins with the highest, which has the last word."""
     for floor in reversed(floors):
-        upper = load(floor.document)
-        problems = (
-            *upper.problems,
-            *[PolicyProblem(path=floor.source, line=None, message=floor.problem)] * bool(floor.problem),
-        )
-        try:
-            policy, fields = tighten(upper.policy, effective.policy, _LAYERED if floor.managed else ())
-        except ValueError:
-            told = "together with the repository's policy, a list is past its limit"
-            policy, fields, problems = (
-                upper.policy,
-                [],
-                (*problems, PolicyProblem(path=floor.source, line=None, message=told)),
-            )
-        conflicts = [f"{field}: {_at(effective, field)} is overruled by {_at(upper, field)}" for field in fields]
-        source = PolicySource(kind="repository", path=floor.source, ref="organisation", digest=digest_of(policy))
-        effective = replace(
-            effective,
-            policy=policy,
-            sources=(*effective.sources, source),
-            problems=(*problems, *effective.problems),
-            conflicts=(*effective.conflicts, *conflicts),
-            floors=(floor, *effective.floors),
-        )
+        effective = _under_one(effective, floor)
     return effective
 
 
-def tighten(upper: Policy, lower: Policy, skip: Sequence[str] = ()) -> tuple[Policy, list[str]]:
-    """The two together, and the fields in which the lower one asked for less."""
-    above, below = (
-        dict(_flat(one.model_dump(mode="json", exclude_unset=True, exclude_none=True))) for one in (upper, lower)
+def _under_one(lower: Effective, floor: Floor) -> Effective:
+    """Return the policy in force under one more floor, with that floor's problems and what it overruled."""
+    upper = load(floor.document)
+    problems = list(upper.problems)
+    if floor.problem:
+        problems.append(PolicyProblem(path=floor.source, line=None, message=floor.problem))
+
+    skipped = _LAYERED_SECTIONS if floor.managed else ()
+    try:
+        policy, overruled = tighten(upper.policy, lower.policy, skipped)
+    except ValueError:
+        policy = upper.policy
+        overruled = []
+        message = "together with the repository's policy, a list is past its limit"
+        problems.append(PolicyProblem(path=floor.source, line=None, message=message))
+
+    conflicts = list(lower.conflicts)
+    for field in overruled:
+        conflicts.append(f"{field}: {_place_of(field, lower)} is overruled by {_place_of(field, upper)}")
+    source = PolicySource(kind="repository", path=floor.source, ref="organisation", digest=digest_of(policy))
+    return replace(
+        lower,
+        policy=policy,
+        sources=(*lower.sources, source),
+        problems=(*problems, *lower.problems),
+        conflicts=tuple(conflicts),
+        floors=(floor, *lower.floors),
     )
-    above = {field: value for field, value in above.items() if field.partition(".")[0] not in skip}
-    merged, overruled = dict(below), []
+
+
+def _place_of(field: str, effective: Effective) -> str:
+    """Return where a policy sets a field, as PATH:LINE if the line is known."""
+    path = effective.path or "the default"
+    if not effective.tree:
+        return path
+    line = effective.tree.line(tuple(field.split(".")))
+    if not line:
+        return path
+    return f"{path}:{line}"
+
+
+def tighten(upper: Policy, lower: Policy, skip: Sequence[str] = ()) -> tuple[Policy, list[str]]:
+    """Return the two policies together, and the fields in which the lower one asked for less.
+
+    `skip` names sections of the upper one to leave out. Raises ValueError if a merged list is past its limit.
+    """
+    above = _written_fields(upper, skip)
+    below = _written_fields(lower)
+    merged = dict(below)
+    overruled = []
     for field, value in above.items():
-        if field in _OWN:
+        if field in _NOT_INHERITED:
             continue
-        merged[field] = _combined(field, value, below[field]) if field in below else value
-        if field in below and field not in _SUMMED and merged[field] != below[field]:
+        if field not in below:
+            merged[field] = value
+            continue
+        merged[field] = _combine(field, value, below[field])
+        # A union keeps all that the lower policy asked for.
+        if field not in _UNION and merged[field] != below[field]:
             overruled.append(field)
-    if "labels.releaseBlocking" not in below and "labels.releaseBlocking" in above:
-        merged["labels.releaseBlocking"] = _combined(
-            "protectedPaths", above["labels.releaseBlocking"], lower.labels.release_blocking
-        )
-    rules = [_raised(rule, above) for rule in below.get("pathRules", ())]
-    overruled += ["pathRules"] * (rules != below.get("pathRules", []))
+
+    if _BLOCKING_LABELS in above and _BLOCKING_LABELS not in below:
+        # The lower policy relies on the default labels, which have to go on blocking.
+        merged[_BLOCKING_LABELS] = _union(above[_BLOCKING_LABELS], lower.labels.release_blocking)
+
+    written_rules = below.get("pathRules", [])
+    upper_rules = above.get("pathRules", [])
+    rules = [_raise_profile(rule, above.get("profile"), upper_rules) for rule in written_rules]
+    if rules != written_rules:
+        overruled.append("pathRules")
+    for rule in upper_rules:
+        rules.append(_raise_profile(rule, below.get("profile"), []))
     if rules or "pathRules" in above:
-        merged["pathRules"] = [
-            *rules,
-            *(_raised(rule, {"profile": below.get("profile")}) for rule in above.get("pathRules", ())),
-        ]
-    nested: dict[str, Any] = {}
-    for field, value in merged.items():
-        section, _, key = field.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[key] = value
-    return Policy.model_validate(nested), overruled
+        merged["pathRules"] = rules
+    return Policy.model_validate(_nested(merged)), overruled
 
 
-def _flat(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in data.items():
-        if isinstance(value, dict) and key not in _WHOLE:
-            yield from ((f"{key}.{inner}", held) for inner, held in value.items())
+def _written_fields(policy: Policy, skip: Sequence[str] = ()) -> _Fields:
+    """Return the settings that a policy's file writes, outside the sections in `skip`."""
+    written = policy.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    fields = {}
+    for name, value in written.items():
+        if name in skip:
+            continue
+        if isinstance(value, dict) and name not in _WHOLE_SECTIONS:
+            for key, setting in value.items():
+                fields[f"{name}.{key}"] = setting
         else:
-            yield key, value
+            fields[name] = value
+    return fields
 
 
-def _combined(field: str, upper: Any, lower: Any) -> Any:
-    if field in _SUMMED:
-        taken = {one["id"].lower() for one in upper if isinstance(one, dict) and "id" in one}
-        known = {repr(one).lower() for one in upper}
-        fresh = [one for one in lower if repr(one).lower() not in known]
-        # A rule with the id of one of the organisation's stands beside it, and not in its place.
-        return [
-            *upper,
-            *(one | {"id": f"{one['id'][:90]}.own"} if taken and one["id"].lower() in taken else one for one in fresh),
-        ]
-    if field in _NARROWED:
-        return [one for one in lower if one in upper] or (upper if field == "tasks.allow" else [])
+def _nested(fields: _Fields) -> dict[str, Any]:
+    """Return settings in sections, as a policy file has them."""
+    data: dict[str, Any] = {}
+    for field, value in fields.items():
+        section, _, key = field.rpartition(".")
+        if section:
+            data.setdefault(section, {})[key] = value
+        else:
+            data[key] = value
+    return data
+
+
+def _combine(field: str, upper: Any, lower: Any) -> Any:
+    """Return the value of a field that both policies write."""
+    if field in _UNION:
+        return _union(upper, lower)
+    if field in _INTERSECTION:
+        shared = [item for item in lower if item in upper]
+        if field == "tasks.allow" and not shared:
+            # An empty scope would allow everything.
+            return upper
+        return shared
     if field == "profile":
         return max(upper, lower, key=PROFILES.index)
-    return max(upper, lower) if field in _HIGHER else min(upper, lower) if field in _LOWER else upper
+    if field in _MAXIMUM:
+        return max(upper, lower)
+    if field in _MINIMUM:
+        return min(upper, lower)
+    return upper
 
 
-def _raised(rule: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
-    """The nearest rule decides a path, so one gets the profile of every rule that it could shadow."""
+def _union(upper: list[Any], lower: list[Any]) -> list[Any]:
+    """Return the upper list, followed by the items of the lower one that it lacks. Letter case is ignored."""
+    known = {repr(item).lower() for item in upper}
+    taken_ids = {item["id"].lower() for item in upper if isinstance(item, dict) and "id" in item}
+    items = list(upper)
+    for item in lower:
+        if repr(item).lower() in known:
+            continue
+        if taken_ids and item["id"].lower() in taken_ids:
+            # A rule with the id of one of the organisation's stands beside it, and not in its place.
+            items.append(item | {"id": f"{item['id'][:90]}.own"})
+        else:
+            items.append(item)
+    return items
 
-    def meets(paths: list[str]) -> bool:
-        stems = [[re.split(r"[*?]", pattern)[0] for pattern in side] for side in (paths, rule["paths"])]
-        return any(one.startswith(two) or two.startswith(one) for one in stems[0] for two in stems[1])
 
-    asked = [
-        rule["profile"],
-        other.get("profile"),
-        *(one["profile"] for one in other.get("pathRules", ()) if meets(one["paths"])),
-    ]
-    return rule | {"profile": max(filter(None, asked), key=PROFILES.index)}
+def _raise_profile(
+    rule: dict[str, Any], other_profile: str | None, other_rules: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """Return a path rule with the strictest profile among its own and those of the other policy that it could shadow.
+
+    The nearest rule alone decides a path, so a lax one would otherwise undo what the other policy asks there.
+    """
+    profiles = [rule["profile"]]
+    if other_profile:
+        profiles.append(other_profile)
+    for other in other_rules:
+        if _may_overlap(other["paths"], rule["paths"]):
+            profiles.append(other["profile"])
+    return rule | {"profile": max(profiles, key=PROFILES.index)}
 
 
-def _at(effective: Effective, field: str) -> str:
-    line = effective.tree.line(tuple(field.split("."))) if effective.tree else None
-    return f"{effective.path or 'the default'}{f':{line}' if line else ''}"
+def _may_overlap(first_patterns: list[str], second_patterns: list[str]) -> bool:
+    """Return whether two lists of globs could match one path, judged by the text before their first wildcards."""
+    first_prefixes = [literal_prefix(pattern) for pattern in first_patterns]
+    second_prefixes = [literal_prefix(pattern) for pattern in second_patterns]
+    for first in first_prefixes:
+        for second in second_prefixes:
+            if first.startswith(second) or second.startswith(first):
+                return True
+    return False

@@ -16,25 +16,33 @@ _FRONT = re.compile(r"(\s*---[ \t]*\n)(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.
 
 
 def split(text: str) -> tuple[str | None, str]:
-    """The front matter, on the lines that it has in the file, and the body."""
+    """Return the front matter, or None if there is none, and the body."""
     match = _FRONT.match(text)
-    return ("\n" * match[1].count("\n") + match[2], text[match.end() :]) if match else (None, text)
+    if not match:
+        return None, text
+    opening, front = match.groups()
+    # Blank lines stand in for the opening, so that a YAML error names its line in the file.
+    padding = "\n" * opening.count("\n")
+    return padding + front, text[match.end() :]
 
 
 def join(fields: Mapping[str, Any], body: str) -> str:
-    """Each value is written as JSON, which every YAML reader takes the same way."""
-    lines = []
+    """Return a document with `fields` as its front matter. A field that is None is left out."""
+    lines = ["---"]
     for key, value in fields.items():
         if isinstance(value, list) and value:
-            lines += [f"{key}:", *(f"  - {spelt(item)}" for item in value)]
+            lines.append(f"{key}:")
+            for item in value:
+                lines.append(f"  - {spelt(item)}")
         elif value is not None:
             lines.append(f"{key}: {spelt(value)}")
-    return "\n".join(["---", *lines, "---", "", body])
+    lines.extend(["---", "", body])
+    return "\n".join(lines)
 
 
 def read(path: str, text: str, model: type[M], remedy: str) -> M:
-    """For the files that Depone itself writes."""
-    front = split(text)[0]
+    """Return the front matter of a file that Depone itself writes. Raises DeponeError for its first error."""
+    front, _ = split(text)
     if front is None:
         raise DeponeError(f"{path} has no front matter between two lines of '---'.", remedy)
     try:
@@ -44,10 +52,17 @@ def read(path: str, text: str, model: type[M], remedy: str) -> M:
         raise DeponeError(f"{path}:{error.line or 1}: {error}.", remedy) from None
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise DeponeError(f"{path}:{tree.line(first['loc']) or 1}: {where}: {first['msg']}.", remedy) from None
+        line = tree.line(first["loc"]) or 1
+        field = ".".join(map(str, first["loc"]))
+        raise DeponeError(f"{path}:{line}: {field}: {first['msg']}.", remedy) from None
 
 
 def spelt(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
+    """Return a value as JSON, which every YAML reader takes the same way, with unprintable characters escaped."""
+    characters = []
+    for character in json.dumps(value, ensure_ascii=False):
+        if character.isprintable():
+            characters.append(character)
+        else:
+            characters.append(f"\\U{ord(character):08x}")
+    return "".join(characters)

@@ -13,6 +13,8 @@ from depone.policy.yamltree import Location
 
 @dataclass(frozen=True)
 class Demands:
+    """What a profile asks before a task is accepted."""
+
     mode: Mode = "light"
     grows_with_size: bool = True
     failing_test: bool = False
@@ -23,6 +25,7 @@ class Demands:
     claim_approval: bool = False
 
     def in_words(self) -> list[str]:
+        """Return one sentence for each demand."""
         words = {
             "A check on the very tree that is accepted.": True,
             "A plan, once the change is large.": self.mode == "light" and self.grows_with_size,
@@ -59,7 +62,7 @@ DEMANDS: dict[Profile, Demands] = {
 
 @dataclass(frozen=True)
 class Choice:
-    """`at` is the place in the layer's file."""
+    """The profile that one layer names. `at` is its place in the layer's file."""
 
     layer: Layer
     profile: Profile
@@ -67,30 +70,57 @@ class Choice:
 
 
 def choices(path: str | None, policy: Policy, outer: Overrides) -> list[Choice]:
-    """The winner first. The organisation's profile is a floor, so a stricter one below it still wins."""
-    near = sorted(
-        (
-            (len(re.split(r"[*?]", pattern)[0]), len(pattern.replace("*", "")), PROFILES.index(rule.profile), index)
-            for index, rule in enumerate(policy.path_rules)
-            for pattern in rule.paths
-            if path is not None and covers([pattern], path)
-        ),
-        reverse=True,
-    )
-    indexes = dict.fromkeys(index for *_, index in near)
-    found = [Choice("path", policy.path_rules[index].profile, ("pathRules", index)) for index in indexes]
-    named: dict[Layer, Profile | None] = {"workspace": policy.profile, "task": outer.task, "user": outer.user}
-    found += [Choice(layer, profile) for layer, profile in named.items() if profile]
+    """Return every layer's choice of profile for a path, the winner first."""
+    found = []
+    if path is not None:
+        for index in _rules_by_nearness(path, policy):
+            found.append(Choice("path", policy.path_rules[index].profile, ("pathRules", index)))
+    if policy.profile:
+        found.append(Choice("workspace", policy.profile))
+    if outer.task:
+        found.append(Choice("task", outer.task))
+    if outer.user:
+        found.append(Choice("user", outer.user))
     if outer.organisation:
-        stricter = bool(found) and PROFILES.index(found[0].profile) > PROFILES.index(outer.organisation)
-        found.insert(stricter, Choice("organisation", outer.organisation))
-    return [*found, Choice("default", "assist")]
+        floor = Choice("organisation", outer.organisation)
+        # The organisation's profile is a floor, so a stricter one below it still wins.
+        if found and PROFILES.index(found[0].profile) > PROFILES.index(floor.profile):
+            found.insert(1, floor)
+        else:
+            found.insert(0, floor)
+    found.append(Choice("default", "assist"))
+    return found
+
+
+def _rules_by_nearness(path: str, policy: Policy) -> list[int]:
+    """Return the indexes of the path rules that cover a path.
+
+    The most specific pattern comes first, then the stricter profile, and then the later rule.
+    """
+    ranked = []
+    for index, rule in enumerate(policy.path_rules):
+        for pattern in rule.paths:
+            if covers([pattern], path):
+                specificity = len(literal_prefix(pattern)), len(pattern.replace("*", ""))
+                ranked.append((specificity, PROFILES.index(rule.profile), index))
+    ranked.sort(reverse=True)
+    indexes = [index for _, _, index in ranked]
+    return list(dict.fromkeys(indexes))
+
+
+def literal_prefix(pattern: str) -> str:
+    """Return the text of a glob before its first wildcard."""
+    return re.split(r"[*?]", pattern)[0]
 
 
 def profile_of(paths: Iterable[str], policy: Policy, outer: Overrides) -> Profile:
-    """The strictest that any of the paths has."""
-    wanted: list[str | None] = [*paths] if policy.path_rules else []
-    return strictest(choices(path, policy, outer)[0].profile for path in wanted or [None])
+    """Return the strictest profile that any of the paths has."""
+    profiles = []
+    if policy.path_rules:
+        profiles = [choices(path, policy, outer)[0].profile for path in paths]
+    if not profiles:
+        return choices(None, policy, outer)[0].profile
+    return strictest(profiles)
 
 
 def strictest(profiles: Iterable[Profile]) -> Profile:

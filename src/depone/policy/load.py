@@ -34,6 +34,7 @@ _EXTENSIONS = {
     "trust",
     "waivers",
 }
+# A setting that is not here has its dotted name as its id.
 _RULE_IDS: dict[Location, str] = {
     ("defaultWorkType",): "work.default_type",
     ("requiredChecks",): "ci.required_checks",
@@ -51,7 +52,10 @@ _RULE_IDS: dict[Location, str] = {
 
 @dataclass(frozen=True)
 class Effective:
-    """With `problems`, `policy` holds the defaults, and whoever judges under it must say so."""
+    """The policy in force, and where it comes from.
+
+    With `problems`, `policy` holds the defaults, and whoever judges under it must say so.
+    """
 
     policy: Policy
     sources: tuple[PolicySource, ...]
@@ -69,10 +73,15 @@ class Effective:
         return self.sources[-1].digest
 
     def rules(self) -> Iterator[PolicyRule]:
+        """Yield each setting in force, with the line that writes it unless it is a default."""
         for location, value in _settings(self.policy.model_dump(mode="json")):
             field = dotted(location)
-            rule = value["id"] if isinstance(location[-1], int) else _RULE_IDS.get(location, field)
-            if self.tree and _written(self.tree.data, location):
+            if isinstance(location[-1], int):
+                # A risk rule or a reviewer rule has an id of its own.
+                rule = value["id"]
+            else:
+                rule = _RULE_IDS.get(location, field)
+            if self.tree and _is_written(self.tree.data, location):
                 line = self.tree.line(location)
                 yield PolicyRule(id=rule, field=field, value=value, source="repository", path=self.path, line=line)
             else:
@@ -80,60 +89,76 @@ class Effective:
 
 
 def load(document: Document | Gap | None, ref: str | None = None) -> Effective:
+    """Return the policy that a file sets. With no file, or one that has problems, that is the default policy."""
     default = Policy.model_validate({"schemaVersion": 1})
-    sources = (PolicySource(kind="default", digest=digest_of(default)),)
+    default_source = PolicySource(kind="default", digest=digest_of(default))
     if document is None:
-        return Effective(default, sources)
+        return Effective(default, (default_source,))
     if isinstance(document, Gap):
         document = Document(path=POLICY_PATH, unread=f"it could not be read: {document.detail}")
     policy, tree, errors = _parse(document)
     if policy is None:
         problems = tuple(PolicyProblem(path=document.path, line=line, message=text) for line, text in errors)
-        return Effective(default, sources, problems, document.path, None, document, ref)
-    own = PolicySource(
+        return Effective(default, (default_source,), problems, path=document.path, document=document, ref=ref)
+    file_source = PolicySource(
         kind="repository", path=document.path, ref=ref, blob_sha=document.blob_sha, digest=digest_of(policy)
     )
-    return Effective(policy, (*sources, own), (), document.path, tree, document, ref)
+    return Effective(policy, (default_source, file_source), path=document.path, tree=tree, document=document, ref=ref)
 
 
-def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
+def _parse(document: Document) -> tuple[Policy | None, yamltree.Tree | None, list[strict.LineError]]:
+    """Return a file's policy, its YAML and its errors. The policy is None if there are errors."""
     if document.path in MISSPELT_PATHS:
         return None, None, [(None, f"the policy is read only under the name {POLICY_PATH}; rename it")]
     policy, tree, errors = strict.read(document, Policy, "write 'schemaVersion: 1', or delete the file")
     if policy is None or tree is None:
         return None, None, errors
-    errors = [(tree.line(location), text) for location, text in _dangling(policy)]
-    return (None if errors else policy), tree, errors
+    errors = [(tree.line(location), text) for location, text in _unknown_risk_rules(policy)]
+    if errors:
+        return None, tree, errors
+    return policy, tree, []
 
 
-def _dangling(policy: Policy) -> Iterator[tuple[Location, str]]:
+def _unknown_risk_rules(policy: Policy) -> Iterator[tuple[Location, str]]:
+    """Yield a place and a message wherever a reviewer rule names a risk rule that does not exist."""
     known = [rule.id for rule in policy.risk_rules]
-    for index, rule in enumerate(policy.review.required_reviewers):
-        for place, name in enumerate(rule.risk_rule_ids):
+    for rule_index, rule in enumerate(policy.review.required_reviewers):
+        for name_index, name in enumerate(rule.risk_rule_ids):
             if name not in known:
-                location = ("review", "requiredReviewers", index, "riskRuleIds", place)
+                location = ("review", "requiredReviewers", rule_index, "riskRuleIds", name_index)
                 yield location, f"{dotted(location)}: no risk rule has the id '{name}'{suggest(name, known)}"
 
 
 def digest_of(policy: Policy) -> str:
-    shared = policy.model_dump(mode="json", exclude=_EXTENSIONS, exclude_none=True)
-    own = policy.model_dump(mode="json", include=_EXTENSIONS, exclude_defaults=True)
-    return digest(shared | {key: value for key, value in own.items() if value})
+    """Return the digest of a policy's settings. Stored results hold it, so it must not change for an existing file."""
+    settings = policy.model_dump(mode="json", exclude=_EXTENSIONS, exclude_none=True)
+    extensions = policy.model_dump(mode="json", include=_EXTENSIONS, exclude_defaults=True)
+    for key, value in extensions.items():
+        if value:
+            settings[key] = value
+    return digest(settings)
 
 
 def _settings(data: dict[str, Any], at: Location = ()) -> Iterator[tuple[Location, Any]]:
+    """Yield each setting with its place. Each risk rule and each reviewer rule counts as one."""
     for key, value in data.items():
+        location = (*at, key)
         if isinstance(value, dict):
-            yield from _settings(value, (*at, key))
+            yield from _settings(value, location)
         elif key in ("riskRules", "requiredReviewers"):
-            yield from (((*at, key, index), rule) for index, rule in enumerate(value))
+            for index, rule in enumerate(value):
+                yield (*location, index), rule
         elif key != "schemaVersion":
-            yield (*at, key), value
+            yield location, value
 
 
-def _written(data: Any, location: Location) -> bool:
+def _is_written(data: Any, location: Location) -> bool:
+    """Return whether a file's data has a value at a place."""
     for step in location:
-        if step not in (data or ()) if isinstance(step, str) else step >= len(data):
+        if isinstance(step, str):
+            if not data or step not in data:
+                return False
+        elif step >= len(data):
             return False
         data = data[step]
     return True

@@ -7,17 +7,14 @@ from depone.core.change import Document
 from depone.core.evidence import PolicySource
 
 Instrument = Literal["mutants", "properties", "relations", "fuzz", "behaviour", "prove"]
-
-
 Profile = Literal["fast", "assist", "review", "guarded", "regulated"]
-
-
 Layer = Literal["organisation", "boundary", "path", "workspace", "task", "user", "default"]
 
-
+# From the least strict to the strictest.
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 
 
+# Stored in snapshots.
 class Overrides(Value):
     """The profiles that are set outside the repository's policy."""
 
@@ -32,7 +29,9 @@ class PolicyProblem(Value):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
+        if self.line:
+            return f"{self.path}:{self.line}: {self.message}"
+        return f"{self.path}: {self.message}"
 
 
 class PolicyRule(Value):
@@ -56,6 +55,7 @@ class PolicyReport(Value):
     policy_sources: tuple[PolicySource, ...]
 
 
+# Stored in snapshots.
 class Floor(Value):
     """An organisation's policy. With a `problem`, it is the last good one, or there is none.
 

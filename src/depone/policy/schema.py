@@ -1,7 +1,10 @@
-"""The fields of `.agentic-sdlc.yml`."""
+"""The fields of `.agentic-sdlc.yml`.
+
+Users keep this file, so these models are a stored format: a new field has to be optional. The docstrings and
+descriptions of the models are published in the policy's JSON Schema.
+"""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from typing import Annotated, Any, Literal, Self
@@ -23,7 +26,13 @@ DEFAULT_BLOCKING_LABELS = ("do-not-merge", "blocked", "release-blocker", "securi
 
 
 def _trim(value: Any) -> Any:
-    return value.strip() if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.strip()
+    return value
+
+
+def _without_final_slash(text: str) -> str:
+    return text.rstrip("/")
 
 
 def _plain(text: str) -> str:
@@ -33,6 +42,8 @@ def _plain(text: str) -> str:
 
 
 def shaped(pattern: str, expectation: str) -> AfterValidator:
+    """Return a validator that refuses text which does not match `pattern`, and says that it must be `expectation`."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"must be {expectation}")
@@ -42,32 +53,36 @@ def shaped(pattern: str, expectation: str) -> AfterValidator:
 
 
 def day(text: str) -> str:
+    """Return the text if it is a day, as YYYY-MM-DD. Raises ValueError if not."""
     with suppress(ValueError):
+        # Python also reads other ISO forms, such as 20250131.
         if date.fromisoformat(text).isoformat() == text:
             return text
     raise ValueError("must be a day, as YYYY-MM-DD")
 
 
-def _no_repeats(names: Iterable[str]) -> None:
+def _distinct(items: list[Any]) -> list[Any]:
+    """Refuse a list that has a text, or a section's `identity`, twice. Letter case is ignored."""
     seen = set()
-    for name in names:
+    for item in items:
+        name = item if isinstance(item, str) else item.identity
         if name.lower() in seen:
             raise ValueError(f"lists '{name}' twice")
         seen.add(name.lower())
-
-
-def _distinct(items: list[Any]) -> list[Any]:
-    _no_repeats(item if isinstance(item, str) else item.identity for item in items)
     return items
 
 
-def _integer(value: Any) -> Any:
+def _not_boolean(value: Any) -> Any:
+    # True equals 1, so it would pass as the schema's version.
     if isinstance(value, bool):
         raise ValueError("must be the number 1")
     return value
 
 
-Trimmed, _Plain, Distinct = BeforeValidator(_trim), AfterValidator(_plain), AfterValidator(_distinct)
+Trimmed = BeforeValidator(_trim)
+Distinct = AfterValidator(_distinct)
+_Plain = AfterValidator(_plain)
+
 Label = Annotated[str, Field(min_length=1, max_length=100), Trimmed, _Plain]
 CheckName = Annotated[str, Field(min_length=1, max_length=200), Trimmed, _Plain]
 Pattern = Annotated[str, Field(min_length=1, max_length=300), Trimmed, _Plain, AfterValidator(normalise)]
@@ -97,6 +112,7 @@ Host = Annotated[
 Folder = Annotated[str, Field(max_length=300), Trimmed, shaped(r"(~|/|[A-Za-z]:)[^*?]+", "an absolute path, or ~/…")]
 
 
+# A part of a file that users write. No value is converted to another type, and keys count only in camelCase.
 class Section(Value):
     model_config = ConfigDict(strict=True, validate_by_name=False)
 
@@ -230,9 +246,9 @@ class Rollback(Section):
 
 
 class Tasks(Section):
-    root: Annotated[
-        Pattern, AfterValidator(lambda text: text.rstrip("/")), shaped(r"(?!\.(git)?(/|$))[^*?]+", "a folder")
-    ] = TASKS_ROOT
+    root: Annotated[Pattern, AfterValidator(_without_final_slash), shaped(r"(?!\.(git)?(/|$))[^*?]+", "a folder")] = (
+        TASKS_ROOT
+    )
     allow: list[Pattern] = Field(default=[], max_length=200, description="The scope of a task that names none.")
     rollback: Rollback | None = None
 
@@ -266,7 +282,7 @@ class Generator(Section):
     pool: Label | None = None
 
     @model_validator(mode="after")
-    def _is_one(self) -> Self:
+    def _has_one_kind(self) -> Self:
         if len(self.model_dump(exclude_none=True)) != 1:
             raise ValueError("needs exactly one of agent, command and pool")
         return self
@@ -321,7 +337,7 @@ class WaiverLimits(Section):
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
-    schema_version: Annotated[Literal[1], BeforeValidator(_integer)]
+    schema_version: Annotated[Literal[1], BeforeValidator(_not_boolean)]
     default_work_type: Annotated[WorkType | None, Trimmed] = None
     required_checks: Annotated[list[RequiredCheck], Field(max_length=100), Distinct] = Field(default=[])
     optional_checks: Annotated[list[CheckName], Field(max_length=100), Distinct] = Field(

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -15,27 +15,52 @@ from depone.policy.models import PolicyProblem
 from depone.policy.schema import Command, Distinct, Label, Pattern, Section, Trimmed, shaped
 from depone.policy.yamltree import Location, Tree
 
-SPECS, SPEC_TESTS, ORACLE_CODE, ORACLE_RECORDS = "specs", "tests/specs", "tests/oracles", ".depone/oracles"
+SPECS = "specs"
+SPEC_TESTS = "tests/specs"
+ORACLE_CODE = "tests/oracles"
+ORACLE_RECORDS = ".depone/oracles"
+
+# A key that only a spec has, however it is quoted, and before a plain or a full-width colon.
+_SPEC_KEY = re.compile(r"(?im)^\W?(criteria|blast_?radius)\W?[:：]")
 
 
 def _as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float) else value
+    # YAML reads `id: 1` and `then: true` as a number and a Boolean.
+    if isinstance(value, int | float):
+        return str(value)
+    return value
 
 
-_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+def _lower_case(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.strip().lower()
+    return value
+
+
+_Lower = BeforeValidator(_lower_case)
 Id = Annotated[Label, BeforeValidator(_as_text), shaped(r"[^\W_][\w-]*", "letters, digits, '-' and '_'")]
 Expression = Annotated[
     str, Field(min_length=1, max_length=limits.EXPRESSION_CHARACTERS), Trimmed, BeforeValidator(_as_text)
 ]
 Source = Annotated[str, Trimmed, shaped(r"[^\W\d]\w*(\.[^\W\d]\w*)*(:[^\W\d]\w*)?", "a module, or module:name")]
+
+
+class _Form(NamedTuple):
+    """A way to write a criterion: the other keys that it allows, and those of which it needs exactly one."""
+
+    allows: tuple[str, ...]
+    needs_one_of: tuple[str, ...] = ()
+
+
 _FORMS = {
-    "when": ({"given", "then", "raises"}, "`then` or `raises`", {"then", "raises"}),
-    "property": ({"given", "forall", "assume"}, "`forall`", {"forall"}),
-    "invariant": ({"given", "start", "operations"}, "`operations`", {"operations"}),
-    "command": ({"stdin", "exit", "then"}, "", set()),
+    "when": _Form(allows=("given", "then", "raises"), needs_one_of=("then", "raises")),
+    "property": _Form(allows=("given", "forall", "assume"), needs_one_of=("forall",)),
+    "invariant": _Form(allows=("given", "start", "operations"), needs_one_of=("operations",)),
+    "command": _Form(allows=("stdin", "exit", "then")),
 }
 
 
+# Users keep specs in their repositories, so these models are a stored format.
 class Operation(Section):
     do: Expression
     forall: dict[str, Any] = {}
@@ -61,29 +86,43 @@ class Criterion(Section):
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        present = {name for name in self.model_fields_set if getattr(self, name) not in (None, {}, [])} - {"id", "text"}
-        if len(forms := present & _FORMS.keys()) != 1:
+        """Refuse a criterion unless its keys are those of exactly one form."""
+        written = {name for name in self.model_fields_set if getattr(self, name) not in (None, {}, [])}
+        form_keys = written & _FORMS.keys()
+        if len(form_keys) != 1:
             raise ValueError("needs exactly one of `when`, `property`, `invariant` and `command`")
-        allowed, words, needed = _FORMS[form := forms.pop()]
-        if extra := sorted(present - allowed - {form}):
-            raise ValueError(f"`{extra[0]}` does not go with `{form}`")
-        if needed and len(present & needed) != 1:
-            raise ValueError(f"`{form}` needs {words}")
+        form_key = form_keys.pop()
+        form = _FORMS[form_key]
+        extra = written.difference(form.allows, ("id", "text", form_key))
+        if extra:
+            raise ValueError(f"`{min(extra)}` does not go with `{form_key}`")
+        if form.needs_one_of and len(written.intersection(form.needs_one_of)) != 1:
+            needed = " or ".join(f"`{key}`" for key in form.needs_one_of)
+            raise ValueError(f"`{form_key}` needs {needed}")
         if self.invariant and not self.start:
             raise ValueError("`invariant` needs `start`")
         return self
 
 
 def function_name(id: str) -> str:
-    return "test_" + "".join(char if f"_{char}".isidentifier() else "_" for char in strict.folded(id))
+    """Return the name of the test function for an id, with '_' for each character that Python refuses in a name."""
+    name = "test_"
+    for character in strict.folded(id):
+        if f"_{character}".isidentifier():
+            name += character
+        else:
+            name += "_"
+    return name
 
 
-def _apart(criteria: list[Criterion]) -> list[Criterion]:
-    seen: dict[str, str] = {}
+def _distinct_test_names(criteria: list[Criterion]) -> list[Criterion]:
+    """Refuse two criteria whose tests would have one name, as those of `a-1` and `A.1` would."""
+    seen = set()
     for criterion in criteria:
-        if (name := function_name(criterion.id)) in seen:
+        name = function_name(criterion.id)
+        if name in seen:
             raise ValueError(f"the id '{criterion.id}' is used twice")
-        seen[name] = criterion.id
+        seen.add(name)
     return criteria
 
 
@@ -99,7 +138,9 @@ class Spec(Section):
     blast_radius: Annotated[list[Pattern], Field(min_length=1, max_length=limits.TASK_PATTERNS), Distinct]
     new: list[Pattern] = Field(default=[], max_length=limits.TASK_PATTERNS)
     imports: dict[str, Source] = {}
-    criteria: Annotated[list[Criterion], Field(min_length=1, max_length=limits.CRITERIA), AfterValidator(_apart)]
+    criteria: Annotated[
+        list[Criterion], Field(min_length=1, max_length=limits.CRITERIA), AfterValidator(_distinct_test_names)
+    ]
     benchmark: Benchmark | None = None
 
 
@@ -118,7 +159,9 @@ class Written:
 
     @property
     def tests(self) -> str:
-        return f"{SPEC_TESTS}/test_spec_{function_name(self.spec.id).removeprefix('test_')}.py"
+        """The path of the spec's compiled tests."""
+        name = function_name(self.spec.id).removeprefix("test_")
+        return f"{SPEC_TESTS}/test_spec_{name}.py"
 
     def test_of(self, criterion: Criterion) -> str:
         return f"{self.tests}::{function_name(criterion.id)}"
@@ -128,19 +171,27 @@ class Written:
 
 
 def is_spec(document: Document) -> bool:
-    """Other Markdown may share the folder. A spec that is too large or oddly saved counts, so that it is refused."""
+    """Return whether a file is meant as a spec, since other Markdown may share the folder.
+
+    A spec that is too large or oddly saved counts, so that it is refused rather than overlooked.
+    """
     if document.unread:
         return "larger" in document.unread
+    # Read as UTF-8, a UTF-16 file has zero bytes between its letters, and begins with replacement characters.
     text = document.text[: limits.POLICY_BYTES].replace("\0", "").replace("\r", "\n").lstrip("\ufffd")
-    front = frontmatter.split(text)[0] or (text if text.lstrip().startswith("---") else "")
-    return bool(re.search(r"(?im)^\W?(criteria|blast_?radius)\W?[:：]", front))
+    front, _ = frontmatter.split(text)
+    if front:
+        return bool(_SPEC_KEY.search(front))
+    # Front matter that is never closed counts too.
+    return text.lstrip().startswith("---") and bool(_SPEC_KEY.search(text))
 
 
 def read(document: Document) -> Written | list[PolicyProblem]:
-    front = frontmatter.split(document.text)[0]
+    """Return the spec in a file, or else the file's problems."""
+    front, _ = frontmatter.split(document.text)
     if front is None:
-        why = document.unread or "it has no front matter between two lines of '---', in UTF-8 with LF or CRLF"
-        return [PolicyProblem(path=document.path, line=1, message=why)]
+        message = document.unread or "it has no front matter between two lines of '---', in UTF-8 with LF or CRLF"
+        return [PolicyProblem(path=document.path, line=1, message=message)]
     part = document.model_copy(update={"text": front})
     spec, tree, errors = strict.read(part, Spec, "a spec needs criteria", values=limits.WORKFLOW_VALUES, floats=True)
     if spec is None or tree is None:

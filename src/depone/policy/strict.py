@@ -16,6 +16,12 @@ from depone.policy import yamltree
 from depone.policy.yamltree import Location
 
 M = TypeVar("M", bound=BaseModel)
+# A line's number, if it is known, and what is wrong there.
+LineError = tuple[int | None, str]
+
+# What Chinese input methods and word processors put in: a full-width colon, a wide space, or a no-break space.
+_WIDE_CHARACTER = re.compile(r"^[ -]*[A-Za-z_]+：|^ *\u3000|^[^#\n]*\xa0", re.M)
+# Plain words for pydantic's kinds of error.
 _EXPECTED = {
     "model_type": "must be a section with 'key: value' lines",
     "list_type": "must be a list",
@@ -28,10 +34,15 @@ _EXPECTED = {
 
 def read(
     document: Document, model: type[M], if_empty: str, *, values: int = limits.POLICY_VALUES, floats: bool = False
-) -> tuple[M | None, yamltree.Tree | None, list[tuple[int | None, str]]]:
+) -> tuple[M | None, yamltree.Tree | None, list[LineError]]:
+    """Return a file's model and its YAML, or else its errors in the order of their lines.
+
+    `if_empty` is the advice to give for an empty file.
+    """
     if document.unread:
         return None, None, [(None, document.unread)]
-    if problem := mistyped(document.text):
+    problem = mistyped(document.text)
+    if problem:
         return None, None, [problem]
     try:
         tree = yamltree.parse(
@@ -48,55 +59,95 @@ def read(
         return None, None, sorted(errors, key=lambda error: error[0] or 0)
 
 
+def demand(document: Document, model: type[M], remedy: str) -> M:
+    """Return a file's model. Raises DeponeError for its first error."""
+    value, _, errors = read(document, model, "it needs some settings")
+    if value is not None:
+        return value
+    line, text = errors[0]
+    if line:
+        raise DeponeError(f"{document.path}:{line}: {text}.", remedy)
+    raise DeponeError(f"{document.path}: {text}.", remedy)
+
+
 def mistyped(text: str) -> tuple[int, str] | None:
-    if wide := re.search(r"^[ -]*[A-Za-z_]+：|^ *\u3000|^[^#\n]*\xa0", text, re.M):
-        line = text.count("\n", 0, wide.start()) + 1
-        return line, "this line has a full-width colon, or a wide or no-break space; type plain ones"
+    """Return the line and the remedy of a character that YAML would misread, if the text has one."""
+    wide = _WIDE_CHARACTER.search(text)
+    if wide:
+        message = "this line has a full-width colon, or a wide or no-break space; type plain ones"
+        return _line_at(text, wide.start()), message
     if "\ufffd" in text:
-        return text.count("\n", 0, text.index("\ufffd")) + 1, "it is not UTF-8; save it as UTF-8"
+        return _line_at(text, text.index("\ufffd")), "it is not UTF-8; save it as UTF-8"
     return None
 
 
-def demand(document: Document, model: type[M], remedy: str) -> M:
-    value, _, errors = read(document, model, "it needs some settings")
-    if value is None:
-        line, text = errors[0]
-        raise DeponeError(f"{document.path}{f':{line}' if line else ''}: {text}.", remedy)
-    return value
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
 
 
 def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
-    location, kind = error["loc"], error["type"]
+    """Return one of pydantic's errors in plain words."""
+    location = error["loc"]
+    kind = error["type"]
     if kind == "extra_forbidden":
-        keys = _keys(location[:-1], model)
-        hint = suggest(str(location[-1]), keys) or f"; the keys here are {', '.join(keys)}"
+        keys = _keys_at(location[:-1], model)
+        hint = suggest(str(location[-1]), keys)
+        if not hint:
+            hint = f"; the keys here are {', '.join(keys)}"
         return f"unknown key '{dotted(location)}'{hint}"
-    text = _EXPECTED.get(kind) or error["msg"].removeprefix("Value error, ")
+
+    subject = dotted(location) or f"the {model.__name__.lower()}"
     if kind == "literal_error":
         expected = error["ctx"]["expected"]
-        text = f"must be {expected}{suggest(str(error['input']), expected.split(chr(39))[1::2])}"
-    return f"{dotted(location) or 'the ' + model.__name__.lower()}: {text}"
+        # pydantic gives the choices only as a phrase, such as "'low' or 'high'".
+        choices = expected.split("'")[1::2]
+        hint = suggest(str(error["input"]), choices)
+        return f"{subject}: must be {expected}{hint}"
+    if kind in _EXPECTED:
+        return f"{subject}: {_EXPECTED[kind]}"
+    message = error["msg"].removeprefix("Value error, ")
+    return f"{subject}: {message}"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    lowered = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), lowered, n=1)
-    return f"; did you mean '{lowered[close[0]]}'?" if close else ""
+    """Return the end of a message that proposes the choice nearest to a word, or "" if none is near."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    if not close:
+        return ""
+    return f"; did you mean '{by_lower_case[close[0]]}'?"
 
 
-def _keys(location: Location, model: Any) -> list[str]:
+def _keys_at(location: Location, model: Any) -> list[str]:
+    """Return the keys that the section at a place in a model takes."""
     for step in location:
         if get_origin(model) is dict:
             model = get_args(model)[1]
         elif isinstance(step, str):
-            kind = next(field.annotation for field in model.model_fields.values() if field.alias == step)
-            model = kind if get_origin(kind) in (None, dict) else get_args(kind)[0]
+            model = _type_under(step, model)
     return [field.alias for field in model.model_fields.values()]
 
 
+def _type_under(key: str, model: Any) -> Any:
+    """Return the type of a model's field. For `list[X]` and `X | None`, that is X."""
+    annotations = {field.alias: field.annotation for field in model.model_fields.values()}
+    annotation = annotations[key]
+    if get_origin(annotation) in (None, dict):
+        return annotation
+    return get_args(annotation)[0]
+
+
 def dotted(location: Location) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+    """Return a place as users read it, such as `riskRules[0].level`."""
+    text = ""
+    for step in location:
+        if isinstance(step, int):
+            text += f"[{step}]"
+        else:
+            text += f".{step}"
+    return text.lstrip(".")
 
 
 def folded(text: str) -> str:
+    """Return text in lower case, with full-width and other variant characters as their plain forms."""
     return unicodedata.normalize("NFKC", text).lower()

@@ -5,8 +5,11 @@ from typing import Any
 from depone.core.briefing import AppliedRule, PolicyCheck, PolicyStanding, PolicySummary, governed
 from depone.policy.load import Effective, load
 
+_MOST_ERRORS = 20
+
 
 def of(effective: Effective) -> PolicySummary:
+    """Return the main settings of a policy."""
     policy = effective.policy
     return PolicySummary(
         found=effective.path is not None,
@@ -25,11 +28,16 @@ def of(effective: Effective) -> PolicySummary:
 
 
 def standing(effective: Effective) -> PolicyStanding:
+    """Return a policy's summary, the rules in which it differs from the default, and its first errors."""
     defaults = {rule.field: rule.value for rule in load(None).rules()}
-    applied = (AppliedRule(id=rule.id) for rule in effective.rules() if rule.value != defaults.get(rule.field))
-    errors = tuple(map(str, effective.problems[:20]))
+    applied = []
+    for rule in effective.rules():
+        if rule.value != defaults.get(rule.field):
+            applied.append(AppliedRule(id=rule.id))
+    errors = tuple(str(problem) for problem in effective.problems[:_MOST_ERRORS])
     return PolicyStanding(summary=of(effective), applied_rules=tuple(applied), errors=errors)
 
 
 def fields(effective: Effective) -> dict[str, Any]:
+    """Return the fields with which a result reports the policy that it was made under."""
     return governed(effective.digest, effective.sources, standing(effective))

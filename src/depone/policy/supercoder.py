@@ -9,6 +9,7 @@ from depone.guard.paths import normalise
 from depone.policy import strict, yamltree
 
 PATH = ".coder-config.yaml"
+# superCoder's name for each command, and the policy's.
 _COMMANDS = {
     "build": "build",
     "lint": "lint",
@@ -19,51 +20,102 @@ _COMMANDS = {
 _CI = (".github/workflows/", ".gitlab-ci.yml", ".circleci/", "Jenkinsfile")
 
 
-def sections(text: str) -> dict[str, Any]:
-    try:
-        if mistyped := strict.mistyped(text):
-            raise yamltree.YamlError(mistyped[1], mistyped[0])
-        tree = yamltree.parse(
-            text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES
-        )
-    except yamltree.YamlError as error:
-        raise DeponeError(f"{PATH}:{error.line or 1}: {error}.", "Correct it, then try again.") from None
+class _Config:
+    """The values of superCoder's file. An error in it raises DeponeError, which names the line."""
 
-    def get(kind: type, *keys: str) -> Any:
-        value = tree.data
+    def __init__(self, text: str) -> None:
+        try:
+            self._tree = _parse(text)
+        except yamltree.YamlError as error:
+            raise DeponeError(f"{PATH}:{error.line or 1}: {error}.", "Correct it, then try again.") from None
+
+    def get(self, kind: type, *keys: str) -> Any:
+        """Return the value of a kind under some nested keys, in any letter case, or None if there is none."""
+        value = self._tree.data
         for key in keys:
-            spelt = {name.lower(): held for name, held in value.items()} if isinstance(value, dict) else {}
-            value = spelt.get(key)
+            if not isinstance(value, dict):
+                return None
+            by_lower_case = {name.lower(): item for name, item in value.items()}
+            value = by_lower_case.get(key)
         if value is not None and not isinstance(value, kind):
             wanted = {list: "a list", str: "text", bool: "true or false"}[kind]
-            raise DeponeError(f"{PATH}:{tree.line(keys)}: {'.'.join(keys)} must be {wanted}.", "Correct it.")
+            raise self._error(keys, f"{'.'.join(keys)} must be {wanted}")
         return value
 
-    def globs(*keys: str) -> list[str]:
-        try:
-            names = [normalise(str(name).strip()) for name in get(list, *keys) or ()]
-        except ValueError as error:
-            raise DeponeError(f"{PATH}:{tree.line(keys)}: each of {keys[-1]} {error}.", "Correct it.") from None
-        return [f"**/{name}" if name.startswith("*.") and "/" not in name else name for name in names]
+    def globs(self, *keys: str) -> list[str]:
+        """Return a list of patterns as the policy's globs."""
+        globs = []
+        for pattern in self.get(list, *keys) or ():
+            try:
+                glob = normalise(str(pattern).strip())
+            except ValueError as error:
+                raise self._error(keys, f"each of {keys[-1]} {error}") from None
+            if glob.startswith("*.") and "/" not in glob:
+                # superCoder's `*.pem` means any folder, and the policy's only the root.
+                glob = f"**/{glob}"
+            globs.append(glob)
+        return globs
 
-    def folder(key: str, otherwise: str) -> list[str]:
-        return [str(get(str, "paths", key) or otherwise).rstrip("/") + "/"]
+    def folder(self, key: str, default: str) -> str:
+        """Return a folder of the `paths` section, with one slash at its end."""
+        folder: str = self.get(str, "paths", key) or default
+        return folder.rstrip("/") + "/"
 
-    forbid = globs("path_guards", "default_forbidden")
-    special = {"migration": folder("migrations_root", "**/migrations"), "config": folder("config_root", "config")}
-    for name, places in (special | {"cicd": list(_CI)}).items():
-        forbid += places * (get(bool, "path_guards", "special_rules", f"allow_{name}_modification") is False)
-    script = get(str, "deviation", "rollback", "strategy") == "script" and get(
-        str, "deviation", "rollback", "rollback_script"
-    )
-    found: dict[str, dict[str, Any]] = {
-        "guard": {"forbid": list(dict.fromkeys(forbid))},
-        "tasks": {
-            "root": get(str, "workspace", "artifact_root"),
-            "allow": globs("path_guards", "default_allowed"),
-            "rollback": script and {"command": f"sh {shlex.quote(script)}"},
-        },
-        "commands": {ours: get(str, "validation", theirs, "command") for theirs, ours in _COMMANDS.items()},
+    def _error(self, keys: tuple[str, ...], message: str) -> DeponeError:
+        return DeponeError(f"{PATH}:{self._tree.line(keys)}: {message}.", "Correct it.")
+
+
+def sections(text: str) -> dict[str, Any]:
+    """Return the policy's sections for what the file sets. Raises DeponeError if the file has an error."""
+    config = _Config(text)
+    forbidden = _forbidden_paths(config)
+    rollback = _rollback(config)
+    tasks = {
+        "root": config.get(str, "workspace", "artifact_root"),
+        "allow": config.globs("path_guards", "default_allowed"),
+        "rollback": rollback,
     }
-    kept = {name: {key: value for key, value in section.items() if value} for name, section in found.items()}
-    return {name: section for name, section in kept.items() if section}
+    commands = {ours: config.get(str, "validation", theirs, "command") for theirs, ours in _COMMANDS.items()}
+    found = {
+        "guard": _without_empty({"forbid": forbidden}),
+        "tasks": _without_empty(tasks),
+        "commands": _without_empty(commands),
+    }
+    return _without_empty(found)
+
+
+def _parse(text: str) -> yamltree.Tree:
+    problem = strict.mistyped(text)
+    if problem:
+        line, message = problem
+        raise yamltree.YamlError(message, line)
+    return yamltree.parse(text, depth=limits.POLICY_DEPTH, values=limits.POLICY_VALUES, aliases=limits.POLICY_ALIASES)
+
+
+def _forbidden_paths(config: _Config) -> list[str]:
+    """Return the forbidden globs, followed by the places that a special rule closes."""
+    forbidden = config.globs("path_guards", "default_forbidden")
+    places_by_rule = {
+        "allow_migration_modification": [config.folder("migrations_root", "**/migrations")],
+        "allow_config_modification": [config.folder("config_root", "config")],
+        "allow_cicd_modification": list(_CI),
+    }
+    for rule, places in places_by_rule.items():
+        # A rule that is left out forbids nothing.
+        if config.get(bool, "path_guards", "special_rules", rule) is False:
+            forbidden.extend(places)
+    return list(dict.fromkeys(forbidden))
+
+
+def _rollback(config: _Config) -> dict[str, str] | None:
+    """Return the policy's rollback section, if the file rolls back with a script."""
+    if config.get(str, "deviation", "rollback", "strategy") != "script":
+        return None
+    script = config.get(str, "deviation", "rollback", "rollback_script")
+    if not script:
+        return None
+    return {"command": f"sh {shlex.quote(script)}"}
+
+
+def _without_empty(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value}

@@ -13,6 +13,7 @@ WAIVERS_PATH = ".depone/waivers.yml"
 Words = Annotated[str, Field(min_length=1, max_length=1000), Trimmed]
 
 
+# Users commit this file, so these models are a stored format.
 class Waiver(Section):
     id: Label
     rule: RuleId
@@ -35,8 +36,11 @@ class WaiverFile(Section):
 
 
 def read(document: Document | None) -> tuple[list[Waiver], str]:
-    """The waivers; or none, and why."""
+    """Return the waivers and "", or else no waivers and the file's first error."""
     if document is None:
         return [], ""
     file, _, errors = strict.read(document, WaiverFile, "delete the file", values=limits.WORKFLOW_VALUES)
-    return (file.waivers, "") if file else ([], f"{document.path}:{errors[0][0] or 1}: {errors[0][1]}")
+    if file is None:
+        line, message = errors[0]
+        return [], f"{document.path}:{line or 1}: {message}"
+    return file.waivers, ""
