@@ -7,16 +7,16 @@ from cyclopts import App
 
 from depone.cli import showing
 from depone.cli.console import Destination
+from depone.cli.flags import Seconds
 from depone.cli.showing import Readable
-from depone.cli.verifying import Seconds
 
 inbox = App(name="inbox", help="Queue work for agents that wake on a schedule.", sort_key=8)
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
-    from depone.packets import views as records
+    from depone.packets import views
 
-    return showing.concluded(destination, result, format, records.inbox, False)
+    return showing.concluded(destination, result, format, views.inbox, enforce=False)
 
 
 @inbox.command
@@ -33,8 +33,11 @@ def claim(*, lease: Seconds = 3600, format: Readable = "text", output: Path | No
     from depone.tasks.commands import inbox as operation
     from depone.tasks.models.inbox import Claimed
 
-    destination, result = Destination(output), operation.of(Path()).claim(lease)
-    return _show(destination, Claimed(item=result.item) if format == "json" else result, format)
+    destination = Destination(output)
+    result = operation.of(Path()).claim(lease)
+    if format == "json":
+        return _show(destination, Claimed(item=result.item), format)
+    return _show(destination, result, format)
 
 
 @inbox.command

@@ -5,19 +5,43 @@ from collections import defaultdict
 
 from cyclopts import App
 
-_FIRST = ("check", "pr", "task", "agent", "init", "doctor", "demo")
+# Each of these gets a line of its own. The other commands are only named, by group.
+_MAIN_COMMANDS = ("check", "pr", "task", "agent", "init", "doctor", "demo")
+_WIDTH = 79
+_MARGIN = 10
 
 
 def text(app: App) -> str:
+    """Return the overview of all commands."""
+    lines = ["Usage: depone COMMAND", app.help, ""]
+    for name in _MAIN_COMMANDS:
+        summary = app[name].help.splitlines()[0]
+        lines.append(f"  {name:8}{summary}")
+    lines.append("")
+    for title, names in _other_commands(app):
+        heading = f"{title}:".ljust(_MARGIN)
+        lines.extend(textwrap.wrap(", ".join(names), _WIDTH, initial_indent=heading, subsequent_indent=" " * _MARGIN))
+    lines.append("")
+    lines.append("`depone COMMAND --help` says more, and `depone --version` which this is.")
+    return "\n".join(lines) + "\n"
+
+
+def _other_commands(app: App) -> list[tuple[str, list[str]]]:
+    """Return each group's title, with the names of its commands that have no line of their own."""
     groups = defaultdict(list)
     for name in app:
+        if name in _MAIN_COMMANDS or name.startswith("-"):
+            continue
         command = app[name]
-        if name not in _FIRST and not name.startswith("-") and command.show and name == command.name[0]:
-            group = command.group[0] if isinstance(command.group, tuple) else command.group
-            groups[getattr(group, "sort_key", 0), str(getattr(group, "name", group))].append(name)
-    lines = ["Usage: depone COMMAND", app.help, ""]
-    lines += [f"  {name:8}{app[name].help.splitlines()[0]}" for name in _FIRST]
-    lines += [""]
-    for (_, title), names in sorted(groups.items()):
-        lines += textwrap.wrap(", ".join(names), 79, initial_indent=f"{title + ':':10}", subsequent_indent=" " * 10)
-    return "\n".join([*lines, "", "`depone COMMAND --help` says more, and `depone --version` which this is.", ""])
+        is_alias = name != command.name[0]
+        if command.show and not is_alias:
+            groups[_group_of(command)].append(name)
+    return [(title, names) for (_, title), names in sorted(groups.items())]
+
+
+def _group_of(command: App) -> tuple[int, str]:
+    """Return the position and the title of a command's group, which cyclopts allows to be a plain name."""
+    group = command.group
+    if isinstance(group, tuple):
+        group = group[0]
+    return getattr(group, "sort_key", 0), str(getattr(group, "name", group))

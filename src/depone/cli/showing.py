@@ -14,17 +14,30 @@ if TYPE_CHECKING:
     from depone.history.models.review import Beside
     from depone.packets.models.packet import Packet
     from depone.report.page import Page
+    from depone.report.text import Style
 
+# The values that a command's --format takes.
 Plain = Literal["text", "json"]
 Readable = Literal["text", "json", "markdown"]
 Paged = Literal["text", "json", "markdown", "html"]
 
 
-def keeper(file: Path | None, output: Path | None) -> "Callable[[Value], None] | None":
-    """What writes --save-snapshot."""
-    if file and output and file.resolve() == output.resolve():
+def snapshot_writer(file: Path | None, output: Path | None) -> "Callable[[Value], None] | None":
+    """Return the function that writes --save-snapshot, or None if that flag is not given."""
+    if file is None:
+        return None
+    if output and file.resolve() == output.resolve():
         raise DeponeError("--save-snapshot and --output name the same file.", "Give each its own.")
-    return Destination(file, "--save-snapshot").save if file else None
+    return Destination(file, "--save-snapshot").save
+
+
+def exit_status(result: Any, enforce: bool) -> int:
+    """Return the exit status of a result's verdict under --enforce, and else 0."""
+    from depone.core.evidence import EXIT_CODES
+
+    if enforce:
+        return EXIT_CODES[result.verdict]
+    return 0
 
 
 def verdict(
@@ -34,33 +47,43 @@ def verdict(
     enforce: bool,
     beside: "Beside | None" = None,
 ) -> int:
+    """Show an assessment or a packet, and return the exit status."""
     from depone.cli import views
-    from depone.core.evidence import EXIT_CODES
-    from depone.report import text
 
-    destination.write(views.assessment(result, format, text.Style(destination.colour, destination.width), beside))
+    destination.write(views.assessment(result, format, _style(destination), beside))
     if destination.file:
-        say(" ".join([f"{result.verdict.upper()}: see {destination.file}.", *result.recommended_next_actions[:1]]))
-    return EXIT_CODES[result.verdict] if enforce else 0
+        # The terminal would otherwise show nothing of the outcome.
+        message = f"{result.verdict.upper()}: see {destination.file}."
+        if result.recommended_next_actions:
+            message += f" {result.recommended_next_actions[0]}"
+        say(message)
+    return exit_status(result, enforce)
 
 
 def report(destination: Destination, result: Any, format: Plain, view: Callable[..., str]) -> None:
+    """Show a result as JSON, or as the text that `view` makes of it and a style."""
     from depone.cli import views
-    from depone.report import text
 
-    style = text.Style(destination.colour, destination.width)
-    destination.write(views.as_json(result) if format == "json" else view(result, style))
+    if format == "json":
+        destination.write(views.as_json(result))
+    else:
+        destination.write(view(result, _style(destination)))
 
 
 def page(destination: Destination, result: Any, format: Paged, view: "Callable[[Any], Page]") -> None:
+    """Show a result as JSON, or as the page that `view` makes of it."""
     if format == "html":
         from depone.reviews.views import html
 
         destination.write(html.page(view(result)))
     elif format == "markdown":
         destination.write(view(result).markdown())
+    elif format == "json":
+        from depone.cli import views
+
+        destination.write(views.as_json(result))
     else:
-        report(destination, result, format, lambda result, style: view(result).text(style))
+        destination.write(view(result).text(_style(destination)))
 
 
 def judged(
@@ -71,19 +94,31 @@ def judged(
     text: Callable[..., str],
     markdown: Callable[[Any], str],
 ) -> int:
-    """For a result that has a verdict, and is no assessment."""
-    from depone.core.evidence import EXIT_CODES
-
+    """Show a result that has a verdict and is no assessment, and return the exit status."""
     if format == "markdown":
         destination.write(markdown(result))
     else:
         report(destination, result, format, text)
-    return EXIT_CODES[result.verdict] if enforce else 0
+    return exit_status(result, enforce)
 
 
 def concluded(destination: Destination, result: Any, format: Any, view: "Callable[[Any], Page]", enforce: bool) -> int:
-    """Shows a page. The exit status is the verdict's with `enforce`, and else 1 for a plain no."""
-    from depone.core.evidence import EXIT_CODES
-
+    """Show a page, and return the exit status: the verdict's with `enforce`, and else 1 for a result that is not ok."""
     page(destination, result, format, view)
-    return EXIT_CODES[result.verdict] if enforce else int(not getattr(result, "ok", True))
+    if enforce:
+        return exit_status(result, enforce)
+    is_ok = getattr(result, "ok", True)
+    return 0 if is_ok else 1
+
+
+def governance_page(destination: Destination, result: Any, format: Any, view: str, enforce: bool = False) -> int:
+    """Show a result through the view of that name in `governance.views`, and return the exit status."""
+    from depone.governance import views
+
+    return concluded(destination, result, format, getattr(views, view), enforce)
+
+
+def _style(destination: Destination) -> "Style":
+    from depone.report.text import Style
+
+    return Style(destination.colour, destination.width)

@@ -1,15 +1,14 @@
 """The commands for signatures, decisions and the ledger."""
 
-import sys
 from pathlib import Path
 from typing import Literal
 
 from cyclopts import App
 
-from depone.cli.console import Destination, say
-from depone.cli.governing import show
+from depone.cli import showing
+from depone.cli.console import Destination, at_terminal, say
+from depone.cli.flags import Number
 from depone.cli.showing import Readable
-from depone.cli.tasking import Number
 from depone.core.choices import Stage
 
 attest = App(name="attest", help="Sign a result, or verify a signature.", sort_key=5)
@@ -22,7 +21,8 @@ def keygen(*, output: Path) -> None:
     """Write an Ed25519 key that only you can read, and its public half as OUTPUT.pub."""
     from depone.governance.commands import attest as operation
 
-    say(f"Keep {output} secret. Give {operation.keygen(output)} to those who verify.")
+    public_key = operation.keygen(output)
+    say(f"Keep {output} secret. Give {public_key} to those who verify.")
     say(f"Sign a result with `depone attest sign FILE --key {output}`.")
 
 
@@ -64,10 +64,12 @@ def verify(
     request = operation.VerifyRequest(
         bundle=bundle, key=key, trust=trust, commit=commit, stage=stage, provenance=provenance
     )
-    return show(Destination(output), operation.verify(request), format, "verification")
+    return showing.governance_page(Destination(output), operation.verify(request), format, "verification")
 
 
-def _deciding(decision: Literal["approve", "reject"]) -> None:
+def _add_decision_command(decision: Literal["approve", "reject"]) -> None:
+    """Add `decide approve` or `decide reject`, which differ only in what they record."""
+
     @decide.command(
         name=decision, help=f"Record that you {decision} the work tree's last check, or the result in FILE."
     )
@@ -81,24 +83,23 @@ def _deciding(decision: Literal["approve", "reject"]) -> None:
         format: Readable = "text",
         output: Path | None = None,
     ) -> int:
-        from depone.governance.commands import decisions as deciding
+        from depone.governance.commands import decisions as operation
 
-        destination, at_terminal = Destination(output), bool(sys.stdin and sys.stdin.isatty())
-        return show(
-            destination, deciding.decide(Path(), decision, file, reason, by, at_terminal, corrects), format, "decisions"
-        )
+        destination = Destination(output)
+        result = operation.decide(Path(), decision, file, reason, by, at_terminal(), corrects)
+        return showing.governance_page(destination, result, format, "decisions")
 
 
-_deciding("approve")
-_deciding("reject")
+_add_decision_command("approve")
+_add_decision_command("reject")
 
 
 @decide.command(name="list")
 def decisions(*, format: Readable = "text", output: Path | None = None) -> int:
     """List the decisions, and which have gone stale."""
-    from depone.governance.commands import decisions as deciding
+    from depone.governance.commands import decisions as operation
 
-    return show(Destination(output), deciding.decisions(Path()), format, "decisions")
+    return showing.governance_page(Destination(output), operation.decisions(Path()), format, "decisions")
 
 
 @ledger.command(name="verify")
@@ -113,7 +114,9 @@ def verify_ledger(
     """Exit 1 if an entry was edited, removed or moved or, against a signed checkpoint, cut off."""
     from depone.governance.commands import attest as operation
 
-    return show(Destination(output), operation.verify_ledger(Path(), checkpoint, key, trust), format, "ledger")
+    destination = Destination(output)
+    result = operation.verify_ledger(Path(), checkpoint, key, trust)
+    return showing.governance_page(destination, result, format, "ledger")
 
 
 @ledger.command
@@ -144,4 +147,6 @@ def prune(
     """Drop the bodies of results from before a day (YYYY-MM-DD), or of single entries. The chain still verifies."""
     from depone.governance.commands import attest as operation
 
-    return show(Destination(output), operation.prune_ledger(Path(), before, entry or [], reason), format, "ledger")
+    destination = Destination(output)
+    result = operation.prune_ledger(Path(), before, entry or [], reason)
+    return showing.governance_page(destination, result, format, "ledger")

@@ -15,6 +15,7 @@ def as_json(result: Value) -> str:
 
 
 def assessment(result: Assessment | Packet, format: Format, style: Style, beside: Beside | None = None) -> str:
+    """Return an assessment or a packet in a format."""
     beside = beside or Beside()
     if format == "text":
         return text.assessment(result, style, reviews.news(beside.revision))
@@ -26,4 +27,6 @@ def assessment(result: Assessment | Packet, format: Format, style: Style, beside
         return html.assessment(result, beside.exhibits, beside.revision)
     if format == "json" or isinstance(result, Packet):
         return as_json(result)
-    return sarif.assessment(result) if format == "sarif" else annotations.assessment(result)
+    if format == "sarif":
+        return sarif.assessment(result)
+    return annotations.assessment(result)

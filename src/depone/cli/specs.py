@@ -9,9 +9,8 @@ from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say, table
+from depone.cli.flags import Seconds, Texts
 from depone.cli.showing import Paged, Readable
-from depone.cli.tasking import Texts
-from depone.cli.verifying import Seconds
 from depone.core import limits
 from depone.core.choices import Format
 
@@ -60,22 +59,43 @@ class GeneratorFlags:
     no_sandbox: bool = False
 
     def request(self, name: str) -> Any:
-        """The parser keeps each flag's values apart, so their order is read from the command line itself."""
+        """Return the FanoutRequest for the spec of that name."""
         from depone.fanout.commands.fanout import FanoutRequest
 
-        waiting = {kind: list(getattr(self, kind) or ()) for kind in ("agent", "command", "pool")}
-        flags = (word.partition("=")[0][2:] for word in sys.argv if word.startswith("--"))
-        ordered = [(kind, waiting[kind].pop(0)) for kind in flags if waiting.get(kind)]
-        ordered += [(kind, value) for kind, values in waiting.items() for value in values]
-        fields = {key: getattr(self, key) for key in ("count", "reason", "timeout", "cluster")}
-        fields |= {"generators": ordered, "pass_env": self.pass_env or (), "sandbox": not self.no_sandbox}
+        fields: dict[str, Any] = {
+            "count": self.count,
+            "reason": self.reason,
+            "timeout": self.timeout,
+            "cluster": self.cluster,
+            "generators": self._generators(),
+            "pass_env": self.pass_env or (),
+            "sandbox": not self.no_sandbox,
+        }
         return FanoutRequest(spec=name, **fields)
 
+    def _generators(self) -> list[tuple[str, str]]:
+        """Return the kind and the value of each generator, in the order in which they were typed."""
+        waiting = {"agent": list(self.agent or ()), "command": list(self.command or ()), "pool": list(self.pool or ())}
+        generators = []
+        # The parser keeps each flag's values apart, so their order is read from the command line itself.
+        for word in sys.argv:
+            if not word.startswith("--"):
+                continue
+            kind = word.removeprefix("--").partition("=")[0]
+            if waiting.get(kind):
+                generators.append((kind, waiting[kind].pop(0)))
+        # Values are left over if the words did not come from this process's command line.
+        for kind, values in waiting.items():
+            for value in values:
+                generators.append((kind, value))
+        return generators
 
-USUAL = GeneratorFlags()
+
+GENERATOR_DEFAULTS = GeneratorFlags()
 
 
 def _show(destination: Destination, result: Any, format: Paged, view: str, enforce: bool = False) -> int:
+    """Show a result through the view of that name in `fanout.views`, and return the exit status."""
     from depone.fanout import views
 
     return showing.concluded(destination, result, format, getattr(views, view), enforce)
@@ -102,7 +122,7 @@ def skeletons(
     spec: str,
     /,
     *,
-    generator_flags: GeneratorFlags = USUAL,
+    generator_flags: GeneratorFlags = GENERATOR_DEFAULTS,
     enforce: bool = False,
     format: Paged = "text",
     output: Path | None = None,
@@ -121,7 +141,7 @@ def race(
     spec: str,
     /,
     *,
-    generator_flags: GeneratorFlags = USUAL,
+    generator_flags: GeneratorFlags = GENERATOR_DEFAULTS,
     enforce: bool = False,
     format: Paged = "text",
     output: Path | None = None,
@@ -172,7 +192,7 @@ def consult(spec: str | None = None, /, *, format: Format = "text", output: Path
     destination = Destination(output)
     with progress() as step:
         result = operation.consult(Path(), spec, step)
-    return showing.verdict(destination, result, format, True)
+    return showing.verdict(destination, result, format, enforce=True)
 
 
 @oracle.command(sort_key=2)

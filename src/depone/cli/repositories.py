@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from depone.cli import showing
 from depone.cli.console import Destination, progress
-from depone.cli.governing import show
+from depone.cli.flags import Seconds
 from depone.cli.showing import Paged
-from depone.cli.verifying import Seconds
 from depone.core import limits
 
 
@@ -26,7 +26,7 @@ def changeset(
     destination = Destination(output)
     with progress() as step:
         result = asyncio.run(change_set(file, min(timeout, 3600), step))
-    return show(destination, result, format, "change_set", enforce)
+    return showing.governance_page(destination, result, format, "change_set", enforce)
 
 
 def fleet(
@@ -55,4 +55,4 @@ def fleet(
     destination = Destination(output)
     with progress() as step:
         result = asyncio.run(operation.fleet(organisation, timeout, fresh, step))
-    return show(destination, result, format, "fleet", enforce)
+    return showing.governance_page(destination, result, format, "fleet", enforce)

@@ -1,4 +1,4 @@
-"""The commands that connect Depone to an agent's client."""
+"""The commands that connect Depone to an agent's client, and show that it works here."""
 
 import gc
 import os
@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from depone.cli import showing
-from depone.cli.console import Destination, say
+from depone.cli.console import Destination, progress, say
 from depone.cli.showing import Plain
 from depone.core.errors import DeponeError
 
-_PORT = 3000
+_DEFAULT_PORT = 3000
 
 
 def mcp(
@@ -35,7 +35,8 @@ def mcp(
     smoke
         List the tools and exit. So does SMOKE=true.
     """
-    gc.disable()  # Loading the SDK makes much that lives for ever, and collecting meanwhile slows the start by a tenth.
+    # Loading the SDK makes much that lives for ever, and collecting meanwhile slows the start by a tenth.
+    gc.disable()
     from depone.mcp import server, stdio
 
     gc.freeze()
@@ -44,11 +45,15 @@ def mcp(
     if smoke or os.environ.get("SMOKE") == "true":
         from depone.mcp.tools import TOOLS
 
-        print(*(tool.name for tool in server.listed(read_only) if tool.name in TOOLS), sep="\n")
+        names = [tool.name for tool in server.listed(read_only) if tool.name in TOOLS]
+        print("\n".join(names))
     elif http or transport == "http":
         from depone.mcp import http as web
 
-        web.serve(server.build(read_only), _port() if port is None else port, say)
+        built = server.build(read_only)
+        if port is None:
+            port = _port_from_environment()
+        web.serve(built, port, say)
     elif transport != "stdio":
         raise DeponeError("TRANSPORT is neither stdio nor http.", "Set it to one of them, or unset it.")
     elif port is not None:
@@ -57,8 +62,9 @@ def mcp(
         stdio.serve(server.build(read_only))
 
 
-def _port() -> int:
-    text = os.environ.get("PORT", "").strip() or str(_PORT)
+def _port_from_environment() -> int:
+    """Return the port in PORT, or the default. Raises DeponeError if PORT holds something else."""
+    text = os.environ.get("PORT", "").strip() or str(_DEFAULT_PORT)
     if not (text.isdecimal() and len(text) < 6 and int(text) < 65536):
         raise DeponeError("PORT is not a port.", "Set it to a number from 0 to 65535.")
     return int(text)
@@ -100,3 +106,32 @@ def init(
         client=client, write=write, read_only=read_only, skill=skill, hooks=hooks, remove=remove
     )
     showing.report(destination, operation.init(request), format, views.setup)
+
+
+def doctor(
+    *, base: str | None = None, repo: str | None = None, format: Plain = "text", output: Path | None = None
+) -> None:
+    """Show what is found here, and how to mend what is missing."""
+    from depone.setup import views
+    from depone.setup.commands import doctor as operation
+
+    destination = Destination(output)
+    result = operation.doctor(operation.DoctorRequest(base=base, repo=repo))
+    showing.report(destination, result, format, views.doctor)
+
+
+def demo(*, format: Literal["text", "json", "html"] = "text", output: Path | None = None) -> None:
+    """Check an honest fix and a silenced test, as an example."""
+    from depone.history.models.review import Beside
+    from depone.setup import views
+    from depone.setup.commands import demo as operation
+
+    destination = Destination(output)
+    beside = Beside(wanted=format == "html")
+    with progress() as step:
+        report = operation.demo(step, beside)
+    if format == "html":
+        # A page holds one assessment, so it shows the last change.
+        showing.verdict(destination, report.changes[-1].assessment, format, enforce=False, beside=beside)
+    else:
+        showing.report(destination, report, format, views.demo)

@@ -2,15 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
+from depone.cli.flags import Seconds, Texts
 from depone.cli.showing import Paged, Readable
-from depone.cli.tasking import Texts
-from depone.cli.verifying import Seconds
 from depone.core import limits
 from depone.core.errors import DeponeError
 
@@ -18,11 +17,13 @@ agent = App(name="agent", help="Run a coding agent under the guard, or probe one
 Words = Annotated[str, Parameter(show=False)]
 
 
-def _which(words: tuple[str, ...], pass_env: Texts, no_sandbox: bool) -> tuple[list[str], dict[str, Any]]:
-    """The words before `--`, and the request's fields for the command behind it."""
-    command = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    fields = {"command": command, "pass_env": pass_env or (), "sandbox": not no_sandbox}
-    return list(words[: len(words) - len(command)]), fields
+def _split_at_dashes(words: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Return the words before `--`, and the agent's command behind it."""
+    # The parser drops the `--`, so its place is read from the command line itself.
+    if "--" not in sys.argv:
+        return list(words), []
+    command = sys.argv[sys.argv.index("--") + 1 :]
+    return list(words[: len(words) - len(command)]), command
 
 
 @agent.command(
@@ -59,25 +60,31 @@ def run(
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     """
-    from depone.agents import views as agents
+    from depone.agents import views
     from depone.tasks.commands import agent as operation
 
-    before, fields = _which(words, pass_env, no_sandbox)
-    if len(before) != (1 if fields["command"] else 2):
+    before, command = _split_at_dashes(words)
+    if command and len(before) == 1:
+        name = None
+    elif not command and len(before) == 2:
+        name = before[0]
+    else:
         raise DeponeError("An agent and one prompt are needed.", 'Write NAME "PROMPT", or "PROMPT" -- COMMAND.')
     destination = Destination(output)
     request = operation.RunRequest(
-        name=before[0] if before[1:] else None,
+        name=name,
         prompt=before[-1],
         allow=tuple(allow or ()),
         forbid=tuple(forbid or ()),
         repairs=repairs,
         timeout=timeout,
-        **fields,
+        command=tuple(command),
+        pass_env=tuple(pass_env or ()),
+        sandbox=not no_sandbox,
     )
     with progress() as step:
         result = operation.run(request, step, say)
-    return showing.judged(destination, result, format, enforce, agents.run_text, agents.run_markdown)
+    return showing.judged(destination, result, format, enforce, views.run_text, views.run_markdown)
 
 
 @agent.command(usage="Usage: depone agent probe [OPTIONS] NAME\n       depone agent probe [OPTIONS] -- COMMAND…")
@@ -106,25 +113,33 @@ def probe(
     enforce
         Exit 1 if a row fails, and 3 if one that admission needs was not exercised.
     """
-    from depone.agents import views as agents
+    from depone.agents import views
     from depone.tasks.commands import agent as operation
 
-    before, fields = _which(words, pass_env, no_sandbox)
-    if before[1:]:
+    before, command = _split_at_dashes(words)
+    if len(before) > 1:
         raise DeponeError("One agent is probed at a time.", "Give one NAME, or a command after `--`.")
     destination = Destination(output)
-    request = operation.ProbeRequest(name=next(iter(before), None), transcripts=transcripts, timeout=timeout, **fields)
+    name = before[0] if before else None
+    request = operation.ProbeRequest(
+        name=name,
+        command=tuple(command),
+        pass_env=tuple(pass_env or ()),
+        sandbox=not no_sandbox,
+        transcripts=transcripts,
+        timeout=timeout,
+    )
     with progress() as step:
         result = operation.probe(request, step, say)
     if format == "html":
-        return showing.concluded(destination, result, format, agents.matrix, enforce)
-    return showing.judged(destination, result, format, enforce, agents.matrix_text, agents.matrix_markdown)
+        return showing.concluded(destination, result, format, views.matrix, enforce)
+    return showing.judged(destination, result, format, enforce, views.matrix_text, views.matrix_markdown)
 
 
 @agent.command(name="list")
 def listed(*, format: Readable = "text", output: Path | None = None) -> None:
     """Show the agents that Depone knows, and which are installed."""
-    from depone.agents import views as agents
+    from depone.agents import views
     from depone.tasks.commands import agent as operation
 
-    showing.page(Destination(output), operation.listed(Path()), format, agents.agents)
+    showing.page(Destination(output), operation.listed(Path()), format, views.agents)

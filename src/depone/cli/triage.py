@@ -13,12 +13,13 @@ from depone.cli.showing import Readable
 from depone.core.errors import DeponeError
 
 triage = App(name="triage", help="Record what is decided about scanners' alerts.", sort_key=9)
+_MOST_DRAFTS = 50
 
 
 def _show(destination: Destination, report: Any, format: Readable) -> None:
-    from depone.packets import views as records
+    from depone.packets import views
 
-    showing.page(destination, report, format, records.triage)
+    showing.page(destination, report, format, views.triage)
 
 
 @triage.command(name="import")
@@ -58,12 +59,16 @@ def record(
     """
     from depone.audits.commands import triage as operation
 
-    given = {"alert": alert, "disposition": disposition.replace("-", "_"), "reason": reason, "decision": decision}
-    _show(
-        Destination(output),
-        operation.record(Path(), operation.Ruling.model_validate(given | {"expires": expires})),
-        format,
-    )
+    destination = Destination(output)
+    fields = {
+        "alert": alert,
+        "disposition": disposition.replace("-", "_"),
+        "reason": reason,
+        "decision": decision,
+        "expires": expires,
+    }
+    ruling = operation.Ruling.model_validate(fields)
+    _show(destination, operation.record(Path(), ruling), format)
 
 
 @triage.command(name="list")
@@ -80,9 +85,10 @@ def listing(*, all: bool = False, drafts: bool = False, format: Readable = "text
     from depone.audits.commands import triage as operation
     from depone.audits.rules.triage import draft
 
-    destination, report = Destination(output), operation.listing(Path(), everything=all and not drafts)
+    destination = Destination(output)
+    report = operation.listing(Path(), everything=all and not drafts)
     if drafts:
-        rows = [draft(alert).model_dump(mode="json") for alert in report.alerts[:50]]
+        rows = [draft(alert).model_dump(mode="json") for alert in report.alerts[:_MOST_DRAFTS]]
         destination.write(json.dumps(rows, indent=2, ensure_ascii=False) + "\n")
     else:
         _show(destination, report, format)

@@ -7,15 +7,15 @@ from cyclopts import App
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
+from depone.cli.flags import Seconds, Texts
 from depone.cli.showing import Paged, Readable
-from depone.cli.tasking import Texts
-from depone.cli.verifying import Seconds
 from depone.core import limits
 
 review = App(name="review", help="See what is new since your last look.", sort_key=4)
 
 
 def _show(destination: Destination, result: Any, format: Any, view: str = "record") -> None:
+    """Show a result through the view of that name in `reviews.views.reviews`."""
     from depone.reviews.views import reviews
 
     showing.page(destination, result, format, getattr(reviews, view))
@@ -43,9 +43,13 @@ def ask(
     from depone.reviews.commands import review as operation
 
     destination = Destination(output)
+    record = None
     with progress() as step:
-        asked = agent and operation.by_agent(Path(), agent, ask or (), timeout, not no_sandbox, step, say)
-    _show(destination, asked or operation.show(Path(), None), format)
+        if agent:
+            record = operation.by_agent(Path(), agent, ask or (), timeout, not no_sandbox, step, say)
+    if record is None:
+        record = operation.show(Path(), None)
+    _show(destination, record, format)
 
 
 @review.command(name="list")
@@ -64,7 +68,9 @@ def show(record: str | None = None, /, *, format: Readable = "text", output: Pat
     _show(Destination(output), operation.show(Path(), record), format)
 
 
-def _disposing(name: str, disposition: Literal["dismissed", "resolved"]) -> None:
+def _add_disposition_command(name: str, disposition: Literal["dismissed", "resolved"]) -> None:
+    """Add `review dismiss` or `review resolve`, which differ only in what they record."""
+
     @review.command(name=name, help=f"Mark a finding as {disposition}, for as long as its evidence is the same.")
     def dispose(
         finding: str,
@@ -81,8 +87,8 @@ def _disposing(name: str, disposition: Literal["dismissed", "resolved"]) -> None
         _show(Destination(output), operation.dispose(Path(), record, finding, disposition, reason, by), format)
 
 
-_disposing("dismiss", "dismissed")
-_disposing("resolve", "resolved")
+_add_disposition_command("dismiss", "dismissed")
+_add_disposition_command("resolve", "resolved")
 
 
 @review.command
@@ -119,12 +125,12 @@ def why(
     from depone.reviews.commands import why as operation
     from depone.reviews.views import reviews
 
-    destination, result = Destination(output), operation.why(Path(), target, incident)
-    return (
+    destination = Destination(output)
+    result = operation.why(Path(), target, incident)
+    if format == "mermaid":
         destination.write(reviews.mermaid(result))
-        if format == "mermaid"
-        else _show(destination, result, format, "lineage")
-    )
+    else:
+        _show(destination, result, format, "lineage")
 
 
 def report(*, anonymous: bool = False, format: Paged = "text", output: Path | None = None) -> None:
@@ -138,9 +144,9 @@ def report(*, anonymous: bool = False, format: Paged = "text", output: Path | No
     from depone.reviews.commands import report as operation
     from depone.reviews.views import html
 
-    destination, result = Destination(output), operation.report(Path(), anonymous)
-    return (
+    destination = Destination(output)
+    result = operation.report(Path(), anonymous)
+    if format == "html":
         destination.write(html.dashboard(result))
-        if format == "html"
-        else _show(destination, result, format, "dashboard")
-    )
+    else:
+        _show(destination, result, format, "dashboard")

@@ -4,26 +4,27 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App, Parameter
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, require_terminal, say
+from depone.cli.flags import Number, Texts
 from depone.cli.showing import Readable
 from depone.core.choices import Mode, Reported, Risk
 
 task = App(name="task", help="Keep an agent inside one task, from its start to its acceptance.", sort_key=0)
-Texts = list[str] | None
-Number = Annotated[int | None, Parameter(validator=validators.Number(gt=0, lt=2**31))]
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
-    from depone.tasks import views as tasks
+    """Show a task's report, and return the exit status."""
+    from depone.tasks import views
 
-    showing.page(destination, result, format, tasks.report)
+    showing.page(destination, result, format, views.report)
     return 0 if result.ok else 1
 
 
 def _step(format: Readable, output: Path | None, epoch: int | None = None, **options: Any) -> int:
+    """Take the step that the `options` of a StepOptions describe, show its report, and return the exit status."""
     from depone.tasks.commands import task as operation
 
     destination = Destination(output)
@@ -193,10 +194,11 @@ def undo(
     """
     from depone.tasks.commands import task as operation
 
-    destination, number = Destination(output), point or (0 if redo else None)
-    return _show(
-        destination, operation.take_back(Path(), files, apply=yes, redo=number, script=script, named=task), format
-    )
+    destination = Destination(output)
+    if redo and point is None:
+        point = 0  # This stands for the latest recovery point.
+    result = operation.take_back(Path(), files, apply=yes, redo=point, script=script, named=task)
+    return _show(destination, result, format)
 
 
 @task.command(sort_key=9)
@@ -230,7 +232,7 @@ def close(*, format: Readable = "text", output: Path | None = None) -> int:
 @task.command(name="list", sort_key=13)
 def listed(*, format: Readable = "text", output: Path | None = None) -> None:
     """List the tasks of this repository."""
-    from depone.tasks import views as tasks
+    from depone.tasks import views
     from depone.tasks.commands import task as operation
 
-    showing.page(Destination(output), operation.listed(Path()), format, tasks.tasks)
+    showing.page(Destination(output), operation.listed(Path()), format, views.tasks)

@@ -1,46 +1,18 @@
 """The commands about pull requests, packets and snapshots."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
+from depone.cli.flags import GITHUB_DEFAULTS, GitHubFlags
 from depone.cli.showing import Paged, Readable
-from depone.core import limits
 from depone.core.choices import Format, Standard, WorkType
 from depone.core.errors import DeponeError
 
 evidence = App(name="evidence", help="Write a packet on a pull request, issue or release.", sort_key=0)
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class On:
-    """The flags of every command that reads GitHub.
-
-    Parameters
-    ----------
-    repo
-        OWNER/NAME. By default it comes from the environment or the Git remote.
-    timeout
-        Seconds to wait for GitHub, in all.
-    output
-        Write the result to this new file.
-    """
-
-    repo: str | None = None
-    timeout: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=3600))] = limits.GITHUB_SECONDS
-    output: Path | None = None
-
-    @property
-    def place(self) -> dict[str, Any]:
-        return {"repo": self.repo, "timeout": self.timeout}
-
-
-HERE = On()
 
 
 def pr(
@@ -56,7 +28,7 @@ def pr(
     save_snapshot: Path | None = None,
     own_job: str | None = None,
     no_scan: bool = False,
-    on: On = HERE,
+    github: GitHubFlags = GITHUB_DEFAULTS,
 ) -> int:
     """Read a pull request's real merge gate; give a verdict.
 
@@ -88,7 +60,8 @@ def pr(
     from depone.api import judge_pull as operation
     from depone.history.models.review import Beside
 
-    destination, keep = Destination(on.output), showing.keeper(save_snapshot, on.output)
+    destination = Destination(github.output)
+    keep = showing.snapshot_writer(save_snapshot, github.output)
     request = operation.PrRequest(
         pull=pull,
         standard=standard,
@@ -97,11 +70,12 @@ def pr(
         scan=not no_scan,
         run=run,
         attestation=attestation,
-        **on.place,
+        **github.place,
     )
+    beside = Beside(wanted=format == "html")
     with progress() as step:
         step("Reading the pull request")
-        result = asyncio.run(operation.pr(request, say, keep, step, beside := Beside(format == "html")))
+        result = asyncio.run(operation.pr(request, say, keep, step, beside))
     return showing.verdict(destination, result, format, enforce, beside)
 
 
@@ -114,16 +88,18 @@ def pull_packet(
     no_scan: bool = False,
     enforce: bool = False,
     format: Paged = "json",
-    on: On = HERE,
+    github: GitHubFlags = GITHUB_DEFAULTS,
 ) -> int:
     """What `depone pr` finds, as a packet. PULL is a number or an address."""
-    return _packet(on, format, enforce, kind="pr", target=pull, standard=standard, scan=not no_scan)
+    return _packet(github, format, enforce, kind="pr", target=pull, standard=standard, scan=not no_scan)
 
 
 @evidence.command(name="issue")
-def issue_packet(issue: str, /, *, enforce: bool = False, format: Paged = "json", on: On = HERE) -> int:
+def issue_packet(
+    issue: str, /, *, enforce: bool = False, format: Paged = "json", github: GitHubFlags = GITHUB_DEFAULTS
+) -> int:
     """An issue's state and text. ISSUE is a number or an address."""
-    return _packet(on, format, enforce, kind="issue", target=issue)
+    return _packet(github, format, enforce, kind="issue", target=issue)
 
 
 @evidence.command(name="release")
@@ -137,7 +113,7 @@ def release_packet(
     rollback_tested: bool = False,
     enforce: bool = False,
     format: Paged = "json",
-    on: On = HERE,
+    github: GitHubFlags = GITHUB_DEFAULTS,
 ) -> int:
     """Whether a commit is ready to release: CI, blocking issues, changelog, rollback and security alerts.
 
@@ -158,17 +134,21 @@ def release_packet(
     """
     if rollback_tested and not rollback:
         raise DeponeError("--rollback-tested names no plan.", "Add --rollback REFERENCE.")
-    plan = {"reference": rollback, "tested": rollback_tested} if rollback else None
-    return _packet(on, format, enforce, kind="release", target=ref, pull=pull, base=base, rollback=plan)
+    plan = None
+    if rollback:
+        plan = {"reference": rollback, "tested": rollback_tested}
+    return _packet(github, format, enforce, kind="release", target=ref, pull=pull, base=base, rollback=plan)
 
 
-def _packet(on: On, format: Paged, enforce: bool, **fields: Any) -> int:
+def _packet(github: GitHubFlags, format: Paged, enforce: bool, **fields: Any) -> int:
+    """Make and show the packet that the `fields` of an EvidenceRequest describe. Return the exit status."""
     import asyncio
 
     from depone.packets.commands import evidence as operation
 
-    destination = Destination(on.output)
-    result = asyncio.run(operation.evidence(operation.EvidenceRequest(**fields, **on.place)))
+    destination = Destination(github.output)
+    request = operation.EvidenceRequest(**fields, **github.place)
+    result = asyncio.run(operation.evidence(request))
     return showing.verdict(destination, result, format, enforce)
 
 
@@ -183,13 +163,15 @@ def diff(
         Exit 3 if the old packet's evidence must be verified again.
     """
     from depone.core.evidence import EXIT_CODES
-    from depone.packets import views as records
+    from depone.packets import views
     from depone.packets.commands import diff as operation
 
     destination = Destination(output)
     result = operation.diff(operation.DiffRequest(old=old, new=new))
-    showing.page(destination, result, format, records.difference)
-    return EXIT_CODES["needs_evidence"] if enforce and result.verify_again else 0
+    showing.page(destination, result, format, views.difference)
+    if enforce and result.verify_again:
+        return EXIT_CODES["needs_evidence"]
+    return 0
 
 
 def trace(
@@ -203,7 +185,7 @@ def trace(
     fresh: bool = False,
     enforce: bool = False,
     format: Readable = "text",
-    on: On = HERE,
+    github: GitHubFlags = GITHUB_DEFAULTS,
 ) -> int:
     """Show which acceptance criteria a passing test satisfies.
 
@@ -224,20 +206,19 @@ def trace(
     enforce
         Exit 1 if a linked test fails, and 3 if a criterion is not satisfied.
     """
-    from depone.core.evidence import EXIT_CODES
-    from depone.packets import views as records
+    from depone.packets import views
     from depone.packets.commands import trace as operation
 
     if (source is None) == (issue is None):
         raise DeponeError("`depone trace` needs one Markdown file or one issue.", "Try `depone trace docs/spec.md`.")
-    destination = Destination(on.output)
+    destination = Destination(github.output)
     request = operation.TraceRequest(
-        source=source or issue or "", map=map, base=base, run=not no_run, fresh=fresh, **on.place
+        source=source or issue or "", map=map, base=base, run=not no_run, fresh=fresh, **github.place
     )
     with progress() as step:
         result = operation.trace(request, step)
-    showing.page(destination, result, format, records.trace)
-    return EXIT_CODES[result.verdict] if enforce else 0
+    showing.page(destination, result, format, views.trace)
+    return showing.exit_status(result, enforce)
 
 
 def replay(
@@ -263,6 +244,5 @@ def replay(
     from depone.governance.commands import replay as operation
 
     destination = Destination(output)
-    return showing.verdict(
-        destination, operation.replay(operation.ReplayRequest(file=file, policy=policy)), format, enforce
-    )
+    result = operation.replay(operation.ReplayRequest(file=file, policy=policy))
+    return showing.verdict(destination, result, format, enforce)

@@ -1,16 +1,16 @@
 """The `verify` commands, which measure a whole package."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
+from depone.cli.flags import Seconds
 from depone.core import limits
 from depone.core.choices import Format, Risk
 
-Seconds = Annotated[float, Parameter(validator=validators.Number(gt=0, lte=7 * 86_400))]
 verify = App(name="verify", help="Mutants, properties, relations, fuzzing and proofs.", sort_key=2)
 
 
@@ -118,8 +118,17 @@ def fuzz(
     cluster
         Run the shards on the Dask scheduler at this address.
     """
-    fields = {"catalogue": catalogue, "seeds": seeds or (), "corpus": corpus, "budget": budget, "cluster": cluster}
-    return _inquire(format, output, instrument="fuzz", names=targets, **fields)
+    return _inquire(
+        format,
+        output,
+        instrument="fuzz",
+        names=targets,
+        catalogue=catalogue,
+        seeds=seeds or (),
+        corpus=corpus,
+        budget=budget,
+        cluster=cluster,
+    )
 
 
 @verify.command(alias="behavior")
@@ -168,24 +177,30 @@ def prove(
 
 
 def _inquire(format: Format, output: Path | None, **fields: Any) -> int:
+    """Run and show what the `fields` of an InquiryRequest describe. Return 1 unless it passed."""
     from depone.deep.commands import inquire as operation
 
     destination = Destination(output)
     with progress() as step:
         request = operation.InquiryRequest(**fields)
         result = operation.inquire(request, step, say, _open_task_risk(request.instrument))
-    return int(bool(showing.verdict(destination, result, format, enforce=True)))
+    status = showing.verdict(destination, result, format, enforce=True)
+    return 0 if status == 0 else 1
 
 
 def _mutate(format: Format, output: Path | None, **fields: Any) -> int:
+    """Run and show what the `fields` of a MutantsRequest describe. Return 1 unless it passed and its score held."""
     from depone.deep.commands import mutants as operation
     from depone.deep.rules.depth import FELL
 
     destination = Destination(output)
     with progress() as step:
         result = operation.mutants(operation.MutantsRequest(**fields), step, say)
-    failed = showing.verdict(destination, result, format, enforce=True)
-    return int(bool(failed) or any(finding.rule == FELL.id for finding in result.findings))
+    status = showing.verdict(destination, result, format, enforce=True)
+    score_fell = any(finding.rule == FELL.id for finding in result.findings)
+    if status != 0 or score_fell:
+        return 1
+    return 0
 
 
 def _open_task_risk(instrument: str) -> Risk | None:

@@ -16,9 +16,10 @@ cards = App(name="cards", help="Look things up in the cards of accepted tasks.",
 
 
 def _show(destination: Destination, result: Any, format: Readable, view: str) -> None:
-    from depone.tasks import views as tasks
+    """Show a result through the view of that name in `tasks.views`."""
+    from depone.tasks import views
 
-    showing.page(destination, result, format, getattr(tasks, view))
+    showing.page(destination, result, format, getattr(views, view))
 
 
 @allow.default
@@ -55,7 +56,8 @@ def grant(
     scopes = [(kind, scope) for kind, scope in named.items() if scope is not None]
     if len(scopes) != 1:
         raise DeponeError("An exception has exactly one scope.", "Give one of --path, --command, --domain and --tool.")
-    _show(Destination(output), operation.grant(Path(), *scopes[0], reason, expires), format, "grants")
+    kind, scope = scopes[0]
+    _show(Destination(output), operation.grant(Path(), kind, scope, reason, expires), format, "grants")
 
 
 @allow.command(name="list")
@@ -82,8 +84,9 @@ def locate(id: str, /, *, format: Readable = "text", output: Path | None = None)
 
     found = operation.one(Path(), id)
     if format == "text" and found.cards[0].path:
-        return Destination(output).write(terminal(found.cards[0].path) + "\n")
-    return _show(Destination(output), found, format, "cards")
+        Destination(output).write(terminal(found.cards[0].path) + "\n")
+    else:
+        _show(Destination(output), found, format, "cards")
 
 
 @cards.command
@@ -126,25 +129,21 @@ def rebuild_index(*, format: Readable = "text", output: Path | None = None) -> N
     _show(Destination(output), operation.rebuilt(Path()), format, "cards")
 
 
-def explain(path: str, /, *, format: Readable = "text", output: Path | None = None) -> None:
-    """Show which rule decides about PATH, and what it beat."""
-    from depone.tasks.commands import guarding
-
-    _show(Destination(output), guarding.explain(Path(), path), format, "explanation")
-
-
 def hook(question: Literal["standing", "stop", "pre-push"], /) -> int:
     """For `depone-hook` alone."""
     from depone.tasks.commands import guarding
 
-    if question != "pre-push":
-        print((guarding.rules if question == "standing" else guarding.on_stop)(Path()))
+    if question == "standing":
+        print(guarding.rules(Path()))
+        return 0
+    if question == "stop":
+        print(guarding.on_stop(Path()))
         return 0
     blockers = guarding.on_push(Path(), sys.stdin.read())
-    for line in blockers and [
-        "depone: the push is refused.",
-        *blockers,
-        "To push unfinished work, run `depone task handoff` first.",
-    ]:
-        say(line)
-    return int(bool(blockers))
+    if not blockers:
+        return 0
+    say("depone: the push is refused.")
+    for blocker in blockers:
+        say(blocker)
+    say("To push unfinished work, run `depone task handoff` first.")
+    return 1

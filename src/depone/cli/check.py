@@ -1,0 +1,86 @@
+"""The `check` command."""
+
+from pathlib import Path
+
+from depone.cli import showing
+from depone.cli.console import Destination, progress, say
+from depone.cli.flags import Seconds
+from depone.core import limits
+from depone.core.choices import Format
+
+
+def check(
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    must_pass: list[str] | None = None,
+    intended: list[str] | None = None,
+    deep: bool = False,
+    budget: Seconds = limits.MUTANT_SECONDS,
+    cluster: str | None = None,
+    sandbox: bool = False,
+    no_run: bool = False,
+    no_scan: bool = False,
+    fresh: bool = False,
+    enforce: bool = False,
+    format: Format = "text",
+    output: Path | None = None,
+    save_snapshot: Path | None = None,
+) -> int:
+    """Run old and new tests on old and new code; give a verdict.
+
+    Parameters
+    ----------
+    base
+        Measure from the merge base with this ref, instead of the default branch.
+    head
+        Check this commit instead of the work tree.
+    must_pass
+        A test that the change was to mend. The base's version of it has to pass. Repeat for more.
+    intended
+        "TEST: reason", for a test or test file that was corrected on purpose. Repeat for more.
+    deep
+        Also find changed lines that no test runs, and wrong edits of them that no test notices.
+    budget
+        Seconds for the mutants of --deep.
+    cluster
+        Run them on the Dask scheduler at this address.
+    sandbox
+        Run the code with a read-only system, no credentials and no network.
+    no_run
+        Apply only the rules that need no run.
+    no_scan
+        Leave out the optional scanners.
+    fresh
+        Ignore cached runs.
+    enforce
+        Exit 1 for blocked and 3 for needs_evidence.
+    format
+        How to show the result.
+    output
+        Write the result to this new file.
+    save_snapshot
+        Also write what was collected to this new file, for `depone replay`.
+    """
+    from depone.api import check_change as operation
+    from depone.history.models.review import Beside
+
+    destination = Destination(output)
+    keep = showing.snapshot_writer(save_snapshot, output)
+    request = operation.CheckRequest(
+        base=base,
+        head=head,
+        run=not no_run,
+        fresh=fresh,
+        scan=not no_scan,
+        deep=deep,
+        budget=budget,
+        cluster=cluster,
+        sandbox=sandbox,
+        must_pass=tuple(must_pass or ()),
+        intended=tuple(intended or ()),
+    )
+    beside = Beside(wanted=format == "html")
+    with progress() as step:
+        result = operation.check(request, step, say, keep, beside)
+    return showing.verdict(destination, result, format, enforce, beside)
