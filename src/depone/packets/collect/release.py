@@ -18,71 +18,95 @@ from depone.pulls.models.snapshots import Asked, CommitSnapshot, ReleaseSnapshot
 
 T = TypeVar("T")
 
+_MOST_PAPERWORK_FILES = 100
+
 
 async def of_commit(
     hosted: Hosted, ref: str | None, base: str | None, also: Callable[[str, Effective], Awaitable[T]]
 ) -> tuple[CommitSnapshot, Effective, T]:
-    """The policy is the commit's own, and the required checks are those of `base` or of the default branch.
+    """Return the snapshot of the commit at `ref`, its policy, and what `also` returned.
 
-    `also` is given the commit and the policy, and runs beside the last round.
+    The policy is the commit's own, and the required checks are those of `base` or of the default branch.
+    `also` is given the commit and the policy, and runs beside the last round of requests.
+    Raises DeponeError if the repository or the ref cannot be read.
     """
-    about, sha = await asyncio.gather(hosted.about(), each([ref] if ref else [], hosted.commit))
+    # A named ref is resolved in the first round. The default branch has to wait until its name is known.
+    named_refs = [ref] if ref else []
+    about, resolved = await asyncio.gather(hosted.about(), each(named_refs, hosted.commit))
     if isinstance(about, Gap):
         raise refusal(f"The repository {hosted.name}", about)
-    ref, branch = ref or about.default_branch, base or about.default_branch
-    commit = sha.get(ref) or await hosted.commit(ref)
-    if isinstance(commit, Gap):
-        raise refusal(f"The ref {ref!r} of {hosted.name}", commit)
+    ref = ref or about.default_branch
+    branch = base or about.default_branch
+    sha = resolved.get(ref)
+    if not sha:
+        sha = await hosted.commit(ref)
+    if isinstance(sha, Gap):
+        raise refusal(f"The ref {ref!r} of {hosted.name}", sha)
+
     with hosted.client.transport.leaving_time():
-        checks, guard, root, guess = await asyncio.gather(
-            hosted.runs(commit), hosted.rules(branch), hosted.tree(commit, whole=False), POLICY.guess(hosted, commit)
+        checks, protection, root, guessed_policy = await asyncio.gather(
+            hosted.runs(sha), hosted.rules(branch), hosted.tree(sha, whole=False), POLICY.guess(hosted, sha)
         )
-    effective = await governing(hosted, commit, await POLICY.settle(hosted, commit, guess, root))
-    again, checks, guard, more = await asyncio.gather(
-        hosted.commit(ref), with_logs(hosted, checks), hosted.with_branch(branch, guard), also(commit, effective)
+    policy_file = await POLICY.settle(hosted, sha, guessed_policy, root)
+    effective = await governing(hosted, sha, policy_file)
+
+    # The ref is resolved again, so that the rules can tell whether it moved in the meantime.
+    sha_again, checks, protection, extra = await asyncio.gather(
+        hosted.commit(ref), with_logs(hosted, checks), hosted.with_branch(branch, protection), also(sha, effective)
     )
-    url = f"{about.url}/commit/{commit}"
     snapshot = CommitSnapshot(
-        repo=hosted.name, ref=ref, sha=commit, url=url, again=again, checks=checks, protection=guard
+        repo=hosted.name,
+        ref=ref,
+        sha=sha,
+        url=f"{about.url}/commit/{sha}",
+        again=sha_again,
+        checks=checks,
+        protection=protection,
     )
-    return snapshot, effective, more
+    return snapshot, effective, extra
 
 
 async def of_ref(
     hosted: Hosted, ref: str | None, rollback: Rollback | None, base: str | None = None
 ) -> tuple[ReleaseSnapshot, Effective]:
-    (commit, effective, (paperwork, blockers)), alerts = await asyncio.gather(
-        of_commit(hosted, ref, base, partial(_around, hosted)), each(get_args(AlertSource), hosted.alerts)
+    """Return the snapshot of a release of the commit at `ref`, and that commit's policy."""
+    collected, alerts = await asyncio.gather(
+        of_commit(hosted, ref, base, partial(_paperwork_and_blockers, hosted)),
+        each(get_args(AlertSource), hosted.alerts),
     )
-    return ReleaseSnapshot(
-        **dict(commit), blockers=blockers, paperwork=paperwork, alerts=alerts, rollback=rollback
-    ), effective
-
-
-async def _around(hosted: Hosted, sha: str, effective: Effective) -> tuple[Listing[str], Listing[Issue]]:
-    tree, blockers = await asyncio.gather(
-        hosted.tree(sha, whole=True), _labelled(hosted, rules.blocking_labels(effective.policy))
-    )
-    return _paperwork(tree), blockers
+    commit, effective, (paperwork, blockers) = collected
+    snapshot = ReleaseSnapshot(**dict(commit), blockers=blockers, paperwork=paperwork, alerts=alerts, rollback=rollback)
+    return snapshot, effective
 
 
 async def of_pull(hosted: Hosted, number: int, rollback: Rollback | None) -> tuple[ReleaseSnapshot, Effective]:
-    """The policy is the base's, so that the pull request cannot loosen its own terms."""
-    (found, effective), alerts = await asyncio.gather(
+    """Return the snapshot of a release of a pull request's head, and the policy that governs it.
+
+    The policy is the base's, so that the pull request cannot loosen its own terms.
+    Raises DeponeError if the pull request cannot be read.
+    """
+    collected, alerts = await asyncio.gather(
         pulls.collect(hosted, number, Asked()), each(get_args(AlertSource), hosted.alerts)
     )
-    if isinstance(found, UnreadPull):
-        raise refusal(f"Pull request {number} of {hosted.name}", found.gap)
-    paperwork, blockers = await _around(hosted, found.pull.head_sha, effective)
+    pull_snapshot, effective = collected
+    if isinstance(pull_snapshot, UnreadPull):
+        raise refusal(f"Pull request {number} of {hosted.name}", pull_snapshot.gap)
+    pull = pull_snapshot.pull
+    paperwork, blockers = await _paperwork_and_blockers(hosted, pull.head_sha, effective)
+    sha_again: str | Gap
+    if isinstance(pull_snapshot.again, Gap):
+        sha_again = pull_snapshot.again
+    else:
+        sha_again = pull_snapshot.again.head_sha
     snapshot = ReleaseSnapshot(
         repo=hosted.name,
-        ref=found.pull.head_ref,
-        sha=found.pull.head_sha,
-        url=found.pull.url,
-        again=found.again if isinstance(found.again, Gap) else found.again.head_sha,
-        checks=found.checks,
-        protection=found.protection,
-        pull=found,
+        ref=pull.head_ref,
+        sha=pull.head_sha,
+        url=pull.url,
+        again=sha_again,
+        checks=pull_snapshot.checks,
+        protection=pull_snapshot.protection,
+        pull=pull_snapshot,
         blockers=blockers,
         paperwork=paperwork,
         alerts=alerts,
@@ -91,15 +115,39 @@ async def of_pull(hosted: Hosted, number: int, rollback: Rollback | None) -> tup
     return snapshot, effective
 
 
+async def _paperwork_and_blockers(
+    hosted: Hosted, sha: str, effective: Effective
+) -> tuple[Listing[str], Listing[Issue]]:
+    """Return the commit's changelogs and rollback plans, and the open issues that may block its release."""
+    labels = rules.blocking_labels(effective.policy)
+    tree, blockers = await asyncio.gather(hosted.tree(sha, whole=True), _open_issues_labelled(hosted, labels))
+    return _paperwork(tree), blockers
+
+
 def _paperwork(tree: Listing[TreeEntry]) -> Listing[str]:
-    paths = (entry.path for entry in tree.items if entry.mode.startswith("1") and rules.is_paperwork(entry.path))
-    return Listing(items=tuple(sorted(paths, key=lambda path: (path.count("/"), path))[:100]), gap=tree.gap)
+    """Return the paths of the changelogs and rollback plans in a tree, those nearest its root first."""
+    paths = []
+    for entry in tree.items:
+        # Every Git mode but a folder's starts with 1.
+        if entry.mode.startswith("1") and rules.is_paperwork(entry.path):
+            paths.append(entry.path)
+    paths.sort(key=lambda path: (path.count("/"), path))
+    return Listing(items=tuple(paths[:_MOST_PAPERWORK_FILES]), gap=tree.gap)
 
 
-async def _labelled(hosted: Hosted, labels: Sequence[str]) -> Listing[Issue]:
-    """GitHub's filter takes a comma for "and", so a label that holds one means reading every open issue."""
-    filters = [{}] if any("," in label for label in labels) else [{"labels": label} for label in labels]
-    lists = await asyncio.gather(*(hosted.issues(state="open", **query) for query in filters))
-    issues = {issue.number: issue.model_copy(update={"body": ""}) for found in lists for issue in found.items}
-    gap = next((found.gap for found in lists if found.gap and found.gap.kind != "disabled"), None)
-    return Listing(items=tuple(issues[number] for number in sorted(issues)), gap=gap)
+async def _open_issues_labelled(hosted: Hosted, labels: Sequence[str]) -> Listing[Issue]:
+    """Return the open issues that may have one of the labels, by number and without their text."""
+    if any("," in label for label in labels):
+        # GitHub's filter takes a comma for "and", so a label that holds one means reading every open issue.
+        requests = [hosted.issues(state="open")]
+    else:
+        requests = [hosted.issues(state="open", labels=label) for label in labels]
+    by_number = {}
+    gap = None
+    for answer in await asyncio.gather(*requests):
+        for issue in answer.items:
+            by_number[issue.number] = issue.model_copy(update={"body": ""})
+        # A repository that has turned issues off has none that could block.
+        if gap is None and answer.gap and answer.gap.kind != "disabled":
+            gap = answer.gap
+    return Listing(items=tuple(by_number[number] for number in sorted(by_number)), gap=gap)

@@ -15,4 +15,6 @@ class DiffRequest(Value):
 
 
 def diff(request: DiffRequest) -> PacketDiff:
-    return compare(read_packet(request.old), read_packet(request.new), now())
+    old = read_packet(request.old)
+    new = read_packet(request.new)
+    return compare(old, new, now())

@@ -32,18 +32,25 @@ class EvidenceRequest(Place):
 
 
 async def evidence(request: EvidenceRequest) -> Packet:
-    return await {"pr": _pull, "issue": _issue, "release": _release}[request.kind](request)
+    if request.kind == "pr":
+        return await _pull_packet(request)
+    if request.kind == "issue":
+        return await _issue_packet(request)
+    return await _release_packet(request)
 
 
-async def _pull(request: EvidenceRequest) -> Packet:
+async def _pull_packet(request: EvidenceRequest) -> Packet:
+    """Assess a pull request, and return the assessment as a packet."""
     place, number = session.target(request.target or "", "pull", request)
     async with session.connect(place) as hosted:
         snapshot, effective = await pull.collect(hosted, number, Asked(standard=request.standard), scan=request.scan)
-    result = assess_pull(snapshot, effective, now())
-    return of_pull(result, claims_of(EvidenceFactory(result.subject, result.collected_at, None), request.claims))
+    assessment = assess_pull(snapshot, effective, now())
+    factory = EvidenceFactory(assessment.subject, assessment.collected_at, None)
+    return of_pull(assessment, claims_of(factory, request.claims))
 
 
-async def _issue(request: EvidenceRequest) -> Packet:
+async def _issue_packet(request: EvidenceRequest) -> Packet:
+    """Read an issue, and return the packet of its state and text."""
     place, number = session.target(request.target or "", "issues", request)
     async with session.connect(place) as hosted:
         issue = await session.issue(hosted, number)
@@ -52,15 +59,18 @@ async def _issue(request: EvidenceRequest) -> Packet:
     return packet(factory, judged.evidence, judged.findings, claims_of(factory, request.claims))
 
 
-async def _release(request: EvidenceRequest) -> Packet:
+async def _release_packet(request: EvidenceRequest) -> Packet:
+    """Assess the release of a ref or of a pull request. Raises DeponeError if the request names both."""
     if request.pull and request.target:
         raise DeponeError("A release is a ref or a pull request, and both are named.", "Leave one out.")
-    place, number = session.target(request.pull, "pull", request) if request.pull else (request, 0)
+    place: Place = request
+    number = None
+    if request.pull:
+        place, number = session.target(request.pull, "pull", request)
     async with session.connect(place) as hosted:
-        snapshot, effective = await (
-            release.of_pull(hosted, number, request.rollback)
-            if number
-            else release.of_ref(hosted, request.target, request.rollback, request.base)
-        )
+        if number:
+            snapshot, effective = await release.of_pull(hosted, number, request.rollback)
+        else:
+            snapshot, effective = await release.of_ref(hosted, request.target, request.rollback, request.base)
     factory = releases.evidence_factory_for(snapshot, effective, now())
     return releases.assess_release(snapshot, effective, factory.at, claims_of(factory, request.claims))

@@ -47,6 +47,7 @@ class Readiness(Value):
     policy: PolicyStanding
 
 
+# Stored by users, with every model that it holds. Add optional fields only.
 class Packet(Sparse):
     """Evidence about one subject, to keep or to hand on. After `expiresAt` it must be collected again."""
 

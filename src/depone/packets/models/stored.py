@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 from depone.core.base import Value
 
 
+# These read stored files, of older and newer releases too. A new field must be optional, and unknown ones are ignored.
 class _Open(Value):
     model_config = ConfigDict(extra="ignore")
 
@@ -43,7 +44,9 @@ class StoredFinding(_Open):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.severity} {self.rule}{f' {self.path}' if self.path else ''}: {self.message}"
+        if self.path:
+            return f"{self.severity} {self.rule} {self.path}: {self.message}"
+        return f"{self.severity} {self.rule}: {self.message}"
 
 
 class StoredPacket(_Open):

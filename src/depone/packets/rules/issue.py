@@ -16,25 +16,37 @@ def evidence_factory_for(repo: str, number: int, issue: Issue | Gap, at: str) ->
 
 
 def judge(factory: EvidenceFactory, issue: Issue | Gap) -> Judgement:
+    """Return the evidence of an issue's state and text, and what looks like a prompt injection in it."""
     if isinstance(issue, Gap):
         merge_blockers = MergeBlockers()
         merge_blockers.unread("issue:metadata", "issue", "The issue", issue)
         return Judgement([merge_blockers.evidence(factory, "issue:metadata", "")])
-    labels = f", labelled {listing(issue.labels)}" if issue.labels else ""
-    about = factory.evidence("issue:metadata", "verified", f"The issue is {issue.state}{labels}.", source="github_api")
-    reason = f"Its text has {count(len(issue.body), 'character')}. Nothing that it claims was checked."
-    body = factory.evidence("issue:body", "verified", reason, source="github_api")
+    metadata = _bound_to_text(_metadata_evidence(factory, issue), issue.title)
+    body = _bound_to_text(_body_evidence(factory, issue), issue.body)
+    texts = {"title": issue.title, "text": issue.body, "labels": "\n".join(issue.labels)}
+    injections = injection.judge(factory, texts)
+    return Judgement([metadata, body, *injections.evidence], injections.findings)
+
+
+def _metadata_evidence(factory: EvidenceFactory, issue: Issue) -> Evidence:
+    description = f"The issue is {issue.state}"
+    if issue.labels:
+        description += f", labelled {listing(issue.labels)}"
+    return factory.evidence("issue:metadata", "verified", f"{description}.", source="github_api")
+
+
+def _body_evidence(factory: EvidenceFactory, issue: Issue) -> Evidence:
+    """Return the evidence that the issue has a text. An empty one asks for a look, and does not block."""
     if not issue.body.strip():
         action = "Describe the work and its acceptance criteria in the issue."
-        body = factory.evidence(
+        return factory.evidence(
             "issue:body", "unverified", "It has no text.", source="github_api", required=False, actions=[action]
         )
-    suspected = injection.judge(factory, {"title": issue.title, "text": issue.body, "labels": "\n".join(issue.labels)})
-    return Judgement([_of(about, issue.title), _of(body, issue.body), *suspected.evidence], suspected.findings)
+    reason = f"Its text has {count(len(issue.body), 'character')}. Nothing that it claims was checked."
+    return factory.evidence("issue:body", "verified", reason, source="github_api")
 
 
-def _of(item: Evidence, text: str) -> Evidence:
-    """An issue has no commit, so evidence about it is bound to its text."""
-    return item.model_copy(
-        update={"provenance": item.provenance.model_copy(update={"source_content_digest": digest(text)})}
-    )
+def _bound_to_text(item: Evidence, text: str) -> Evidence:
+    """Return the item with the digest of `text`. An issue has no commit to which evidence could be bound."""
+    provenance = item.provenance.model_copy(update={"source_content_digest": digest(text)})
+    return item.model_copy(update={"provenance": provenance})

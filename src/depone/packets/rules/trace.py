@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from depone.core.credentials import scrub
@@ -16,7 +16,15 @@ from depone.pulls.rules import results
 from depone.pulls.rules.criteria import Stated, spelt
 from depone.pulls.rules.merge_blockers import MergeBlockers
 
+# A line of a check's report, such as `AC-1: passed`.
 _REPORTED = re.compile(r"^[-* ]*(AC-[\w.~-]+): *(passed|failed)\b", re.M | re.I)
+_ACTION_BY_STATUS = {
+    "failed": "Fix the code until the linked tests pass.",
+    "linked": "Check the names of the linked tests, and that they run here: `depone doctor`.",
+    "unlinked": "Name a test for each criterion, as `path::test_name` in its text, or in a --map file.",
+}
+
+_Status = Literal["satisfied", "failed", "linked", "unlinked"]
 
 
 def judge(
@@ -27,87 +35,149 @@ def judge(
     reports: Mapping[str, Sequence[Link]],
     notes: Sequence[str],
 ) -> Trace:
-    """`runs` is None if no test was run. `reports` holds what checks said, by criterion."""
-    cases = _by_name(case for run in runs or () if run.problem is None for case in run.cases)
-    criteria = tuple(
-        _criterion(one, [*(_test(name, cases, runs is not None) for name in one.tests), *reports.get(one.id, ())])
-        for one in stated
-    )
+    """Return how each criterion stands, and the verdict on them all.
+
+    `runs` is None if no test was run. `reports` holds what checks said, by criterion.
+    """
+    cases = _cases_by_name(runs or ())
+    criteria = []
+    for criterion in stated:
+        links = [_test_link(name, cases, tests_ran=runs is not None) for name in criterion.tests]
+        links.extend(reports.get(criterion.id, ()))
+        criteria.append(_judged_criterion(criterion, links))
     statuses = [criterion.status for criterion in criteria]
-    verdict: Verdict = "ready" if set(statuses) == {"satisfied"} else "needs_evidence"
-    actions = {
-        "failed": "Fix the code until the linked tests pass.",
-        "linked": "Check the names of the linked tests, and that they run here: `depone doctor`.",
-        "unlinked": "Name a test for each criterion, as `path::test_name` in its text, or in a --map file.",
-    }
-    summary = f"Criteria satisfied: {statuses.count('satisfied'):,} of {len(criteria):,}."
     result = Trace(
-        verdict="blocked" if "failed" in statuses else verdict,
-        summary=summary if criteria else "No acceptance criteria were found.",
+        verdict=_verdict(statuses),
+        summary=_summary(statuses),
         source=source,
         tree=tree,
-        criteria=criteria,
-        limitations=(
-            *notes,
-            *(f"A test run gave no usable result: {run.problem.detail}" for run in runs or () if run.problem),
-            *["Whether a test really checks its criterion is for a person to say."] * ("satisfied" in statuses),
-        ),
-        recommended_next_actions=tuple(action for status, action in actions.items() if status in statuses)
-        or ("List the criteria under a heading 'Acceptance criteria'.",) * (not criteria),
+        criteria=tuple(criteria),
+        limitations=_limitations(notes, runs or (), statuses),
+        recommended_next_actions=_next_actions(statuses),
     )
     return scrub(result)
 
 
+def _verdict(statuses: list[_Status]) -> Verdict:
+    """Return the verdict on criteria with these statuses. A document without any is never ready."""
+    if "failed" in statuses:
+        return "blocked"
+    if set(statuses) == {"satisfied"}:
+        return "ready"
+    return "needs_evidence"
+
+
+def _summary(statuses: list[_Status]) -> str:
+    if not statuses:
+        return "No acceptance criteria were found."
+    return f"Criteria satisfied: {statuses.count('satisfied'):,} of {len(statuses):,}."
+
+
+def _limitations(notes: Sequence[str], runs: Sequence[Run], statuses: list[_Status]) -> tuple[str, ...]:
+    """Return the notes, followed by what else the trace cannot show."""
+    limitations = list(notes)
+    for run in runs:
+        if run.problem:
+            limitations.append(f"A test run gave no usable result: {run.problem.detail}")
+    if "satisfied" in statuses:
+        limitations.append("Whether a test really checks its criterion is for a person to say.")
+    return tuple(limitations)
+
+
+def _next_actions(statuses: list[_Status]) -> tuple[str, ...]:
+    if not statuses:
+        return ("List the criteria under a heading 'Acceptance criteria'.",)
+    return tuple(action for status, action in _ACTION_BY_STATUS.items() if status in statuses)
+
+
 def reported(checks: Checks, policy: Policy) -> dict[str, list[Link]]:
-    """What checks on this commit say of criteria, in lines such as `AC-1: passed`."""
+    """Return what the checks on this commit say in lines such as `AC-1: passed`, by criterion."""
     trusted = {(producer.name.casefold(), producer.app_id) for producer in policy.acceptance.producers}
-    texts = {run.id: run.report for run in checks.runs.items}
+    reports = {run.id: run.report for run in checks.runs.items}
+    read_whole = not checks.runs.gap and not checks.workflows.gap
     links = defaultdict(list)
     for check in results.counted(MergeBlockers(), checks):
-        for id, said in _REPORTED.findall(texts.get(check.id or 0, "")):
-            outcome: Literal["passed", "failed", "not_seen", "not_trusted"] = "passed"
-            detail = f"It reports the criterion as {said.lower()}."
-            if (check.name.casefold(), check.app_id) not in trusted:
-                outcome, detail = "not_trusted", "The base's policy does not list it under acceptance.producers."
-            elif said.lower() == "failed":
-                outcome = "failed"
-            elif check.state != "passing" or checks.runs.gap or checks.workflows.gap:
-                outcome, detail = "not_seen", "The check has not succeeded, or could not be read whole."
-            links[spelt(id)].append(Link(kind="check", name=check.name, outcome=outcome, detail=detail))
+        is_trusted = (check.name.casefold(), check.app_id) in trusted
+        succeeded = check.state == "passing" and read_whole
+        report = reports.get(check.id or 0, "")
+        for criterion_id, said in _REPORTED.findall(report):
+            link = _check_link(check.name, said.lower(), is_trusted=is_trusted, succeeded=succeeded)
+            links[spelt(criterion_id)].append(link)
     return links
 
 
-def _by_name(cases: Iterator[Case]) -> dict[str, list[Case]]:
-    """A name without parameters stands for all of them, and one without a file for all its namesakes."""
-    found = defaultdict(list)
-    for case in (case for case in cases if case.name):
-        for name in {case.id, f"{case.file}::{function_of(case.key)}", bare_of(case.key)}:
-            found[name].append(case)
-    return found
+def _check_link(name: str, said: str, *, is_trusted: bool, succeeded: bool) -> Link:
+    """Return the link to a check that `said` "passed" or "failed" of a criterion."""
+    if not is_trusted:
+        detail = "The base's policy does not list it under acceptance.producers."
+        return Link(kind="check", name=name, outcome="not_trusted", detail=detail)
+    # A failure counts at once, but a pass only when the whole check is known to have succeeded.
+    if said == "failed":
+        return Link(kind="check", name=name, outcome="failed", detail="It reports the criterion as failed.")
+    if not succeeded:
+        detail = "The check has not succeeded, or could not be read whole."
+        return Link(kind="check", name=name, outcome="not_seen", detail=detail)
+    return Link(kind="check", name=name, outcome="passed", detail=f"It reports the criterion as {said}.")
 
 
-def _test(name: str, cases: Mapping[str, list[Case]], ran: bool) -> Link:
+def _cases_by_name(runs: Sequence[Run]) -> dict[str, list[Case]]:
+    """Return the test cases of the usable runs, under each name by which a criterion can refer to them.
+
+    A name without parameters stands for all of them, and one without a file for all its namesakes.
+    """
+    by_name = defaultdict(list)
+    for run in runs:
+        if run.problem is not None:
+            continue
+        for case in run.cases:
+            if not case.name:
+                continue
+            without_parameters = f"{case.file}::{function_of(case.key)}"
+            for name in {case.id, without_parameters, bare_of(case.key)}:
+                by_name[name].append(case)
+    return by_name
+
+
+def _as_reported(name: str) -> str:
+    """Return the name of a test that an author wrote, in the form in which runs report it."""
     path, separator, rest = name.partition("::")
     path = path.replace("\\", "/").removeprefix("./")
-    path = (path.rpartition("/")[0] or ".") if path.endswith(".go") else path
-    outcomes = {case.outcome for case in cases.get(path + separator + rest, ())}
+    if path.endswith(".go"):
+        # Go reports a test under its package's folder, and not under its file.
+        path = path.rpartition("/")[0] or "."
+    return path + separator + rest
+
+
+def _test_link(name: str, cases: Mapping[str, list[Case]], *, tests_ran: bool) -> Link:
+    """Return the link to a named test. It has passed only if every case of that name has."""
+    outcomes = {case.outcome for case in cases.get(_as_reported(name), ())}
     if "failed" in outcomes:
         return Link(kind="test", name=name, outcome="failed", detail="It fails on this tree.")
     if outcomes == {"passed"}:
         return Link(kind="test", name=name, outcome="passed", detail="Depone saw it pass on this tree.")
-    detail = "No test of this name ran." if ran else "No test was run."
-    return Link(
-        kind="test", name=name, outcome="not_seen", detail="It was skipped, wholly or in part." if outcomes else detail
-    )
+    if outcomes:
+        detail = "It was skipped, wholly or in part."
+    elif tests_ran:
+        detail = "No test of this name ran."
+    else:
+        detail = "No test was run."
+    return Link(kind="test", name=name, outcome="not_seen", detail=detail)
 
 
-def _criterion(stated: Stated, links: list[Link]) -> Criterion:
-    outcomes = {link.outcome for link in links} - {"not_trusted"}
-    status: Literal["satisfied", "failed", "linked", "unlinked"] = "linked" if links else "unlinked"
+def _status(links: list[Link]) -> _Status:
+    """Return the status of a criterion with these links. What an untrusted check says has no weight."""
+    if not links:
+        return "unlinked"
+    outcomes = {link.outcome for link in links if link.outcome != "not_trusted"}
     if "failed" in outcomes:
-        status = "failed"
-    elif outcomes == {"passed"}:
-        status = "satisfied"
+        return "failed"
+    if outcomes == {"passed"}:
+        return "satisfied"
+    return "linked"
+
+
+def _judged_criterion(stated: Stated, links: list[Link]) -> Criterion:
+    status = _status(links)
     return Criterion(
         id=stated.id,
         text=stated.text[:2000],
