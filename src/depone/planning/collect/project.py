@@ -1,13 +1,14 @@
 """Collects a repository at one commit, and what lies around an issue."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import get_args
 
 from depone.config.collect.documents import CODEOWNERS, Found
 from depone.core.gap import Gap
 from depone.github import session
-from depone.github.models import Issue, Listed, Listing, Relation
+from depone.github.models import Comment, Issue, Listed, Listing, Relation
 from depone.github.repository import Hosted
 from depone.planning.models.workitem import BriefOptions, Merged, WorkSnapshot
 from depone.planning.rules import brief, commands
@@ -16,48 +17,83 @@ from depone.pulls.collect.pull import each
 from depone.pulls.collect.repository import checkout
 
 _RECENT_PULLS = 15
+_FILES_PER_PULL = 200
 
 
 async def work_item(hosted: Hosted, options: BriefOptions) -> tuple[WorkSnapshot, Effective]:
+    """Return the snapshot of an issue and what lies around it, and the default branch's policy.
+
+    Raises DeponeError if the issue or the repository cannot be read.
+    """
     number = options.issue_number
-    kinds: tuple[Relation, ...] = get_args(Relation) if options.include_dependencies else ()
+    wanted_relations: tuple[Relation, ...] = ()
+    if options.include_dependencies:
+        wanted_relations = get_args(Relation)
     with hosted.client.transport.leaving_time():
-        repo, issue, comments, relations, recent = await asyncio.gather(
+        repo, issue, comments, relations, closed_pulls = await asyncio.gather(
             hosted.about(),
             session.issue(hosted, number),
             hosted.comments(number),
-            each(kinds, lambda relation: hosted.related(number, relation)),
-            _recent(hosted, options),
+            each(wanted_relations, partial(hosted.related, number)),
+            _closed_pulls(hosted, options),
         )
     if isinstance(issue, Gap):
         raise session.refusal(f"Issue {number} of {hosted.name}", issue)
     if isinstance(repo, Gap):
         raise session.refusal(f"The repository {hosted.name}", repo)
 
-    def choose(paths: Sequence[str]) -> list[str]:
-        assert isinstance(issue, Issue)
-        owners = [path for path in CODEOWNERS.paths if path in paths and options.include_related_files][:1]
-        return [*owners, *commands.files_to_read(paths, brief.named_paths(issue, comments.items, paths))]
-
-    (tree, effective), history = await asyncio.gather(checkout(hosted, repo, choose), _with_paths(hosted, recent))
-    owners: Found = next((tree.documents[path] for path in CODEOWNERS.paths if path in tree.documents), None)
+    choose_files = partial(_files_to_read, issue, comments.items, options)
+    (tree, effective), history = await asyncio.gather(
+        checkout(hosted, repo, choose_files), _merged_with_paths(hosted, closed_pulls)
+    )
+    codeowners: Found = None
+    codeowners_path = _codeowners_among(tree.documents)
+    if codeowners_path:
+        codeowners = tree.documents[codeowners_path]
     snapshot = WorkSnapshot(
-        issue=issue, comments=comments, checkout=tree, codeowners=owners, history=history, relations=relations
+        issue=issue, comments=comments, checkout=tree, codeowners=codeowners, history=history, relations=relations
     )
     return snapshot, effective
 
 
-async def _recent(hosted: Hosted, options: BriefOptions) -> Listing[Listed]:
+def _files_to_read(issue: Issue, comments: Sequence[Comment], options: BriefOptions, paths: Sequence[str]) -> list[str]:
+    """Return those of the repository's `paths` whose text the brief needs."""
+    wanted = []
+    codeowners_path = _codeowners_among(paths)
+    if codeowners_path and options.include_related_files:
+        wanted.append(codeowners_path)
+    named = brief.named_paths(issue, comments, paths)
+    wanted.extend(commands.files_to_read(paths, named))
+    return wanted
+
+
+def _codeowners_among(paths: Collection[str]) -> str | None:
+    """Return the CODEOWNERS file that counts, which is the first of its possible places that exists."""
+    for path in CODEOWNERS.paths:
+        if path in paths:
+            return path
+    return None
+
+
+async def _closed_pulls(hosted: Hosted, options: BriefOptions) -> Listing[Listed]:
     if not options.include_recent_prs:
         return Listing()
     return await hosted.pulls(_RECENT_PULLS, state="closed", sort="updated", direction="desc")
 
 
-async def _with_paths(hosted: Hosted, recent: Listing[Listed]) -> Listing[Merged]:
-    async def paths(pull: Listed) -> Merged:
-        found = await hosted.files(pull.number, 200, cached=False)
-        names = (name for diff in found.items for name in (diff.path, diff.old_path) if name)
-        return Merged(pull=pull, paths=Listing(items=tuple(names), gap=found.gap))
+async def _merged_with_paths(hosted: Hosted, closed: Listing[Listed]) -> Listing[Merged]:
+    """Return those of the closed pull requests that were merged, each with the paths that it changed."""
+    merged = [pull for pull in closed.items[:_RECENT_PULLS] if pull.merged_at]
+    requests = [_with_paths(hosted, pull) for pull in merged]
+    return Listing(items=tuple(await asyncio.gather(*requests)), gap=closed.gap)
 
-    merged = await asyncio.gather(*(paths(pull) for pull in recent.items[:_RECENT_PULLS] if pull.merged_at))
-    return Listing(items=tuple(merged), gap=recent.gap)
+
+async def _with_paths(hosted: Hosted, pull: Listed) -> Merged:
+    """Return a pull request with the paths that it changed. A renamed file counts under both its names."""
+    files = await hosted.files(pull.number, _FILES_PER_PULL, cached=False)
+    paths = []
+    for file in files.items:
+        for path in (file.path, file.old_path):
+            if path:
+                paths.append(path)
+    return Merged(pull=pull, paths=Listing(items=tuple(paths), gap=files.gap))

@@ -2,19 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from depone.core.clock import now
 from depone.core.errors import DeponeError
 from depone.github import session
 from depone.github.models import Place, Repo
+from depone.github.repository import Hosted
 from depone.packets.collect import release
+from depone.packets.models.packet import Packet
 from depone.packets.rules.release import assess_release
 from depone.planning.models.handoff import Handoff, HandoffOptions, PullSummary, SummaryOptions
 from depone.planning.rules import handoff as rules
 from depone.planning.rules.summary import summarise
 from depone.policy.load import Effective
 from depone.pulls.collect import pull, repository
+from depone.pulls.models.gate import PullAssessment
 from depone.pulls.models.snapshots import Asked, UnreadPull
 from depone.pulls.rules.pull import assess_pull
 
@@ -23,6 +27,7 @@ T = TypeVar("T")
 
 
 async def summary(place: Place, options: SummaryOptions) -> PullSummary:
+    """Assess a pull request, and return its summary. Raises DeponeError if it cannot be read."""
     async with session.connect(place) as hosted:
         snapshot, effective = await pull.collect(hosted, options.pull_number, Asked(), scan=True)
     if isinstance(snapshot, UnreadPull):
@@ -31,32 +36,47 @@ async def summary(place: Place, options: SummaryOptions) -> PullSummary:
 
 
 async def handoff(place: Place, options: HandoffOptions) -> Handoff:
+    """Collect and assess the issue, pull request and release that the options name, and return the handoff."""
     async with session.connect(place) as hosted:
-
-        async def standing() -> tuple[Repo, Effective]:
-            repo = await repository.about(hosted)
-            return repo, await repository.policy_at(hosted, repo.default_branch)
-
-        (repo, effective), issue, proposed, released = await asyncio.gather(
-            standing(),
-            _if_named(options.issue_number, lambda number: session.issue(hosted, number)),
-            _if_named(options.pull_number, lambda number: pull.collect(hosted, number, Asked(), scan=True)),
-            _if_named(options.release_ref, lambda ref: release.of_ref(hosted, ref, None)),
+        (repo, effective), issue, collected_pull, collected_release = await asyncio.gather(
+            _repository_and_policy(hosted),
+            _read_if_named(options.issue_number, partial(session.issue, hosted)),
+            _read_if_named(options.pull_number, lambda number: pull.collect(hosted, number, Asked(), scan=True)),
+            _read_if_named(options.release_ref, lambda ref: release.of_ref(hosted, ref, None)),
         )
     at = now()
-    found = rules.Found(
-        repo,
-        issue,
-        assess_pull(*proposed, at) if isinstance(proposed, tuple) else proposed,
-        assess_release(*released, at) if isinstance(released, tuple) else released,
-    )
-    governing = next((part[1] for part in (proposed, released) if isinstance(part, tuple)), effective)
-    return rules.handoff(found, governing, options, at)
+
+    # The handoff is under the pull request's policy, or else the release's, or else the default branch's.
+    release_packet: Packet | str | None
+    if isinstance(collected_release, tuple):
+        release_snapshot, effective = collected_release
+        release_packet = assess_release(release_snapshot, effective, at)
+    else:
+        release_packet = collected_release
+    pull_assessment: PullAssessment | str | None
+    if isinstance(collected_pull, tuple):
+        pull_snapshot, effective = collected_pull
+        pull_assessment = assess_pull(pull_snapshot, effective, at)
+    else:
+        pull_assessment = collected_pull
+
+    subjects = rules.Subjects(repo, issue, pull_assessment, release_packet)
+    return rules.handoff(subjects, effective, options, at)
 
 
-async def _if_named(key: K | None, ask: Callable[[K], Awaitable[T]]) -> T | str | None:
-    """One subject that cannot be read leaves the others whole."""
+async def _repository_and_policy(hosted: Hosted) -> tuple[Repo, Effective]:
+    repo = await repository.about(hosted)
+    return repo, await repository.policy_at(hosted, repo.default_branch)
+
+
+async def _read_if_named(name: K | None, read: Callable[[K], Awaitable[T]]) -> T | str | None:
+    """Return what `read` finds, or None without a name.
+
+    A refusal is returned as text, so that one subject that cannot be read leaves the others whole.
+    """
+    if name is None:
+        return None
     try:
-        return None if key is None else await ask(key)
+        return await read(name)
     except DeponeError as error:
         return str(error)

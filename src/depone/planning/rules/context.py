@@ -2,16 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
-from depone.core.text import listing, shortened
+from depone.core.gap import Gap
 from depone.core.untrusted import excerpt, guarded
 from depone.github.models import Checkout, Issue, Listed, Listing
-from depone.languages import manifests
-from depone.languages.javascript.project import manager_of
 from depone.languages.roles import is_workflow
-from depone.languages.settings import read_package, scripts_of
 from depone.planning.models.project import (
     ContextOptions,
     Governance,
@@ -21,62 +18,58 @@ from depone.planning.models.project import (
     Package,
     RepoContext,
 )
-from depone.planning.rules import commands
+from depone.planning.rules import commands, stack
 from depone.policy import summary
 from depone.policy.codeowners import LOCATIONS
 from depone.policy.load import Effective
 
-_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+T = TypeVar("T")
+
+# In lower case, since users spell them in any.
+_INSTRUCTIONS = ("agents.md", "claude.md", "gemini.md", ".github/copilot-instructions.md")
 _README = re.compile(r"(\.github/|docs/)?readme(\.(md|markdown|rst|txt|adoc))?", re.I)
 _GOVERNANCE = re.compile(
     r"(\.github/|docs/)?(codeowners|contributing|security|governance|pull_request_template|dependabot)(\.\w+)?", re.I
 )
-_LANGUAGES = {"python": "Python", "javascript": "JavaScript", "go": "Go", "rust": "Rust", "java": "Java"}
-_FRAMEWORKS = (
-    "TypeScript React Vue Svelte Next.js Nuxt Vite Express Fastify Vitest Jest Playwright "
-    "Django Flask FastAPI SQLAlchemy pytest"
-)
+_MOST_INSTRUCTION_FILES = 8
+_MOST_PACKAGES = 200
 
 
 def files_to_read(paths: Iterable[str], options: ContextOptions) -> list[str]:
+    """Return those of the repository's `paths` whose text the briefing needs."""
     present = list(paths)
-    wanted = _readme(present) * options.include_readme + _instructions(present) * options.include_agent_instructions
-    return [*wanted, *commands.files_to_read(present, _under(options))]
+    wanted = []
+    readme = _readme_path(present)
+    if options.include_readme and readme:
+        wanted.append(readme)
+    if options.include_agent_instructions:
+        wanted.extend(_instruction_paths(present))
+    wanted.extend(commands.files_to_read(present, _chosen_folders(options)))
+    return wanted
 
 
 def describe(
     checkout: Checkout, effective: Effective, issues: Listing[Issue], pulls: Listing[Listed], options: ContextOptions
 ) -> RepoContext:
-    repo, warnings = checkout.repo, checkout.warnings
-    packages = commands.packages(checkout, _under(options))
-    parts: dict[str, Any] = {}
-    if options.include_readme:
-        readme = "".join(map(checkout.text, _readme(checkout.paths)))
-        parts["readme_summary"] = excerpt(readme, options.max_readme_chars) or None
-        warnings += [] if readme or checkout.warnings else ["There is no README."]
-    if options.include_package_json:
-        parts |= _manifest(checkout, packages, warnings)
-    if options.include_workflows:
-        parts["workflows"] = tuple(map(posixpath.basename, filter(is_workflow, checkout.paths)))
-    if options.include_governance:
-        files = tuple(filter(_GOVERNANCE.fullmatch, checkout.paths))
-        parts["governance"] = Governance(codeowners_found=any(path in LOCATIONS for path in files), files=files)
-    if options.include_agent_instructions:
-        parts["agent_instructions"] = tuple(
-            Instructions(path=path, summary=excerpt(checkout.text(path), options.max_instruction_chars))
-            for path in _instructions(checkout.paths)
-        )
-    if checkout.paths_gap and not checkout.paths:  # Nothing was listed, which is not the same as nothing being there.
-        parts = {}
+    """Return the briefing, with the optional parts that `options` asks for."""
+    warnings = list(checkout.warnings)
+    packages = commands.packages(checkout, _chosen_folders(options))
+    optional = _fields_from_files(checkout, packages, options, warnings)
+    if checkout.paths_gap and not checkout.paths:
+        # Nothing was listed, which is not the same as nothing being there.
+        optional = {}
     if options.include_policy:
-        parts |= summary.fields(effective) | {"policy": summary.of(effective), "policy_warnings": ()}
-        del parts["policy_degraded"]
+        optional.update(_policy_fields(effective))
     if options.include_open_issues:
-        own = [OpenIssue(**_shared(issue), labels=issue.labels) for issue in issues.items if not issue.is_pull]
-        parts["open_issues"] = _first(own, options.issue_limit, issues, "issues", warnings)
+        open_issues = [_open_issue(issue) for issue in issues.items if not issue.is_pull]
+        optional["open_issues"] = _newest(open_issues, options.issue_limit, issues.gap, "issues", warnings)
     if options.include_open_prs:
-        own_pulls = [OpenPull(**_shared(pull), author=pull.author, draft=pull.draft) for pull in pulls.items]
-        parts["open_prs"] = _first(own_pulls, options.pr_limit, pulls, "pull requests", warnings)
+        open_pulls = [_open_pull(pull) for pull in pulls.items]
+        optional["open_prs"] = _newest(open_pulls, options.pr_limit, pulls.gap, "pull requests", warnings)
+    if len(packages) > _MOST_PACKAGES:
+        warnings.append(f"Only the first {_MOST_PACKAGES} packages are shown; name a folder.")
+
+    repo = checkout.repo
     result = RepoContext(
         full_name=repo.full_name,
         description=repo.description,
@@ -88,62 +81,101 @@ def describe(
         open_issues_count=repo.open_issues,
         topics=repo.topics,
         pushed_at=repo.pushed_at,
-        packages=packages[:200],
-        warnings=(*warnings, *["Only the first 200 packages are shown; name a folder."] * (len(packages) > 200)),
-        **parts,
+        packages=packages[:_MOST_PACKAGES],
+        warnings=tuple(warnings),
+        **optional,
     )
     return guarded(result)
 
 
-def _under(options: ContextOptions) -> list[str] | None:
-    return [options.folder.replace("\\", "/").removeprefix("./")] if options.folder else None
+def _chosen_folders(options: ContextOptions) -> list[str] | None:
+    """Return the folder to which the packages are narrowed, as Git spells it, or None for all of them."""
+    if not options.folder:
+        return None
+    return [options.folder.replace("\\", "/").removeprefix("./")]
 
 
-def _readme(paths: Iterable[str]) -> list[str]:
-    return sorted(filter(_README.fullmatch, paths), key=lambda path: ("/" in path, path))[:1]
+def _fields_from_files(
+    checkout: Checkout, packages: Sequence[Package], options: ContextOptions, warnings: list[str]
+) -> dict[str, Any]:
+    """Return the optional fields that come from the repository's files. Add to `warnings` what is amiss in them."""
+    fields: dict[str, Any] = {}
+    if options.include_readme:
+        path = _readme_path(checkout.paths)
+        readme = checkout.text(path) if path else ""
+        fields["readme_summary"] = excerpt(readme, options.max_readme_chars) or None
+        # Where something could not be read, the README may be among it.
+        if not readme and not checkout.warnings:
+            warnings.append("There is no README.")
+    if options.include_package_json:
+        fields.update(stack.fields(checkout, packages, warnings))
+    if options.include_workflows:
+        fields["workflows"] = tuple(posixpath.basename(path) for path in checkout.paths if is_workflow(path))
+    if options.include_governance:
+        files = tuple(filter(_GOVERNANCE.fullmatch, checkout.paths))
+        has_codeowners = any(path in LOCATIONS for path in files)
+        fields["governance"] = Governance(codeowners_found=has_codeowners, files=files)
+    if options.include_agent_instructions:
+        fields["agent_instructions"] = _instructions(checkout, options.max_instruction_chars)
+    return fields
 
 
-def _instructions(paths: Iterable[str]) -> list[str]:
-    names = {name.lower() for name in _INSTRUCTIONS}
-    found = (path for path in paths if path.lower() in names or path.endswith("/AGENTS.md"))
-    return sorted(found, key=lambda path: (path.count("/"), path))[:8]
+def _readme_path(paths: Iterable[str]) -> str | None:
+    """Return the path of the README. One in the root goes before one in a folder."""
+    readmes = filter(_README.fullmatch, paths)
+    return min(readmes, key=_shallowest_first, default=None)
 
 
-def _shared(item: Issue | Listed) -> dict[str, Any]:
-    return {"number": item.number, "title": item.title, "created_at": item.created_at, "url": item.url}
+def _instruction_paths(paths: Iterable[str]) -> list[str]:
+    """Return the paths of the first few files that instruct agents. Any folder may have an AGENTS.md of its own."""
+    found = [path for path in paths if path.lower() in _INSTRUCTIONS or path.endswith("/AGENTS.md")]
+    return sorted(found, key=_shallowest_first)[:_MOST_INSTRUCTION_FILES]
 
 
-def _first(own: list[Any], most: int, found: Listing[Any], what: str, warnings: list[str]) -> tuple[Any, ...] | None:
-    if found.gap and found.gap.kind != "cut_short":
-        warnings.append(f"Open {what} could not be read: {found.gap.detail}.")
-        return tuple(own[:most]) or None
-    warnings += [f"Only the newest open {what} are listed."] * (len(own) > most or bool(found.gap))
-    return tuple(own[:most])
+def _shallowest_first(path: str) -> tuple[int, str]:
+    return path.count("/"), path
 
 
-def _manifest(checkout: Checkout, packages: tuple[Package, ...], warnings: list[str]) -> dict[str, Any]:
-    text = checkout.text("package.json")
-    package = read_package(text)
-    warnings += ["package.json is not valid JSON."] * bool(text and not package and text.strip() != "{}")
-    root = [command for one in packages if one.path == "." for command in one.commands if command.verified]
-    own = {
-        name: shortened(body, 300) for name, body in scripts_of(package).items() if re.fullmatch(r"[\w:.-]{1,60}", name)
-    }
-    texts = " ".join(checkout.text(path) for path in checkout.documents if path.endswith(("package.json", ".toml")))
-    quoted = set(re.findall(r"""(?:["']|^)([\w-]+)(?=["'<>=~\[ ])""", texts.lower(), re.M))
-    stack = [_LANGUAGES[language] for one in packages for language in one.languages]
-    stack += [name for name in _FRAMEWORKS.split() if name.lower().removesuffix(".js") in quoted]
-    lines = [
-        f"{key}: {package[key]}" for key in ("name", "version", "description") if isinstance(package.get(key), str)
-    ]
-    lines += [
-        f"{key}: {listing(package[key], 30)}"
-        for key in ("scripts", "dependencies", "devDependencies")
-        if isinstance(package.get(key), dict)
-    ]
-    return {
-        "package_json_summary": excerpt("\n".join(lines), 2000) or None,
-        "package_manager": manager_of(manifests.Folder(checkout, frozenset(checkout.paths), ""))[0],
-        "tech_stack": tuple(dict.fromkeys(stack)),
-        "scripts": dict(list(own.items())[:50]) or {command.purpose: command.command for command in reversed(root)},
-    }
+def _instructions(checkout: Checkout, most_characters: int) -> tuple[Instructions, ...]:
+    instructions = []
+    for path in _instruction_paths(checkout.paths):
+        instructions.append(Instructions(path=path, summary=excerpt(checkout.text(path), most_characters)))
+    return tuple(instructions)
+
+
+def _policy_fields(effective: Effective) -> dict[str, Any]:
+    """Return the fields on the policy in force."""
+    fields = summary.fields(effective)
+    # This briefing says so in `policy.degraded` instead.
+    del fields["policy_degraded"]
+    fields["policy"] = summary.of(effective)
+    fields["policy_warnings"] = ()
+    return fields
+
+
+def _open_issue(issue: Issue) -> OpenIssue:
+    return OpenIssue(
+        number=issue.number, title=issue.title, labels=issue.labels, created_at=issue.created_at, url=issue.url
+    )
+
+
+def _open_pull(pull: Listed) -> OpenPull:
+    return OpenPull(
+        number=pull.number,
+        title=pull.title,
+        author=pull.author,
+        draft=pull.draft,
+        created_at=pull.created_at,
+        url=pull.url,
+    )
+
+
+def _newest(items: list[T], most: int, gap: Gap | None, what: str, warnings: list[str]) -> tuple[T, ...] | None:
+    """Return the first `most` items, or None if none could be read. Add to `warnings` if any may be missing."""
+    newest = tuple(items[:most])
+    if gap and gap.kind != "cut_short":
+        warnings.append(f"Open {what} could not be read: {gap.detail}.")
+        return newest or None
+    if gap or len(items) > most:
+        warnings.append(f"Only the newest open {what} are listed.")
+    return newest
