@@ -1,7 +1,7 @@
 """The dashboard. It only reads."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from depone.audits.collect import triage as journal
@@ -21,14 +21,28 @@ from depone.system.git.repository import Repository
 
 
 def report(path: Path, anonymous: bool) -> Dashboard:
-    repo, sums, today = Repository.find(path), trends.Trends(anonymous), datetime.now(UTC).date()
+    """Return the measures of a repository's ledger, alerts and waivers. `anonymous` leaves names out."""
+    repo = Repository.find(path)
+    today = datetime.now(UTC).date()
+    sums = trends.Trends(anonymous)
     for entry in store.entries(repo.state_dir, *trends.KINDS):
         sums.add(entry.kind, entry.subject, entry.at, json.loads(entry.body))
-    for letter in (repo.state_dir / INBOX).glob("*.json"):  # The guard's, which the ledger has yet to collect.
-        sums.add("guard", letter.stem, (decision := json.loads(letter.read_bytes()))["at"], decision)
-    sums.stock("alerts", (one.status for one in triage.standings(journal.read(repo.root), today)))
-    if (file := repo.root / waivers.WAIVERS_PATH).is_file():
-        found = waivers.read(Document(path=file.name, text=files.read_text(file, limits.PACKET_BYTES)))[0]
-        policy = outer.in_file(repo.root / POLICY_PATH, POLICY_PATH).policy
-        sums.stock("waivers", (one.state for one in waiving.standings(found, policy, str(today))))
-    return Dashboard(repository=None if anonymous else repo.name(), measures=sums.measures())
+    # The guard leaves its decisions in files, and these are the ones that the ledger has yet to collect.
+    for file in (repo.state_dir / INBOX).glob("*.json"):
+        decision = json.loads(file.read_bytes())
+        sums.add("guard", file.stem, decision["at"], decision)
+    alerts = triage.standings(journal.read(repo.root), today)
+    sums.add_current("alerts", [alert.status for alert in alerts])
+    sums.add_current("waivers", _waiver_states(repo, today))
+    name = None if anonymous else repo.name()
+    return Dashboard(repository=name, measures=sums.measures())
+
+
+def _waiver_states(repo: Repository, today: date) -> list[str]:
+    """Return the state of each waiver in the work tree, under the work tree's policy."""
+    file = repo.root / waivers.WAIVERS_PATH
+    if not file.is_file():
+        return []
+    listed, _ = waivers.read(Document(path=file.name, text=files.read_text(file, limits.PACKET_BYTES)))
+    policy = outer.in_file(repo.root / POLICY_PATH, POLICY_PATH).policy
+    return [waiver.state for waiver in waiving.standings(listed, policy, str(today))]

@@ -19,144 +19,206 @@ from depone.system.git.repository import Repository, shown
 from depone.tasks.collect import cards, record
 from depone.tasks.collect.standing import Settings
 
-_COMMITS = 10
+_MOST_COMMITS = 10
+_MOST_PATHS = 200
+_MOST_CRITERIA = 50
+_MOST_FINDINGS = 10
+_MOST_DECISIONS = 5
+_PATH_AND_LINE = re.compile(r"(?s)^(.*?)(?::(\d{1,9}))?$")
+# The subjects that GitHub gives a squashed and a merged pull request.
+_PULL_NUMBER = re.compile(r"(?:\(|pull request )#(\d+)")
+_HASH = re.compile(r"[0-9a-f]{40,64}")
 
 
 def why(path: Path, target: str, incident: str | None = None) -> Lineage:
-    """With an `incident`, that is first linked to the target."""
-    walk = _Walk(Repository.find(path))
-    start = walk.begin(path, target)
+    """Return all that is linked to a file, a line, a task or a commit. An `incident` is first linked to it for good."""
+    repo = Repository.find(path)
+    walk = _Walk(repo)
+    start = walk.start_at(path, target)
     if incident:
-        store.append(
-            walk.repo.state_dir, kind="incident", subject=start, body=json.dumps(excerpt(incident, 300)), at=now()
-        )
-    for entry in store.entries(walk.repo.state_dir, "incident"):
+        store.append(repo.state_dir, kind="incident", subject=start, body=json.dumps(excerpt(incident, 300)), at=now())
+    for entry in store.entries(repo.state_dir, "incident"):
         if entry.subject in walk.nodes:
             walk.link(entry.subject, "incident", json.loads(entry.body), "a person", "unknown")
     return Lineage(target=target, nodes=tuple(walk.nodes.values()), links=tuple(dict.fromkeys(walk.links)))
 
 
 class _Walk:
-    """A link is fresh while the files that it is about are as they were then."""
+    """Builds the graph around one target. Methods take and return nodes by their ids.
+
+    A link is fresh while the files that the target is about are as they were then.
+    """
 
     def __init__(self, repo: Repository) -> None:
-        self.repo, self._tree = repo, worktree.snapshot(repo)
         self.nodes: dict[str, Node] = {}
         self.links: list[Edge] = []
-        self._cards = cards.index(repo, Settings.of(repo.root, repo, None).workspace.policy.tasks.root).cards
-        self._shelf = specs.shelf_in(repo, self._tree)
-        self._paths: list[str] = []
+        self._repo = repo
+        self._work_tree = worktree.snapshot(repo)
+        policy = Settings.of(repo.root, repo, None).workspace.policy
+        self._cards = cards.index(repo, policy.tasks.root).cards
+        self._specs = specs.shelf_in(repo, self._work_tree)
+        self._target_paths: list[str] = []
 
-    def begin(self, folder: Path, target: str) -> str:
-        repo, (name, line) = self.repo, re.findall(r"(?s)^(.*?)(?::(\d{1,9}))?$", target)[0]
-        path = os.path.relpath(os.path.abspath(folder.resolve() / name), repo.root).replace(os.sep, "/")
-        if not path.startswith("..") and repo.entries(self._tree, path):
-            return self._file(path, line)
-        tasks = {one.id: one for one in record.everything(repo)}
-        if card := next((one for one in self._cards if one.id == target), None):
-            self._paths = list(card.paths)
-            return self._task(self._node("task", card.id, card.goal), card.issue, card.tree)
-        if task := tasks.get(target):
-            return self._task(
-                self._node("task", task.id, task.goal), task.issue, task.verification.tree if task.verification else ""
-            )
-        if commit := repo.commit(target):
-            changed = repo.run("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit).split(b"\0")
-            self._paths = list(map(shown, changed[:-1][:200]))
-            self._specs(node := self._commit(commit))
-            return node
+    def start_at(self, folder: Path, target: str) -> str:
+        """Walk from a file, or else a task or a commit, and return its node. Raises DeponeError if it is none."""
+        name, line = _PATH_AND_LINE.findall(target)[0]
+        absolute = os.path.abspath(folder.resolve() / name)
+        path = os.path.relpath(absolute, self._repo.root).replace(os.sep, "/")
+        if not path.startswith("..") and self._repo.entries(self._work_tree, path):
+            return self._start_at_file(path, line)
+        task_node = self._start_at_task(target)
+        if task_node:
+            return task_node
+        commit = self._repo.commit(target)
+        if commit:
+            return self._start_at_commit(commit)
         raise DeponeError(f"{target} is no file, task or commit here.", "Check the spelling.")
 
     def link(self, start: str, kind: str, name: str, source: str, freshness: Freshness, label: str = "") -> str:
-        self.links.append(
-            Edge(start=start, end=(end := self._node(kind, name, label)), source=source, freshness=freshness)
-        )
+        """Link `start` to the node of this kind and name, and return that node. `source` says who knows of the link."""
+        end = self._add_node(kind, name, label)
+        self.links.append(Edge(start=start, end=end, source=source, freshness=freshness))
         return end
 
-    def _node(self, kind: str, name: str, label: str = "") -> str:
-        shown_name = name[:8] if re.fullmatch(r"[0-9a-f]{40,64}", name) else name
-        node = Node(
-            id=f"{kind}:{name}", kind=kind, label=excerpt(f"{shown_name}: {label}" if label else shown_name, 200)
-        )
-        return self.nodes.setdefault(node.id, node).id
+    def _add_node(self, kind: str, name: str, label: str = "") -> str:
+        """Add a node unless it is there already, and return its id."""
+        node_id = f"{kind}:{name}"
+        text = name[:8] if _HASH.fullmatch(name) else name
+        if label:
+            text += f": {label}"
+        self.nodes.setdefault(node_id, Node(id=node_id, kind=kind, label=excerpt(text, 200)))
+        return node_id
 
-    def _file(self, path: str, line: str) -> str:
-        repo, node, self._paths = self.repo, self._node("file", path), [path]
-        commits = (
-            repo.ask("rev-list", f"-{_COMMITS}", "HEAD", "--", f":(literal){path}").split()
-            if repo.commit("HEAD")
-            else []
-        )
-        if line and commits:
-            commits = [
-                one
-                for one in repo.ask("blame", "--no-textconv", "-p", f"-L{line},{line}", "--", path).split()[:1]
-                if one.strip("0")
-            ]
-        for commit in commits:
-            self.links.append(Edge(start=node, end=self._commit(commit), source="Git", freshness=self._since(commit)))
+    def _start_at_file(self, path: str, line: str) -> str:
+        """Add a file with its commits, tasks, specs and last check, and return its node."""
+        self._target_paths = [path]
+        node = self._add_node("file", path)
+        for commit in self._commits_behind(path, line):
+            change = self._add_commit(commit)
+            self.links.append(Edge(start=node, end=change, source="Git", freshness=self._freshness(commit)))
         for card in self._cards:
             if path in card.paths:
-                self._task(
-                    self.link(node, "task", card.id, "its card", self._since(card.tree), card.goal),
-                    card.issue,
-                    card.tree,
-                )
-        self._specs(node)
-        self._runs(node, self._tree)
+                task = self.link(node, "task", card.id, "its card", self._freshness(card.tree), card.goal)
+                self._link_task_details(task, card.issue, card.tree)
+        self._link_specs(node)
+        self._link_check(node, self._work_tree)
         return node
 
-    def _commit(self, commit: str) -> str:
-        repo, tree = self.repo, self.repo.tree(commit)
-        subject = repo.ask("log", "-1", "--format=%s", commit, "--")
-        self._runs(node := self._node("change", commit, subject), tree)
-        self._decisions(node, commit, self._since(tree))
+    def _commits_behind(self, path: str, line: str) -> list[str]:
+        """Return the last commits that changed a file or, with a `line`, the one that wrote that line."""
+        if not self._repo.commit("HEAD"):
+            return []
+        commits = self._repo.ask("rev-list", f"-{_MOST_COMMITS}", "HEAD", "--", f":(literal){path}").split()
+        if not line or not commits:
+            return commits
+        blame = self._repo.ask("blame", "--no-textconv", "-p", f"-L{line},{line}", "--", path).split()
+        # Git blames a line that is not committed on a hash of zeros.
+        if not blame or not blame[0].strip("0"):
+            return []
+        return [blame[0]]
+
+    def _start_at_task(self, task_id: str) -> str | None:
+        """Add a task from its card, or else from the local record. Return its node, or None if it is unknown."""
+        tasks = {task.id: task for task in record.everything(self._repo)}
+        for card in self._cards:
+            if card.id == task_id:
+                self._target_paths = list(card.paths)
+                node = self._add_node("task", card.id, card.goal)
+                self._link_task_details(node, card.issue, card.tree)
+                return node
+        task = tasks.get(task_id)
+        if task is None:
+            return None
+        node = self._add_node("task", task.id, task.goal)
+        verified_tree = task.verification.tree if task.verification else ""
+        self._link_task_details(node, task.issue, verified_tree)
+        return node
+
+    def _start_at_commit(self, commit: str) -> str:
+        """Add a commit with the specs that its files concern, and return its node."""
+        output = self._repo.run("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit)
+        changed = output.split(b"\0")[:-1]
+        self._target_paths = [shown(path) for path in changed[:_MOST_PATHS]]
+        node = self._add_commit(commit)
+        self._link_specs(node)
+        return node
+
+    def _add_commit(self, commit: str) -> str:
+        """Add a commit with its check, decisions, task, pull request and first release, and return its node."""
+        tree = self._repo.tree(commit)
+        subject = self._repo.ask("log", "-1", "--format=%s", commit, "--")
+        node = self._add_node("change", commit, subject)
+        self._link_check(node, tree)
+        self._link_decisions(node, commit, self._freshness(tree))
+        self._link_cards(node, commit, tree)
+        self._link_pulls(node, commit, subject)
+        tags = self._repo.ask("tag", "--contains", commit, "--sort=creatordate").split()
+        if tags:
+            self.link(node, "release", tags[0], "a Git tag", "fresh")
+        return node
+
+    def _link_cards(self, node: str, commit: str, tree: str) -> None:
+        """Link a commit to the tasks whose cards name its tree, or that it adds."""
         # Acceptance writes the card after the check, so the commit that brings one never has the tree that it names.
-        brought = repo.run(
+        added_cards = self._repo.run(
             "diff-tree", "-r", "-z", "--root", "--name-only", "--diff-filter=A", commit, "--", f"*/{CARD}"
         )
         for card in self._cards:
-            if card.tree == tree or f"/{card.id}/{CARD}".encode() in brought:
-                self.link(node, "task", card.id, "its card", self._since(tree), card.goal)
-        seen = [str(json.loads(body)["subject"]["number"]) for body in store.latest(repo.state_dir, "pr", commit, 1)]
-        for number in seen or re.findall(r"(?:\(|pull request )#(\d+)", subject):
-            self.link(node, "pull request", f"#{number}", "the ledger" if seen else "the commit's message", "unknown")
-        for tag in repo.ask("tag", "--contains", commit, "--sort=creatordate").split()[:1]:
-            self.link(node, "release", tag, "a Git tag", "fresh")
-        return node
+            if card.tree == tree or f"/{card.id}/{CARD}".encode() in added_cards:
+                self.link(node, "task", card.id, "its card", self._freshness(tree), card.goal)
 
-    def _task(self, node: str, issue: int | None, tree: str) -> str:
+    def _link_pulls(self, node: str, commit: str, subject: str) -> None:
+        """Link a commit to the pull request that was judged at it, or else to those that its subject names."""
+        assessments = store.latest(self._repo.state_dir, "pr", commit, 1)
+        if assessments:
+            number = json.loads(assessments[0])["subject"]["number"]
+            self.link(node, "pull request", f"#{number}", "the ledger", "unknown")
+            return
+        for number in _PULL_NUMBER.findall(subject):
+            self.link(node, "pull request", f"#{number}", "the commit's message", "unknown")
+
+    def _link_task_details(self, node: str, issue: int | None, tree: str) -> None:
         if issue:
             self.link(node, "issue", f"#{issue}", "the task", "unknown")
-        self._specs(node)
-        self._runs(node, tree)
-        return node
+        self._link_specs(node)
+        self._link_check(node, tree)
 
-    def _specs(self, node: str) -> None:
-        for written in specs.concerned(self._shelf, self._paths):
+    def _link_specs(self, node: str) -> None:
+        """Link a node to the specs that the target's files concern, and those to their criteria."""
+        for written in specs.concerned(self._specs, self._target_paths):
             spec = self.link(node, "spec", written.spec.id, "its blast radius", "fresh")
-            for criterion in written.spec.criteria[:50]:
+            for criterion in written.spec.criteria[:_MOST_CRITERIA]:
                 self.link(spec, "criterion", f"{written.spec.id} {criterion.id}", written.path, "fresh", criterion.text)
 
-    def _runs(self, node: str, tree: str) -> None:
-        for result in map(Assessment.model_validate_json, store.latest(self.repo.state_dir, "check", tree, 1)):
-            freshness = self._since(tree)
-            run = self.link(node, "test run", result.content_digest, "the ledger", freshness, result.verdict)
-            for finding in [one for one in result.findings if not self._paths or one.path in self._paths][:10]:
-                self.link(
-                    run, "finding", f"{finding.rule} {finding.path or ''}", "the ledger", freshness, finding.message
-                )
-            self._decisions(run, tree, freshness)
+    def _link_check(self, node: str, tree: str) -> None:
+        """Link a node to the last check of a tree, and that to its findings on the target and to decisions on it."""
+        assessments = store.latest(self._repo.state_dir, "check", tree, 1)
+        if not assessments:
+            return
+        result = Assessment.model_validate_json(assessments[0])
+        freshness = self._freshness(tree)
+        run = self.link(node, "test run", result.content_digest, "the ledger", freshness, result.verdict)
+        findings = list(result.findings)
+        if self._target_paths:
+            findings = [finding for finding in findings if finding.path in self._target_paths]
+        for finding in findings[:_MOST_FINDINGS]:
+            name = f"{finding.rule} {finding.path or ''}"
+            self.link(run, "finding", name, "the ledger", freshness, finding.message)
+        self._link_decisions(run, tree, freshness)
 
-    def _decisions(self, node: str, subject: str, freshness: Freshness) -> None:
-        for one in map(Decision.model_validate_json, store.latest(self.repo.state_dir, "decision", subject, 5)):
-            self.link(
-                node, "decision", f"{one.decision} by {one.by}, {one.at[:10]}", "the ledger", freshness, one.reason
-            )
+    def _link_decisions(self, node: str, subject: str, freshness: Freshness) -> None:
+        """Link a node to the last decisions on `subject`, which is a tree or a commit."""
+        for body in store.latest(self._repo.state_dir, "decision", subject, _MOST_DECISIONS):
+            decision = Decision.model_validate_json(body)
+            name = f"{decision.decision} by {decision.by}, {decision.at[:10]}"
+            self.link(node, "decision", name, "the ledger", freshness, decision.reason)
 
-    def _since(self, tree: str) -> Freshness:
+    def _freshness(self, tree: str) -> Freshness:
+        """Return whether the target's files are the same in the work tree as in `tree`."""
         try:
-            same = self.repo.entries(tree, *self._paths) == self.repo.entries(self._tree, *self._paths)
-        except DeponeError:  # A card can name a tree that stayed in another clone.
+            then = self._repo.entries(tree, *self._target_paths)
+            current = self._repo.entries(self._work_tree, *self._target_paths)
+        except DeponeError:
+            # A card can name a tree that stayed in another clone.
             return "unknown"
-        return "fresh" if same else "stale"
+        return "fresh" if then == current else "stale"

@@ -9,8 +9,9 @@ from typing import Any
 from depone.deep.rules import depth
 from depone.history.models.review import Measure
 
+# The kinds of ledger entry that count towards a measure.
 KINDS = ("check", "pr", "verify", "review", "skeletons", "guard", "grant", "probe", "quota")
-_ENOUGH = 20
+_SAMPLES_FOR_A_TREND = 20
 _TITLES = {
     "verdicts": "Verdicts, by week",
     "verdictsByRisk": "Verdicts, by risk",
@@ -28,61 +29,101 @@ _TITLES = {
 
 
 class Trends:
-    """A tree or a head counts once for each verdict that it got."""
+    """The sums so far. Each measure is a table, whose rows have a label such as a week or a profile."""
 
     def __init__(self, anonymous: bool) -> None:
         self._anonymous = anonymous
+        # These are by measure and then by label. A row holds counts, values for a median, or the latest entry's cells.
         self._counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
         self._values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         self._latest: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
+        # Only hashes are kept, so that a long ledger takes little memory.
         self._seen: set[int] = set()
 
     def add(self, kind: str, subject: str, at: str, body: Any) -> None:
-        day = date.fromisoformat(at[:10])
-        week = str(day - timedelta(day.weekday()))
-        for item in body.get("evidence", ()) if kind in ("check", "verify") else ():
-            if (
-                item["id"].endswith(":mutants")
-                and item.get("counts")
-                and (score := depth.score(item["counts"])) is not None
-            ):
-                self._values["mutationScore"][week].append(score)
-        if kind in ("check", "pr") and self._is_new(subject, body["verdict"]):
-            self._counts["verdicts"][week][body["verdict"]] += 1
-            self._counts["verdictsByRisk"][body["classification"]["risk"]][body["verdict"]] += 1
-            for finding in body["findings"]:
-                if finding["rule"] in ("tests.silenced", "tests.weakened"):
-                    self._counts["silenced"][week]["tests"] += len(finding["tests"]) or 1
-        elif kind == "review" and body["seconds"] is not None:
-            self._counts["verdictsByProfile"][body["profile"]][body["verdict"]] += 1
-            self._values["secondsToVerdict"][body["profile"]].append(body["seconds"])
+        """Count one entry of the ledger, whose `body` is parsed JSON."""
+        week = _monday_of(at)
+        if kind in ("check", "verify"):
+            self._add_mutation_scores(week, body)
+        if kind in ("check", "pr"):
+            self._add_assessment(week, subject, body)
+        elif kind == "review":
+            self._add_revision(body)
         elif kind == "skeletons" and body["convergence"] is not None:
             self._values["convergence"][week].append(100 * body["convergence"])
         elif kind == "guard":
             self._counts["guard"][body["rule"]][body["outcome"]] += 1
-        elif kind == "grant" and self._is_new(subject, "grant"):
-            self._counts["breakGlass"][week][body["kind"]] += 1
+        elif kind == "grant":
+            self._add_grant(week, subject, body)
         elif kind == "probe":
             self._latest["agents"][subject] = dict(Counter(body["statuses"].values()))
         elif kind == "quota":
             self._latest["quota"][subject] = {"percent_left": body["percentLeft"]}
 
-    def stock(self, name: str, states: Iterable[str]) -> None:
+    def add_current(self, label: str, states: Iterable[str]) -> None:
+        """Count things that have a state today rather than a history, such as alerts."""
         for state in states:
-            self._counts["stock"][name][state] += 1
+            self._counts["stock"][label][state] += 1
 
     def measures(self) -> dict[str, Measure]:
-        found = {}
-        for key, title in _TITLES.items():
-            counts, values, latest = self._counts[key], self._values[key], self._latest[key]
-            rows: dict[str, dict[str, Any]] = {label: dict(cells) for label, cells in sorted(counts.items())}
-            rows |= {label: {"median": round(statistics.median(each), 1)} for label, each in sorted(values.items())}
-            rows |= {str(n) if self._anonymous else label: cells for n, (label, cells) in enumerate(latest.items(), 1)}
-            samples = sum(cells.total() for cells in counts.values()) + sum(map(len, values.values())) + len(latest)
-            found[key] = Measure(title=title, samples=samples, enough=samples >= _ENOUGH, rows=rows)
-        return found
+        return {key: self._measure(key, title) for key, title in _TITLES.items()}
 
-    def _is_new(self, *identity: str) -> bool:
-        new = hash(identity) not in self._seen
-        self._seen.add(hash(identity))
-        return new
+    def _add_mutation_scores(self, week: str, assessment: Any) -> None:
+        for item in assessment.get("evidence", ()):
+            if not item["id"].endswith(":mutants") or not item.get("counts"):
+                continue
+            score = depth.score(item["counts"])
+            if score is not None:
+                self._values["mutationScore"][week].append(score)
+
+    def _add_assessment(self, week: str, subject: str, assessment: Any) -> None:
+        """Count a verdict, and the silenced tests behind it. A tree or a head counts once for each verdict it got."""
+        verdict = assessment["verdict"]
+        identity = hash((subject, verdict))
+        if identity in self._seen:
+            return
+        self._seen.add(identity)
+        self._counts["verdicts"][week][verdict] += 1
+        self._counts["verdictsByRisk"][assessment["classification"]["risk"]][verdict] += 1
+        for finding in assessment["findings"]:
+            if finding["rule"] in ("tests.silenced", "tests.weakened"):
+                # A finding that names no test is about one at least.
+                self._counts["silenced"][week]["tests"] += max(len(finding["tests"]), 1)
+
+    def _add_revision(self, revision: Any) -> None:
+        if revision["seconds"] is None:
+            return  # It has no timed verdict of its own, as when it only adds a model's opinions.
+        profile = revision["profile"]
+        self._counts["verdictsByProfile"][profile][revision["verdict"]] += 1
+        self._values["secondsToVerdict"][profile].append(revision["seconds"])
+
+    def _add_grant(self, week: str, subject: str, grant: Any) -> None:
+        """Count a grant once, however many entries it has."""
+        identity = hash((subject, "grant"))
+        if identity in self._seen:
+            return
+        self._seen.add(identity)
+        self._counts["breakGlass"][week][grant["kind"]] += 1
+
+    def _measure(self, key: str, title: str) -> Measure:
+        """Return the finished table of one measure."""
+        rows: dict[str, dict[str, Any]] = {}
+        samples = 0
+        for label, counts in sorted(self._counts[key].items()):
+            rows[label] = dict(counts)
+            samples += counts.total()
+        for label, values in sorted(self._values[key].items()):
+            rows[label] = {"median": round(statistics.median(values), 1)}
+            samples += len(values)
+        for number, (name, cells) in enumerate(self._latest[key].items(), 1):
+            # These rows are named after the user's agents and pools.
+            label = str(number) if self._anonymous else name
+            rows[label] = cells
+            samples += 1
+        return Measure(title=title, samples=samples, enough=samples >= _SAMPLES_FOR_A_TREND, rows=rows)
+
+
+def _monday_of(at: str) -> str:
+    """Return the first day of the week in which a time lies."""
+    day = date.fromisoformat(at[:10])
+    return str(day - timedelta(days=day.weekday()))

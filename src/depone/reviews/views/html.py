@@ -1,6 +1,7 @@
 """One self-contained page, without a script. Jinja escapes every text."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
@@ -15,14 +16,17 @@ from depone.report.escape import terminal
 from depone.report.page import Page
 from depone.reviews.views import reviews
 
-_MOST = 400
+_MOST_ITEMS = 400
+_MOST_REASONS = 4
+# The CSS class and the sign of each verdict, state, severity and outcome. With a sign, colour is not the only cue.
 _TONES = {
     **dict.fromkeys(("blocked", "failed", "critical", "high", "rewritten"), ("bad", "✕")),
     **dict.fromkeys(("ready", "verified", "passed"), ("good", "✓")),
     **dict.fromkeys(("attention", "pending", "medium", "skipped", "xfailed", "failed_before"), ("warn", "!")),
     **dict.fromkeys(("needs_evidence", "unverified", "not_seen"), ("warn", "?")),
 }
-_WORDS = {
+_NEUTRAL = ("", "–")
+_HEADLINES = {
     "blocked": "Blocked: do not merge this as it is",
     "needs_evidence": "Needs evidence: Depone could not tell",
     "attention": "Attention: nothing blocks, but have a look",
@@ -36,82 +40,122 @@ _ORIGINS = {
 }
 
 
-def _visible(value: Any) -> Any:
-    """Invisible characters could reorder what is read, so they are spelt out, as in a terminal."""
-    return (
-        "\n".join(map(terminal, value.split("\n")))
-        if isinstance(value, str) and not isinstance(value, Markup)
-        else value
-    )
-
-
-def _render(template: str, **values: Any) -> str:
-    pages = Environment(
-        loader=PackageLoader("depone.reviews.views"), autoescape=True, trim_blocks=True, finalize=_visible
-    )
-    pages.globals.update(
-        tone=lambda word: _TONES.get(word, ("", ""))[0],
-        sign=lambda word: _TONES.get(word, ("", "–"))[1],
-        count=count,
-        most=_MOST,
-    )
-    return pages.get_template(template).render(values) + "\n"
-
-
 def page(result: Page) -> str:
     return _render("page.html", page=result)
 
 
 def dashboard(result: Dashboard) -> str:
-    def peak(measure: Measure) -> float:
-        return (
-            max(
-                (value for row in measure.rows.values() for value in row.values() if isinstance(value, int | float)),
-                default=1,
-            )
-            or 1
-        )
-
-    return _render("dashboard.html", result=result, peak=peak)
+    return _render("dashboard.html", result=result, peak=_peak)
 
 
 def assessment(result: Assessment | Packet, exhibits: Exhibits | None = None, revision: Revision | None = None) -> str:
-    exhibits, findings = exhibits or Exhibits(), result.findings[:_MOST]
+    """Return the page of a result. `exhibits` adds its diff and test runs, and `revision` what is new in it."""
+    exhibits = exhibits or Exhibits()
+    findings = result.findings[:_MOST_ITEMS]
     by_line: dict[str | None, dict[int | None, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in findings:
         by_line[finding.path][finding.line].append(finding)
-
-    def origin(finding: Finding) -> str:
-        id = "paths.protected" if finding.rule == "scope.protected_path" else finding.message[1:].partition("]")[0]
-        return _ORIGINS[finding.origin] + (f", at {line}" if (line := exhibits.policy_lines.get(id)) else "")
-
     return _render(
         "assessment.html",
         result=result,
         exhibits=exhibits,
         findings=findings,
         by_line=by_line,
-        words=_WORDS[result.verdict],
+        words=_HEADLINES[result.verdict],
         subject=common.subject(result),
         cache_notice=common.cache_notice(result),
         reasons=_reasons(result, exhibits),
         news=reviews.news(revision),
-        origin=origin,
+        origin=partial(_origin, exhibits),
         place=common.place,
         excerpt=common.excerpt,
     )
 
 
+def _render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("depone.reviews.views"), autoescape=True, trim_blocks=True, finalize=_visible
+    )
+    environment.globals.update(tone=_tone, sign=_sign, count=count, most=_MOST_ITEMS)
+    return environment.get_template(template).render(values) + "\n"
+
+
+def _visible(value: Any) -> Any:
+    """Return a text with its invisible characters spelt out, as in a terminal. They could reorder what is read."""
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    return "\n".join(terminal(line) for line in value.split("\n"))
+
+
+def _tone(word: str) -> str:
+    css_class, _ = _TONES.get(word, _NEUTRAL)
+    return css_class
+
+
+def _sign(word: str) -> str:
+    _, sign = _TONES.get(word, _NEUTRAL)
+    return sign
+
+
+def _peak(measure: Measure) -> float:
+    """Return the number that gets a measure's longest bar. The template divides by it, so it is never zero."""
+    numbers: list[float] = []
+    for row in measure.rows.values():
+        numbers.extend(value for value in row.values() if isinstance(value, int | float))
+    return max(numbers, default=1) or 1
+
+
+def _origin(exhibits: Exhibits, finding: Finding) -> str:
+    """Return where a finding's rule comes from, with the line of the policy that sets it, if there is one."""
+    if finding.rule == "scope.protected_path":
+        policy_rule = "paths.protected"
+    else:
+        # The message of a policy's rule starts with its id in brackets.
+        policy_rule = finding.message[1:].partition("]")[0]
+    origin = _ORIGINS[finding.origin]
+    line = exhibits.policy_lines.get(policy_rule)
+    if line:
+        return f"{origin}, at {line}"
+    return origin
+
+
 def _reasons(result: Assessment | Packet, exhibits: Exhibits) -> list[str]:
+    """Return the few lines under "Why": the author's claims, and then what decided the verdict."""
+    claims = [finding.message for finding in result.findings if finding.rule == AUTHOR_CLAIM]
+    deciding = _blocking_reasons(result, exhibits) or _milder_reasons(result)
+    reasons = list(dict.fromkeys(claims[:2] + deciding))
+    lines = [shortened(reason, 300) for reason in reasons[:_MOST_REASONS]]
+    if len(reasons) > _MOST_REASONS:
+        lines.append(f"And {len(reasons) - _MOST_REASONS:,} more, below.")
+    return lines
+
+
+def _blocking_reasons(result: Assessment | Packet, exhibits: Exhibits) -> list[str]:
+    """Return the messages of the findings that block, and of what stands in the way of a merge."""
+    reasons = [finding.message for finding in result.findings if finding.blocks]
+    # The assessment of a local change has no gate.
     gate = getattr(result, "gate", None)
-    said = [f.message for f in result.findings if f.blocks]
-    for obstacle in gate.blockers if gate else ():
-        line = exhibits.policy_lines.get(obstacle.rule)
-        said.append(obstacle.message + (f" ({line})" if line else ""))
-    said = said or [item.reason for item in result.evidence if item.required and not item.settled]
-    said = said or [f.message for f in result.findings if f.severity == "medium"]
-    said = said or [item.reason for item in result.evidence if not item.settled]
-    said = said or [item.reason for item in result.evidence if item.state == "verified"][:3]
-    claims = [f.message for f in result.findings if f.rule == AUTHOR_CLAIM]
-    said = list(dict.fromkeys([*claims[:2], *said]))
-    return [shortened(one, 300) for one in said[:4]] + [f"And {len(said) - 4:,} more, below."] * (len(said) > 4)
+    if not gate:
+        return reasons
+    for blocker in gate.blockers:
+        line = exhibits.policy_lines.get(blocker.rule)
+        if line:
+            reasons.append(f"{blocker.message} ({line})")
+        else:
+            reasons.append(blocker.message)
+    return reasons
+
+
+def _milder_reasons(result: Assessment | Packet) -> list[str]:
+    """Return the gravest kind of reason that a result has apart from blockers, or else what was verified."""
+    unsettled = [item for item in result.evidence if not item.settled]
+    required = [item.reason for item in unsettled if item.required]
+    if required:
+        return required
+    to_look_at = [finding.message for finding in result.findings if finding.severity == "medium"]
+    if to_look_at:
+        return to_look_at
+    if unsettled:
+        return [item.reason for item in unsettled]
+    verified = [item.reason for item in result.evidence if item.state == "verified"]
+    return verified[:3]
