@@ -16,6 +16,7 @@ from depone.core.errors import DeponeError
 from depone.ledger import audit
 from depone.ledger.models import Checkpoint, LedgerReport
 from depone.packets.collect.stored import read_packet
+from depone.packets.models.stored import StoredSubject
 from depone.policy import strict
 from depone.policy.load import load
 from depone.policy.schema import Role, Signer, Trust, day
@@ -25,6 +26,10 @@ from depone.signing.models import Signature, SignedEvidence, SignedPolicy
 from depone.signing.trust import vouching
 from depone.system import files
 from depone.system.git.repository import Repository
+
+# A bundle holds a whole packet in Base64, and its signatures.
+_BUNDLE_BYTES = 2 * limits.PACKET_BYTES
+_SHORTEST_COMMIT_PREFIX = 7
 
 
 class VerifyRequest(Value):
@@ -37,129 +42,225 @@ class VerifyRequest(Value):
 
 
 def keygen(file: Path) -> Path:
-    """Gives the public key's file."""
+    """Write a new private key to `file`, and return the file of its public key. Raises DeponeError if either exists."""
     public_file = file.with_name(f"{file.name}.pub")
-    if taken := next((one for one in (file, public_file) if os.path.lexists(one)), None):
-        raise DeponeError(f"{taken} already exists, and a key is never overwritten.", "Name a new file.")
-    for one, data, mode in zip((file, public_file), keys.generate(), (0o600, 0o644), strict=True):
-        with os.fdopen(os.open(one, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
-            stream.write(data)
+    for path in (file, public_file):
+        if os.path.lexists(path):
+            raise DeponeError(f"{path} already exists, and a key is never overwritten.", "Name a new file.")
+    private_key, public_key = keys.generate()
+    _create(file, private_key, mode=0o600)
+    _create(public_file, public_key, mode=0o644)
     return public_file
 
 
+def _create(file: Path, data: bytes, *, mode: int) -> None:
+    """Write a file that must not exist yet. It has its mode from the start, so a private key is never exposed."""
+    descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    with os.fdopen(descriptor, "wb") as stream:
+        stream.write(data)
+
+
 def sign(file: Path, key: Path, stage: Stage, provenance: Path | None) -> str:
-    """A file that is a bundle already gets one more signature."""
-    text = files.read_text(file, 2 * limits.PACKET_BYTES)
-    data = files.read_json(file, 2 * limits.PACKET_BYTES, "Name a result in JSON: `depone check --format json`.")
+    """Return the signed bundle of a result in JSON. A file that is a bundle already gets one more signature.
+
+    Raises DeponeError if the result was edited.
+    """
+    text = files.read_text(file, _BUNDLE_BYTES)
+    data = files.read_json(file, _BUNDLE_BYTES, "Name a result in JSON: `depone check --format json`.")
     if isinstance(data, dict) and "dsseEnvelope" in data:
         return _signed(Envelope.read(text, str(file)), key)
     packet = read_packet(file)
     if not packet.intact:
         raise DeponeError(f"{file} does not match its contentDigest, so it was edited.", "Sign what Depone wrote.")
-    about = packet.subject
-    signed = SignedEvidence(
+    provenance_digest = None
+    if provenance:
+        provenance_digest = _provenance_digest(provenance)
+    statement = SignedEvidence(
         signed_at=now(),
         stage=stage,
-        repository=about.repo,
-        commit=about.sha,
-        tree=about.tree,
+        repository=packet.subject.repo,
+        commit=packet.subject.sha,
+        tree=packet.subject.tree,
         policy_digest=packet.policy_digest,
         tool_version=packet.generator_version,
         collected_at=data["collectedAt"],
         canonical_sha256=digest(data),
-        provenance=provenance and _provenance(provenance),
+        provenance=provenance_digest,
         result=data,
     )
-    in_git = {name: sha for name, sha in (("gitCommit", about.sha), ("gitTree", about.tree)) if sha}
-    subjects = [(file.name, {"sha256": _sha256(file)}), *[(about.repo, in_git)] * bool(in_git)]
-    return _signed(Envelope.around(envelope.EVIDENCE, subjects, signed.model_dump(mode="json")), key)
+    subjects = _signed_subjects(file, packet.subject)
+    return _signed(Envelope.around(envelope.EVIDENCE, subjects, statement.model_dump(mode="json")), key)
+
+
+def _signed_subjects(file: Path, judged: StoredSubject) -> list[tuple[str, dict[str, str]]]:
+    """Return the names and digests of what a signed result is about: its file, and the commit and tree it judged."""
+    subjects = [(file.name, {"sha256": _sha256(file)})]
+    git_digests = {}
+    if judged.sha:
+        git_digests["gitCommit"] = judged.sha
+    if judged.tree:
+        git_digests["gitTree"] = judged.tree
+    if git_digests:
+        subjects.append((judged.repo, git_digests))
+    return subjects
+
+
+def _provenance_digest(file: Path) -> str:
+    """Return the digest by which a SLSA provenance is linked. Verifying it is the job of its builder's tool."""
+    data = files.read_json(file, limits.PACKET_BYTES, "Name a SLSA provenance.")
+    if not _looks_like_provenance(data):
+        raise DeponeError(f"{file} is no SLSA provenance.", "Name the statement, its envelope or its bundle.")
+    return _sha256(file)
+
+
+def _looks_like_provenance(data: Any) -> bool:
+    """Return whether parsed JSON is a bundle, an envelope or a SLSA statement."""
+    if not isinstance(data, dict):
+        return False
+    if "dsseEnvelope" in data or "payload" in data:
+        return True
+    return "slsa.dev" in str(data.get("predicateType"))
 
 
 def pack(file: Path, key: Path, name: str, version: int, expires: str) -> str:
+    """Return the signed bundle of a policy. Raises DeponeError if it is invalid, extends another or has expired."""
     text = files.read_text(file, limits.POLICY_BYTES)
     effective = load(Document(path=str(file), text=text))
-    if effective.problems or effective.policy.extends:
-        cause = str(effective.problems[0]) if effective.problems else "A bundle cannot extend another"
-        raise DeponeError(f"{cause}.", "Correct it; `depone policy validate FILE` lists every error.")
-    if _day(expires, "--expires") < now()[:10]:
+    remedy = "Correct it; `depone policy validate FILE` lists every error."
+    if effective.problems:
+        raise DeponeError(f"{effective.problems[0]}.", remedy)
+    if effective.policy.extends:
+        raise DeponeError("A bundle cannot extend another.", remedy)
+    today = now()[:10]
+    if _day(expires, "--expires") < today:
         raise DeponeError(f"{expires} is past.", "Give a day to come.")
-    signed = SignedPolicy(signed_at=now(), name=name, version=version, expires=expires, policy=text)
-    return _signed(Envelope.around(envelope.POLICY, [(name, {"sha256": _sha256(file)})], signed.model_dump()), key)
+    statement = SignedPolicy(signed_at=now(), name=name, version=version, expires=expires, policy=text)
+    subjects = [(name, {"sha256": _sha256(file)})]
+    return _signed(Envelope.around(envelope.POLICY, subjects, statement.model_dump()), key)
 
 
 def verify(request: VerifyRequest) -> Signature:
-    held = Envelope.read(files.read_text(request.bundle, 2 * limits.PACKET_BYTES), str(request.bundle))
-    kind, said = held.content
-    role = {envelope.EVIDENCE: str(said.get("stage")), envelope.POLICY: "policy", envelope.CHECKPOINT: "ledger"}.get(
-        kind, ""
+    """Return whether trusted keys signed a bundle, and it is about the commit, stage and provenance in the request."""
+    bundle = Envelope.read(files.read_text(request.bundle, _BUNDLE_BYTES), str(request.bundle))
+    kind, statement = bundle.content
+    role = _role_needed(kind, statement)
+    signers, signature_problem = vouching(bundle, _trust(request.key, request.trust), role, now())
+    mismatches = _mismatches(request, statement, role)
+    if signature_problem:
+        return Signature(ok=False, message=f"Not verified: {signature_problem}.")
+    if mismatches:
+        return Signature(ok=False, message=f"Not verified: {mismatches[0]}.")
+    return Signature(
+        ok=True,
+        message=f"Verified: signed by {', '.join(signers)}.",
+        signers=tuple(signers),
+        kind=role,
+        verdict=statement.get("result", {}).get("verdict"),
+        signed_at=statement.get("signedAt"),
+        repository=statement.get("repository"),
+        commit=statement.get("commit"),
+        tree=statement.get("tree"),
+        policy_digest=statement.get("policyDigest"),
     )
-    signers, problem = vouching(held, _trust(request.key, request.trust), role, now())
-    commit, wanted = said.get("commit") or "", (request.commit or "").strip().lower()
-    objections = {
-        problem: problem,
-        f"it is about {f'the commit {commit}' if commit else 'no commit'}": request.commit is not None
-        and not (len(wanted) >= 7 and commit.startswith(wanted)),
-        f"it is {role} evidence": request.stage and request.stage != role,
-        "it does not link that provenance": request.provenance
-        and _sha256(request.provenance) != said.get("provenance"),
-    }
-    if why := next((words for words, holds in objections.items() if holds), ""):
-        return Signature(ok=False, message=f"Not verified: {why}.")
-    fields: dict[str, Any] = {
-        key: said.get(key) for key in ("signedAt", "repository", "commit", "tree", "policyDigest")
-    }
-    verdict, message = said.get("result", {}).get("verdict"), f"Verified: signed by {', '.join(signers)}."
-    return Signature(ok=True, message=message, signers=tuple(signers), kind=role, verdict=verdict, **fields)
+
+
+def _role_needed(kind: str, statement: dict[str, Any]) -> str:
+    """Return the role that a signer of this statement must have. Nobody has that of an unknown kind."""
+    if kind == envelope.EVIDENCE:
+        return str(statement.get("stage"))
+    if kind == envelope.POLICY:
+        return "policy"
+    if kind == envelope.CHECKPOINT:
+        return "ledger"
+    return ""
+
+
+def _mismatches(request: VerifyRequest, statement: dict[str, Any], role: str) -> list[str]:
+    """Return each way in which a signed statement is not the one that the request expects."""
+    mismatches = []
+    commit = statement.get("commit") or ""
+    if request.commit is not None and not _abbreviates(request.commit, commit):
+        if commit:
+            mismatches.append(f"it is about the commit {commit}")
+        else:
+            mismatches.append("it is about no commit")
+    if request.stage and request.stage != role:
+        mismatches.append(f"it is {role} evidence")
+    if request.provenance and _sha256(request.provenance) != statement.get("provenance"):
+        mismatches.append("it does not link that provenance")
+    return mismatches
+
+
+def _abbreviates(typed: str, commit: str) -> bool:
+    """Return whether what a user typed names a commit. A very short prefix would match too many."""
+    prefix = typed.strip().lower()
+    return len(prefix) >= _SHORTEST_COMMIT_PREFIX and commit.startswith(prefix)
 
 
 def checkpoint(path: Path, key: Path) -> str:
+    """Return a signed bundle of the ledger's length and last hash. Raises DeponeError if it is empty or damaged."""
     repo = Repository.find(path)
     report = audit.verify(repo.state_dir)
-    if not (report.ok and report.head):
+    if not report.ok or not report.head:
         raise DeponeError("The ledger is empty or damaged, so it was not signed.", "See `depone ledger verify`.")
-    signed = Checkpoint(signed_at=now(), entries=report.entries, hash=report.head)
-    return _signed(
-        Envelope.around(envelope.CHECKPOINT, [(repo.name(), {"sha256": report.head})], signed.model_dump()), key
-    )
+    statement = Checkpoint(signed_at=now(), entries=report.entries, hash=report.head)
+    subjects = [(repo.name(), {"sha256": report.head})]
+    return _signed(Envelope.around(envelope.CHECKPOINT, subjects, statement.model_dump()), key)
 
 
 def verify_ledger(path: Path, bundle: Path | None, key: Path | None, trust: Path | None) -> LedgerReport:
-    signed = None
-    if bundle:
-        found = verify(VerifyRequest(bundle=bundle, key=key, trust=trust))
-        if found.kind != "ledger":
-            problem = found.message if not found.ok else "It is no checkpoint."
-            return LedgerReport(ok=False, message="The checkpoint does not count.", entries=0, problems=(problem,))
-        signed = Checkpoint.model_validate(Envelope.read(files.read_text(bundle, limits.PACKET_BYTES), "").content[1])
-    elif key or trust:
-        raise DeponeError("A key verifies a checkpoint.", "Add --checkpoint BUNDLE.")
+    """Return whether the ledger's chain is whole and, with a `bundle`, whether it leads through that checkpoint."""
+    if not bundle:
+        if key or trust:
+            raise DeponeError("A key verifies a checkpoint.", "Add --checkpoint BUNDLE.")
+        return audit.verify(Repository.find(path).state_dir)
+    signature = verify(VerifyRequest(bundle=bundle, key=key, trust=trust))
+    if signature.kind != "ledger":
+        problem = "It is no checkpoint." if signature.ok else signature.message
+        return LedgerReport(ok=False, message="The checkpoint does not count.", entries=0, problems=(problem,))
+    _, statement = Envelope.read(files.read_text(bundle, limits.PACKET_BYTES), "").content
+    signed = Checkpoint.model_validate(statement)
     return audit.verify(Repository.find(path).state_dir, signed)
 
 
 def prune_ledger(path: Path, before: str | None, entries: list[int], reason: str) -> LedgerReport:
-    if not (before or entries):
+    """Drop the bodies of the numbered entries and of those `before` a day, and return the state of the ledger."""
+    if not before and not entries:
         raise DeponeError("Nothing is chosen.", "Give --before YYYY-MM-DD, or --entry NUMBER.")
     state_dir = Repository.find(path).state_dir
-    dropped = audit.prune(state_dir, before and _day(before, "--before"), entries, reason, now())
+    if before:
+        before = _day(before, "--before")
+    dropped = audit.prune(state_dir, before, entries, reason, now())
     report = audit.verify(state_dir)
     return report.model_copy(update={"message": f"Bodies dropped: {dropped:,}. {report.message}"})
 
 
+def export_ledger(path: Path) -> Iterator[str]:
+    return audit.export(Repository.find(path).state_dir)
+
+
 def _day(text: str, flag: str) -> str:
+    """Return the day that was given for a flag. Raises DeponeError if it is none."""
     try:
         return day(text)
     except ValueError as error:
         raise DeponeError(f"{flag} {error}.", "Correct it.") from None
 
 
-def _signed(held: Envelope, key: Path) -> str:
-    return held.signed(keys.private(files.read_text(key, limits.POLICY_BYTES), str(key))).text()
+def _signed(unsigned: Envelope, key: Path) -> str:
+    """Return the text of the bundle, with a signature by the private key in the file `key`."""
+    private_key = keys.private(files.read_text(key, limits.POLICY_BYTES), str(key))
+    return unsigned.signed(private_key).text()
 
 
 def _trust(key: Path | None, trust: Path | None) -> Trust:
+    """Return who is trusted: one key for every role, or a trust file's signers. Raises DeponeError for both or none."""
     if key and not trust:
-        keys.public(text := files.read_text(key, limits.POLICY_BYTES), str(key))
-        return Trust(signers=[Signer.model_construct(name=key.name, key=text, roles=list(get_args(Role)))])
+        text = files.read_text(key, limits.POLICY_BYTES)
+        # This refuses a file that is no public key, and names the file in doing so.
+        keys.public(text, str(key))
+        signer = Signer.model_construct(name=key.name, key=text, roles=list(get_args(Role)))
+        return Trust(signers=[signer])
     if trust and not key:
         document = Document(path=str(trust), text=files.read_text(trust, limits.POLICY_BYTES))
         return strict.demand(document, Trust, "docs/signing.md shows a trust file.")
@@ -169,18 +270,3 @@ def _trust(key: Path | None, trust: Path | None) -> Trust:
 def _sha256(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _provenance(file: Path) -> str:
-    """It is linked, and not verified: that is its builder's tool's job."""
-    data = files.read_json(file, limits.PACKET_BYTES, "Name a SLSA provenance.")
-    if not (
-        isinstance(data, dict)
-        and ({"dsseEnvelope", "payload"} & data.keys() or "slsa.dev" in str(data.get("predicateType")))
-    ):
-        raise DeponeError(f"{file} is no SLSA provenance.", "Name the statement, its envelope or its bundle.")
-    return _sha256(file)
-
-
-def export_ledger(path: Path) -> Iterator[str]:
-    return audit.export(Repository.find(path).state_dir)

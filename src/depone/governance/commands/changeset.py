@@ -32,10 +32,11 @@ async def change_set(file: Path, timeout: float, progress: Callable[[str], None]
     # This refuses a circle of dependencies before any request is made.
     changeset.ordered(listed.changes)
     places = _places(listed)
-    turn = asyncio.Semaphore(_PULLS_AT_ONCE)
+    slots = asyncio.Semaphore(_PULLS_AT_ONCE)
 
-    async def judged(repo: str, number: int) -> PullAssessment | str:
-        async with turn, session.connect(Place(repo=repo, timeout=timeout)) as hosted:
+    async def assess(repo: str, number: int) -> PullAssessment | str:
+        """Return the assessment of one pull request, or why it could not be read."""
+        async with slots, session.connect(Place(repo=repo, timeout=timeout)) as hosted:
             progress(f"Reading {repo}#{number}")
             try:
                 snapshot, policy = await collect(hosted, number, Asked())
@@ -43,7 +44,8 @@ async def change_set(file: Path, timeout: float, progress: Callable[[str], None]
             except DeponeError as error:
                 return str(error)
 
-    results = await asyncio.gather(*(judged(repo, number) for repo, number in places.values()))
+    assessments = [assess(repo, number) for repo, number in places.values()]
+    results = await asyncio.gather(*assessments)
     return changeset.judge(listed.changes, places, dict(zip(places, results, strict=True)))
 
 

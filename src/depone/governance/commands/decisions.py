@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,13 +22,13 @@ from depone.policy.frontmatter import spelt
 from depone.policy.schema import Policy
 from depone.policy.waivers import WAIVERS_PATH, Waiver
 from depone.scans.rules import waiving
-from depone.signing.models import Decision, Decisions, Waivers
+from depone.signing.models import Decision, Decisions, Waivers, WaiverStanding
 from depone.system import files, lock
 from depone.system.git import worktree
 from depone.system.git.base import find_base
 from depone.system.git.repository import Repository
 
-_COMMIT = f"It counts once {WAIVERS_PATH} is merged into the base."
+_MERGE_IT = f"It counts once {WAIVERS_PATH} is merged into the base."
 
 
 def decide(
@@ -39,20 +40,15 @@ def decide(
     at_terminal: bool,
     corrects: int | None,
 ) -> Decisions:
-    """Without a file, about the last check of the work tree as it is."""
+    """Record a decision on the result in `file`, or else on the last check of the work tree as it is, and return it.
+
+    `corrects` is the ledger's number of an earlier decision that this one replaces.
+    """
     repo = Repository.find(path)
-    if file and not read_packet(file).intact:
-        raise DeponeError(f"{file} does not match its contentDigest, so it was edited.", "Name what Depone wrote.")
-    bodies = (
-        [files.read_text(file, limits.PACKET_BYTES)]
-        if file
-        else store.latest(repo.state_dir, "check", worktree.snapshot(repo), 1)
-    )
-    if not bodies:
-        raise DeponeError("This tree has not been checked.", "Run `depone check`, or name a result's JSON file.")
-    if corrects and all(entry.seq != corrects for entry in store.entries(repo.state_dir, "decision")):
+    result_json = _result_to_decide_on(repo, file)
+    if corrects and not _is_decision(repo, corrects):
         raise DeponeError(f"Entry {corrects} is no decision.", "See `depone decide list`.")
-    result = json.loads(bodies[0])
+    result = json.loads(result_json)
     made = Decision(
         decision=decision,
         by=repo.person(by),
@@ -65,109 +61,189 @@ def decide(
         policy_digest=result.get("policyDigest"),
         corrects=corrects,
     )
-    store.append(
-        repo.state_dir,
-        kind="decision",
-        subject=made.subject.tree or made.subject.sha or "",
-        body=made.model_dump_json(),
-        at=made.at,
-    )
+    subject = made.subject.tree or made.subject.sha or ""
+    store.append(repo.state_dir, kind="decision", subject=subject, body=made.model_dump_json(), at=made.at)
+    # Reading it back gives it its number and its freshness.
     return Decisions(decisions=decisions(path).decisions[-1:])
 
 
+def _result_to_decide_on(repo: Repository, file: Path | None) -> str:
+    """Return the JSON of a result. Raises DeponeError if the file was edited, or the work tree was never checked."""
+    if file:
+        if not read_packet(file).intact:
+            raise DeponeError(f"{file} does not match its contentDigest, so it was edited.", "Name what Depone wrote.")
+        return files.read_text(file, limits.PACKET_BYTES)
+    checks = store.latest(repo.state_dir, "check", worktree.snapshot(repo), 1)
+    if not checks:
+        raise DeponeError("This tree has not been checked.", "Run `depone check`, or name a result's JSON file.")
+    return checks[0]
+
+
+def _is_decision(repo: Repository, number: int) -> bool:
+    return any(entry.seq == number for entry in store.entries(repo.state_dir, "decision"))
+
+
 def decisions(path: Path) -> Decisions:
-    """A decision is stale once its subject or its policy has moved on, or it has been corrected."""
+    """Return every decision. One is stale once its subject or its policy has moved on, or it has been corrected."""
     repo = Repository.find(path)
-    made = [
-        Decision.model_validate_json(one.body).model_copy(update={"entry": one.seq})
-        for one in store.entries(repo.state_dir, "decision")
-    ]
-    pulls = {
-        (one["subject"]["repo"], one["subject"].get("number")): one
-        for one in map(json.loads, store.current(repo.state_dir, "pr"))
-    }
-    tree, corrected = worktree.snapshot(repo), {one.corrects for one in made}
+    stored = []
+    for entry in store.entries(repo.state_dir, "decision"):
+        decision = Decision.model_validate_json(entry.body)
+        stored.append(decision.model_copy(update={"entry": entry.seq}))
+    pulls = _last_pull_assessments(repo)
+    work_tree = worktree.snapshot(repo)
+    corrected = {decision.corrects for decision in stored}
 
-    def freshness(one: Decision) -> Freshness:
-        about = one.subject
-        if one.entry in corrected or (about.tree and about.tree != tree):
-            return "stale"
-        if about.tree:
-            try:
-                base = find_base(repo, about.base_ref, repo.commit("HEAD"))
-            except DeponeError:
-                return "unknown"
-            return "fresh" if governing(repo, base.tree, base.commit).digest == one.policy_digest else "stale"
-        seen = pulls.get((about.repo, about.number))
-        moved = seen and (seen["subject"].get("sha"), seen["policyDigest"]) != (about.sha, one.policy_digest)
-        return "stale" if moved else "unknown"  # Only GitHub knows whether it has moved since.
+    judged = []
+    for decision in stored:
+        freshness: Freshness
+        if decision.entry in corrected:
+            freshness = "stale"
+        elif decision.subject.tree:
+            freshness = _freshness_of_local(repo, decision, work_tree)
+        else:
+            freshness = _freshness_of_remote(decision, pulls)
+        judged.append(decision.model_copy(update={"freshness": freshness}))
+    return Decisions(decisions=tuple(judged))
 
-    return Decisions(decisions=tuple(one.model_copy(update={"freshness": freshness(one)}) for one in made))
+
+def _last_pull_assessments(repo: Repository) -> dict[tuple[str, int | None], Any]:
+    """Return the ledger's last assessment of each pull request as parsed JSON, by repository and number."""
+    assessments = {}
+    for body in store.current(repo.state_dir, "pr"):
+        assessment = json.loads(body)
+        subject = assessment["subject"]
+        assessments[subject["repo"], subject.get("number")] = assessment
+    return assessments
+
+
+def _freshness_of_local(repo: Repository, decision: Decision, work_tree: str) -> Freshness:
+    """Return whether a decision on a local change is about the work tree, under the policy that its base has today."""
+    if decision.subject.tree != work_tree:
+        return "stale"
+    try:
+        base = find_base(repo, decision.subject.base_ref, repo.commit("HEAD"))
+    except DeponeError:
+        return "unknown"
+    if governing(repo, base.tree, base.commit).digest != decision.policy_digest:
+        return "stale"
+    return "fresh"
+
+
+def _freshness_of_remote(decision: Decision, pulls: dict[tuple[str, int | None], Any]) -> Freshness:
+    """Return "stale" if a pull request was last assessed at another head or policy than the decision's.
+
+    It is never "fresh", because only GitHub knows whether it has moved since.
+    """
+    last = pulls.get((decision.subject.repo, decision.subject.number))
+    if last is None:
+        return "unknown"
+    if last["subject"].get("sha") != decision.subject.sha or last["policyDigest"] != decision.policy_digest:
+        return "stale"
+    return "unknown"
 
 
 def request_waiver(path: Path, by: str | None, **given: Any) -> Waivers:
-    repo, known = Repository.find(path), [rule.id for rule in RULES]
-    if given["rule"] not in known:
-        raise DeponeError(
-            f"There is no rule '{given['rule']}'{strict.suggest(given['rule'], known) or '.'}", "See docs/rules.md."
-        )
-    given |= {name: redact(given[name]) for name in ("reason", "control")}
-    given |= {"id": f"W-{uuid.uuid4().hex[:6]}", "requester": repo.person(by), "requested": now()[:10]}
-    return _saved(repo, given["id"], given, "requested", "Another person approves it with `depone waiver approve`.")
+    """Add a waiver with the `given` fields to the work tree's file. Raises DeponeError if it is not allowed."""
+    repo = Repository.find(path)
+    known_rules = [rule.id for rule in RULES]
+    if given["rule"] not in known_rules:
+        ending = strict.suggest(given["rule"], known_rules) or "."
+        raise DeponeError(f"There is no rule '{given['rule']}'{ending}", "See docs/rules.md.")
+    waiver_id = f"W-{uuid.uuid4().hex[:6]}"
+    fields = {
+        **given,
+        "reason": redact(given["reason"]),
+        "control": redact(given["control"]),
+        "id": waiver_id,
+        "requester": repo.person(by),
+        "requested": _today(),
+    }
+    waiver = _save_waiver(repo, waiver_id, fields, expected_state="requested")
+    message = f"{waiver.id} is requested. Another person approves it with `depone waiver approve`."
+    return Waivers(message=message, waivers=(waiver,))
 
 
 def approve_waiver(path: Path, id: str, by: str | None) -> Waivers:
     repo = Repository.find(path)
-    return _saved(repo, id, {"approver": repo.person(by)}, "active", _COMMIT)
+    waiver = _save_waiver(repo, id, {"approver": repo.person(by)}, expected_state="active")
+    return Waivers(message=f"{waiver.id} is approved. {_MERGE_IT}", waivers=(waiver,))
 
 
 def revoke_waiver(path: Path, id: str, by: str | None) -> Waivers:
     repo = Repository.find(path)
-    return _saved(repo, id, {"revokedBy": repo.person(by)}, "revoked", _COMMIT)
+    waiver = _save_waiver(repo, id, {"revokedBy": repo.person(by)}, expected_state="revoked")
+    return Waivers(message=f"{waiver.id} is revoked. {_MERGE_IT}", waivers=(waiver,))
 
 
 def waivers(path: Path) -> Waivers:
+    """Return the work tree's waivers, each with its state today."""
     repo = Repository.find(path)
-    found = waiving.standings(_read(repo), _policy(repo), now()[:10])
-    return Waivers(
-        message=f"Waivers in the work tree: {len(found):,}. Only those on the base count.", waivers=tuple(found)
-    )
+    standings = waiving.standings(_read_waivers(repo), _work_tree_policy(repo), _today())
+    message = f"Waivers in the work tree: {len(standings):,}. Only those on the base count."
+    return Waivers(message=message, waivers=tuple(standings))
 
 
-def _policy(repo: Repository) -> Policy:
+def _today() -> str:
+    return now()[:10]
+
+
+def _work_tree_policy(repo: Repository) -> Policy:
     return governing(repo, worktree.snapshot(repo)).policy
 
 
-def _read(repo: Repository) -> list[Waiver]:
+def _read_waivers(repo: Repository) -> list[Waiver]:
+    """Return the waivers in the work tree's file. Raises DeponeError if it is invalid."""
     file = repo.root / WAIVERS_PATH
-    found, problem = waiver_file.read(
-        Document(path=WAIVERS_PATH, text=files.read_text(file, limits.PACKET_BYTES)) if file.exists() else None
-    )
+    document = None
+    if file.exists():
+        document = Document(path=WAIVERS_PATH, text=files.read_text(file, limits.PACKET_BYTES))
+    listed, problem = waiver_file.read(document)
     if problem:
         raise DeponeError(f"{problem}.", "Correct the file.")
-    return found
+    return listed
 
 
-def _saved(repo: Repository, id: str, update: dict[str, Any], wanted: str, step: str) -> Waivers:
-    """Nothing is written unless the waiver comes out in the wanted state."""
-    policy = _policy(repo)
+def _save_waiver(repo: Repository, id: str, update: dict[str, Any], *, expected_state: str) -> WaiverStanding:
+    """Set fields of a waiver in the file and the ledger, and return it. An `update` that has an id may add one.
+
+    Raises DeponeError, and writes nothing, unless the waiver comes out in the expected state.
+    """
+    policy = _work_tree_policy(repo)
+    key = id.upper()
     with lock.exclusive(repo.state_dir):
-        rows = {one.id.upper(): one.model_dump(exclude_none=True) for one in _read(repo)}
-        if id.upper() not in rows and "id" not in update:
+        rows = {waiver.id.upper(): waiver.model_dump(exclude_none=True) for waiver in _read_waivers(repo)}
+        if key not in rows and "id" not in update:
             raise DeponeError(f"There is no waiver {id}.", "See `depone waiver list`.")
-        rows[id.upper()] = row = rows.get(id.upper(), {}) | update
-        text = "waivers:\n" + "".join(
-            "  - " + "    ".join(f"{key}: {spelt(value)}\n" for key, value in one.items()) for one in rows.values()
-        )
-        found, problem = waiver_file.read(Document(path="The waiver", text=text))
-        standing = next((one for one in waiving.standings(found, policy, now()[:10]) if one.id == row["id"]), None)
-        if standing is None or standing.state != wanted:
-            raise DeponeError(
-                f"The waiver is refused: {standing.why if standing else problem.rpartition('].')[2]}.",
-                "See docs/governance.md.",
-            )
+        rows[key] = rows.get(key, {}) | update
+        text = _as_yaml(rows.values())
+        # The new text is read back, so that the waiver is judged just as a check will judge it.
+        standing = _standing_in(text, rows[key]["id"], policy)
+        if standing.state != expected_state:
+            raise _refusal(standing.why)
         files.replace(repo.root / WAIVERS_PATH, text)
         store.append(repo.state_dir, kind="waiver", subject=standing.id, body=standing.model_dump_json(), at=now())
-    return Waivers(
-        message=f"{standing.id} is {'approved' if wanted == 'active' else wanted}. {step}", waivers=(standing,)
-    )
+    return standing
+
+
+def _as_yaml(rows: Iterable[dict[str, Any]]) -> str:
+    """Return the text of a waivers file."""
+    text = "waivers:\n"
+    for row in rows:
+        lines = [f"{key}: {spelt(value)}\n" for key, value in row.items()]
+        text += "  - " + "    ".join(lines)
+    return text
+
+
+def _standing_in(text: str, id: str, policy: Policy) -> WaiverStanding:
+    """Return how one waiver in the text of a waivers file stands. Raises DeponeError if the text is invalid."""
+    listed, problem = waiver_file.read(Document(path="The waiver", text=text))
+    for standing in waiving.standings(listed, policy, _today()):
+        if standing.id == id:
+            return standing
+    # The problem starts with a place in a file that was never written, such as `waivers[3].`
+    raise _refusal(problem.rpartition("].")[2])
+
+
+def _refusal(why: str) -> DeponeError:
+    return DeponeError(f"The waiver is refused: {why}.", "See docs/governance.md.")

@@ -4,15 +4,17 @@ import asyncio
 import hashlib
 import os
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from typing import get_args
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from depone.audits.rules import audits
 from depone.core import limits
-from depone.core.clock import stamp
-from depone.core.evidence import Verdict
+from depone.core.gap import Gap
 from depone.github import host as hosts
 from depone.github import session
 from depone.github.client import Client, Endpoint, segment
@@ -20,94 +22,150 @@ from depone.github.models import Repo
 from depone.github.repository import Hosted
 from depone.github.shapes import repo as repo_of
 from depone.governance.models.estate import Audited, Fleet
+from depone.governance.rules import fleet as rules
 from depone.languages.roles import is_workflow
 from depone.pulls.collect import repository
 from depone.system.cache import Cache
 
-Say = Callable[[str], None]
-_AT_ONCE, _SPARE_REQUESTS, _STALE_DAYS = 4, 100, 30
+_REPOSITORIES_AT_ONCE = 4
+# The audit stops early when fewer requests remain than the waiting repositories need, up to this many.
+_SPARE_REQUESTS = 100
+_REQUESTS_PER_REPOSITORY = 10
 
 
-async def fleet(organisation: str, timeout: float, fresh: bool, progress: Say) -> Fleet:
-    """Each repository is noted as it is done, under a name that only the same token leads to."""
+async def fleet(organisation: str, timeout: float, fresh: bool, progress: Callable[[str], None]) -> Fleet:
+    """Audit the repositories that are not archived, going on from where a rate limit stopped the last run.
+
+    `timeout` is for each repository. Raises DeponeError if none can be listed.
+    """
     host = hosts.Host.of(os.environ)
-    token, folder = (session.find_token(host) or (None,))[0], session.state_dir(None)
-    journal = folder / "fleet" / hashlib.sha256(f"{token}\n{host.api}\n{organisation.lower()}".encode()).hexdigest()
-    journal.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if fresh or (journal.exists() and time.time() - journal.stat().st_mtime > limits.PACKET_HOURS * 3600):
-        journal.unlink(missing_ok=True)
-    done: dict[str, Audited] = {}
-    for line in journal.read_bytes().splitlines() if journal.exists() else ():
-        with suppress(ValueError):
-            done |= {(one := Audited.model_validate_json(line)).repo: one}
-    client = Client(host, token, Cache(folder / "github"), 10 * timeout)
+    found_token = session.find_token(host)
+    token = found_token[0] if found_token else None
+    state_dir = session.state_dir(None)
+
+    def connect(seconds: float) -> Client:
+        return Client(host, token, Cache(state_dir / "github"), seconds)
+
+    # Only the same token leads to this name, so nobody is shown results that their own could not read.
+    journal_name = hashlib.sha256(f"{token}\n{host.api}\n{organisation.lower()}".encode()).hexdigest()
+    journal = _Journal(state_dir / "fleet" / journal_name)
+    if fresh or journal.is_outdated():
+        journal.discard()
+    audit = _Audit(journal, partial(connect, timeout), progress)
+
+    repos, list_gap = await _active_repositories(connect(10 * timeout), organisation)
+    await audit.run(repos)
+    audited = [audit.done[repo.full_name] for repo in repos if repo.full_name in audit.done]
+    left = len(repos) - len(audited)
+    if not left:
+        journal.discard()
+    return rules.sum_up(organisation, audited, left, audit.reason_to_stop, list_gap)
+
+
+class _Journal:
+    """The file in which each repository's result is stored as soon as it is known, as a line of JSON."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def is_outdated(self) -> bool:
+        if not self._file.exists():
+            return False
+        return time.time() - self._file.stat().st_mtime > limits.PACKET_HOURS * 3600
+
+    def discard(self) -> None:
+        self._file.unlink(missing_ok=True)
+
+    def read(self) -> dict[str, Audited]:
+        """Return the results by repository. A line that a crash cut short is skipped."""
+        if not self._file.exists():
+            return {}
+        results = {}
+        for line in self._file.read_bytes().splitlines():
+            with suppress(ValueError):
+                result = Audited.model_validate_json(line)
+                results[result.repo] = result
+        return results
+
+    def add(self, result: Audited) -> None:
+        with self._file.open("a", encoding="utf-8") as stream:
+            # The line break goes first, so that a line that was cut short cannot spoil this one.
+            stream.write(f"\n{result.model_dump_json()}")
+
+
+class _Audit:
+    """Audits repositories a few at a time, until all are `done` or the rate limit gives a `reason_to_stop`."""
+
+    def __init__(self, journal: _Journal, connect: Callable[[], Client], progress: Callable[[str], None]) -> None:
+        self.done = journal.read()
+        self.reason_to_stop: str | None = None
+        self._journal = journal
+        self._connect = connect
+        self._progress = progress
+
+    async def run(self, repos: list[Repo]) -> None:
+        waiting = deque(repo for repo in repos if repo.full_name not in self.done)
+        workers = [self._work(waiting, len(repos)) for _ in range(_REPOSITORIES_AT_ONCE)]
+        await asyncio.gather(*workers)
+
+    async def _work(self, waiting: deque[Repo], total: int) -> None:
+        """Audit one waiting repository after another. The other workers take from the same queue."""
+        while waiting and self.reason_to_stop is None:
+            repo = waiting.popleft()
+            # Each has a client of its own, and so its own time limit.
+            client = self._connect()
+            try:
+                result = await _audit_repository(Hosted(client, repo.full_name), repo)
+            finally:
+                client.keep_nothing()
+                await client.close()
+            if client.transport.limited:
+                # The result has gaps that a later run will not have, so it is not kept.
+                self._stop(client.transport.limited.remedy)
+                return
+            self.done[repo.full_name] = result
+            self._journal.add(result)
+            self._progress(f"{len(self.done):,} of {total:,}: {repo.full_name}")
+
+            needed = min(_SPARE_REQUESTS, _REQUESTS_PER_REPOSITORY * len(waiting))
+            if client.transport.quota is not None and client.transport.quota < needed:
+                self._stop("The rate limit is nearly used up, and resets within the hour.")
+
+    def _stop(self, reason: str) -> None:
+        if self.reason_to_stop is None:
+            self.reason_to_stop = reason
+
+
+async def _active_repositories(client: Client, organisation: str) -> tuple[list[Repo], Gap | None]:
+    """Return the repositories that are not archived, and why the list may not be whole. This closes the client."""
     try:
         endpoint = Endpoint(f"/orgs/{segment(organisation)}/repos", "Metadata: read").uncached()
-        listed = await client.pages(
-            endpoint, lambda raw: (repo_of(raw), raw.get("archived")), most=limits.FLEET_REPOSITORIES
-        )
+        listed = await client.pages(endpoint, _repo_and_archived, most=limits.FLEET_REPOSITORIES)
     finally:
         await client.close()
     if listed.gap and not listed.items:
         raise session.refusal(f"The repositories of {organisation}", listed.gap)
-    repos = [repo for repo, archived in listed.items if not archived]
-    waiting, stopped = [repo for repo in reversed(repos) if repo.full_name not in done], list[str]()
-
-    async def work() -> None:
-        while waiting and not stopped:
-            own, repo = Client(host, token, Cache(folder / "github"), timeout), waiting.pop()
-            try:
-                found = await _audited(Hosted(own, repo.full_name), repo)
-            finally:
-                own.keep_nothing()
-                await own.close()
-            if own.transport.limited:
-                return stopped.append(own.transport.limited.remedy)
-            done[repo.full_name] = found
-            with journal.open("a", encoding="utf-8") as stream:
-                stream.write(f"\n{found.model_dump_json()}")
-            progress(f"{len(done):,} of {len(repos):,}: {repo.full_name}")
-            if (quota := own.transport.quota) is not None and quota < min(_SPARE_REQUESTS, 10 * len(waiting)):
-                stopped.append("The rate limit is nearly used up, and resets within the hour.")
-        return None
-
-    await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
-    results = [done[repo.full_name] for repo in repos if repo.full_name in done]
-    left, verdicts = len(repos) - len(results), [one.verdict for one in results]
-    if not left:
-        journal.unlink(missing_ok=True)
-    summary = f"Repositories audited: {len(results):,}, of which {verdicts.count('ready'):,} are ready."
-    summary += f" {left:,} are left. {stopped[0]} The same command goes on from here." if left else ""
-    summary += f" The list is not whole: {listed.gap.detail}." if listed.gap else ""
-    verdicts += ["needs_evidence"] if left or listed.gap or not repos else []
-    verdict: Verdict = min(verdicts, key=get_args(Verdict).index)
-    return Fleet(verdict=verdict, summary=summary, organisation=organisation, left=left, repositories=tuple(results))
+    return [repo for repo, archived in listed.items if not archived], listed.gap
 
 
-async def _audited(hosted: Hosted, repo: Repo) -> Audited:
+def _repo_and_archived(raw: Any) -> tuple[Repo, bool]:
+    return repo_of(raw), bool(raw.get("archived"))
+
+
+async def _audit_repository(hosted: Hosted, repo: Repo) -> Audited:
+    """Read a repository's branch rules, workflows and open pull requests, and judge them."""
     branch = repo.default_branch
-    rules, (checkout, _), pulls = await asyncio.gather(
+    branch_rules, (checkout, _), pulls = await asyncio.gather(
         hosted.rules(branch),
-        repository.checkout(hosted, repo, lambda paths: list(filter(is_workflow, paths))),
+        repository.checkout(hosted, repo, _workflow_files),
         hosted.pulls(limits.SEARCHED_ISSUES, state="open"),
     )
-    guard = audits.of_protection(hosted.name, branch, await hosted.with_branch(branch, rules))
-    flows, old = audits.of_workflows(checkout, branch), stamp(datetime.now(UTC) - timedelta(_STALE_DAYS))
-    stale = tuple(pull.number for pull in pulls.items if not pull.draft and pull.created_at < old)
-    verdict: Verdict = (
-        "ready" if (guard.conclusion, flows.conclusion, stale) == ("protected", "least_privilege", ()) else "attention"
-    )
-    if guard.conclusion == "unknown" or flows.errors or pulls.gap:
-        verdict = "needs_evidence"
-    if guard.conclusion == "unprotected" or flows.conclusion == "over_permissioned":
-        verdict = "blocked"
-    remarks = [*(one.description for one in (*guard.findings, *flows.findings)), *guard.errors, *flows.errors]
-    return Audited(
-        repo=repo.full_name,
-        verdict=verdict,
-        protection=guard.conclusion,
-        workflows=flows.conclusion,
-        open_pulls=None if pulls.gap else len(pulls.items),
-        stale_pulls=stale,
-        remarks=tuple(remarks[:10]),
-    )
+    branch_rules = await hosted.with_branch(branch, branch_rules)
+    protection = audits.of_protection(hosted.name, branch, branch_rules)
+    workflows = audits.of_workflows(checkout, branch)
+    return rules.judge_repository(repo.full_name, protection, workflows, pulls, datetime.now(UTC))
+
+
+def _workflow_files(paths: Sequence[str]) -> list[str]:
+    return [path for path in paths if is_workflow(path)]

@@ -22,14 +22,21 @@ class PolicyRequest(Value):
 
 
 def read_policy(request: PolicyRequest) -> PolicyReport:
-    effective = load(_document(request))
+    """Return a policy's errors or, if it has none, its settings and where each comes from."""
+    effective = load(_read_document(request))
+    # A message may quote a value from the file.
     errors = tuple(error.model_copy(update={"message": redact(error.message)}) for error in effective.problems)
+    settings = {}
+    rules = []
+    if not errors:
+        settings = effective.policy.model_dump(mode="json")
+        rules = list(effective.rules())
     return PolicyReport(
         valid=not errors,
         path=effective.path,
         errors=errors,
-        policy={} if errors else effective.policy.model_dump(mode="json"),
-        rules=() if errors else tuple(effective.rules()),
+        policy=settings,
+        rules=tuple(rules),
         policy_digest=effective.digest,
         policy_sources=effective.sources,
     )
@@ -39,17 +46,32 @@ def policy_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Policy.model_json_schema()}
 
 
-def _document(request: PolicyRequest) -> Document | None:
-    file = request.file or request.path / POLICY_PATH
-    if request.file is None and not file.exists():
-        root = Repository.find(request.path).root
-        file = next((root / name for name in (POLICY_PATH, *MISSPELT_PATHS) if (root / name).exists()), file)
-        if not file.exists():
-            return None
+def _read_document(request: PolicyRequest) -> Document | None:
+    """Return the named file, or else the work tree's policy, or None if it has none."""
+    if request.file:
+        return Document.of(str(request.file), _read_bytes(request.file), limits.POLICY_BYTES, is_link=False)
+    file = _find_policy(request.path)
+    if file is None:
+        return None
+    return Document.of(file.name, _read_bytes(file), limits.POLICY_BYTES, is_link=file.is_symlink())
+
+
+def _find_policy(folder: Path) -> Path | None:
+    """Return the policy file in a folder, or else in the root of its repository."""
+    if (folder / POLICY_PATH).exists():
+        return folder / POLICY_PATH
+    root = Repository.find(folder).root
+    # A file with a misspelt name is found too, so that the report can say what is wrong with it.
+    for name in (POLICY_PATH, *MISSPELT_PATHS):
+        if (root / name).exists():
+            return root / name
+    return None
+
+
+def _read_bytes(file: Path) -> bytes:
+    """Return just enough of a file to tell whether it is too large. Raises DeponeError if it cannot be read."""
     try:
         with file.open("rb") as stream:
-            data = stream.read(limits.POLICY_BYTES + 1)
+            return stream.read(limits.POLICY_BYTES + 1)
     except OSError as error:
         raise DeponeError(f"{file} cannot be read: {error.strerror}.", "Name a policy file that exists.") from None
-    is_link = request.file is None and file.is_symlink()
-    return Document.of(str(request.file or file.name), data, limits.POLICY_BYTES, is_link=is_link)

@@ -29,43 +29,79 @@ class ReplayRequest(Value):
 
 
 def replay(request: ReplayRequest) -> Assessment:
-    return rules.judge(_saved(request.file), _policy(request.policy) if request.policy else None)
+    """Return the assessment of a snapshot, under its own policy or the one in the request."""
+    saved = _read_snapshot(request.file)
+    policy = None
+    if request.policy:
+        policy = _read_policy(request.policy)
+    return rules.judge(saved, policy)
 
 
 def simulate(path: Path, new: Path, given: Sequence[Path], as_floor: bool) -> Simulation:
-    proposed = _policy(new)
-    named = [file for one in given for file in (sorted(one.glob("*.json")) if one.is_dir() else [one])]
-    if not (stored := named if given else snapshots.kept(Repository.find(path).state_dir)):
+    """Return the verdicts that the policy in the file `new` would change.
+
+    It replays the `given` snapshots and folders of them, or else those that the repository keeps. With `as_floor`,
+    the new policy is laid under each snapshot's own, as an organisation's would be, rather than put in its place.
+    """
+    proposed = _read_policy(new)
+    snapshot_files = _snapshot_files(path, given)
+    if not snapshot_files:
         raise DeponeError("There is no snapshot to replay.", "Run `depone check` on some changes, or name snapshots.")
-    shifts, unread = [], []
-    for file in stored:
+    shifts = []
+    unread = []
+    for file in snapshot_files:
         try:
-            saved = _saved(file)
+            saved = _read_snapshot(file)
         except DeponeError as error:
             unread.append(error.cause)
             continue
-        floors = {"floors": (Floor(source=str(new), document=proposed.document),)}
         before = rules.judge(saved)
-        after = rules.judge(saved.model_copy(update=floors)) if as_floor else rules.judge(saved, proposed)
+        if as_floor:
+            floor = Floor(source=str(new), document=proposed.document)
+            after = rules.judge(saved.model_copy(update={"floors": (floor,)}))
+        else:
+            after = rules.judge(saved, proposed)
         if before.verdict != after.verdict:
-            old, now = (
-                {f.message for f in one.findings} | {e.reason for e in one.evidence if not e.settled}
-                for one in (before, after)
-            )
-            reasons = [*(f"New: {one}" for one in sorted(now - old)), *(f"Gone: {one}" for one in sorted(old - now))]
-            shifts.append(
-                Shift(
-                    snapshot=str(file),
-                    subject=after.subject,
-                    before=before.verdict,
-                    after=after.verdict,
-                    reasons=tuple(reasons[:5]),
-                )
-            )
-    return Simulation(replayed=len(stored) - len(unread), changed=tuple(shifts), unread=tuple(unread))
+            shifts.append(_shift(file, before, after))
+    return Simulation(replayed=len(snapshot_files) - len(unread), changed=tuple(shifts), unread=tuple(unread))
 
 
-def _saved(file: Path) -> Saved:
+def _snapshot_files(path: Path, given: Sequence[Path]) -> Sequence[Path]:
+    """Return the given files and those in the given folders, or else the snapshots that the repository keeps."""
+    if not given:
+        return snapshots.kept(Repository.find(path).state_dir)
+    found = []
+    for file_or_folder in given:
+        if file_or_folder.is_dir():
+            found.extend(sorted(file_or_folder.glob("*.json")))
+        else:
+            found.append(file_or_folder)
+    return found
+
+
+def _shift(file: Path, before: Assessment, after: Assessment) -> Shift:
+    """Return how a snapshot's verdict changes, with the first few objections that come or go."""
+    old = _objections(before)
+    new = _objections(after)
+    reasons = [f"New: {objection}" for objection in sorted(new - old)]
+    reasons.extend(f"Gone: {objection}" for objection in sorted(old - new))
+    return Shift(
+        snapshot=str(file),
+        subject=after.subject,
+        before=before.verdict,
+        after=after.verdict,
+        reasons=tuple(reasons[:5]),
+    )
+
+
+def _objections(result: Assessment) -> set[str]:
+    messages = {finding.message for finding in result.findings}
+    unsettled = {item.reason for item in result.evidence if not item.settled}
+    return messages | unsettled
+
+
+def _read_snapshot(file: Path) -> Saved:
+    """Return the snapshot in a file. Raises DeponeError if it is none, or one that this release cannot read."""
     data = read_json(file, limits.SNAPSHOT_BYTES, _REMEDY)
     if not isinstance(data, dict) or data.get("kind") != "depone.snapshot":
         raise DeponeError(f"{file} is not a snapshot.", _REMEDY)
@@ -77,10 +113,10 @@ def _saved(file: Path) -> Saved:
         ) from None
 
 
-def _policy(file: Path) -> Effective:
+def _read_policy(file: Path) -> Effective:
+    """Return the policy in a file. Raises DeponeError if it is invalid."""
     effective = load(Document(path=str(file), text=read_text(file, limits.POLICY_BYTES)))
     if effective.problems:
-        raise DeponeError(
-            redact(str(effective.problems[0])), "Correct it; `depone policy validate FILE` lists every error."
-        )
+        cause = redact(str(effective.problems[0]))
+        raise DeponeError(cause, "Correct it; `depone policy validate FILE` lists every error.")
     return effective

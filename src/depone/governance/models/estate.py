@@ -43,6 +43,7 @@ class ChangeSet(Value):
     members: tuple[Member, ...]
 
 
+# Stored in the journal from which an interrupted audit goes on. Add optional fields only.
 class Audited(Value):
     """A null count could not be read."""
 
