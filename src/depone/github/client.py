@@ -2,36 +2,36 @@
 
 import asyncio
 import hashlib
-import re
-from collections.abc import Callable, Hashable, Mapping
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 from urllib.parse import quote, urlencode
-
-from pydantic_core import from_json
 
 from depone.core import limits
 from depone.core.base import Value
 from depone.core.gap import Gap
 from depone.core.text import decode
-from depone.github import failures
+from depone.github import failures, paging
 from depone.github.host import Host
 from depone.github.models import Listing
-from depone.github.transport import Answer, Ask, Transport
+from depone.github.shapes import parse_json
+from depone.github.transport import Request, Response, Transport
 
 T = TypeVar("T")
 V = TypeVar("V", bound=Value)
-PAGE = 100
-MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
-MALFORMED = Gap(kind="malformed", detail="GitHub's reply is not in the expected form")
+_SHORTEST_REAL_TOKEN = 16
 
 
 class Store(Protocol):
+    """Where replies are kept between runs."""
+
     def get(self, key: str, kind: type[V]) -> V | None: ...
 
     def put_all(self, values: Mapping[str, Value]) -> None: ...
 
 
+# This is stored, in the cache under `github/`.
 class Kept(Value):
     """A reply to ask about again with its ETag, or a file that a commit is known to lack."""
 
@@ -43,39 +43,57 @@ class Kept(Value):
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`permission` is what a token needs for it. `pinned`: the address names a commit, so a 404 is for ever."""
+    """An address of the REST API, and how its replies are cached."""
 
     path: str
+    # What a token needs in order to read it.
     permission: str
     query: Mapping[str, str | int] = field(default_factory=dict)
+    # The address names a commit, so a 404 is for ever.
     pinned: bool = False
     cached: bool = True
 
     def uncached(self) -> "Endpoint":
-        """For replies that may quote a secret which no rule will look for."""
+        """Return the endpoint with caching off, for replies that may quote a secret which no rule will look for."""
         return replace(self, cached=False)
 
     def at_commit(self) -> "Endpoint":
+        """Return the endpoint marked as naming a commit, so that a missing file is remembered."""
         return replace(self, pinned=True)
 
 
 def segment(text: str | int) -> str:
-    """One part of an address. Dots are spelt out where they could climb to another endpoint."""
+    """Return a text quoted as one part of an address."""
     quoted = quote(str(text), safe="")
-    return quoted if quoted.strip(".") else quoted.replace(".", "%252E")
+    if quoted.strip("."):
+        return quoted
+    # A part made of dots alone could climb to another endpoint.
+    return quoted.replace(".", "%252E")
+
+
+def is_absence(gap: Gap) -> bool:
+    """Return whether a file is missing from a commit, and not the commit from the repository."""
+    return gap.kind == "not_found" and "no commit found" not in gap.detail.lower()
+
+
+def _id_or_content(row: Any) -> Hashable:
+    return row.get("id") or repr(row)
 
 
 class Client:
-    """It serves one collection, under one deadline. Replies reach the store when it is closed."""
+    """Serves one collection, under one deadline. Replies reach the store when it is closed."""
 
     def __init__(self, host: Host, token: str | None, store: Store, seconds: float) -> None:
-        self.host, self.signed_in = host, token is not None
+        self.host = host
+        self.signed_in = token is not None
         self.transport = Transport(host, token, seconds)
-        self._token, self._store = token or "", store
+        self._token = token or ""
+        self._store = store
+        # None once `keep_nothing` has been called.
         self._unsaved: dict[str, Kept] | None = {}
 
     def keep_nothing(self) -> None:
-        """For when a reply turns out to hold a secret."""
+        """Store none of this client's replies, because one of them holds a secret."""
         self._unsaved = None
 
     async def close(self) -> None:
@@ -83,116 +101,139 @@ class Client:
         await self.transport.close()
 
     async def get(self, endpoint: Endpoint, parse: Callable[[Any], T]) -> T | Gap:
-        kept = await self._read(self._url(endpoint), endpoint)
-        return kept if isinstance(kept, Gap) else _parsed(kept.text, parse)
+        """Return what `parse` makes of an endpoint's JSON."""
+        reply = await self._read(self._url(endpoint), endpoint)
+        if isinstance(reply, Gap):
+            return reply
+        return parse_json(reply.text, parse)
 
     async def pages(
         self,
         endpoint: Endpoint,
         parse: Callable[[Any], T],
         *,
-        identity: Callable[[Any], Hashable] = lambda raw: raw.get("id") or repr(raw),
+        identity: Callable[[Any], Hashable] = _id_or_content,
         key: str | None = None,
         most: int = limits.LISTED_ITEMS,
     ) -> Listing[T]:
-        """Every item of a list. `key` names the list in a reply that also gives `total_count`."""
-        items: dict[Hashable, T] = {}
-        totals = [0]
+        """Return every item of a list, or those that could be read and why the rest could not.
 
-        def take(data: Any) -> Gap | None:
-            rows = data[key] if key else data
-            if not isinstance(rows, list):
-                return MALFORMED
-            totals.append(int(data["total_count"]) if key else 0)
-            before = len(items)
-            items.update((identity(row), parse(row)) for row in rows)
-            repeated = len(items) - before < len(rows)
-            return Gap(kind="cut_short", detail="GitHub repeated items, so others may be missing") if repeated else None
-
-        urls, gap = [self._url(endpoint, per_page=min(PAGE, most))], None
-        too_many = Gap(kind="cut_short", detail=f"there are more than {most:,}", remedy="Look at the rest on GitHub.")
-        asked = 0
+        `identity` tells one row from another. `key` names the list in a reply that also gives `total_count`.
+        """
+        items = paging.PagedList(parse, identity, key)
+        most_pages = math.ceil(most / paging.PAGE_SIZE)
+        urls = [self._url(endpoint, per_page=min(paging.PAGE_SIZE, most))]
+        pages_asked = 0
+        gap = None
         while urls and gap is None:
-            asked += len(urls)
-            replies = await asyncio.gather(*(self._read(url, endpoint) for url in urls))
-            gaps = [reply if isinstance(reply, Gap) else _parsed(reply.text, take) for reply in replies]
-            gap = next(filter(None, gaps), None)
-            urls = [] if isinstance(last := replies[-1], Gap) else _following(last.link, -(-most // PAGE) - asked)
-            if not all(map(self.transport.is_home, urls)):
+            pages_asked += len(urls)
+            replies = await asyncio.gather(*[self._read(url, endpoint) for url in urls])
+            gap = _add_pages(items, replies)
+            last_reply = replies[-1]
+            if isinstance(last_reply, Gap):
+                break
+
+            urls = paging.following_pages(last_reply.link, most_pages - pages_asked)
+            if not all(self.transport.is_home(url) for url in urls):
                 gap = Gap(kind="malformed", detail="GitHub's next page is on another host, which was not asked")
-            elif urls and len(items) >= most:
-                gap = gap or too_many
-            elif urls and asked > len(items):
-                gap = gap or Gap(kind="cut_short", detail="GitHub's pages go on without new items")
-        if gap is None and len(items) < max(totals):
-            gap = Gap(kind="cut_short", detail=f"GitHub counts {max(totals):,} and listed {len(items):,}")
-        return Listing(items=tuple(items.values()), gap=gap)
+            elif urls and gap is None:
+                gap = _reason_to_stop(len(items), pages_asked, most)
+        return items.listing(gap)
 
     async def post(self, url: str, body: Any, permission: str, parse: Callable[[Any], T], *, writes: bool) -> T | Gap:
-        answer = self._checked(await self.transport.send(Ask(url, body, repeatable=not writes)), permission)
-        return answer if isinstance(answer, Gap) else _parsed(decode(answer.content), parse)
+        """Send JSON, and return what `parse` makes of the reply. A request that `writes` is not retried on failure."""
+        result = await self.transport.send(Request(url, body, repeatable=not writes))
+        response = self._success_or_gap(result, permission)
+        if isinstance(response, Gap):
+            return response
+        return parse_json(decode(response.content), parse)
 
     async def tail(self, endpoint: Endpoint, size: int) -> str | Gap:
-        answer = self._checked(await self.transport.send(Ask(self._url(endpoint), tail=size)), endpoint.permission)
-        return answer if isinstance(answer, Gap) else self._without_token(decode(answer.content))
+        """Return the last `size` bytes of a file, as text."""
+        result = await self.transport.send(Request(self._url(endpoint), tail=size))
+        response = self._success_or_gap(result, endpoint.permission)
+        if isinstance(response, Gap):
+            return response
+        return self._without_token(decode(response.content))
 
-    def _url(self, endpoint: Endpoint, **more: int) -> str:
-        query = urlencode({**endpoint.query, **more})
-        return self.host.api + endpoint.path + f"?{query}" * bool(query)
+    def _url(self, endpoint: Endpoint, **extra_query: int) -> str:
+        url = self.host.api + endpoint.path
+        query = urlencode({**endpoint.query, **extra_query})
+        if query:
+            return f"{url}?{query}"
+        return url
 
     async def _read(self, url: str, endpoint: Endpoint) -> Kept | Gap:
+        """Return the reply at an address, from the cache if GitHub says that it has not changed."""
+        # The token is part of the key, since another token may be allowed to see other things.
         key = hashlib.sha256(f"{self._token}\n{url}".encode()).hexdigest()
-        old = ((self._unsaved or {}).get(key) or self._store.get(key, Kept)) if endpoint.cached else None
-        if old and old.absent and endpoint.pinned:
-            return old.absent
-        sent = await self.transport.send(Ask(url, etag=old.etag if old else None))
-        if old and old.etag and isinstance(sent, Answer) and sent.status == 304:
-            # A full last page stays the same when a page is added after it. Only the Link header says so.
-            return old.model_copy(update={"link": sent.headers.get("link") or _past_full_page(url, old)})
-        answer = self._checked(sent, endpoint.permission)
-        if isinstance(answer, Gap):
-            kept = Kept(absent=answer if endpoint.pinned and is_absence(answer) else None)
-        else:
-            text = self._without_token(decode(answer.content))
-            kept = Kept(etag=answer.headers.get("etag", ""), text=text, link=answer.headers.get("link", ""))
-        if self._unsaved is not None and endpoint.cached and ((kept.etag and kept.etag.isascii()) or kept.absent):
-            self._unsaved[key] = kept
-        return answer if isinstance(answer, Gap) else kept
+        cached = self._recall(key, endpoint)
+        if cached and cached.absent and endpoint.pinned:
+            return cached.absent
 
-    def _checked(self, answer: Answer | Gap, permission: str) -> Answer | Gap:
-        if isinstance(answer, Gap) or answer.status in (200, 201):
-            return answer
-        return failures.refusal(answer.status, answer.headers, answer.message, permission, self.signed_in)
+        etag = cached.etag if cached else None
+        result = await self.transport.send(Request(url, etag=etag))
+        if cached and etag and isinstance(result, Response) and result.status == 304:
+            link = result.headers.get("link") or paging.link_of_unchanged_page(url, cached.text, cached.link)
+            return cached.model_copy(update={"link": link})
+
+        response = self._success_or_gap(result, endpoint.permission)
+        if isinstance(response, Gap):
+            if endpoint.pinned and is_absence(response):
+                self._remember(key, endpoint, Kept(absent=response))
+            return response
+
+        reply = Kept(
+            etag=response.headers.get("etag", ""),
+            text=self._without_token(decode(response.content)),
+            link=response.headers.get("link", ""),
+        )
+        # The ETag must go back in a header, which takes only ASCII.
+        if reply.etag and reply.etag.isascii():
+            self._remember(key, endpoint, reply)
+        return reply
+
+    def _recall(self, key: str, endpoint: Endpoint) -> Kept | None:
+        if not endpoint.cached:
+            return None
+        if self._unsaved and key in self._unsaved:
+            return self._unsaved[key]
+        return self._store.get(key, Kept)
+
+    def _remember(self, key: str, endpoint: Endpoint, reply: Kept) -> None:
+        if endpoint.cached and self._unsaved is not None:
+            self._unsaved[key] = reply
+
+    def _success_or_gap(self, result: Response | Gap, permission: str) -> Response | Gap:
+        """Return a successful response as it is, and a refusal as a gap."""
+        if isinstance(result, Gap) or result.status in (200, 201):
+            return result
+        return failures.refusal(result.status, result.headers, result.message, permission, self.signed_in)
 
     def _without_token(self, text: str) -> str:
-        """A stand-in token can be an ordinary word, which must not be cut out of the data."""
-        return text.replace(self._token, "[redacted]") if len(self._token) >= 16 else text
+        if len(self._token) < _SHORTEST_REAL_TOKEN:
+            # A stand-in token can be an ordinary word, which must not be cut out of the data.
+            return text
+        return text.replace(self._token, "[redacted]")
 
 
-def is_absence(gap: Gap) -> bool:
-    """Whether a file is missing from a commit, and not the commit from the repository."""
-    return gap.kind == "not_found" and "no commit found" not in gap.detail.lower()
+def _add_pages(items: paging.PagedList[T], replies: Sequence[Kept | Gap]) -> Gap | None:
+    """Add every page that could be read to `items`, and return the first gap."""
+    first_gap = None
+    for reply in replies:
+        gap: Gap | None
+        if isinstance(reply, Gap):
+            gap = reply
+        else:
+            gap = parse_json(reply.text, items.add_page)
+        first_gap = first_gap or gap
+    return first_gap
 
 
-def _parsed(text: str, parse: Callable[[Any], T]) -> T | Gap:
-    try:
-        return parse(from_json(text))
-    except MISSHAPEN:
-        return MALFORMED
-
-
-def _following(link: str, room: int) -> list[str]:
-    """The next page or, where pages are numbered, all that follow, up to `room` of them."""
-    urls = {relation: url for url, relation in re.findall(r'<([^<>]*)>;\s*rel="(\w+)"', link)}
-    first, last = (re.search(r"(?<=[?&]page=)\d{1,6}\b", urls.get(name, "")) for name in ("next", "last"))
-    if not (first and last):
-        return [urls["next"]] if "next" in urls else []
-    numbers = range(int(first[0]), max(int(first[0]), int(last[0])) + 1)[: max(room, 1)]
-    return [first.string[: first.start()] + str(number) + first.string[first.end() :] for number in numbers]
-
-
-def _past_full_page(url: str, old: Kept) -> str:
-    if 'rel="next"' in old.link or _parsed(old.text, lambda rows: isinstance(rows, list) and len(rows)) != PAGE:
-        return old.link
-    page = re.search(r"[?&]page=(\d+)", url)
-    return f'<{re.sub(r"&page=[0-9]+", "", url)}&page={int(page[1]) + 1 if page else 2}>; rel="next"'
+def _reason_to_stop(item_count: int, pages_asked: int, most: int) -> Gap | None:
+    """Return why no more pages should be read, although GitHub has more."""
+    if item_count >= most:
+        return Gap(kind="cut_short", detail=f"there are more than {most:,}", remedy="Look at the rest on GitHub.")
+    if pages_asked > item_count:
+        return Gap(kind="cut_short", detail="GitHub's pages go on without new items")
+    return None

@@ -9,53 +9,88 @@ from depone.core.gap import Gap
 
 TOKEN_REMEDY = "Set GITHUB_TOKEN, or run `gh auth login`."
 _DISABLED = re.compile(r"\b(is|are) disabled|not enabled|must be enabled|no analysis found|upgrade to github", re.I)
-_KNOWN = re.compile(
+_KNOWN_PHRASE = re.compile(
     r"bad credentials|branch not (protected|found)|no commit found|no analysis found|validation failed|saml enforcement"
     r"|resource not accessible|upgrade to github pro|repository is empty|ip allow list",
     re.I,
 )
-_NEEDS = "x-accepted-github-permissions"
+# Such as "contents=read; pull_requests=write".
+_PERMISSION_LIST = re.compile(r"[a-z_]{1,40}=(read|write)([,; ]+[a-z_]{1,40}=(read|write)){0,5}")
+# The seconds to wait after a secondary rate limit, which may name no time.
 _SECONDARY_WAIT = 60.0
 
 
-def pause(status: int, headers: Mapping[str, str], message: str) -> float | None:
-    """The seconds that GitHub asks to wait, if this reply is a rate limit."""
-    exhausted = headers.get("x-ratelimit-remaining") == "0"
-    named = "rate limit" in message.lower()
-    if not (status == 429 or (status == 403 and (exhausted or "retry-after" in headers)) or named):
+def rate_limit_wait(status: int, headers: Mapping[str, str], message: str) -> float | None:
+    """Return the seconds that GitHub asks to wait, or None if this reply is not a rate limit."""
+    if not _is_rate_limit(status, headers, message):
         return None
-    if re.fullmatch(r"[0-9]{1,6}", after := headers.get("retry-after", "")):
-        return float(after)
-    if exhausted and re.fullmatch(r"[0-9]{1,10}", reset := headers.get("x-ratelimit-reset", "")):
-        return max(0.0, int(reset) - time.time()) + 0.5
+    retry_after = headers.get("retry-after", "")
+    if re.fullmatch(r"[0-9]{1,6}", retry_after):
+        return float(retry_after)
+    resets_at = headers.get("x-ratelimit-reset", "")
+    if _quota_is_used_up(headers) and re.fullmatch(r"[0-9]{1,10}", resets_at):
+        return max(0.0, int(resets_at) - time.time()) + 0.5
     return _SECONDARY_WAIT
 
 
+def _is_rate_limit(status: int, headers: Mapping[str, str], message: str) -> bool:
+    if status == 429 or "rate limit" in message.lower():
+        return True
+    # A 403 also stands for a missing permission. The headers tell the two apart.
+    return status == 403 and (_quota_is_used_up(headers) or "retry-after" in headers)
+
+
+def _quota_is_used_up(headers: Mapping[str, str]) -> bool:
+    return headers.get("x-ratelimit-remaining") == "0"
+
+
 def rate_limited(seconds: float, signed_in: bool) -> Gap:
+    """Return the gap for a rate limit that ends in `seconds`."""
     until = datetime.fromtimestamp(time.time() + seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-    remedy = f"Try again after {until}." + ("" if signed_in else f" A token has a higher limit. {TOKEN_REMEDY}")
+    remedy = f"Try again after {until}."
+    if not signed_in:
+        remedy += f" A token has a higher limit. {TOKEN_REMEDY}"
     return Gap(kind="rate_limited", detail=f"GitHub's rate limit is reached, and resets at {until}", remedy=remedy)
 
 
 def refusal(status: int, headers: Mapping[str, str], message: str, permission: str, signed_in: bool) -> Gap:
-    """An error's text can quote anything, so only phrases that are known are passed on."""
-    known = _KNOWN.search(message)
-    said = f"GitHub answered {status}" + (f" ({known[0]})" if known else "")
-    named = re.fullmatch(r"[a-z_]{1,40}=(read|write)([,; ]+[a-z_]{1,40}=(read|write)){0,5}", headers.get(_NEEDS, ""))
-    return _gap(status, message, said, named[0] if named else permission, signed_in).model_copy(
-        update={"status": status}
-    )
+    """Return the gap that an error reply stands for. `permission` is named in it, unless GitHub names its own."""
+    accepted = headers.get("x-accepted-github-permissions", "")
+    if _PERMISSION_LIST.fullmatch(accepted):
+        permission = accepted
+    gap = _classify(status, message, permission, signed_in)
+    return gap.model_copy(update={"status": status})
 
 
-def _gap(status: int, message: str, said: str, wanted: str, signed_in: bool) -> Gap:
-    grant = f"Use a token with the permission {wanted}." if signed_in else TOKEN_REMEDY
+def _classify(status: int, message: str, permission: str, signed_in: bool) -> Gap:
+    """Return the kind of a refusal, with its detail and remedy."""
+    answer = _describe_answer(status, message)
     if status == 401 and signed_in:
-        return Gap(kind="unauthenticated", detail=f"the token was refused: {said}", remedy=f"Renew it. {TOKEN_REMEDY}")
+        remedy = f"Renew it. {TOKEN_REMEDY}"
+        return Gap(kind="unauthenticated", detail=f"the token was refused: {answer}", remedy=remedy)
     if status in (403, 404, 410) and _DISABLED.search(message):
-        return Gap(kind="disabled", detail=f"it is disabled: {said}", remedy="Enable it in the repository's settings.")
+        remedy = "Enable it in the repository's settings."
+        return Gap(kind="disabled", detail=f"it is disabled: {answer}", remedy=remedy)
+
+    if signed_in:
+        cause = f"the token lacks the permission {permission}"
+        remedy = f"Use a token with the permission {permission}."
+    else:
+        cause = "it needs a token"
+        remedy = TOKEN_REMEDY
     if status in (401, 403):
-        lack = f"the token lacks the permission {wanted}" if signed_in else "it needs a token"
-        return Gap(kind="forbidden", detail=f"{lack}: {said}", remedy=grant)
+        return Gap(kind="forbidden", detail=f"{cause}: {answer}", remedy=remedy)
     if status in (404, 410) or (status == 422 and "no commit found" in message.lower()):
-        return Gap(kind="not_found", detail=f"it is absent, or hidden without {wanted}: {said}", remedy=grant)
-    return Gap(kind="unavailable" if status >= 500 else "malformed", detail=said)
+        return Gap(kind="not_found", detail=f"it is absent, or hidden without {permission}: {answer}", remedy=remedy)
+
+    if status >= 500:
+        return Gap(kind="unavailable", detail=answer)
+    return Gap(kind="malformed", detail=answer)
+
+
+def _describe_answer(status: int, message: str) -> str:
+    # An error's text can quote anything, so only phrases that are known are passed on.
+    known = _KNOWN_PHRASE.search(message)
+    if known:
+        return f"GitHub answered {status} ({known[0]})"
+    return f"GitHub answered {status}"

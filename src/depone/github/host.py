@@ -4,18 +4,30 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from depone.core.errors import DeponeError
 
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}/(?!\.{1,2}$)[\w.-]{1,100}", re.A)
-_LINK = re.compile(r"(?:https?://)?(?:[^/@]*@)?([^/]+)/([^/]+/[^/]+)/(pull|issues)/(\d{1,9})(?:[/?#].*)?", re.I)
-_REMOTE = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]+)(?::\d+(?=/[^/]+/))?[:/]([^/]+/[^/]+?)(?:\.git)?/?")
+_REPOSITORY_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}/(?!\.{1,2}$)[\w.-]{1,100}", re.A)
+# 7, #7 or owner/name#7
+_SHORT_REFERENCE = re.compile(r"(?:(?P<repo>[^/#]+/[^/#]+)?[#＃])?(?P<number>\d{1,9})")
+# https://github.com/owner/name/pull/7/files
+_WEB_ADDRESS = re.compile(
+    r"(?:https?://)?(?:[^/@]*@)?(?P<host>[^/]+)/(?P<repo>[^/]+/[^/]+)"
+    r"/(?P<kind>pull|issues)/(?P<number>\d{1,9})(?:[/?#].*)?",
+    re.I,
+)
+# https://github.com/owner/name.git, git@github.com:owner/name or ssh://git@github.com:22/owner/name
+_GIT_REMOTE = re.compile(
+    r"(?:\w+://)?(?:[^/@]*@)?(?P<host>[^/:]+)(?::\d+(?=/[^/]+/))?[:/](?P<repo>[^/]+/[^/]+?)(?:\.git)?/?"
+)
+_DEFAULT_PORTS = {"https": 443, "http": 80}
 
 
 @dataclass(frozen=True)
 class Host:
-    """`name` is what people see in the address bar."""
+    """One GitHub, with the addresses of its two APIs. `name` is what people see in the address bar."""
 
     name: str
     api: str
@@ -23,76 +35,121 @@ class Host:
 
     @classmethod
     def of(cls, env: Mapping[str, str]) -> "Host":
-        name = re.sub(r"^https?://|/+$", "", env.get("GH_HOST", "").strip().lower()) or "github.com"
-        apart = name == "github.com" or name.endswith(".ghe.com")
-        api = env.get("GITHUB_API_URL", "").strip().rstrip("/")
-        api = api or (f"https://api.{name}" if apart else f"https://{name}/api/v3")
+        """Return the GitHub that the environment names. Raises DeponeError if a token is not safe to send there."""
+        api = _rest_address(env)
         graphql = env.get("GITHUB_GRAPHQL_URL", "").strip() or f"{api.removesuffix('/v3')}/graphql"
-        scheme, host, _ = origin(api)
-        if not host or not (scheme == "https" or (scheme == "http" and is_loopback(host))):
+        api_origin = origin(api)
+        if not _is_secure(api_origin):
             raise DeponeError(
                 "GITHUB_API_URL or GH_HOST does not give a plain https address.",
                 "Use the form https://HOST/api/v3, without a user name, query or fragment.",
             )
-        if origin(graphql) != origin(api):
+        if origin(graphql) != api_origin:
             raise DeponeError(
                 "GITHUB_GRAPHQL_URL is on another host than the REST API, and a token goes to one host only.",
                 "Point GITHUB_API_URL at the same host, or unset both.",
             )
-        return cls(host.removeprefix("api."), api, graphql)
+        return cls(api_origin.host.removeprefix("api."), api, graphql)
 
     def serves(self, name: str) -> bool:
-        """An API on loopback is a stand-in or a tunnel, which has no public name of its own."""
+        """Return whether the host name in a link or a Git remote means this GitHub."""
         name = re.sub(r"^(www|ssh)\.|:\d+$", "", name.lower())
-        return name == self.name or (is_loopback(self.name) and name == "github.com")
+        if name == self.name:
+            return True
+        # An API on loopback is a stand-in or a tunnel, which has no public name of its own.
+        return is_loopback(self.name) and name == "github.com"
 
 
-def origin(url: str) -> tuple[str, str, int | None]:
-    """Scheme, host and port. An address that is malformed, or holds a user name, has no host."""
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int | None
+
+
+def origin(url: str) -> Origin:
+    """Return an address's origin. One that is malformed, or holds a user name, has an empty host."""
     try:
         parts = urlsplit(url)
-        plain = "@" not in parts.netloc and url.isprintable()
-        return parts.scheme, (parts.hostname or "") * plain, parts.port or {"https": 443, "http": 80}.get(parts.scheme)
+        port = parts.port or _DEFAULT_PORTS.get(parts.scheme)
     except ValueError:
-        return "", "", None
+        return Origin("", "", None)
+    if "@" in parts.netloc or not url.isprintable():
+        return Origin(parts.scheme, "", port)
+    return Origin(parts.scheme, parts.hostname or "", port)
 
 
 def is_loopback(host: str) -> bool:
+    if host == "localhost":
+        return True
     try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
 
 
+def _is_secure(address: Origin) -> bool:
+    if not address.host:
+        return False
+    if address.scheme == "http":
+        return is_loopback(address.host)
+    return address.scheme == "https"
+
+
+def _rest_address(env: Mapping[str, str]) -> str:
+    """Return GITHUB_API_URL, or else the REST API of the host that GH_HOST names."""
+    given = env.get("GITHUB_API_URL", "").strip().rstrip("/")
+    if given:
+        return given
+    gh_host = env.get("GH_HOST", "").strip().lower()
+    name = re.sub(r"^https?://|/+$", "", gh_host) or "github.com"
+    if name == "github.com" or name.endswith(".ghe.com"):
+        return f"https://api.{name}"
+    # GitHub Enterprise Server has its API under a path, and not on a host of its own.
+    return f"https://{name}/api/v3"
+
+
 def repository(text: str, source: str) -> str:
+    """Return `OWNER/NAME`. Raises DeponeError, which names the text's `source`, if it has another form."""
     name = text.strip().removesuffix(".git")
-    if not _NAME.fullmatch(name):
+    if not _REPOSITORY_NAME.fullmatch(name):
         raise DeponeError(f"{source} does not name a repository.", "Write it as OWNER/NAME.")
     return name
 
 
 def from_remote(url: str, host: Host) -> str | None:
-    """`OWNER/NAME`, if the remote is on this GitHub. An SSH alias such as github.com-work counts as its host."""
-    match = _REMOTE.fullmatch(url)
-    if match and _NAME.fullmatch(match[2]) and host.serves(re.sub(r"(?<=\.com)[-_]\w+$", "", match[1])):
-        return match[2]
-    return None
+    """Return `OWNER/NAME`, or None if the Git remote is not on this GitHub."""
+    remote = _GIT_REMOTE.fullmatch(url)
+    if not remote or not _REPOSITORY_NAME.fullmatch(remote["repo"]):
+        return None
+    # An SSH alias such as github.com-work counts as its host.
+    host_name = re.sub(r"(?<=\.com)[-_]\w+$", "", remote["host"])
+    if not host.serves(host_name):
+        return None
+    return remote["repo"]
 
 
 def target(text: str, kind: str, host: Host) -> tuple[str | None, int]:
-    """The repository, if given, and the number in `7`, `#7`, `owner/name#7` or a pasted address."""
+    """Return the repository, if given, and the number in `7`, `#7`, `owner/name#7` or a pasted address.
+
+    `kind` is "pull" or "issues". Raises DeponeError for any other text, and for an address on another host.
+    """
     text = text.strip()
-    noun = "a pull request" if kind == "pull" else "an issue"
-    if (short := re.fullmatch(r"(?:([^/#]+/[^/#]+)?[#＃])?(\d{1,9})", text)) and int(short[2]):
-        return short[1] and repository(short[1], "The part before '#'"), int(short[2])
-    link = _LINK.fullmatch(text)
-    if not link or link[3].lower() != kind or not int(link[4]):
+    short = _SHORT_REFERENCE.fullmatch(text)
+    if short and int(short["number"]) != 0:
+        number = int(short["number"])
+        if short["repo"] is None:
+            return None, number
+        return repository(short["repo"], "The part before '#'"), number
+
+    link = _WEB_ADDRESS.fullmatch(text)
+    if not link or link["kind"].lower() != kind or int(link["number"]) == 0:
+        noun = "a pull request" if kind == "pull" else "an issue"
         raise DeponeError(
             f"That is not the number or address of {noun}.", f"Write 7, or https://HOST/OWNER/NAME/{kind}/7."
         )
-    if not host.serves(link[1]):
+    if not host.serves(link["host"]):
         raise DeponeError(
-            f"That address is on {link[1]}, and Depone is set up for {host.name}.",
+            f"That address is on {link['host']}, and Depone is set up for {host.name}.",
             "If it is your GitHub, name it in GH_HOST, unset GITHUB_API_URL, and give a token of that host.",
         )
-    return repository(link[2], "The address"), int(link[4])
+    return repository(link["repo"], "The address"), int(link["number"])

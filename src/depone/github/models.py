@@ -1,5 +1,7 @@
 """What GitHub said, reduced to what the rules need. A part that could not be read is a `Gap`."""
 
+# Most of these are stored inside snapshots, so only optional fields may be added to them.
+
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
@@ -12,7 +14,8 @@ from depone.core.evidence import Severity
 from depone.core.gap import Gap
 
 T = TypeVar("T")
-ACTIONS_APP = 15368
+ACTIONS_APP = 15368  # The id of the GitHub Actions app.
+_MOST_WARNINGS = 10
 AlertSource = Literal["code_scanning", "dependabot", "secret_scanning"]
 
 
@@ -256,17 +259,28 @@ class Checkout(Value):
     documents: dict[str, Document | Gap] = {}
 
     def text(self, path: str) -> str:
-        found = self.documents.get(path)
-        return found.text if isinstance(found, Document) else ""
+        """Return a file's text, or "" if it was not read."""
+        document = self.documents.get(path)
+        if isinstance(document, Document):
+            return document.text
+        return ""
 
     @property
     def warnings(self) -> list[str]:
-        unread = {
-            path: found.detail if isinstance(found, Gap) else found.unread for path, found in self.documents.items()
-        }
-        gaps = [f"{path} could not be read: {why}." for path, why in unread.items() if why]
-        gaps = [*gaps[:10], f"{len(gaps) - 10:,} more files could not be read."] if len(gaps) > 10 else gaps
-        return [f"Not every file could be listed: {self.paths_gap.detail}.", *gaps] if self.paths_gap else gaps
+        """Return a sentence for each thing that could not be read."""
+        warnings = []
+        for path, document in self.documents.items():
+            reason = document.detail if isinstance(document, Gap) else document.unread
+            if reason:
+                warnings.append(f"{path} could not be read: {reason}.")
+
+        left_out = len(warnings) - _MOST_WARNINGS
+        if left_out > 0:
+            warnings = warnings[:_MOST_WARNINGS]
+            warnings.append(f"{left_out:,} more files could not be read.")
+        if self.paths_gap:
+            warnings.insert(0, f"Not every file could be listed: {self.paths_gap.detail}.")
+        return warnings
 
 
 Relation = Literal["blocked_by", "blocking", "sub_issue", "cross_reference"]

@@ -1,73 +1,112 @@
 """Reads the patch that GitHub gives for one file: hunks, with no header."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-_HEAD = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_HUNK_HEADER = re.compile(
+    r"@@ -\d{1,9}(?:,(?P<old_count>\d{1,9}))? \+(?P<new_start>\d{1,9})(?:,(?P<new_count>\d{1,9}))? @@"
+)
 
 
 @dataclass(frozen=True)
-class Piece:
-    """One hunk. `start` is the index, from 0, of its first line in the new file."""
-
+class Hunk:
+    # The index, from 0, of its first line in the new file.
     start: int
+    # Each begins with " ", "+" or "-".
     rows: tuple[str, ...]
 
-    def side(self, without: str) -> list[str]:
+    def lines(self, without: str) -> list[str]:
+        """Return the lines of the old file (without "+") or of the new one (without "-")."""
         return [row[1:] for row in self.rows if row[0] != without]
 
 
 @dataclass(frozen=True)
 class Patch:
-    """`whole` is false if a hunk has other lines than its head promises."""
-
-    pieces: tuple[Piece, ...]
+    hunks: tuple[Hunk, ...]
+    # False if a hunk has other lines than its header promises.
     whole: bool
 
     @classmethod
     def parse(cls, text: str) -> "Patch":
-        groups: list[tuple[re.Match[str], list[str]]] = []
-        whole = True
-        for row in text.removesuffix("\n").split("\n"):
-            row = row.removesuffix("\r") or " "
-            if head := _HEAD.match(row):
-                groups.append((head, []))
-            elif groups and row[0] in " +-":
-                groups[-1][1].append(row[0] + row[1:].removeprefix("\ufeff"))
-            elif row[0] != "\\":
+        """Return the hunks of a text. One that is cut short or misshapen gives a patch that is not `whole`."""
+        sections, whole = _split_at_headers(text)
+        hunks = []
+        for header, rows in sections:
+            # A header leaves out a count of 1.
+            old_count = int(header["old_count"] or 1)
+            new_count = int(header["new_count"] or 1)
+            start = int(header["new_start"])
+            if new_count > 0:
+                # Lines count from 1. A hunk without new lines names the line before it, which is the index already.
+                start = max(0, start - 1)
+            hunk = Hunk(start, tuple(rows))
+            hunks.append(hunk)
+            if len(hunk.lines(without="+")) != old_count or len(hunk.lines(without="-")) != new_count:
                 whole = False
-        pieces = []
-        for head, rows in groups:
-            old, new = int(head[1] or 1), int(head[3] or 1)
-            pieces.append(Piece(max(0, int(head[2]) - (new > 0)), tuple(rows)))
-            whole &= (len(pieces[-1].side("+")), len(pieces[-1].side("-"))) == (old, new)
-        return cls(tuple(pieces), whole and bool(pieces))
+        return cls(tuple(hunks), whole=whole and bool(hunks))
 
     def added(self) -> list[tuple[int, str]]:
-        """Each added line, with its number in the new file."""
-        return [
-            (number, row[1:])
-            for piece in self.pieces
-            for number, row in enumerate((row for row in piece.rows if row[0] != "-"), piece.start + 1)
-            if row[0] == "+"
-        ]
+        """Return each added line, with its number in the new file."""
+        added = []
+        for hunk in self.hunks:
+            new_rows = [row for row in hunk.rows if row[0] != "-"]
+            for number, row in enumerate(new_rows, hunk.start + 1):
+                if row[0] == "+":
+                    added.append((number, row[1:]))
+        return added
 
     def removed(self) -> list[str]:
-        return [row[1:] for piece in self.pieces for row in piece.rows if row[0] == "-"]
+        """Return each removed line."""
+        removed: list[str] = []
+        for hunk in self.hunks:
+            removed.extend(row[1:] for row in hunk.rows if row[0] == "-")
+        return removed
 
     def excerpt(self, without: str) -> str:
-        """What the hunks show of the old file (without "+") or of the new one (without "-")."""
-        return "".join(f"{line}\n" for piece in self.pieces for line in piece.side(without))
+        """Return what the hunks show of the old file (without "+") or of the new one (without "-")."""
+        lines = []
+        for hunk in self.hunks:
+            lines.extend(hunk.lines(without))
+        return _joined(lines)
 
     def undo(self, new: str) -> str | None:
-        """The old file, or None if the patch does not fit `new`."""
-        lines = new.removesuffix("\n").split("\n") if new else []
-        old: list[str] = []
-        at = 0
-        for piece in self.pieces:
-            shown = piece.side("-")
-            if piece.start < at or lines[piece.start : piece.start + len(shown)] != shown:
+        """Return the old file, or None if the patch is not whole or does not fit `new`."""
+        if not self.whole:
+            return None
+        new_lines = new.removesuffix("\n").split("\n") if new else []
+        old_lines: list[str] = []
+        position = 0
+        for hunk in self.hunks:
+            expected = hunk.lines(without="-")
+            end = hunk.start + len(expected)
+            if hunk.start < position or new_lines[hunk.start : end] != expected:
                 return None
-            old += [*lines[at : piece.start], *piece.side("+")]
-            at = piece.start + len(shown)
-        return "".join(f"{line}\n" for line in (*old, *lines[at:])) if self.whole else None
+            old_lines.extend(new_lines[position : hunk.start])
+            old_lines.extend(hunk.lines(without="+"))
+            position = end
+        old_lines.extend(new_lines[position:])
+        return _joined(old_lines)
+
+
+def _split_at_headers(text: str) -> tuple[list[tuple[re.Match[str], list[str]]], bool]:
+    """Return each hunk's header with its rows, and whether every row of the text was understood."""
+    sections: list[tuple[re.Match[str], list[str]]] = []
+    understood = True
+    for line in text.removesuffix("\n").split("\n"):
+        # An empty row is an unchanged empty line that has lost its space.
+        row = line.removesuffix("\r") or " "
+        sign = row[0]
+        header = _HUNK_HEADER.match(row)
+        if header:
+            sections.append((header, []))
+        elif sections and sign in " +-":
+            _, rows = sections[-1]
+            rows.append(sign + row[1:].removeprefix("\ufeff"))
+        elif sign != "\\":  # As in "\ No newline at end of file".
+            understood = False
+    return sections, understood
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

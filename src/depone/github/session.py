@@ -21,44 +21,73 @@ from depone.system.cache import Cache
 from depone.system.git.repository import Repository
 
 _GH_SECONDS = 10
+# Printable ASCII, without spaces.
+_TOKEN = re.compile(r"[!-~]+")
 
 
 def find_token(host: Host) -> tuple[str, str] | None:
-    """The token, and where it came from."""
+    """Return the token and where it came from, or None. Raises DeponeError if a variable holds a damaged one."""
     for name in ("GITHUB_TOKEN", "GH_TOKEN"):
-        if token := os.environ.get(name, "").strip():
-            if not re.fullmatch(r"[!-~]+", token):
-                raise DeponeError(f"{name} holds a space or a character that no token has.", "Copy the token again.")
-            return token, name
+        token = _variable(name)
+        if not token:
+            continue
+        if not _TOKEN.fullmatch(token):
+            raise DeponeError(f"{name} holds a space or a character that no token has.", "Copy the token again.")
+        return token, name
+    return _token_from_gh(host)
+
+
+def _token_from_gh(host: Host) -> tuple[str, str] | None:
+    """Return the token that GitHub's command line holds for a host, and where it came from."""
     program = shutil.which("gh")
-    if program is None or os.environ.get("SDLC_CONFIG_MODE", "").strip().lower() == "envonly":
+    if program is None or _variable("SDLC_CONFIG_MODE").lower() == "envonly":
         return None
     command = [program, "auth", "token", "--hostname", host.name]
-    said = process.run(command, cwd=Path(), env=os.environ, seconds=_GH_SECONDS, stderr=False)
-    token = said.output.strip()
-    return (token, "gh auth token") if said.code == 0 and re.fullmatch(r"[!-~]+", token) else None
+    finished = process.run(command, cwd=Path(), env=os.environ, seconds=_GH_SECONDS, stderr=False)
+    token = finished.output.strip()
+    if finished.code != 0 or not _TOKEN.fullmatch(token):
+        return None
+    return token, "gh auth token"
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
 
 
 def find_repository(given: str | None, host: Host, local: Repository | None) -> str:
-    owner, name, both = (os.environ.get(f"GITHUB_{part}", "").strip() for part in ("OWNER", "REPO", "REPOSITORY"))
+    """Return `OWNER/NAME` from `--repo`, the environment or the Git remote. Raises DeponeError if none names it."""
     if given:
         return hosts.repository(given, "--repo")
+
+    owner = _variable("GITHUB_OWNER")
+    name = _variable("GITHUB_REPO")
     if owner and name:
         return hosts.repository(f"{owner}/{name}", "GITHUB_OWNER with GITHUB_REPO")
-    if both:
-        return hosts.repository(both, "GITHUB_REPOSITORY")
+    full_name = _variable("GITHUB_REPOSITORY")
+    if full_name:
+        return hosts.repository(full_name, "GITHUB_REPOSITORY")
+
     url = local.remote_url() if local else None
-    if found := url and hosts.from_remote(url, host):
-        return found
-    why = f"the Git remote here is not on {host.name}" if url else "there is no Git remote here"
-    raise DeponeError(
+    if not url:
+        raise _no_repository("there is no Git remote here")
+    remote_name = hosts.from_remote(url, host)
+    if not remote_name:
+        raise _no_repository(f"the Git remote here is not on {host.name}")
+    return remote_name
+
+
+def _no_repository(why: str) -> DeponeError:
+    return DeponeError(
         f"No repository is named, and {why}.",
         "Give --repo OWNER/NAME, or set GITHUB_OWNER and GITHUB_REPO. For GitHub Enterprise, set GH_HOST too.",
     )
 
 
 def target(text: str, kind: str, place: Place) -> tuple[Place, int]:
-    """An address names its own repository."""
+    """Return the place and number of a pull request or issue. An address names its own repository.
+
+    Raises DeponeError if the text names none, or if `place` names another repository.
+    """
     repo, number = hosts.target(text, kind, Host.of(os.environ))
     if repo and place.repo and repo.casefold() != place.repo.casefold():
         raise DeponeError(f"The address is in {repo}, and --repo names another repository.", "Leave --repo out.")
@@ -66,17 +95,22 @@ def target(text: str, kind: str, place: Place) -> tuple[Place, int]:
 
 
 def state_dir(local: Repository | None) -> Path:
-    """Depone's folder in the repository or, outside one, in the user's cache."""
-    return local.state_dir if local else Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "depone"
+    """Return Depone's folder in the repository or, outside one, in the user's cache."""
+    if local:
+        return local.state_dir
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(user_cache) / "depone"
 
 
 @asynccontextmanager
 async def connect(place: Place) -> AsyncIterator[Hosted]:
+    """Yield the repository on GitHub that `place` means. Its client is closed afterwards."""
     host = Host.of(os.environ)
     local = await asyncio.to_thread(Repository.around, place.path)
     name = find_repository(place.repo, host, local)
-    token = await asyncio.to_thread(find_token, host)
-    client = Client(host, token[0] if token else None, Cache(state_dir(local) / "github"), place.timeout)
+    token_and_source = await asyncio.to_thread(find_token, host)
+    token = token_and_source[0] if token_and_source else None
+    client = Client(host, token, Cache(state_dir(local) / "github"), place.timeout)
     try:
         yield Hosted(client, name)
     finally:
@@ -84,22 +118,27 @@ async def connect(place: Place) -> AsyncIterator[Hosted]:
 
 
 async def issue(hosted: Hosted, number: int) -> Issue | Gap:
-    """Raises if there is no such issue for this token."""
+    """Return an issue, or why it cannot be read just now. Raises DeponeError if this token can see no such issue."""
     found = await hosted.issue(number)
-    if isinstance(found, Gap) and is_final(found):
-        raise refusal(f"Issue {number} of {hosted.name}", found)
-    if isinstance(found, Issue) and found.is_pull:
+    if isinstance(found, Gap):
+        if is_final(found):
+            raise refusal(f"Issue {number} of {hosted.name}", found)
+        return found
+    if found.is_pull:
         raise DeponeError(f"{hosted.name}#{number} is a pull request, not an issue.", "Name an issue.")
-    if isinstance(found, Issue) and credentials.find(found.body, unquoted=True):
+    if credentials.find(found.body, unquoted=True):
         hosted.client.keep_nothing()
     return found
 
 
 def refusal(what: str, gap: Gap) -> DeponeError:
-    check = "Check the name and the number. " if gap.kind == "not_found" else ""
-    return DeponeError(f"{what} could not be read: {gap.detail}.", check + gap.remedy)
+    """Return the error to raise when `what` cannot be read and the command cannot go on without it."""
+    remedy = gap.remedy
+    if gap.kind == "not_found":
+        remedy = f"Check the name and the number. {remedy}"
+    return DeponeError(f"{what} could not be read: {gap.detail}.", remedy)
 
 
 def is_final(gap: Gap) -> bool:
-    """Whether the request itself is at fault, and not the moment."""
+    """Return whether the request itself is at fault, so that asking again later would not help."""
     return gap.hidden or gap.kind in ("unauthenticated", "disabled")

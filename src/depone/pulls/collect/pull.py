@@ -10,7 +10,7 @@ from depone.core import credentials, limits
 from depone.core.change import Change, ChangedFile, Document
 from depone.core.choices import WorkType
 from depone.core.gap import Gap
-from depone.github import extras as graphql
+from depone.github import graphql
 from depone.github.models import Checks, Demands, Extras, Issue, Listing, Protection, Pull, Push, Review
 from depone.github.repository import Hosted
 from depone.github.session import is_final, refusal
@@ -49,7 +49,7 @@ async def collect(
             asyncio.gather(
                 hosted.files(number),
                 hosted.reviews(number),
-                graphql.read(hosted.client, hosted.name, number),
+                graphql.read_extras(hosted.client, hosted.name, number),
                 hosted.runs(pull.head_sha),
                 hosted.rules(pull.base_ref),
             ),
