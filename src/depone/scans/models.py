@@ -9,6 +9,7 @@ from depone.core.change import ChangedFile
 Scanner = Literal["checkwash", "kingfisher", "zizmor"]
 
 
+# Snapshots store the models of this file. FileVersions, which is no model, is not stored.
 class Alert(Value):
     """One result of an outside scanner, in that scanner's own terms."""
 

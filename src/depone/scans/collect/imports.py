@@ -37,7 +37,11 @@ class TreeOnDisk:
     def stems(self) -> frozenset[str]:
         # A file such as `yaml.md` is no module.
         code = [path for path in self.paths if language_of(path)]
-        return frozenset(name.partition(".")[0] for path in code for name in path.split("/"))
+        stems = set()
+        for path in code:
+            for name in path.split("/"):
+                stems.add(name.partition(".")[0])
+        return frozenset(stems)
 
     def text(self, path: str) -> str:
         if path not in self.paths:
@@ -60,7 +64,9 @@ class TreeOnDisk:
 
     def _read(self, path: str) -> str:
         document = self._repo.document(self._tree, path)
-        return document.text if document else ""
+        if document is None:
+            return ""
+        return document.text
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
@@ -88,14 +94,15 @@ class ImportCheck:
         self._tree = tree
         self._project = TreeOnDisk(repo, tree)
         self._new_uses: list[_Use] = []
-        self._no_longer_tracked: list[str] = []
+        self._untracked_by_change: list[str] = []
 
     def read(self, versions: FileVersions) -> None:
         """Note the imports that one changed file gains."""
         path = versions.file.path
         if versions.new is None:
             if os.path.isfile(self._repo.root / path):
-                self._no_longer_tracked.append(path)
+                # The file has left the tree but is still on disk, so old imports of it go on working here.
+                self._untracked_by_change.append(path)
             return
         before = {_identity(use) for use in _uses(versions.old_path, versions.old or "")}
         self._new_uses += [use for use in _uses(path, versions.new) if _identity(use) not in before]
@@ -106,7 +113,7 @@ class ImportCheck:
         for use in self._new_uses:
             for file in self._files_only_on_disk(use):
                 wanted.setdefault(file, use)
-        for file in self._no_longer_tracked[:_MOST_FILES_SEARCHED]:
+        for file in self._untracked_by_change[:_MOST_FILES_SEARCHED]:
             for use in self._uses_that_may_load(file):
                 if file in self._files_only_on_disk(use):
                     wanted.setdefault(file, use)
@@ -124,40 +131,58 @@ class ImportCheck:
         settled = set()
         for use in self._new_uses:
             package = use.importer.package_of(use.imported)
+            if not package or package in found or _SAMPLES.search(use.path):
+                continue
+            # Each package is looked up once for each folder.
             question = (package, posixpath.dirname(use.path))
-            if not package or package in found or question in settled or _SAMPLES.search(use.path):
+            if question in settled:
                 continue
             settled.add(question)
             manifest = use.importer.manifest_lacking(use.imported, use.path, self._project)
-            if manifest is None or self._files_only_on_disk(use) or self._base_relies_on(package, use):
+            if manifest is None:
+                continue
+            if self._files_only_on_disk(use):
+                continue  # It is a local file after all, and `ignored_files` deals with those.
+            if self._base_relies_on(package, use):
                 continue
             found[package] = MissingImport(path=use.path, line=use.imported.line, missing=package, decided_by=manifest)
         return list(found.values())
 
     def _files_only_on_disk(self, use: _Use) -> list[str]:
+        """Return the files that an import loads, and that lie in the checkout but not in the tree."""
         files = []
         for candidates in use.importer.files_wanted(use.imported, use.path, self._project):
             inside = [path for path in candidates if not path.startswith(("../", "/"))]
-            if self._project.paths.isdisjoint(inside):
-                files += [path for path in inside if os.path.isfile(self._repo.root / path)][:1]
+            if not self._project.paths.isdisjoint(inside):
+                continue
+            for path in inside:
+                if os.path.isfile(self._repo.root / path):
+                    files.append(path)
+                    break
         return files
 
     def _uses_that_may_load(self, file: str) -> Iterator[_Use]:
+        """Yield the imports of the files that mention a file's name or folder, and of the files beside it."""
         folder, name = posixpath.split(file)
         words = [name.partition(".")[0], posixpath.basename(folder)]
-        paths = self._repo.mentioning(self._tree, [word for word in words if word])
-        for path in [*paths, *self._project.files_in(folder)][:_MOST_FILES_SEARCHED]:
+        paths = list(self._repo.mentioning(self._tree, [word for word in words if word]))
+        paths.extend(self._project.files_in(folder))
+        for path in paths[:_MOST_FILES_SEARCHED]:
             yield from _uses(path, self._project.text(path))
 
     def _ignoring_patterns(self, files: Sequence[str]) -> dict[str, str]:
         """Return the place of the pattern that ignores each file, for those that one does."""
-        # Git refuses to answer for a path behind a link, or inside a submodule.
         places = {}
+        # Git refuses to answer for a path behind a link, or inside a submodule, so each is asked about alone.
         for file in files[:_MOST_FILES_SEARCHED]:
             question = join_rows([os.fsencode(file)])
             answer = split_rows(self._repo.run("check-ignore", "-v", "-z", "--stdin", stdin=question, ok=(0, 1, 128)))
-            if answer and not answer[2].startswith(b"!"):
-                places[file] = f"{shown(answer[0])}:{shown(answer[1])}"
+            if not answer:
+                continue
+            ignore_file, line, pattern = answer[:3]
+            # Git also names a pattern that takes the file back in.
+            if not pattern.startswith(b"!"):
+                places[file] = f"{shown(ignore_file)}:{shown(line)}"
         return places
 
     def _is_built(self, file: str, importer: Importer) -> bool:
@@ -191,10 +216,12 @@ class ImportCheck:
 def _uses(path: str, text: str) -> list[_Use]:
     """Return the imports of a file that it cannot do without."""
     language = language_of(path)
-    importer = language.importer() if language else None
+    if language is None:
+        return []
+    importer = language.importer()
     if importer is None:
         return []
-    return [_Use(path, one, importer) for one in importer.imports(path, text) if not one.is_optional]
+    return [_Use(path, imported, importer) for imported in importer.imports(path, text) if not imported.is_optional]
 
 
 def _identity(use: _Use) -> tuple[str, tuple[str, ...]]:

@@ -15,6 +15,8 @@ from depone.scans.rules import conflicts, inspection, loosening
 from depone.system.git.repository import Repository
 from depone.system.git.trees import Delta
 
+_SUBMODULE_MODE = "160000"
+
 
 def inspect(
     repo: Repository,
@@ -43,11 +45,17 @@ def inspect(
     markers += merging.markers_in_other_files(repo, tree, searched)
 
     def base_uses(checker: Checker) -> bool:
+        """Return whether a file of the base that can run a checker names it."""
         programs = [program.split()[0] for program in checker.programs]
-        return bool(programs) and any(map(levels.may_set_levels, repo.mentioning(base_tree, programs)))
+        if not programs:
+            return False
+        return any(levels.may_set_levels(path) for path in repo.mentioning(base_tree, programs))
 
+    unfinished = None
+    if is_work_tree:
+        unfinished = merging.unfinished_operation(repo)
     return Inspection(
-        unfinished=merging.unfinished_operation(repo) if is_work_tree else None,
+        unfinished=unfinished,
         conflict_markers=tuple(markers),
         loosenings=tuple(comparison.loosenings(base_uses)),
         undeclared_packages=tuple(import_check.undeclared_packages()),
@@ -64,12 +72,15 @@ def _read_versions(repo: Repository, changed: Sequence[tuple[Delta, ChangedFile]
     readable = [(delta, file) for delta, file in changed if file.kind == "text"]
     shas = []
     for delta, _ in readable:
-        shas += [entry.sha for entry in (delta.old, delta.new) if entry and entry.mode != "160000"]
+        for entry in (delta.old, delta.new):
+            if entry and entry.mode != _SUBMODULE_MODE:
+                shas.append(entry.sha)
+    # One Git process streams all the blobs, in the order in which they are taken below.
     blobs = repo.blobs(shas, limits.SCANNED_BYTES)
     for delta, file in readable:
         texts: list[str | None] = []
         for entry in (delta.old, delta.new):
-            if entry and entry.mode != "160000":
+            if entry and entry.mode != _SUBMODULE_MODE:
                 texts.append(decode(next(blobs)[0]))
             else:
                 texts.append(None)

@@ -31,6 +31,7 @@ def unfinished_operation(repo: Repository) -> UnfinishedOperation | None:
 
 
 def _operation_under_way(repo: Repository) -> str | None:
+    """Return the Git command that is under way, such as `rebase`, or None."""
     # With the reftable format, some of these are rows of a table and not files.
     has_reftable = (repo.git_dir / "reftable").is_dir()
     for name, operation in _STATE_FILES.items():

@@ -57,6 +57,7 @@ def judge(inspection: Inspection) -> list[Finding]:
 
 
 def _unfinished_finding(unfinished: UnfinishedOperation) -> Finding:
+    """Return the finding for an unfinished operation. It blocks only while a path is unmerged."""
     if unfinished.operation:
         message = f"`git {unfinished.operation}` is not finished."
     else:
@@ -68,6 +69,7 @@ def _unfinished_finding(unfinished: UnfinishedOperation) -> Finding:
 
 
 def _marker_finding(marker: ConflictMarker) -> Finding:
+    """Return the finding for a marked conflict. It blocks only if the conflict is certain, and new."""
     if marker.on_base:
         message = "A conflict is marked here, as it is on the base."
     elif marker.certain:
@@ -119,6 +121,7 @@ def markers_on_base(path: str, role: Role, text: str) -> list[ConflictMarker]:
 
 
 def _may_hold_samples(role: Role, parses: bool | None) -> bool:
+    """Return whether a file of this role may show markers on purpose. `parses` is what `_parses` returned."""
     if role == "test":
         # Without a parser, a test's own strings cannot be told from its code.
         return parses is None
@@ -126,6 +129,7 @@ def _may_hold_samples(role: Role, parses: bool | None) -> bool:
 
 
 def _conflicts_in(text: str) -> list[_Conflict]:
+    """Return a text's conflicts by line: its pairs of markers, and the lone ones that look just like Git's."""
     conflicts = []
     unclosed: list[_Conflict] = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -169,7 +173,7 @@ def _lines_after_added_quotes(versions: FileVersions) -> set[int]:
     """Return the lines for which the nearest quote or fence above is one that the change adds."""
     new_lines = (versions.new or "").split("\n")
     new_quotes = Counter(line for line in new_lines if _QUOTE.search(line))
-    # A bare fence looks like every other, so all that can be told is whether there are more of them now.
+    # A bare fence looks like every other, so all that can be told is whether there are more of them than before.
     added_quotes = new_quotes - Counter((versions.old or "").split("\n"))
     found = set()
     follows_added_quote = False

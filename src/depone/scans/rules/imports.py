@@ -24,10 +24,10 @@ RULES = (UNDECLARED, IGNORED)
 def judge(inspection: Inspection) -> list[Finding]:
     """Return a finding for each such import."""
     findings = []
-    for one in inspection.undeclared_packages:
-        message = f"This imports `{one.missing}`, which {one.decided_by} does not declare for this code."
-        findings.append(UNDECLARED.finding(message, one.path, one.line))
-    for one in inspection.ignored_files:
-        message = f"This needs {one.missing}, which {one.decided_by} keeps out of Git, so a fresh clone lacks it."
-        findings.append(IGNORED.finding(message, one.path, one.line))
+    for package in inspection.undeclared_packages:
+        message = f"This imports `{package.missing}`, which {package.decided_by} does not declare for this code."
+        findings.append(UNDECLARED.finding(message, package.path, package.line))
+    for file in inspection.ignored_files:
+        message = f"This needs {file.missing}, which {file.decided_by} keeps out of Git, so a fresh clone lacks it."
+        findings.append(IGNORED.finding(message, file.path, file.line))
     return findings

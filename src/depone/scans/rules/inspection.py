@@ -26,5 +26,6 @@ def inspect_files(changed: Iterable[FileVersions]) -> Inspection:
         if conflicts.may_add_markers(versions.file):
             markers += conflicts.markers_in_change(versions)
         comparison.read(versions)
+    # Without the base's tree, nothing shows that it runs a checker for which it has no settings.
     loosenings = comparison.loosenings(base_uses=lambda _: False)
     return Inspection(conflict_markers=tuple(markers), loosenings=tuple(loosenings))

@@ -56,20 +56,25 @@ def _read(name: str) -> Any:
 
 @cache
 def domains() -> dict[str, Domain]:
+    """Return the risk domains by name."""
     return {name: Domain.model_validate(known) for name, known in _read("domains.yml").items()}
 
 
 @cache
 def work(kind: WorkType) -> Work:
+    """Return the plan and the advice for a kind of work."""
     return Work.model_validate(_read("work.yml")[kind])
 
 
 def any_high_risk() -> Advice:
-    """For work that a policy or a caller rates high, in no known domain."""
+    """Return the advice for work that a policy or a caller rates high, in no known domain."""
     return Advice.model_validate(_read("work.yml")["any high risk"])
 
 
 def domain_called(name: str) -> str:
-    """The domain that a policy means, or its own word if none is known."""
+    """Return the domain that a policy means by a name, or that name itself if no domain is known by it."""
     word = name.casefold()
-    return next((key for key, known in domains().items() if word in (key, *known.aliases)), name)
+    for key, domain in domains().items():
+        if word == key or word in domain.aliases:
+            return key
+    return name

@@ -31,24 +31,35 @@ _NOT_THE_PROJECTS_CODE = re.compile(
 )
 _SAMPLES = re.compile(r"(^|/)(fixtures?|__fixtures__|testdata|vendor|_vendor|third_party|node_modules)/")
 
+_MOST_PHRASES = 50
+
+# What makes two levels the same setting: their name, item and scope.
 _Key = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class _Placed:
+class _Setting:
     """A level, and the changed file that sets it."""
 
     file: ChangedFile
     level: Level
 
 
+@dataclass(frozen=True)
+class _Loss:
+    """A level that goes down. `how` is a phrase for the reader, and `word` is looked for to find its line."""
+
+    file: ChangedFile
+    how: str
+    word: str = ""
+
+
 def judge(inspection: Inspection) -> list[Finding]:
     """Return a finding for each checker that each file loosens."""
     findings = []
-    for one in inspection.loosenings:
-        findings.append(
-            LOOSENED.finding(f"{one.checker} now asks for less: {listing(one.how, 5)}.", one.path, one.line)
-        )
+    for loosening in inspection.loosenings:
+        message = f"{loosening.checker} now asks for less: {listing(loosening.how, 5)}."
+        findings.append(LOOSENED.finding(message, loosening.path, loosening.line))
     return findings
 
 
@@ -66,8 +77,8 @@ class Comparison:
     """Takes the changed files one at a time. Settings may move between files, so all are compared at once."""
 
     def __init__(self) -> None:
-        self._old: dict[str, list[_Placed]] = defaultdict(list)
-        self._new: dict[str, list[_Placed]] = defaultdict(list)
+        self._old: dict[str, list[_Setting]] = defaultdict(list)
+        self._new: dict[str, list[_Setting]] = defaultdict(list)
         self._in_comments: list[Loosening] = []
 
     def read(self, versions: FileVersions) -> None:
@@ -75,36 +86,48 @@ class Comparison:
         file = versions.file
         if not may_loosen(file):
             return
-        for path, text, placed in ((versions.old_path, versions.old, self._old), (file.path, versions.new, self._new)):
-            for level in _levels_in_settings(path, text or ""):
-                placed[level.checker].append(_Placed(file, level))
-
-        # Generators switch linters off in what they write. Only an existing file can lose its checks that way.
-        if versions.old is None and says_generated(versions.new or ""):
-            return
-        old = [_Placed(file, level) for level in levels.levels_in_comments(versions.old_path, versions.old or "")]
-        new = [_Placed(file, level) for level in levels.levels_in_comments(file.path, versions.new or "")]
-        for checker in dict.fromkeys(one.level.checker for one in new):
-            of_checker = [[one for one in side if one.level.checker == checker] for side in (old, new)]
-            self._in_comments += _grouped(checker, _losses(*of_checker))
+        for level in _levels_in_settings(versions.old_path, versions.old or ""):
+            self._old[level.checker].append(_Setting(file, level))
+        for level in _levels_in_settings(file.path, versions.new or ""):
+            self._new[level.checker].append(_Setting(file, level))
+        self._in_comments += _loosenings_in_comments(versions)
 
     def loosenings(self, base_uses: Callable[[Checker], bool]) -> list[Loosening]:
         """Return how the change loosens each checker. `base_uses` tells whether the base runs one without settings."""
-        adopts_a_checker = any(self._new[name] and not self._old[name] for name in list(self._new))
+        adopts_a_checker = any(settings and not self._old[name] for name, settings in self._new.items())
         found = list(self._in_comments)
         for checker in levels.all_checkers():
             old = self._old[checker.name]
             new = self._new[checker.name]
-            is_replaced = not new and adopts_a_checker
-            if is_replaced or not (old or new) or (not old and not base_uses(checker)):
+            if not old and not new:
                 continue
-            found += _grouped(
-                checker.name, _losses(_with_defaults(checker, old, new), _with_defaults(checker, new, old))
-            )
+            if not new and adopts_a_checker:
+                continue  # Another checker takes its place.
+            if not old and not base_uses(checker):
+                continue  # It is new to the project, so it asks for more whatever its settings are.
+            losses = _losses(_with_defaults(checker, old, new), _with_defaults(checker, new, old))
+            found += _loosenings_by_file(checker.name, losses)
         return found
 
 
+def _loosenings_in_comments(versions: FileVersions) -> list[Loosening]:
+    """Return how a file's own comments, such as `# mypy: ignore-errors`, loosen each checker."""
+    # Generators switch linters off in what they write. Only an existing file can lose its checks that way.
+    if versions.old is None and says_generated(versions.new or ""):
+        return []
+    file = versions.file
+    old_levels = list(levels.levels_in_comments(versions.old_path, versions.old or ""))
+    new_levels = list(levels.levels_in_comments(file.path, versions.new or ""))
+    found = []
+    for checker in dict.fromkeys(level.checker for level in new_levels):
+        old = [_Setting(file, level) for level in old_levels if level.checker == checker]
+        new = [_Setting(file, level) for level in new_levels if level.checker == checker]
+        found += _loosenings_by_file(checker, _losses(old, new))
+    return found
+
+
 def _levels_in_settings(path: str, text: str) -> Iterator[Level]:
+    """Yield the levels that a file sets, in checkers' tables and in the commands that run them."""
     tables = levels.tables_in(path, text)
     for checker in levels.all_checkers():
         if checker.name in tables:
@@ -112,38 +135,48 @@ def _levels_in_settings(path: str, text: str) -> Iterator[Level]:
     for level in levels.levels_in_commands(path, text):
         if level.name == levels.RUNS:
             # A command that is dropped from CI is not made up for by one in a Makefile.
-            level = replace(level, scope="CI" if is_workflow(path) else "")
+            scope = "CI" if is_workflow(path) else ""
+            level = replace(level, scope=scope)
         yield level
 
 
-def _with_defaults(checker: Checker, side: list[_Placed], other: list[_Placed]) -> list[_Placed]:
+def _with_defaults(checker: Checker, side: list[_Setting], other: list[_Setting]) -> list[_Setting]:
     """Return one side's levels, with what the checker does by default if only the other side has settings for it."""
-    has_settings = any(checker.file_rank(one.file.path) is not None for one in side)
-    files = [one.file for one in other if checker.file_rank(one.file.path) is not None]
+    has_settings = any(checker.file_rank(setting.file.path) is not None for setting in side)
+    files = [setting.file for setting in other if checker.file_rank(setting.file.path) is not None]
     if has_settings or not files:
         return side
-    return side + [_Placed(files[0], level) for level in checker.read_table({})]
+    return side + [_Setting(files[0], level) for level in checker.read_table({})]
 
 
-def _losses(old: list[_Placed], new: list[_Placed]) -> Iterator[tuple[ChangedFile, str, str]]:
-    """Yield each level that goes down: its file, a phrase that says how, and a word by which to find its line."""
+def _losses(old: list[_Setting], new: list[_Setting]) -> Iterator[_Loss]:
+    """Yield each level that goes down: first those that are set lower, and then those that are removed."""
     before = _loosest(old)
     after = _loosest(new)
-    for key, now in after.items():
-        strictness_before = before[key].level.strictness if key in before else now.level.default
-        if now.level.strictness < strictness_before and not _was_unchecked(now.level, old):
-            yield now.file, _described(now.level), now.level.item or re.split(r"[ :=]", now.level.shown)[0]
-    for key, gone in before.items():
-        if key not in after and gone.level.default < gone.level.strictness and not _is_made_up_for(gone.level, new):
-            yield gone.file, f"it loses {_described(gone.level)}", ""
+    for key, setting in after.items():
+        level = setting.level
+        if key in before:
+            old_strictness = before[key].level.strictness
+        else:
+            old_strictness = level.default
+        if level.strictness < old_strictness and not _was_unchecked(level, old):
+            first_word = re.split(r"[ :=]", level.shown)[0]
+            yield _Loss(setting.file, _described(level), level.item or first_word)
+    for key, setting in before.items():
+        if key in after:
+            continue
+        level = setting.level
+        if level.strictness > level.default and not _is_made_up_for(level, new):
+            yield _Loss(setting.file, f"it loses {_described(level)}")
 
 
-def _loosest(placed: Iterable[_Placed]) -> dict[_Key, _Placed]:
-    loosest: dict[_Key, _Placed] = {}
-    for one in placed:
-        key = (one.level.name, _bare_path(one.level.item), one.level.scope)
-        if key not in loosest or one.level.strictness < loosest[key].level.strictness:
-            loosest[key] = one
+def _loosest(settings: Iterable[_Setting]) -> dict[_Key, _Setting]:
+    """Return the loosest of each setting, since several files may hold the same one."""
+    loosest: dict[_Key, _Setting] = {}
+    for setting in settings:
+        key = (setting.level.name, _bare_path(setting.level.item), setting.level.scope)
+        if key not in loosest or setting.level.strictness < loosest[key].level.strictness:
+            loosest[key] = setting
     return loosest
 
 
@@ -153,30 +186,32 @@ def _described(level: Level) -> str:
     return level.shown
 
 
-def _was_unchecked(exemption: Level, old: list[_Placed]) -> bool:
+def _was_unchecked(exemption: Level, old: list[_Setting]) -> bool:
     """Return whether a new exemption is for a rule or a path that was not checked before either."""
     if not exemption.item:
         return False
     if exemption.is_path and _NOT_THE_PROJECTS_CODE.search(exemption.item):
         return True
-    for one in old:
-        is_same_list = one.level.name == exemption.name and one.level.scope in ("", exemption.scope)
-        if is_same_list and _covers(one.level, exemption):
+    for setting in old:
+        is_same_list = setting.level.name == exemption.name and setting.level.scope in ("", exemption.scope)
+        if is_same_list and _covers(setting.level, exemption):
             return True
     # Only rules with codes, such as E501, are chosen by a list that is known to be whole.
-    selected = [one.level for one in old if one.level.name == "select"]
+    selected = [setting.level for setting in old if setting.level.name == "select"]
     if selected and exemption.name == "ignore" and re.fullmatch(r"[A-Z]+\d*", exemption.item):
         return not any(_covers(level, exemption) or _covers(exemption, level) for level in selected)
     return False
 
 
-def _is_made_up_for(lost: Level, new: list[_Placed]) -> bool:
+def _is_made_up_for(lost: Level, new: list[_Setting]) -> bool:
     """Return whether a wider setting asks for what a removed one did."""
-    if lost.implied_by == levels.RUNS and not any(one.level.name == levels.RUNS for one in new):
+    is_still_run = any(setting.level.name == levels.RUNS for setting in new)
+    if lost.implied_by == levels.RUNS and not is_still_run:
+        # The whole command is gone, which is a loss of its own, so its parts need no mention.
         return True
-    for one in new:
-        level = one.level
-        if level.name == lost.implied_by != levels.RUNS and level.strictness > 0:
+    for setting in new:
+        level = setting.level
+        if level.name == lost.implied_by and level.name != levels.RUNS and level.strictness > 0:
             return True
         if level.name == lost.name and level.strictness >= lost.strictness and _covers(level, lost):
             return True
@@ -197,17 +232,26 @@ def _covers(wide: Level, narrow: Level) -> bool:
 
 
 def _bare_path(item: str) -> str:
+    """Return an item without the marks that make no difference to a path, so that `./src/**` is `src`."""
     bare = re.sub(r"^\./|/[*/.]*$", "", item)
-    return EVERYTHING if bare in (".", "**") else bare
+    if bare in (".", "**"):
+        return EVERYTHING
+    return bare
 
 
-def _grouped(checker: str, losses: Iterable[tuple[ChangedFile, str, str]]) -> list[Loosening]:
-    by_path: dict[str, Loosening] = {}
-    for file, how, word in losses:
-        known = by_path.get(file.path) or Loosening(path=file.path, checker=checker, how=())
-        line = known.line or _first_added_line_with(word, file)
-        by_path[file.path] = known.model_copy(update={"how": (*known.how, how)[:50], "line": line})
-    return list(by_path.values())
+def _loosenings_by_file(checker: str, losses: Iterable[_Loss]) -> list[Loosening]:
+    """Return one loosening for each file that has losses, at the line of the first that can be found."""
+    phrases: dict[str, list[str]] = defaultdict(list)
+    lines: dict[str, int | None] = {}
+    for loss in losses:
+        path = loss.file.path
+        phrases[path].append(loss.how)
+        if not lines.get(path):
+            lines[path] = _first_added_line_with(loss.word, loss.file)
+    found = []
+    for path, how in phrases.items():
+        found.append(Loosening(path=path, line=lines[path], checker=checker, how=tuple(how[:_MOST_PHRASES])))
+    return found
 
 
 def _first_added_line_with(word: str, file: ChangedFile) -> int | None:

@@ -10,8 +10,8 @@ from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.guard.paths import Globs
 from depone.policy.codeowners import LOCATIONS, Codeowners
-from depone.policy.schema import Policy
-from depone.scans.rules.worktype import matching_risks
+from depone.policy.schema import Policy, RiskRule
+from depone.scans.rules.worktype import matching_risks, paths_of
 
 PROTECTED = Rule(
     "scope.protected_path",
@@ -50,53 +50,77 @@ def judge(
     work_types: Collection[WorkType],
     reviewed: Collection[str] | None,
 ) -> Judgement:
-    """`reviewed` is None where no review can be seen, and else holds the risk rules whose reviewers approved."""
-    paths = [path for file in files for path in file.paths]
-    findings = [*_protected(paths, policy), *_risky(files, policy, work_types, reviewed), *_owned(paths, codeowners)]
-    notable = sum(finding.severity not in ("info", "low") for finding in findings)
-    reason = f"{count(notable, 'rule')} about paths asked for review." if notable else "No protected or risky path."
-    unread = [f"{codeowners.path}: {codeowners.unread}."] if codeowners and codeowners.unread else []
-    return Judgement(
-        [factory.from_findings("scope:paths", findings, reason, unread=unread, source="repository_policy")], findings
-    )
+    """Judge the paths that a change touches.
 
-
-def _protected(paths: list[str], policy: Policy) -> Iterator[Finding]:
-    globs, hits = Globs(policy.protected_paths), defaultdict(list)
+    `reviewed` is None where no review can be seen, and else holds the risk rules whose reviewers approved.
+    """
+    paths = paths_of(files)
+    findings = list(_protected_findings(paths, policy))
+    for rule, covered in matching_risks(policy, files, work_types):
+        findings.append(_risk_finding(rule, covered, policy, reviewed))
     for path in paths:
-        if pattern := globs.first(path):
-            hits[pattern].append(path)
-    for pattern, matched in hits.items():
+        if path in LOCATIONS:
+            findings.append(OWNERS_CHANGED.finding("The change edits who owns the code.", path))
+    unread = []
+    if codeowners is not None:
+        findings.extend(_owner_findings(paths, codeowners))
+        if codeowners.unread:
+            unread.append(f"{codeowners.path}: {codeowners.unread}.")
+
+    notable = [finding for finding in findings if finding.severity not in ("info", "low")]
+    if notable:
+        reason = f"{count(len(notable), 'rule')} about paths asked for review."
+    else:
+        reason = "No protected or risky path."
+    evidence = factory.from_findings("scope:paths", findings, reason, unread=unread, source="repository_policy")
+    return Judgement([evidence], findings)
+
+
+def _protected_findings(paths: list[str], policy: Policy) -> Iterator[Finding]:
+    """Yield a finding for each pattern that is the first to protect some of the paths."""
+    globs = Globs(policy.protected_paths)
+    by_pattern = defaultdict(list)
+    for path in paths:
+        pattern = globs.first(path)
+        if pattern:
+            by_pattern[pattern].append(path)
+    for pattern, matched in by_pattern.items():
         yield PROTECTED.finding(f"Protected by '{pattern}': {listing(matched)}", matched[0])
 
 
-def _risky(
-    files: Sequence[ChangedFile], policy: Policy, work_types: Collection[WorkType], reviewed: Collection[str] | None
-) -> Iterator[Finding]:
-    for rule, paths in matching_risks(policy, files, work_types):
-        level: Severity = rule.level
-        if reviewed is not None:  # The gate waits for the review, so the finding need not block.
-            level = "info" if rule.id in reviewed else min(level, "medium", key=rank)
-        reviewers = [
-            name for r in policy.review.required_reviewers if rule.id in r.risk_rule_ids for name in r.reviewers
-        ]
-        message = f"[{rule.id}] {rule.level} risk ({', '.join(rule.domains)}): {listing(paths)}"
-        yield RISK.finding(
-            message + (f". Reviewers: {listing(reviewers)}" if reviewers else ""), paths[0], severity=level
-        )
+def _risk_finding(rule: RiskRule, paths: list[str], policy: Policy, reviewed: Collection[str] | None) -> Finding:
+    """Return the finding of a risk rule that covers some paths, which names the reviewers that the rule calls for."""
+    reviewers = []
+    for reviewer_rule in policy.review.required_reviewers:
+        if rule.id in reviewer_rule.risk_rule_ids:
+            reviewers.extend(reviewer_rule.reviewers)
+    message = f"[{rule.id}] {rule.level} risk ({', '.join(rule.domains)}): {listing(paths)}"
+    if reviewers:
+        message += f". Reviewers: {listing(reviewers)}"
+    return RISK.finding(message, paths[0], severity=_risk_severity(rule, reviewed))
 
 
-def _owned(paths: list[str], document: Document | None) -> Iterator[Finding]:
-    yield from (
-        OWNERS_CHANGED.finding("The change edits who owns the code.", path) for path in paths if path in LOCATIONS
-    )
-    if document is None:
-        return
-    codeowners, owned = Codeowners(document.text), defaultdict(list)
+def _risk_severity(rule: RiskRule, reviewed: Collection[str] | None) -> Severity:
+    """Return the rule's level, or less on a pull request."""
+    if reviewed is None:
+        return rule.level
+    if rule.id in reviewed:
+        return "info"
+    # The gate waits for the review, so the finding need not block.
+    if rank(rule.level) > rank("medium"):
+        return "medium"
+    return rule.level
+
+
+def _owner_findings(paths: list[str], document: Document) -> Iterator[Finding]:
+    """Yield a finding for each line of CODEOWNERS that is skipped, and for each group of owners of the paths."""
+    codeowners = Codeowners(document.text)
     for line, why in codeowners.invalid:
         yield OWNERS_INVALID.finding(f"This line is skipped: {why}.", document.path, line)
+    by_owners = defaultdict(list)
     for path in paths:
-        if owners := codeowners.owners(path):
-            owned[owners].append(path)
-    for owners, matched in owned.items():
+        owners = codeowners.owners(path)
+        if owners:
+            by_owners[owners].append(path)
+    for owners, matched in by_owners.items():
         yield OWNERS.finding(f"Owned by {' or '.join(owners)}: {listing(matched, 10)}", matched[0])

@@ -10,10 +10,11 @@ from depone.core.evidence import Evidence, Finding, rank
 from depone.core.rule import Rule
 from depone.guard.paths import Glob
 from depone.guard.standing import covers
-from depone.policy import waivers as file
+from depone.policy import waivers as waivers_file
 from depone.policy.load import Effective, load
 from depone.policy.schema import Policy
 from depone.policy.waivers import WAIVERS_PATH, Waiver
+from depone.scans.rules.worktype import paths_of
 from depone.signing.models import WaiverStanding
 
 CHANGED = Rule(
@@ -25,15 +26,31 @@ CHANGED = Rule(
 )
 RULES = (CHANGED,)
 WAIVED = "Waived by "
-_NEVER: tuple[str, ...] = ("policy.*", "waiver.*", "oracle.patched", "change.*", "ci.*", "evidence.*", "tests.not_run")
-_NEVER += ("tests.must_pass", "tests.intended")
+# No policy can make these rules waivable.
+_NEVER = (
+    "policy.*",
+    "waiver.*",
+    "oracle.patched",
+    "change.*",
+    "ci.*",
+    "evidence.*",
+    "tests.not_run",
+    "tests.must_pass",
+    "tests.intended",
+)
+_WILDCARD_IN_FIRST_NAME = re.compile(r"[^/]*[*?]")
 # The evidence that fails because of a rule's findings, by the start of the rule's id.
 _EVIDENCE = {
-    **dict.fromkeys(("tests.failing", "tests.already_failing", "tests.flaky"), "tests:pass"),
-    **dict.fromkeys(
-        ("tests.silenced", "tests.weakened", "tests.deleted", "tests.expectation_changed"), "tests:integrity"
-    ),
-    **dict.fromkeys(("tests.stopped_running", "tests.not_run", "tests.failure_hidden"), "tests:integrity"),
+    "tests.failing": "tests:pass",
+    "tests.already_failing": "tests:pass",
+    "tests.flaky": "tests:pass",
+    "tests.silenced": "tests:integrity",
+    "tests.weakened": "tests:integrity",
+    "tests.deleted": "tests:integrity",
+    "tests.expectation_changed": "tests:integrity",
+    "tests.stopped_running": "tests:integrity",
+    "tests.not_run": "tests:integrity",
+    "tests.failure_hidden": "tests:integrity",
     "security.secret": "security:secrets",
     "workflows.": "security:workflows",
     "scope.": "scope:paths",
@@ -43,87 +60,147 @@ _EVIDENCE = {
 
 
 def standings(waivers: Sequence[Waiver], policy: Policy, today: str) -> list[WaiverStanding]:
-    drafts = [(waiver, *_state(waiver, policy, today)) for waiver in waivers]
-    per_rule = Counter[str]()
-    for waiver, state, _ in drafts:
-        per_rule[waiver.rule] += len(waiver.paths) * (state == "active")
+    """Return each waiver with its state on a day, and the reason for that."""
+    states = [_state(waiver, policy, today) for waiver in waivers]
+    paths_per_rule = Counter[str]()
+    for waiver, (state, _) in zip(waivers, states, strict=True):
+        if state == "active":
+            paths_per_rule[waiver.rule] += len(waiver.paths)
     found = []
-    for waiver, state, why in drafts:
-        if state == "active" and per_rule[waiver.rule] > policy.waivers.max_per_rule:
-            state, why = "void", f"together, this rule's waivers name more than {policy.waivers.max_per_rule} paths"
+    for waiver, (state, why) in zip(waivers, states, strict=True):
+        if state == "active" and paths_per_rule[waiver.rule] > policy.waivers.max_per_rule:
+            state = "void"
+            why = f"together, this rule's waivers name more than {policy.waivers.max_per_rule} paths"
         fields = waiver.model_dump(by_alias=False, exclude={"requested", "revoked_by"})
         found.append(WaiverStanding.model_validate(fields | {"state": state, "why": why}))
     return found
 
 
 def _state(waiver: Waiver, policy: Policy, today: str) -> tuple[str, str]:
-    days = (
-        date.fromisoformat(waiver.expires) - min(date.fromisoformat(waiver.requested), date.fromisoformat(today))
-    ).days
-    objections = {
-        f"{waiver.rule} can never be waived": any(
-            Glob(rule).matches(waiver.rule) for rule in (*_NEVER, *policy.waivers.never)
-        ),
-        f"it lasts more than {policy.waivers.max_days} days": days > policy.waivers.max_days,
-        "a path has to begin with a name, and not with a wildcard": any(
-            re.match(r"[^/]*[*?]", path) for path in waiver.paths
-        ),
-        "its approver is its requester": (waiver.approver or "").casefold() == waiver.requester.casefold(),
-    }
+    """Return the state that one waiver has by itself, and why."""
     if waiver.revoked_by:
         return "revoked", f"{waiver.revoked_by} revoked it"
-    if why := next((words for words, holds in objections.items() if holds), None):
-        return "void", why
+    objection = _objection(waiver, policy, today)
+    if objection:
+        return "void", objection
     if waiver.expires < today:
         return "expired", f"it ended on {waiver.expires}"
-    return ("active", "") if waiver.approver else ("requested", "nobody has approved it")
+    if not waiver.approver:
+        return "requested", "nobody has approved it"
+    return "active", ""
+
+
+def _objection(waiver: Waiver, policy: Policy, today: str) -> str | None:
+    """Return the first reason for which a waiver cannot count, or None."""
+    for pattern in (*_NEVER, *policy.waivers.never):
+        if Glob(pattern).matches(waiver.rule):
+            return f"{waiver.rule} can never be waived"
+    # Dating the request in the future must not make a waiver last longer.
+    first_day = min(date.fromisoformat(waiver.requested), date.fromisoformat(today))
+    duration = date.fromisoformat(waiver.expires) - first_day
+    if duration.days > policy.waivers.max_days:
+        return f"it lasts more than {policy.waivers.max_days} days"
+    if any(_WILDCARD_IN_FIRST_NAME.match(path) for path in waiver.paths):
+        return "a path has to begin with a name, and not with a wildcard"
+    if waiver.approver and waiver.approver.casefold() == waiver.requester.casefold():
+        return "its approver is its requester"
+    return None
 
 
 def apply(
     effective: Effective, files: Sequence[ChangedFile], evidence: list[Evidence], findings: list[Finding], now: str
 ) -> tuple[list[Evidence], list[Finding]]:
-    paths = [path for changed in files for path in changed.paths]
-    waivers, problem = file.read(effective.waivers)
-    notes = [CHANGED.finding("The change edits the waivers; the base's were used.", WAIVERS_PATH)] * (
-        WAIVERS_PATH in paths
-    )
-    notes += [CHANGED.finding(f"No waiver applies: {problem}.", WAIVERS_PATH)] * bool(problem)
-    active = [one for one in standings(waivers, effective.policy, now[:10]) if one.state == "active"]
+    """Return the evidence and the findings as the active waivers leave them. A waived finding stays, as info."""
+    paths = paths_of(files)
+    waivers, problem = waivers_file.read(effective.waivers)
+    notes = []
+    if WAIVERS_PATH in paths:
+        notes.append(CHANGED.finding("The change edits the waivers; the base's were used.", WAIVERS_PATH))
+    if problem:
+        notes.append(CHANGED.finding(f"No waiver applies: {problem}.", WAIVERS_PATH))
+    today = now[:10]
+    active = [waiver for waiver in standings(waivers, effective.policy, today) if waiver.state == "active"]
+    # A broken policy may have forbidden these waivers.
     if not active or effective.problems:
-        return evidence, [*findings, *notes]
-    floor = [pattern for one in effective.floors for pattern in _guarded(load(one.document).policy)]
-    watched = [path for path in paths if covers(_guarded(effective.policy), path)]
-    kept, lifted = [], set()
+        return evidence, findings + notes
+
+    scope_paths = _waivable_scope_paths(effective, paths)
+    kept = []
+    waived_evidence = set()
     for finding in findings:
+        waiver = _waiver_for(finding, active, scope_paths)
+        if waiver is None:
+            kept.append(finding)
+        else:
+            kept.append(_waived(finding, waiver))
+            waived_evidence.add(_evidence_of(finding))
+    # Evidence stays failed while another finding of it stands.
+    for finding in kept:
+        if rank(finding.severity) >= rank("medium"):
+            waived_evidence.discard(_evidence_of(finding))
+
+    new_evidence = []
+    for item in evidence:
+        if item.id in waived_evidence and item.state == "failed":
+            new_evidence.append(_relieved(item))
+        else:
+            new_evidence.append(item)
+    return new_evidence, kept + notes
+
+
+def _waivable_scope_paths(effective: Effective, paths: list[str]) -> list[str]:
+    """Return the changed paths that the policy guards, or none if an organisation's policy guards one of them."""
+    patterns = _guarded_patterns(effective.policy)
+    guarded = [path for path in paths if covers(patterns, path)]
+    for floor in effective.floors:
+        floor_patterns = _guarded_patterns(load(floor.document).policy)
+        if any(covers(floor_patterns, path) for path in guarded):
+            return []
+    return guarded
+
+
+def _guarded_patterns(policy: Policy) -> list[str]:
+    """Return the patterns of a policy's protected paths and risk rules."""
+    patterns = list(policy.protected_paths)
+    for rule in policy.risk_rules:
+        patterns.extend(rule.paths)
+    return patterns
+
+
+def _waiver_for(finding: Finding, active: list[WaiverStanding], scope_paths: list[str]) -> WaiverStanding | None:
+    """Return the first waiver of a finding's rule that covers all the paths which the finding is about."""
+    paths = []
+    if finding.rule.startswith("scope."):
         # A finding about paths names only its first, so it takes a waiver for all of them.
-        about = watched if finding.rule.startswith("scope.") else [finding.path]
-        fits = (
-            one
-            for one in active
-            if one.rule == finding.rule and about and all(p and covers(one.paths, p) for p in about)
-        )
-        waiver = next(fits, None)
-        if waiver and not (finding.rule.startswith("scope.") and any(covers(floor, path) for path in watched)):
-            told = f"{WAIVED}{waiver.id} until {waiver.expires} (it was {finding.severity}): {finding.message}"
-            lifted.add(_evidence_of(finding))
-            finding = finding.model_copy(update={"severity": "info", "message": told})
-        kept.append(finding)
-    lifted -= {_evidence_of(finding) for finding in kept if rank(finding.severity) >= rank("medium")}
-    return [_relieved(item) if item.id in lifted else item for item in evidence], [*kept, *notes]
+        paths = scope_paths
+    elif finding.path:
+        paths = [finding.path]
+    if not paths:
+        return None
+    for waiver in active:
+        if waiver.rule == finding.rule and all(covers(waiver.paths, path) for path in paths):
+            return waiver
+    return None
 
 
-def _guarded(policy: Policy) -> list[str]:
-    return [*policy.protected_paths, *(path for rule in policy.risk_rules for path in rule.paths)]
+def _waived(finding: Finding, waiver: WaiverStanding) -> Finding:
+    message = f"{WAIVED}{waiver.id} until {waiver.expires} (it was {finding.severity}): {finding.message}"
+    return finding.model_copy(update={"severity": "info", "message": message})
 
 
 def _evidence_of(finding: Finding) -> str | None:
-    return next((id for prefix, id in _EVIDENCE.items() if finding.rule.startswith(prefix)), None)
+    """Return the id of the evidence that fails because of a finding, or None."""
+    for prefix, evidence_id in _EVIDENCE.items():
+        if finding.rule.startswith(prefix):
+            return evidence_id
+    return None
 
 
 def _relieved(item: Evidence) -> Evidence:
-    """What failed still asks for a look. What was only partly seen becomes the missing evidence that it is."""
-    if item.state != "failed":
-        return item
-    whole = item.completeness == "complete" and item.freshness == "fresh"
-    update = {"state": "pending" if whole else "unverified", "required": not whole, "reason": f"Waived. {item.reason}"}
-    return item.model_copy(update=update)
+    """Return failed evidence as it stands once its findings are waived."""
+    reason = f"Waived. {item.reason}"
+    if item.completeness == "complete" and item.freshness == "fresh":
+        # What failed still asks for a look.
+        return item.model_copy(update={"state": "pending", "required": False, "reason": reason})
+    # What was only partly seen becomes the missing evidence that it is.
+    return item.model_copy(update={"state": "unverified", "required": True, "reason": reason})

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from depone.core import limits
@@ -52,7 +53,11 @@ ZIZMOR = Rule(
 RULES = (PERMISSIONS, UNTRUSTED_CHECKOUT, INJECTION, TRIGGER, ZIZMOR)
 
 ID = "security:workflows"
+# Triggers that an outsider can pull, and that run with the repository's secrets.
 _PRIVILEGED = {"pull_request_target", "workflow_run", "issue_comment", "issues", "discussion", "discussion_comment"}
+_CHECKOUT_COMMAND = re.compile(r"\b(?:git (?:checkout|switch|merge|pull)|gh pr checkout)\b.*")
+_EXPRESSION = re.compile(r"\$\{\{(.{0,500}?)\}\}", re.S)
+# The ways to name a pull request's own code.
 _HEAD = re.compile(
     r"pull_request\.(head\.|merge_commit_sha)|github\.head_ref|workflow_run\.head_|refs/pull/|gh pr checkout"
 )
@@ -60,132 +65,239 @@ _OUTSIDERS_TEXT = re.compile(
     r"github\.(head_ref|event\.[\w.*\[\]]{0,80}\.(title|body|message|page_name|head\.ref|head\.label|head_branch"
     r"|display_title|(author|committer)\.(name|email)))\b"
 )
+# A value that is only compared gives true or false, and its text never reaches the script.
 _TESTED_ONLY = re.compile(r"\b(contains|startsWith|endsWith)\([^()]*\)|[\w.]+\s*[!=]=\s*'[^']*'")
 # The built-in rules decide these, and pinning is a matter of taste that should not stop a change.
 _ADVISORY = {"dangerous-triggers", "excessive-permissions", "unpinned-uses", "unpinned-images"}
+_LINES_SEARCHED_IN_STEP = 200
+
+
+@dataclass(frozen=True)
+class _StepRisk:
+    """A risk in one step. `text` is looked for to find its line."""
+
+    rule: Rule
+    severity: Severity
+    message: str
+    text: str
 
 
 def judge(factory: EvidenceFactory, files: Sequence[ChangedFile], zizmor: Scan | None) -> Judgement:
+    """Judge the workflows that a change adds or edits. A risk that the base had too gives no finding."""
     workflows = [file for file in files if file.role == "workflow" and file.status != "deleted"]
     if not workflows:
         return Judgement([factory.evidence(ID, "not_applicable", "No workflow is added or edited.", source="system")])
-    findings, unread = [], []
+    alerts = zizmor.alerts if zizmor else ()
+    findings = []
+    unread = []
     for file in workflows:
         if file.new is None:
-            unread.append(f"{file.path}: {file.unread or 'it is not a UTF-8 text file'}.")
+            why = file.unread or "it is not a UTF-8 text file"
+            unread.append(f"{file.path}: {why}.")
             continue
         try:
-            own = _introduced(file)
+            built_in = _new_findings(file)
         except yamltree.YamlError as error:
             unread.append(f"{file.path}:{error.line or 1}: {error}.")
             continue
-        taken = {finding.line for finding in own if finding.blocks}
-        findings += own + [f for f in _from_zizmor(file, zizmor.alerts if zizmor else ()) if f.line not in taken]
-    notable = sum(finding.severity not in ("info", "low") for finding in findings)
-    reason = f"{count(notable, 'new risk') if notable else 'No new risk'} in {count(len(workflows), 'workflow')}."
+        findings.extend(built_in)
+        blocked_lines = {finding.line for finding in built_in if finding.blocks}
+        for finding in _new_zizmor_findings(file, alerts):
+            if finding.line not in blocked_lines:
+                findings.append(finding)
+
+    notable = [finding for finding in findings if finding.severity not in ("info", "low")]
+    risks = count(len(notable), "new risk") if notable else "No new risk"
+    reason = f"{risks} in {count(len(workflows), 'workflow')}."
     return Judgement([factory.from_findings(ID, findings, reason, unread=unread)], findings)
 
 
-def _introduced(file: ChangedFile) -> list[Finding]:
+def _new_findings(file: ChangedFile) -> list[Finding]:
+    """Return the findings of a workflow beyond those of its old version. Raises YamlError if it cannot be read."""
+    unmatched = Counter((finding.severity, finding.message) for finding in _old_findings(file))
+    added_lines = {number for number, _ in file.added_lines()}
+    # Findings on old lines use the old ones up first, so that what is left over points at an added line.
+    findings = sorted(audit(file.path, file.new or ""), key=lambda finding: finding.line in added_lines)
+    new = []
+    for finding in findings:
+        key = finding.severity, finding.message
+        if unmatched[key] > 0:
+            unmatched[key] -= 1
+        else:
+            new.append(finding)
+    return new
+
+
+def _old_findings(file: ChangedFile) -> list[Finding]:
+    """Return the findings of a workflow's old version. It has none if it never ran, being elsewhere or broken."""
+    if not file.old or file.old_role not in (None, "workflow"):
+        return []
     try:
-        old = audit(file.path, file.old) if file.old and file.old_role in (None, "workflow") else []
+        return audit(file.path, file.old)
     except yamltree.YamlError:
-        old = []
-    known = Counter((finding.severity, finding.message) for finding in old)
-    fresh = []
-    added = {number for number, _ in file.added_lines()}
-    for finding in sorted(audit(file.path, file.new or ""), key=lambda finding: finding.line in added):
-        known[finding.severity, finding.message] -= 1
-        if known[finding.severity, finding.message] < 0:
-            fresh.append(finding)
-    return fresh
+        return []
 
 
 def parse(text: str) -> yamltree.Tree:
+    """Return a workflow's YAML. Raises YamlError if it is not valid, or is past a limit."""
     return yamltree.parse(
         text, depth=limits.WORKFLOW_DEPTH, values=limits.WORKFLOW_VALUES, aliases=limits.WORKFLOW_ALIASES
     )
 
 
 def jobs_of(workflow: Any) -> dict[str, dict[str, Any]]:
-    return {name: _mapping(job) for name, job in _mapping(_mapping(workflow).get("jobs")).items()}
+    """Return a workflow's jobs by name. What has the wrong shape counts as empty."""
+    jobs = _mapping(_mapping(workflow).get("jobs"))
+    return {name: _mapping(job) for name, job in jobs.items()}
 
 
 def steps_of(job: dict[str, Any]) -> list[dict[str, Any]]:
-    return list(map(_mapping, job["steps"])) if isinstance(job.get("steps"), list) else []
+    """Return a job's steps. What has the wrong shape counts as empty."""
+    steps = job.get("steps")
+    if not isinstance(steps, list):
+        return []
+    return [_mapping(step) for step in steps]
 
 
 def audit(path: str, text: str) -> list[Finding]:
+    """Return all that the built-in rules find in one workflow. Raises YamlError if it cannot be read."""
     tree = parse(text)
     workflow = _mapping(tree.data)
-    on = workflow.get("on")
-    triggers = {str(name) for name in on} if isinstance(on, dict | list) else {str(on)}
+    triggers = _triggers_of(workflow)
     jobs = jobs_of(workflow)
-    found = [
-        PERMISSIONS.finding(message, path, tree.line(at), severity=severity)
-        for at, severity, message in _permissions(workflow, jobs, triggers)
-    ]
+    findings = []
+    for location, severity, message in _permission_risks(workflow, jobs, triggers):
+        findings.append(PERMISSIONS.finding(message, path, tree.line(location), severity=severity))
+    privileged = sorted(triggers & _PRIVILEGED)
     lines = text.split("\n")
     for name, job in jobs.items():
         for index, step in enumerate(steps_of(job)):
-            for rule, severity, message, needle in _step(step, sorted(triggers & _PRIVILEGED)):
-                start = tree.line(("jobs", name, "steps", index)) or 1
-                line = next(
-                    (n for n, held in enumerate(lines[start - 1 : start + 200], start) if needle in held), start
-                )
-                found.append(rule.finding(message, path, line, severity=severity))
-    return found
+            for risk in _step_risks(step, privileged):
+                step_line = tree.line(("jobs", name, "steps", index)) or 1
+                line = _line_with(risk.text, lines, step_line)
+                findings.append(risk.rule.finding(risk.message, path, line, severity=risk.severity))
+    return findings
 
 
-def _permissions(
+def _triggers_of(workflow: dict[str, Any]) -> set[str]:
+    """Return the events that start a workflow, which it may give as a mapping, a list or one word."""
+    on = workflow.get("on")
+    if isinstance(on, dict | list):
+        return {str(name) for name in on}
+    return {str(on)}
+
+
+def _line_with(text: str, lines: list[str], start: int) -> int:
+    """Return the first line from `start` on that holds a text, or `start` if none nearby does."""
+    nearby = lines[start - 1 : start + _LINES_SEARCHED_IN_STEP]
+    for number, line in enumerate(nearby, start):
+        if text in line:
+            return number
+    return start
+
+
+def _permission_risks(
     workflow: dict[str, Any], jobs: dict[str, dict[str, Any]], triggers: set[str]
 ) -> Iterator[tuple[yamltree.Location, Severity, str]]:
-    top = workflow.get("permissions")
+    """Yield a place, a severity and a message for each token that gets more than it needs."""
+    shared = workflow.get("permissions")
     inheriting = [name for name, job in jobs.items() if "permissions" not in job]
-    writes = sorted(scope for scope, level in _mapping(top).items() if level == "write")
-    if top == "write-all":
+    writes = sorted(scope for scope, level in _mapping(shared).items() if level == "write")
+    # A workflow that is only called gets its permissions from its caller.
+    is_only_called = triggers == {"workflow_call"}
+    if shared == "write-all":
         yield ("permissions",), "high", "The workflow's token has write-all."
     elif len(writes) >= 3 or (writes and len(inheriting) > 1):
         yield ("permissions",), "medium", f"Over-permissioned: every job's token can write {', '.join(writes)}."
-    elif top is None and inheriting and triggers != {"workflow_call"}:
+    elif shared is None and inheriting and not is_only_called:
         yield ("jobs",), "low", "No permissions are declared, so the token gets the repository's default."
     for name, job in jobs.items():
         if job.get("permissions") == "write-all":
             yield ("jobs", name, "permissions"), "high", "A job's token has write-all."
 
 
-def _step(step: dict[str, Any], privileged: list[str]) -> Iterator[tuple[Rule, Severity, str, str]]:
-    inputs, uses, run = _mapping(step.get("with")), str(step.get("uses", "")).lower(), str(step.get("run") or "")
-    fetched = f"{inputs.get('ref')} {inputs.get('repository')}" if uses.startswith("actions/checkout@") else ""
-    fetched += " ".join(re.findall(r"\b(?:git (?:checkout|switch|merge|pull)|gh pr checkout)\b.*", run))
-    if privileged and (head := _HEAD.search(fetched)):
-        message = f"Under {privileged[0]}, a step checks out the pull request's code."
-        yield UNTRUSTED_CHECKOUT, "critical" if privileged[0] != "issue_comment" else "medium", message, head[0]
-    script = run + (str(inputs.get("script", "")) if uses.startswith("actions/github-script@") else "")
-    for expression in re.findall(r"\$\{\{(.{0,500}?)\}\}", script, re.S):
-        if text := _OUTSIDERS_TEXT.search(_TESTED_ONLY.sub("", expression)):
-            yield INJECTION, "critical" if privileged else "high", f"A script expands {text[0]}.", text[0]
-    if run and (
-        trigger := next((name for name in privileged if name in ("pull_request_target", "workflow_run")), None)
-    ):
-        yield TRIGGER, "medium", f"A shell step runs under {trigger}, with the repository's secrets.", "run:"
+def _step_risks(step: dict[str, Any], privileged: list[str]) -> Iterator[_StepRisk]:
+    """Yield the risks of one step. `privileged` holds the workflow's privileged triggers, sorted."""
+    head = _HEAD.search(_checked_out_by(step))
+    if privileged and head:
+        trigger = privileged[0]
+        # Workflows that comments start usually check first who wrote the comment.
+        severity: Severity = "medium" if trigger == "issue_comment" else "critical"
+        message = f"Under {trigger}, a step checks out the pull request's code."
+        yield _StepRisk(UNTRUSTED_CHECKOUT, severity, message, head[0])
+
+    for expression in _EXPRESSION.findall(_script_of(step)):
+        expanded = _OUTSIDERS_TEXT.search(_TESTED_ONLY.sub("", expression))
+        if expanded:
+            severity = "critical" if privileged else "high"
+            yield _StepRisk(INJECTION, severity, f"A script expands {expanded[0]}.", expanded[0])
+
+    pull_triggers = [name for name in privileged if name in ("pull_request_target", "workflow_run")]
+    if pull_triggers and _shell_script_of(step):
+        message = f"A shell step runs under {pull_triggers[0]}, with the repository's secrets."
+        yield _StepRisk(TRIGGER, "medium", message, "run:")
 
 
-def _from_zizmor(file: ChangedFile, alerts: Sequence[Alert]) -> Iterator[Finding]:
-    own = [alert for alert in alerts if alert.path == file.path]
-    known = Counter((alert.rule, alert.code) for alert in own if alert.at_base)
-    added = {line for _, line in file.added_lines() if "zizmor:" in line}
-    for alert in own:
+def _checked_out_by(step: dict[str, Any]) -> str:
+    """Return the words with which a step says what to check out: its action's inputs, and its commands."""
+    commands = " ".join(_CHECKOUT_COMMAND.findall(_shell_script_of(step)))
+    if not _uses(step, "actions/checkout"):
+        return commands
+    inputs = _mapping(step.get("with"))
+    return f"{inputs.get('ref')} {inputs.get('repository')}{commands}"
+
+
+def _script_of(step: dict[str, Any]) -> str:
+    """Return the code that a step runs, in a shell or with github-script."""
+    script = _shell_script_of(step)
+    if _uses(step, "actions/github-script"):
+        inputs = _mapping(step.get("with"))
+        script += str(inputs.get("script", ""))
+    return script
+
+
+def _shell_script_of(step: dict[str, Any]) -> str:
+    return str(step.get("run") or "")
+
+
+def _uses(step: dict[str, Any], action: str) -> bool:
+    return str(step.get("uses", "")).lower().startswith(f"{action}@")
+
+
+def _new_zizmor_findings(file: ChangedFile, all_alerts: Sequence[Alert]) -> Iterator[Finding]:
+    """Yield a finding for each of zizmor's alerts on a workflow beyond those on its old version."""
+    alerts = [alert for alert in all_alerts if alert.path == file.path]
+    unmatched = Counter((alert.rule, alert.code) for alert in alerts if alert.at_base)
+    added_comments = {line for _, line in file.added_lines() if "zizmor:" in line}
+    for alert in alerts:
         if alert.at_base:
             continue
-        known[alert.rule, alert.code] -= 1
-        honoured = any(not any(comment in line for line in added) for comment in alert.ignore_comments)
-        if known[alert.rule, alert.code] < 0 and not honoured:
-            severity: Severity = "low"
-            if alert.severity == "high" and alert.rule not in _ADVISORY and alert.confidence != "low":
-                severity = "high" if alert.confidence == "high" else "medium"
-            yield ZIZMOR.finding(f"{alert.rule}: {alert.message}", file.path, alert.line, severity=severity)
+        key = alert.rule, alert.code
+        if unmatched[key] > 0:
+            unmatched[key] -= 1
+        elif not _is_ignored_by_base(alert, added_comments):
+            yield ZIZMOR.finding(f"{alert.rule}: {alert.message}", file.path, alert.line, severity=_severity_of(alert))
+
+
+def _is_ignored_by_base(alert: Alert, added_lines: set[str]) -> bool:
+    """Return whether a comment that was there before ignores an alert. A change cannot excuse itself."""
+    for comment in alert.ignore_comments:
+        is_added = any(comment in line for line in added_lines)
+        if not is_added:
+            return True
+    return False
+
+
+def _severity_of(alert: Alert) -> Severity:
+    """Return Depone's severity for one of zizmor's alerts."""
+    if alert.rule in _ADVISORY or alert.severity != "high" or alert.confidence == "low":
+        return "low"
+    if alert.confidence == "high":
+        return "high"
+    return "medium"
 
 
 def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value
+    return {}

@@ -27,6 +27,8 @@ _WORDS: dict[WorkType, str] = {
     "refactor": r"\b(refactor\w*|clean ?up|rename|simplify|restructure)\b|重构|重命名|简化",
     "feature": r"\b(feat|features?|add(s|ed)?|implement\w*|support|introduce)\b|新增|添加|增加|实现|支持|功能",
 }
+# The start of a conventional commit's subject, such as `fix(cli):`, or of a branch's name, such as `fix/`.
+_PREFIX = re.compile(r"(\w+)(\(.*?\))?!?[:：/]")
 _PREFIXES: dict[str, WorkType] = {
     "fix": "bugfix",
     "feat": "feature",
@@ -36,6 +38,7 @@ _PREFIXES: dict[str, WorkType] = {
     "ci": "infra",
     "build": "infra",
 }
+# To say that work has no bearing on security does not make it security work.
 _DENIED = re.compile(
     r"\b(no|not a|not|without|non)[ -](known |new )?security\b|\bsecurity( impact| implications)?\W+(none|n/a|no)\b"
     r"|(无|没有|不涉及|不影响)安全|安全影响\W*无",
@@ -48,6 +51,7 @@ _ALONG = re.compile(
 )
 _FAULT = re.compile(r"\b(bugs?|bugfix|crash\w*|regression|exception)\b|崩溃|报错")
 VERSION_LINE = re.compile(r"""\s*["']?_*version_*["']?\s*[:=]\s*["']?\d""", re.I)
+_MOST_RISK_REASONS = 10
 
 
 @dataclass(frozen=True)
@@ -60,123 +64,236 @@ class Hazard:
     rule: str | None = None
 
 
+@dataclass(frozen=True)
+class _Kind:
+    """A kind of work, how sure that is, and why."""
+
+    work_type: WorkType
+    confidence: Confidence
+    reason: str
+
+
 def classify(
     texts: Sequence[str], files: Sequence[ChangedFile], policy: Policy, chosen: WorkType | None = None
 ) -> Classification:
-    """`texts` are titles, commit subjects or a branch name, the most telling first."""
-    said = _said(texts)
-    kind = _chosen(chosen) or _work_type(said, files, policy)
-    acting = [file for file in files if file.roles & {*PRODUCT, "workflow"}]
-    plain = Hazard("medium", "It changes code.") if acting else Hazard("low", "It changes no code.")
-    places = [*said, *_spelt(acting)] if acting or not files else []
-    return _classification(kind, [plain, *_hazards(places, files, policy, kind[0])])
+    """Return the kind of work and the risk of a change.
+
+    `texts` are titles, commit subjects or a branch name, the most telling first. `chosen` overrides the kind.
+    """
+    descriptions = _cleaned(texts)
+    if chosen:
+        kind = _named_by_caller(chosen)
+    else:
+        kind = _kind_of(descriptions, files, policy)
+
+    code = [file for file in files if file.roles & {*PRODUCT, "workflow"}]
+    if code:
+        hazards = [Hazard("medium", "It changes code.")]
+    else:
+        hazards = [Hazard("low", "It changes no code.")]
+    searched = []
+    # Docs and tests about payments move no money. With no files at all, only the description can tell.
+    if code or not files:
+        searched = descriptions + _paths_as_words(code)
+    hazards.extend(_hazards(searched, files, policy, kind.work_type))
+    return _classification(kind, hazards)
 
 
 def foresee(
     titles: Sequence[str], details: str, paths: Sequence[str], policy: Policy, chosen: WorkType | None
 ) -> tuple[Classification, list[Hazard]]:
-    """For work that is not done yet. `paths` are those that its description names, which may not be all."""
-    said, more = _said(titles), _said([details])
-    kind = _chosen(chosen) or _work_type(said, (), policy, ahead=True)
-    titled = {role_of(path) for path in paths if posixpath.basename(path).lower() in " ".join(said).split()}
-    if not chosen and titled == {"docs"} and kind[0] != "security" and {role_of(path) for path in paths} == {"docs"}:
-        kind = "docs", "medium", "It names only documentation, and does so in its title."
-    if kind[1] == "low" and not policy.default_work_type:
-        # Details mention tests, CI and docs in passing, so only these two can be told from them.
-        guess = _work_type(more, (), policy, ahead=True)
-        kind = (guess[0], "low", guess[2]) if guess[0] in ("bugfix", "security") else kind
-    files = [ChangedFile(path=path + "_" * path.endswith("/"), status="modified", role=role_of(path)) for path in paths]
-    docs = kind[0] == "docs"
-    plain = Hazard("low", "It changes only documentation.") if docs else Hazard("medium", "It changes code.")
-    places = [] if docs else [*said, *more, *_spelt(files)]
-    hazards = [plain, *_hazards(places, files, policy, kind[0])]
+    """Return the classification of work that is not done yet, and all its hazards.
+
+    `paths` are those that its description names, which may not be all.
+    """
+    clean_titles = _cleaned(titles)
+    clean_details = _cleaned([details])
+    if chosen:
+        kind = _named_by_caller(chosen)
+    else:
+        kind = _planned_kind(clean_titles, clean_details, paths, policy)
+
+    files = [_planned_file(path) for path in paths]
+    if kind.work_type == "docs":
+        hazards = [Hazard("low", "It changes only documentation.")]
+        searched = []
+    else:
+        hazards = [Hazard("medium", "It changes code.")]
+        searched = clean_titles + clean_details + _paths_as_words(files)
+    hazards.extend(_hazards(searched, files, policy, kind.work_type))
     return _classification(kind, hazards), hazards
-
-
-def _said(texts: Sequence[str]) -> list[str]:
-    return [_ALONG.sub(" ", _DENIED.sub(" ", text.lower())) for text in texts]
-
-
-def _spelt(files: Sequence[ChangedFile]) -> list[str]:
-    return [path.lower().replace("_", " ") for file in files for path in file.paths]
-
-
-def _chosen(chosen: WorkType | None) -> tuple[WorkType, Confidence, str] | None:
-    return (chosen, "high", "The caller named it.") if chosen else None
-
-
-def _classification(kind: tuple[WorkType, Confidence, str], hazards: list[Hazard]) -> Classification:
-    top = max((hazard.level for hazard in hazards), key=rank)
-    return Classification(
-        work_type=kind[0],
-        confidence=kind[1],
-        reasons=(kind[2],),
-        risk=top,
-        risk_reasons=tuple(dict.fromkeys(hazard.reason for hazard in hazards if hazard.level == top))[:10],
-    )
 
 
 def matching_risks(
     policy: Policy, files: Sequence[ChangedFile], work_types: Collection[WorkType]
 ) -> Iterator[tuple[RiskRule, list[str]]]:
+    """Yield each risk rule that applies to one of the kinds of work, with the changed paths that it covers."""
+    paths = paths_of(files)
     for rule in policy.risk_rules:
-        if not rule.work_types or any(kind in rule.work_types for kind in work_types):
-            globs = Globs(rule.paths)
-            if paths := [path for file in files for path in file.paths if globs.matches(path)]:
-                yield rule, paths
+        # A rule that names no kind of work applies to all.
+        if rule.work_types and set(rule.work_types).isdisjoint(work_types):
+            continue
+        globs = Globs(rule.paths)
+        covered = [path for path in paths if globs.matches(path)]
+        if covered:
+            yield rule, covered
 
 
-def _work_type(
-    said: list[str], files: Sequence[ChangedFile], policy: Policy, *, ahead: bool = False
-) -> tuple[WorkType, Confidence, str]:
-    roles = {role for file in files for role in file.roles}
+def paths_of(files: Sequence[ChangedFile]) -> list[str]:
+    """Return the paths of some changed files, with both ends of each rename."""
+    paths: list[str] = []
+    for file in files:
+        paths.extend(file.paths)
+    return paths
+
+
+def _cleaned(texts: Sequence[str]) -> list[str]:
+    """Return the texts in lower case, without the phrases that would mislead."""
+    cleaned = []
+    for text in texts:
+        without_denials = _DENIED.sub(" ", text.lower())
+        cleaned.append(_ALONG.sub(" ", without_denials))
+    return cleaned
+
+
+def _paths_as_words(files: Sequence[ChangedFile]) -> list[str]:
+    # To a regular expression, an underscore is no boundary between words.
+    return [path.lower().replace("_", " ") for path in paths_of(files)]
+
+
+def _planned_file(path: str) -> ChangedFile:
+    """Return a path that a description names as a changed file."""
+    role = role_of(path)
+    if path.endswith("/"):
+        # A made-up file in the folder lets globs such as `folder/**` match.
+        path += "_"
+    return ChangedFile(path=path, status="modified", role=role)
+
+
+def _named_by_caller(work_type: WorkType) -> _Kind:
+    return _Kind(work_type, "high", "The caller named it.")
+
+
+def _planned_kind(titles: list[str], details: list[str], paths: Sequence[str], policy: Policy) -> _Kind:
+    """Return the kind of work that is not done yet. Its details count only where its titles say nothing."""
+    kind = _kind_of(titles, (), policy, planned=True)
+    if kind.work_type != "security" and _names_only_docs(titles, paths):
+        return _Kind("docs", "medium", "It names only documentation, and does so in its title.")
+    if kind.confidence != "low" or policy.default_work_type:
+        return kind
+    guess = _kind_of(details, (), policy, planned=True)
+    # Details mention tests, CI and docs in passing, so only these two can be told from them.
+    if guess.work_type in ("bugfix", "security"):
+        return _Kind(guess.work_type, "low", guess.reason)
+    return kind
+
+
+def _names_only_docs(titles: list[str], paths: Sequence[str]) -> bool:
+    """Return whether all the paths are documentation, and a title names one of them."""
+    title_words = " ".join(titles).split()
+    if not any(posixpath.basename(path).lower() in title_words for path in paths):
+        return False
+    return all(role_of(path) == "docs" for path in paths)
+
+
+def _kind_of(descriptions: list[str], files: Sequence[ChangedFile], policy: Policy, *, planned: bool = False) -> _Kind:
+    """Return the kind of work by the first sign that holds. `planned` work has no files to go by."""
+    roles: set[str] = set()
+    for file in files:
+        roles.update(file.roles)
     if roles == {"docs"}:
-        return "docs", "high", "Only documentation changes."
-    hits = {
-        kind: match[0] for kind, words in _WORDS.items() for text in said[::-1] if (match := re.search(words, text))
-    }
-    if "security" in hits:
-        return "security", "medium", f"The description says '{hits['security']}'."
-    for text in said:
-        if (prefix := re.match(r"(\w+)(\(.*?\))?!?[:：/]", text)) and prefix[1] in _PREFIXES:
-            return _PREFIXES[prefix[1]], "high", f"The description begins with '{prefix[1]}'."
+        return _Kind("docs", "high", "Only documentation changes.")
+    keywords = _keywords_in(descriptions)
+    if "security" in keywords:
+        return _Kind("security", "medium", f"The description says '{keywords['security']}'.")
+    for text in descriptions:
+        prefix = _PREFIX.match(text)
+        if prefix and prefix[1] in _PREFIXES:
+            return _Kind(_PREFIXES[prefix[1]], "high", f"The description begins with '{prefix[1]}'.")
     if _only_bumps_version(files):
-        return "release", "high", "Only the version number and documentation change."
-    if roles & {"build", "workflow"} and not roles & {"source", "test"} and "release" not in hits:
+        return _Kind("release", "high", "Only the version number and documentation change.")
+    changes_only_tooling = roles & {"build", "workflow"} and not roles & {"source", "test"}
+    if changes_only_tooling and "release" not in keywords:
         names = ", ".join(posixpath.basename(file.path) for file in files[:3])
-        return "infra", "high", f"Only dependency, build or CI files change: {names}."
-    if "source" in roles and hits.keys() & {"bugfix", "feature", "refactor"}:
-        hits = {kind: word for kind, word in hits.items() if kind not in ("docs", "infra")}
-    if ahead and any(map(_FAULT.search, said)) and not any("typo" in text for text in said):
-        hits.pop("docs", None)
-    for kind, word in hits.items():
-        return kind, "medium", f"The description says '{word}'."
+        return _Kind("infra", "high", f"Only dependency, build or CI files change: {names}.")
+
+    if "source" in roles and keywords.keys() & {"bugfix", "feature", "refactor"}:
+        # The source changes, so docs and CI are only what that work concerns.
+        keywords.pop("docs", None)
+        keywords.pop("infra", None)
+    if planned and _reports_fault(descriptions):
+        keywords.pop("docs", None)
+    if keywords:
+        work_type = next(iter(keywords))
+        return _Kind(work_type, "medium", f"The description says '{keywords[work_type]}'.")
     if policy.default_work_type:
-        return policy.default_work_type, "low", "Nothing names the kind of work; this is the policy's default."
-    return "feature", "low", "Nothing names the kind of work."
+        return _Kind(policy.default_work_type, "low", "Nothing names the kind of work; this is the policy's default.")
+    return _Kind("feature", "low", "Nothing names the kind of work.")
+
+
+def _keywords_in(descriptions: list[str]) -> dict[WorkType, str]:
+    """Return the first word that speaks for each kind of work, in the kinds' order of priority."""
+    keywords = {}
+    for work_type, pattern in _WORDS.items():
+        for text in descriptions:
+            match = re.search(pattern, text)
+            if match:
+                keywords[work_type] = match[0]
+                break
+    return keywords
+
+
+def _reports_fault(descriptions: list[str]) -> bool:
+    """Return whether the descriptions speak of a fault in the program, and not of a typo."""
+    if any("typo" in text for text in descriptions):
+        return False
+    return any(_FAULT.search(text) for text in descriptions)
 
 
 def _only_bumps_version(files: Sequence[ChangedFile]) -> bool:
-    rest = [file for file in files if file.role != "docs"]
-    return bool(rest) and all(
-        file.status == "modified" and file.added and all(VERSION_LINE.match(line) for _, line in file.added_lines())
-        for file in rest
-    )
+    """Return whether version numbers change and, outside the docs, no other line is added."""
+    outside_docs = [file for file in files if file.role != "docs"]
+    if not outside_docs:
+        return False
+    for file in outside_docs:
+        if file.status != "modified" or not file.added:
+            return False
+        if not all(VERSION_LINE.match(line) for _, line in file.added_lines()):
+            return False
+    return True
 
 
-def _hazards(places: list[str], files: Sequence[ChangedFile], policy: Policy, work_type: WorkType) -> Iterator[Hazard]:
-    """`places` are the texts and paths in which to look for a risk domain."""
+def _hazards(
+    searched: list[str], files: Sequence[ChangedFile], policy: Policy, work_type: WorkType
+) -> Iterator[Hazard]:
+    """Yield each reason for a raised risk. `searched` are the texts and paths in which to look for a risk domain."""
     if work_type == "security":
         yield Hazard("high", "It is security work.")
-    everything = "\n".join(places)
-    for name, domain in knowledge.domains().items() if places else ():
-        if match := re.search(domain.words, everything):
-            yield Hazard(domain.level, f"It touches {name} ('{match[0].strip()}').", name)
+    if searched:
+        text = "\n".join(searched)
+        for name, domain in knowledge.domains().items():
+            match = re.search(domain.words, text)
+            if match:
+                yield Hazard(domain.level, f"It touches {name} ('{match[0].strip()}').", name)
     protected = Globs(policy.protected_paths)
-    if path := next((path for file in files for path in file.paths if protected.matches(path)), None):
-        yield Hazard("high", f"It changes the protected path {path}.", rule="paths.protected")
+    for path in paths_of(files):
+        if protected.matches(path):
+            yield Hazard("high", f"It changes the protected path {path}.", rule="paths.protected")
+            break
     for rule, paths in matching_risks(policy, files, [work_type]):
+        reason = f"The risk rule {rule.id} covers {paths[0]}."
         for name in rule.domains:
-            yield Hazard(
-                rule.level, f"The risk rule {rule.id} covers {paths[0]}.", knowledge.domain_called(name), rule.id
-            )
+            yield Hazard(rule.level, reason, knowledge.domain_called(name), rule.id)
+
+
+def _classification(kind: _Kind, hazards: list[Hazard]) -> Classification:
+    """Return the kind of work with the highest risk among the hazards, and the reasons for that risk."""
+    risk = max((hazard.level for hazard in hazards), key=rank)
+    reasons = dict.fromkeys(hazard.reason for hazard in hazards if hazard.level == risk)
+    return Classification(
+        work_type=kind.work_type,
+        confidence=kind.confidence,
+        reasons=(kind.reason,),
+        risk=risk,
+        risk_reasons=tuple(reasons)[:_MOST_RISK_REASONS],
+    )
