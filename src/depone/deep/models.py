@@ -7,7 +7,10 @@ from pydantic import ConfigDict, Field
 from depone.core.base import Value
 from depone.core.runs import Case, Problem
 
-OldTestOutcome = Literal["killed", "survived", "uncovered", "timed_out", "not_run"]
+MutantFate = Literal["killed", "survived", "uncovered", "timed_out", "not_run"]
+
+# The name of the inquiry that stands for all changed code whose behaviour could not be compared.
+NOT_COMPARED = "the rest"
 
 
 class FileCoverage(Value):
@@ -26,11 +29,12 @@ class Mutant(Value):
     operator: str
     before: str
     after: str
-    fate: OldTestOutcome = "not_run"
+    fate: MutantFate = "not_run"
     killers: tuple[str, ...] = ()
     confirmed: bool = False
 
 
+# Stored in snapshots, with the models that it holds, so a new field needs a default.
 class Depth(Value):
     """A gap says why some of the change was not measured. `properties` are their results on the real code."""
 
@@ -42,11 +46,19 @@ class Depth(Value):
     properties: tuple[Case, ...] = ()
 
     def __add__(self, other: "Depth") -> "Depth":
-        return Depth(**{name: (*held, *getattr(other, name)) for name, held in self})
+        """Return both measurements as one, with the tuples of each field joined."""
+        joined = {name: own + getattr(other, name) for name, own in self}
+        return Depth(**joined)
 
     @classmethod
     def lacking(cls, problem: Problem) -> "Depth":
+        """Return a measurement that says why there is neither coverage nor mutants."""
         return cls(coverage_gaps=(problem,), mutant_gaps=(problem,))
+
+    @classmethod
+    def lacking_mutants(cls, problem: Problem) -> "Depth":
+        """Return a measurement that says why mutants are missing."""
+        return cls(mutant_gaps=(problem,))
 
 
 class Candidate(Value):
@@ -79,4 +91,5 @@ class Inquiry(Value):
 
     @classmethod
     def unanswered(cls, name: str, problem: Problem) -> "Inquiry":
+        """Return an inquiry that a problem kept from being decided."""
         return cls(name=name, outcome="unknown", detail=problem.detail, remedy=problem.remedy)

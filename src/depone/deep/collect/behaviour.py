@@ -1,85 +1,137 @@
 """Compares the old and the new version of each changed function."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from depone.core import limits
+from depone.core.change import ChangedFile
 from depone.core.text import count, listing
-from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob, roots
+from depone.deep.collect import engine_job
+from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob
 from depone.deep.collect.executor import Site
-from depone.deep.models import Counterexample, Inquiry
+from depone.deep.models import NOT_COMPARED, Counterexample, Inquiry
 from depone.languages.python.definitions import altered
-from depone.system import pool
-from depone.system.git.repository import shown
+from depone.system.git.repository import Repository, shown
 from depone.system.git.trees import Delta
 
 _BY_HAND = "Compare what was left out by other means."
+_REGULAR_FILE_MODE = "100"
+
+_ChangedSources = Sequence[tuple[Delta, ChangedFile]]
 
 
 def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
-    repo, left_out, orders = site.repo, [], []
-    sources = [(delta, file) for delta, file in zip(deltas, site.files, strict=True) if "source" in file.roles]
-    for delta, file in sources:
-        found = None
-        if delta.old and delta.new and file.kind == "text" and file.path.endswith(".py"):
-            old, new = repo.documents([delta.old, delta.new])
-            found = None if old.unread or new.unread else altered(old.text, new.text)
-        if found:
-            lines = [number for number, _ in file.added_lines()]
-            place = {"path": file.path, "oldPath": file.paths[0], "lines": lines, "seconds": site.budget}
-            orders += [place | {"name": name} for name in found.functions]
-            left_out += [f"{name} in {file.path}" for name in found.others]
-        elif delta.old:
-            left_out.append(file.path)
-    olds = [delta.old for delta, _ in sources if delta.old and delta.old.mode.startswith("100")]
-    blobs = repo.blobs([entry.sha for entry in olds], limits.SCANNED_BYTES)
-    given = {shown(entry.path): data for entry, (data, _) in zip(olds, blobs, strict=True)}
-    changed = [file.path for _, file in sources if file.kind != "link"]
+    """Return an inquiry for each changed Python function, and one more for all that could not be compared."""
+    sources = []
+    for delta, file in zip(deltas, site.files, strict=True):
+        if "source" in file.roles:
+            sources.append((delta, file))
+    orders, left_out = _plan(site, sources)
+    old_files = _old_contents(site.repo, sources)
+    changed_paths = [file.path for _, file in sources if file.kind != "link"]
     names = [f"{order['path']}:{order['name']}" for order in orders]
-    engine_jobs = [
-        EngineJob(
-            root,
-            site.tree,
-            "depone_behaviour",
-            ("hypothesis", "crosshair"),
-            order | {"changed": changed},
-            2 * site.budget + GRACE_SECONDS,
-            given,
+
+    jobs = []
+    for order, root in zip(orders, engine_job.package_roots(site, names), strict=True):
+        job = EngineJob(
+            root=root,
+            tree=site.tree,
+            probe="depone_behaviour",
+            engines=("hypothesis", "crosshair"),
+            order=order | {"changed": changed_paths},
+            seconds=2 * site.budget + GRACE_SECONDS,
+            given=old_files,
         )
-        for order, root in zip(orders, roots(site, names), strict=True)
-    ]
-    site.progress(f"Comparing {count(len(engine_jobs), 'changed function')}")
-    with site.suite_executors() as suite_executors:
-        answers = pool.each(
-            lambda suite_executor, engine_job: engine_job.carry_out(suite_executor), suite_executors, engine_jobs
-        )
-    inquiries = list(map(_inquiry, names, answers))
+        jobs.append(job)
+    site.progress(f"Comparing {count(len(jobs), 'changed function')}")
+    answers = engine_job.run_locally(site, jobs)
+
+    inquiries = [_inquiry(name, answer) for name, answer in zip(names, answers, strict=True)]
     if left_out:
         detail = f"Only a Python module's own functions are compared, so not {listing(left_out, 10)}."
-        inquiries.append(Inquiry(name="the rest", outcome="unknown", detail=detail, remedy=_BY_HAND))
+        inquiries.append(Inquiry(name=NOT_COMPARED, outcome="unknown", detail=detail, remedy=_BY_HAND))
     return inquiries
 
 
+def _plan(site: Site, sources: _ChangedSources) -> tuple[list[dict[str, Any]], list[str]]:
+    """Return the probe's order for each changed function, and the names of the changed things that are left out."""
+    orders = []
+    left_out = []
+    for delta, file in sources:
+        if not delta.old:
+            continue  # A new file has no old behaviour to keep.
+        definitions = None
+        if delta.new and file.kind == "text" and file.path.endswith(".py"):
+            old, new = site.repo.documents([delta.old, delta.new])
+            if not old.unread and not new.unread:
+                definitions = altered(old.text, new.text)
+        if not definitions:
+            left_out.append(file.path)
+            continue
+        lines = [number for number, _ in file.added_lines()]
+        place = {"path": file.path, "oldPath": file.paths[0], "lines": lines, "seconds": site.budget}
+        for name in definitions.functions:
+            orders.append(place | {"name": name})
+        for name in definitions.others:
+            left_out.append(f"{name} in {file.path}")
+    return orders, left_out
+
+
+def _old_contents(repo: Repository, sources: _ChangedSources) -> dict[str, bytes]:
+    """Return the old bytes of each changed source file, from which the probe builds the old version."""
+    entries = []
+    for delta, _ in sources:
+        if delta.old and delta.old.mode.startswith(_REGULAR_FILE_MODE):
+            entries.append(delta.old)
+    blobs = repo.blobs([entry.sha for entry in entries], limits.SCANNED_BYTES)
+    return {shown(entry.path): data for entry, (data, _) in zip(entries, blobs, strict=True)}
+
+
 def _inquiry(name: str, answer: Answer) -> Inquiry:
-    said, counts = answer.said, answer.said.get("counts", {})
-    notes = (said["note"],) if "note" in said else ()
-    notes += ("Some parameters have no usable annotation, so their values were guessed.",) * said.get("guessed", False)
-    tried = f"{count(counts.get('examples', 0), 'input')} and {count(counts.get('paths', 0), 'symbolic path')}"
-    draft = Inquiry(name=name, outcome="unknown", detail="", counts=counts, notes=notes, remedy=_BY_HAND)
-    if text := said.get("counterexample"):
-        found = (Counterexample(text=text, path=name.rpartition(":")[0], line=said.get("line")),)
-        update = {"outcome": "refuted", "detail": "It behaves differently.", "counterexamples": found, "remedy": ""}
-        return draft.model_copy(update=update)
+    """Return how the comparison of one function came out."""
+    fields = answer.fields
+    counts = fields.get("counts", {})
+    notes = _notes(fields)
+    if fields.get("counterexample"):
+        path = name.rpartition(":")[0]
+        example = Counterexample(text=fields["counterexample"], path=path, line=fields.get("line"))
+        detail = "It behaves differently."
+        return Inquiry(
+            name=name, outcome="refuted", detail=detail, counterexamples=(example,), counts=counts, notes=notes
+        )
     if answer.problem:
         return Inquiry.unanswered(name, answer.problem).model_copy(update={"counts": counts})
-    if "impure" in said:
-        detail = f"It is not pure: {said['impure']}"
-    elif not counts.get("telling"):
-        detail = "No input was found on which the old code returns. Annotate its parameters."
-    elif said["unreached"]:
-        detail = f"No difference in {tried}, but none ran line {listing(map(str, said['unreached']))}, which changed."
-    elif counts.get("slower"):
-        detail = f"On {count(counts['slower'], 'input')} the old code answered within a second, and the new did not."
-    else:
-        detail = f"No difference in {tried}, and the changed lines all ran. That is no proof."
-        return draft.model_copy(update={"outcome": "stood", "detail": detail, "remedy": ""})
-    return draft.model_copy(update={"detail": detail})
+    doubt = _reason_for_doubt(fields, counts)
+    if doubt:
+        return Inquiry(name=name, outcome="unknown", detail=doubt, counts=counts, notes=notes, remedy=_BY_HAND)
+    detail = f"No difference in {_what_was_tried(counts)}, and the changed lines all ran. That is no proof."
+    return Inquiry(name=name, outcome="stood", detail=detail, counts=counts, notes=notes)
+
+
+def _notes(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    notes = []
+    if "note" in fields:
+        notes.append(fields["note"])
+    if fields.get("guessed"):
+        notes.append("Some parameters have no usable annotation, so their values were guessed.")
+    return tuple(notes)
+
+
+def _reason_for_doubt(fields: Mapping[str, Any], counts: Mapping[str, int]) -> str | None:
+    """Return why finding no difference shows little, or None if the search was a fair one."""
+    if "impure" in fields:
+        return f"It is not pure: {fields['impure']}"
+    if not counts.get("telling"):
+        return "No input was found on which the old code returns. Annotate its parameters."
+    if fields["unreached"]:
+        lines = listing(map(str, fields["unreached"]))
+        return f"No difference in {_what_was_tried(counts)}, but none ran line {lines}, which changed."
+    if counts.get("slower"):
+        return f"On {count(counts['slower'], 'input')} the old code answered within a second, and the new did not."
+    return None
+
+
+def _what_was_tried(counts: Mapping[str, int]) -> str:
+    inputs = count(counts.get("examples", 0), "input")
+    paths = count(counts.get("paths", 0), "symbolic path")
+    return f"{inputs} and {paths}"

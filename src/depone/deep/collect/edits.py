@@ -2,11 +2,12 @@
 
 import ast
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from depone.deep.models import Mutant
 
-PER_LINE = 3
+_MOST_PER_LINE = 3
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,12 @@ class Edit:
 
 
 def behaviour(source: str) -> str | None:
-    """What of a text can matter when it runs, or None if it does not compile."""
+    """Return what can matter when Python text runs, which is its syntax tree, or None if it does not compile."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(source)
+            # Some errors, such as `break` outside a loop, show only after parsing.
             compile(tree, "mutant", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError):
         return None
@@ -36,13 +38,31 @@ def behaviour(source: str) -> str | None:
 
 
 def edit_of(path: str, source: str, start: int, end: int, text: str, operator: str) -> Edit | None:
-    """None if it changes nothing."""
-    first, last = source.rfind("\n", 0, start) + 1, source.find("\n", end)
-    old = source[first : len(source) if last < 0 else last]
-    new = old[: start - first] + text + old[end - first :]
-    for offset, (before, after) in enumerate(zip([*old.split("\n"), ""], [*new.split("\n"), ""], strict=False)):
+    """Return the edit that puts `text` in place of a span, or None if that changes nothing.
+
+    Its mutant shows the first line that differs.
+    """
+    lines_start = source.rfind("\n", 0, start) + 1
+    lines_end = source.find("\n", end)
+    if lines_end < 0:
+        lines_end = len(source)
+    old = source[lines_start:lines_end]
+    new = source[lines_start:start] + text + source[end:lines_end]
+    # The empty line at the end makes a difference show where one version only has more lines than the other.
+    old_lines = f"{old}\n".split("\n")
+    new_lines = f"{new}\n".split("\n")
+    first_line = source.count("\n", 0, lines_start) + 1
+    for line, (before, after) in enumerate(zip(old_lines, new_lines, strict=False), first_line):
         if before != after:
-            line = source.count("\n", 0, first) + 1 + offset
             mutant = Mutant(path=path, line=line, operator=operator, before=before.strip(), after=after.strip())
             return Edit(mutant, start, end, text)
     return None
+
+
+def best_of_each_line(edits_by_line: Mapping[int, Sequence[Edit]]) -> list[Edit]:
+    """Return the first three edits of each line, with their ranks, in the order of the lines."""
+    chosen = []
+    for line in sorted(edits_by_line):
+        for rank, edit in enumerate(edits_by_line[line][:_MOST_PER_LINE]):
+            chosen.append(replace(edit, rank=rank))
+    return chosen

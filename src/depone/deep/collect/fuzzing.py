@@ -1,165 +1,190 @@
-"""Fuzzes a function in shards, grows its corpus, and replays here each crash that a shard reports."""
+"""Fuzzes a function in shards, grows its corpus, and replays on this machine each crash that a shard reports."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from depone.core import limits
-from depone.core.errors import DeponeError
 from depone.core.runs import Problem
 from depone.core.text import count
-from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob, roots
+from depone.deep.collect import fuzz_inputs
+from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob, package_roots
 from depone.deep.collect.executor import Site, Slot
+from depone.deep.collect.fuzz_inputs import Inputs
 from depone.deep.models import Counterexample, Inquiry
 from depone.policy.catalogue import Target
-from depone.system import files, pool
+from depone.system import pool
 from depone.testrun.collect.executor import SuiteExecutor
-
-Inputs = dict[str, bytes]
 
 
 def fuzz_all(site: Site, targets: Sequence[Target], seeds: Sequence[Path], home: Path) -> list[Inquiry]:
-    """`home` holds a folder for each target, with its corpus and its crashes."""
-    if problem := site.without_dask():
+    """Return an inquiry for each target. `home` holds a folder for each, with its corpus and its crashes."""
+    problem = site.missing_dask()
+    if problem:
         return [Inquiry.unanswered(target.id, problem) for target in targets]
-    proposed = [_read([*seeds, *([site.repo.root / one.seeds] if one.seeds else [])]) for one in targets]
+    # All seeds are read first, so that a bad one is refused before any time is spent.
+    seeds_by_target = [_read_seeds(site, target, seeds) for target in targets]
+    inquiries = []
     with site.suite_executors() as suite_executors, site.slots(suite_executors) as slots:
-        return [
-            _Fuzzing(site, target, root, home / re.sub(r"[^\w-]", "_", target.id)).run(suite_executors, slots, own)
-            for target, root, own in zip(targets, roots(site, [t.function for t in targets]), proposed, strict=True)
-        ]
+        roots = package_roots(site, [target.function for target in targets])
+        for target, root, own_seeds in zip(targets, roots, seeds_by_target, strict=True):
+            folder = home / re.sub(r"[^\w-]", "_", target.id)
+            fuzzing = _Fuzzing(site, target, root, folder, suite_executors, slots)
+            inquiries.append(fuzzing.run(own_seeds))
+    return inquiries
+
+
+def _read_seeds(site: Site, target: Target, shared: Sequence[Path]) -> Inputs:
+    places = list(shared)
+    if target.seeds:
+        places.append(site.repo.root / target.seeds)
+    return fuzz_inputs.read(places)
 
 
 @dataclass(frozen=True)
 class _Fuzzing:
+    """The fuzzing of one target. The shards run in the slots, and all else on this machine's executors."""
+
     site: Site
     target: Target
     root: str
     home: Path
+    suite_executors: list[SuiteExecutor]
+    slots: list[Slot]
 
-    def run(self, suite_executors: list[SuiteExecutor], slots: list[Slot], seeds: Inputs) -> Inquiry:
-        site, name = self.site, self.target.id
-        corpus = _read([self.home / "corpus"] * (self.home / "corpus").is_dir())
-        known = _read([self.home / "crashes"] * (self.home / "crashes").is_dir())
-        site.progress(f"Fuzzing {name}")
-        sown = self._merge(suite_executors[0], corpus, seeds)
-        admitted = _part([sown], "corpus").keys() & seeds.keys() - corpus.keys()
-        corpus |= {key: seeds[key] for key in admitted}
-        flags = [f"-max_total_time={max(1, round(site.budget))}", "-print_final_stats=1"]
-        # A larger corpus gives other random numbers, so that a second run explores further.
-        jobs = [
-            self._engine_job([*flags, f"-seed={1 + shard + len(slots) * len(corpus)}"], {"corpus": corpus}, site.budget)
-            for shard in range(len(slots))
-        ]
-        shards = pool.each(lambda slot, engine_job: slot(engine_job), slots, jobs)
-        merged = self._merge(suite_executors[0], corpus, _part(shards, "corpus"))
-        grown = _part([merged], "corpus")
-        _store(self.home / "corpus", {**corpus, **grown})
-        reported = known | _part([sown, *shards, merged], "crashes")
-        crashes, unseen = self._replay(
-            suite_executors, sorted(reported.items(), key=lambda item: (len(item[1]), item[0]))
-        )
-        runs = [sum(map(int, re.findall(r"number_of_executed_units: (\d+)", one.output)[-1:])) for one in shards]
-        counts = {"runs": sum(runs), "corpus": len(corpus | grown), "crashes": len(crashes)}
-        counts |= {"added": len(grown.keys() - corpus.keys()), "seeds": len(seeds), "seedsAdmitted": len(admitted)}
-        detail = f"{count(sum(runs), 'run')} in {count(len(shards), 'shard')}; the corpus has {counts['corpus']:,}"
-        detail += f" inputs ({counts['added']:,} new)" + f"; {len(admitted)} of {len(seeds)} seeds admitted" * bool(
-            seeds
-        )
+    def run(self, seeds: Inputs) -> Inquiry:
+        """Admit the useful seeds, fuzz, keep what was found, and return how it came out."""
+        name = self.target.id
+        corpus = fuzz_inputs.kept_in(self.home / "corpus")
+        known_crashes = fuzz_inputs.kept_in(self.home / "crashes")
+        self.site.progress(f"Fuzzing {name}")
+
+        seeding = self._merge(corpus, seeds)
+        seeded = fuzz_inputs.left_by([seeding], "corpus")
+        admitted = {key: data for key, data in seeds.items() if key in seeded and key not in corpus}
+        corpus |= admitted
+
+        shards = self._run_shards(corpus)
+        merging = self._merge(corpus, fuzz_inputs.left_by(shards, "corpus"))
+        grown = corpus | fuzz_inputs.left_by([merging], "corpus")
+        fuzz_inputs.keep(self.home / "corpus", grown)
+
+        reported = known_crashes | fuzz_inputs.left_by([seeding, *shards, merging], "crashes")
+        crashes, harmless = self._replay_all(reported)
+
+        counts = {
+            "runs": sum(_runs_of(shard) for shard in shards),
+            "corpus": len(grown),
+            "crashes": len(crashes),
+            "added": len(grown) - len(corpus),
+            "seeds": len(seeds),
+            "seedsAdmitted": len(admitted),
+        }
+        summary = _summary(counts, len(shards))
         if crashes:
-            detail = f"{count(len(crashes), 'distinct failure')}. {detail}."
+            detail = f"{count(len(crashes), 'distinct failure')}. {summary}."
             return Inquiry(name=name, outcome="refuted", detail=detail, counterexamples=tuple(crashes), counts=counts)
-        if problem := _doubt(shards, runs, unseen - known.keys()):
+        # An earlier run's crash that no longer happens has been fixed, and raises no doubt.
+        problem = _reason_for_doubt(shards, harmless - known_crashes.keys())
+        if problem:
             return Inquiry.unanswered(name, problem)
-        return Inquiry(name=name, outcome="stood", detail=f"No crash. {detail}.", counts=counts)
+        return Inquiry(name=name, outcome="stood", detail=f"No crash. {summary}.", counts=counts)
 
-    def _engine_job(self, flags: list[str], folders: Mapping[str, Inputs], seconds: float) -> EngineJob:
-        flags = [*flags, f"-timeout={limits.FUZZ_HANG_SECONDS}", f"-max_len={limits.FUZZ_INPUT_BYTES}"]
-        order = self.target.model_dump() | {"flags": flags, "mostCrashes": limits.FUZZ_CRASHES}
-        given = {f"{folder}/{key}": data for folder, inputs in folders.items() for key, data in inputs.items()}
-        return EngineJob(
-            self.root, self.site.tree, "depone_fuzz", ("atheris",), order, seconds + 2 * GRACE_SECONDS, given
-        )
+    def _run_shards(self, corpus: Inputs) -> list[Answer]:
+        """Fuzz in every slot at once, each with other random numbers."""
+        seconds = max(1, round(self.site.budget))
+        jobs = []
+        for shard in range(len(self.slots)):
+            # A larger corpus gives other random numbers, so that a second run explores further.
+            random_seed = 1 + shard + len(self.slots) * len(corpus)
+            flags = [f"-max_total_time={seconds}", "-print_final_stats=1", f"-seed={random_seed}"]
+            jobs.append(self._fuzzer_job(flags, {"corpus": corpus}))
+        return pool.each(lambda slot, job: slot(job), self.slots, jobs)
 
-    def _merge(self, suite_executor: SuiteExecutor, corpus: Inputs, proposed: Inputs) -> Answer:
-        """libFuzzer keeps only the inputs that reach something which the corpus does not."""
+    def _merge(self, corpus: Inputs, proposed: Inputs) -> Answer:
+        """Have libFuzzer add to the corpus those proposed inputs that reach something which it does not."""
         new = {key: data for key, data in proposed.items() if key not in corpus}
-        engine_job = self._engine_job(["-merge=1"], {"corpus": corpus, "seeds": new}, self.site.budget)
-        return engine_job.carry_out(suite_executor) if new else Answer()
+        if not new:
+            return Answer()
+        job = self._fuzzer_job(["-merge=1"], {"corpus": corpus, "seeds": new})
+        return job.carry_out(self.suite_executors[0])
 
-    def _replay(
-        self, suite_executors: list[SuiteExecutor], inputs: list[tuple[str, bytes]]
-    ) -> tuple[list[Counterexample], set[str]]:
-        """One counterexample for each stack, with its shortest input; and the inputs that did not crash."""
+    def _fuzzer_job(self, flags: list[str], folders: Mapping[str, Inputs]) -> EngineJob:
+        """Return a job that starts libFuzzer with some flags, and some folders of inputs."""
+        all_flags = [*flags, f"-timeout={limits.FUZZ_HANG_SECONDS}", f"-max_len={limits.FUZZ_INPUT_BYTES}"]
+        order = self.target.model_dump() | {"flags": all_flags, "mostCrashes": limits.FUZZ_CRASHES}
+        given = {}
+        for folder, inputs in folders.items():
+            for key, data in inputs.items():
+                given[f"{folder}/{key}"] = data
+        seconds = self.site.budget + 2 * GRACE_SECONDS
+        return EngineJob(self.root, self.site.tree, "depone_fuzz", ("atheris",), order, seconds, given)
 
-        def replay(suite_executor: SuiteExecutor, data: bytes) -> Answer:
-            order, seconds = self.target.model_dump(), 2 * limits.FUZZ_HANG_SECONDS
-            return EngineJob(self.root, self.site.tree, "depone_fuzz", (), order, seconds, {"input": data}).carry_out(
-                suite_executor
-            )
-
-        found: dict[str, Counterexample] = {}
-        unseen = set()
-        for (key, data), answer in zip(
-            inputs, pool.each(replay, suite_executors, [data for _, data in inputs]), strict=True
-        ):
-            stack, error = answer.said.get("stack"), answer.said.get("error")
-            if "started" in answer.said and answer.problem and answer.problem.kind in ("timeout", "crash"):
-                stack, error = (
-                    answer.problem.kind,
-                    "it hangs" if answer.problem.kind == "timeout" else "its process dies",
-                )
+    def _replay_all(self, inputs: Inputs) -> tuple[list[Counterexample], set[str]]:
+        """Return a counterexample for each stack, with its shortest input, and the keys of inputs that did no harm."""
+        shortest_first = sorted(inputs, key=lambda key: (len(inputs[key]), key))
+        answers = pool.each(self._replay, self.suite_executors, [inputs[key] for key in shortest_first])
+        by_stack: dict[str, Counterexample] = {}
+        harmless = set()
+        for key, answer in zip(shortest_first, answers, strict=True):
+            stack, error = _failure_in(answer)
             if stack is None:
-                unseen.add(key)
-            elif stack not in found:
-                _store(self.home / "crashes", {key: data})
-                kept = os.path.relpath(self.home / "crashes" / key, self.site.repo.root)
-                found[stack] = answer.counterexample(f"{self.target.id}: {error}, on {data[:100]!r} (kept in {kept})")
-        return list(found.values()), unseen
+                harmless.add(key)
+            elif stack not in by_stack:
+                data = inputs[key]
+                fuzz_inputs.keep(self.home / "crashes", {key: data})
+                kept_at = os.path.relpath(self.home / "crashes" / key, self.site.repo.root)
+                text = f"{self.target.id}: {error}, on {data[:100]!r} (kept in {kept_at})"
+                by_stack[stack] = answer.counterexample(text)
+        return list(by_stack.values()), harmless
+
+    def _replay(self, suite_executor: SuiteExecutor, data: bytes) -> Answer:
+        """Call the target on one input, without the fuzzer."""
+        seconds = 2 * limits.FUZZ_HANG_SECONDS
+        order = self.target.model_dump()
+        job = EngineJob(self.root, self.site.tree, "depone_fuzz", (), order, seconds, {"input": data})
+        return job.carry_out(suite_executor)
 
 
-def _doubt(shards: Sequence[Answer], runs: Sequence[int], unseen: set[str]) -> Problem | None:
-    """libFuzzer ends the process itself, so only its own count shows that a shard ran."""
-    for shard, done in zip(shards, runs, strict=True):
-        if not done:
+def _failure_in(replay: Answer) -> tuple[str | None, str | None]:
+    """Return the stack that tells a replay's failure from others, and the failure in words. Both are None if none."""
+    if "started" in replay.fields and replay.problem:
+        if replay.problem.kind == "timeout":
+            return "timeout", "it hangs"
+        if replay.problem.kind == "crash":
+            return "crash", "its process dies"
+    return replay.fields.get("stack"), replay.fields.get("error")
+
+
+def _runs_of(shard: Answer) -> int:
+    """Return how many inputs libFuzzer says that it ran."""
+    reported = re.findall(r"number_of_executed_units: (\d+)", shard.output)
+    if not reported:
+        return 0
+    return int(reported[-1])
+
+
+def _summary(counts: Mapping[str, int], shards: int) -> str:
+    summary = (
+        f"{count(counts['runs'], 'run')} in {count(shards, 'shard')}; "
+        f"the corpus has {counts['corpus']:,} inputs ({counts['added']:,} new)"
+    )
+    if counts["seeds"]:
+        summary += f"; {counts['seedsAdmitted']} of {counts['seeds']} seeds admitted"
+    return summary
+
+
+def _reason_for_doubt(shards: Sequence[Answer], not_reproduced: set[str]) -> Problem | None:
+    """Return why finding no crash shows little, or None if the search was a fair one."""
+    for shard in shards:
+        # libFuzzer ends the process itself, so only its own count shows that a shard ran.
+        if not _runs_of(shard):
             return shard.problem or Problem(kind="no_report", detail="A shard reported no runs.")
-    if unseen:
-        detail = f"{count(len(unseen), 'input')} failed in a shard and not when replayed here, so none counts."
+    if not_reproduced:
+        detail = f"{count(len(not_reproduced), 'input')} failed in a shard and not when replayed here, so none counts."
         return Problem(kind="crash", detail=detail, remedy="Look for state that the function keeps between calls.")
     if not all(re.search(r"\bcov: [1-9]", shard.output) for shard in shards):
         return Problem(kind="no_report", detail="Atheris saw no coverage.", remedy="Name a function written in Python.")
     return None
-
-
-def _keyed(inputs: Iterable[bytes]) -> Inputs:
-    return {hashlib.sha1(data, usedforsecurity=False).hexdigest(): data for data in inputs}
-
-
-def _part(answers: Iterable[Answer], folder: str) -> Inputs:
-    return _keyed(data for answer in answers for name, data in answer.files.items() if name.startswith(f"{folder}/"))
-
-
-def _read(places: Sequence[Path]) -> Inputs:
-    def contents() -> Iterator[bytes]:
-        total = 0
-        for place in places:
-            if not place.exists():
-                raise DeponeError(f"There are no seeds at {place}.", "Name a file, or a folder of files.")
-            for file in filter(Path.is_file, sorted(place.rglob("*")) if place.is_dir() else [place]):
-                size = file.stat().st_size
-                total += size + limits.KIB
-                if size > limits.FUZZ_INPUT_BYTES or total > limits.FUZZ_CORPUS_BYTES:
-                    most = f"{limits.FUZZ_INPUT_BYTES:,} bytes an input, and {limits.FUZZ_CORPUS_BYTES:,} in all"
-                    raise DeponeError(f"{file} is past the limit of {most}.", "Remove or shorten some inputs.")
-                yield file.read_bytes()
-
-    return _keyed(contents())
-
-
-def _store(folder: Path, inputs: Inputs) -> None:
-    for key, data in inputs.items():
-        if not (folder / key).exists():
-            files.replace(folder / key, data)

@@ -1,4 +1,4 @@
-"""Which tests run each line of some Python files."""
+"""Finds with coverage.py which tests run each line of some Python files."""
 
 import json
 import os
@@ -19,85 +19,120 @@ from depone.languages.suites import Suite
 from depone.testrun.collect.executor import SuiteExecutor, Trial
 
 _NEVER_RUN = r"if (typing\.|t\.)?TYPE_CHECKING:|if __name__ == .__main__.:|^\s*\.\.\.$"
+# This stands in place of a test for the lines that run while a module is imported.
+_IMPORT_TIME = ""
 
 
 @dataclass(frozen=True)
 class Reach:
-    """One file's statements, each with the tests that run it. The empty name stands for import time."""
+    """One file's statements. `tests` has, for the first line of each that ran, the keys of its tests as JSON."""
 
     path: str
     parser: PythonParser
     tests: Mapping[int, frozenset[str]]
 
     def of_lines(self, lines: Collection[int]) -> FileCoverage:
-        statements = sorted({self.parser.first_line(line) for line in lines} & self.parser.statements)
+        """Return the coverage of the statements that some lines belong to."""
+        first_lines = {self.parser.first_line(line) for line in lines}
+        statements = sorted(first_lines & self.parser.statements)
         covered = tuple(line for line in statements if line in self.tests)
-        return FileCoverage(
-            path=self.path, covered=covered, uncovered=tuple(n for n in statements if n not in self.tests)
-        )
+        uncovered = tuple(line for line in statements if line not in self.tests)
+        return FileCoverage(path=self.path, covered=covered, uncovered=uncovered)
 
     def runs(self, line: int) -> bool:
-        """`else:` and its like are no statements, and are taken to run."""
-        first = self.parser.first_line(line)
-        return first in self.tests or first not in self.parser.statements
+        """Return whether a test runs the line. `else:` and its like are no statements, and are taken to run."""
+        first_line = self.parser.first_line(line)
+        return first_line in self.tests or first_line not in self.parser.statements
 
     def selection(self, line: int) -> Selection:
-        """What runs at import time can matter to any test."""
-        names = self.tests.get(self.parser.first_line(line), frozenset({""}))
-        keys: list[Key] = [tuple(json.loads(name)) for name in names if name]
-        return None if "" in names or not all(name for _, name in keys) else selecting(keys)
+        """Return the tests that run the line, or None if any test could depend on it."""
+        tests = self.tests.get(self.parser.first_line(line))
+        if tests is None or _IMPORT_TIME in tests:
+            return None
+        keys: list[Key] = [tuple(json.loads(test)) for test in tests]
+        if not all(name for _, name in keys):
+            return None  # A key without a test's name cannot be selected.
+        return selection_of(keys)
 
 
-def selecting(keys: Iterable[Key]) -> Selection:
-    chosen = defaultdict(set)
+def selection_of(keys: Iterable[Key]) -> Selection:
+    """Return the selection of the test functions that some cases belong to."""
+    functions_by_file = defaultdict(set)
     for key in keys:
-        chosen[key[0]].add(bare_of(key))
-    return {file: tuple(sorted(functions)) for file, functions in sorted(chosen.items())}
+        file = key[0]
+        functions_by_file[file].add(bare_of(key))
+    return {file: tuple(sorted(functions)) for file, functions in sorted(functions_by_file.items())}
 
 
 def measure(
     suite_executor: SuiteExecutor, suite: Suite, tree: str, sources: Mapping[str, str], only: Selection = None
 ) -> tuple[Run, dict[str, Reach] | Problem]:
-    """Runs the suite, or `only` some of it, once. A file that Depone's Python cannot parse is left out."""
-    seen: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    reports: list[Path] = []
+    """Run the suite, or `only` some of it, once. Return the run, and each file's reach or why there is none.
 
-    def prepare(job: Job) -> dict[str, str]:
+    A file that Depone's Python cannot parse is left out.
+    """
+    watch = _Watch(sources)
+    run = suite_executor.trial(suite, tree, Trial(only, prepare=watch.prepare, harvest=watch.harvest))
+    if not watch.has_report:
+        detail = "coverage.py did not run in the project's Python."
+        remedy = "Install a coverage.py that suits it in the project's environment: `pip install coverage`."
+        return run, Problem(kind="unavailable", detail=detail, remedy=remedy)
+    reach_by_path = {}
+    for path, text in sources.items():
+        reach = _reach(path, text, watch.tests[path])
+        if reach:
+            reach_by_path[path] = reach
+    return run, reach_by_path
+
+
+class _Watch:
+    """Has coverage.py watch some files during a run. `tests` then holds the tests of each line of each file."""
+
+    def __init__(self, paths: Collection[str]) -> None:
+        self._paths = paths
+        self.tests: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self.has_report = False
+
+    def prepare(self, job: Job) -> dict[str, str]:
+        """Lend Depone's coverage.py to the run, and return the variable that says what to watch."""
         engine = job.out / "engine"
         engine.mkdir()
         (engine / "coverage").symlink_to(Path(coverage.__file__).parent, target_is_directory=True)
-        patterns = [
-            "".join(char if char.isalnum() or char in "/\\._-" else "?" for char in str(job.copy / p)) for p in sources
-        ]
+        patterns = [_pattern_for(job.copy / path) for path in self._paths]
         order = {"engine": str(engine), "patterns": patterns, "out": str(job.out)}
-        (job.out / "watch.json").write_text(json.dumps(order), encoding="utf-8")
-        return {"DEPONE_WATCH": str(job.out / "watch.json")}
+        order_file = job.out / "watch.json"
+        order_file.write_text(json.dumps(order), encoding="utf-8")
+        return {"DEPONE_WATCH": str(order_file)}
 
-    def harvest(job: Job) -> None:
+    def harvest(self, job: Job) -> None:
+        """Read the reports that the run's processes wrote."""
         for report in job.out.glob("lines-*.json"):
-            reports.append(report)
+            self.has_report = True
             for file, lines in json.loads(read_report(report) or "{}").items():
+                path = Path(os.path.relpath(file, job.copy)).as_posix()
                 for line, tests in lines.items():
-                    seen[Path(os.path.relpath(file, job.copy)).as_posix()][int(line)].update(tests)
-
-    run = suite_executor.trial(suite, tree, Trial(only, prepare=prepare, harvest=harvest))
-    if not reports:
-        remedy = "Install a coverage.py that suits it in the project's environment: `pip install coverage`."
-        return run, Problem(
-            kind="unavailable", detail="coverage.py did not run in the project's Python.", remedy=remedy
-        )
-    return run, {path: reach for path, text in sources.items() if (reach := _reach(path, text, seen[path]))}
+                    self.tests[path][int(line)].update(tests)
 
 
-def _reach(path: str, text: str, seen: Mapping[int, set[str]]) -> Reach | None:
-    """A `pragma: no cover` excuses nothing, since the change can write one."""
+def _pattern_for(file: Path) -> str:
+    """Return a coverage.py pattern for a file, with `?` for each character that could have a special meaning."""
+    pattern = ""
+    for character in str(file):
+        is_plain = character.isalnum() or character in "/\\._-"
+        pattern += character if is_plain else "?"
+    return pattern
+
+
+def _reach(path: str, text: str, tests_by_line: Mapping[int, set[str]]) -> Reach | None:
+    """Return a file's reach, or None if it cannot be parsed."""
+    # A `pragma: no cover` excuses nothing, since the change can write one.
     parser = PythonParser(text=text or "\n", exclude=_NEVER_RUN)
     try:
         parser.parse_source()
     except (NotPython, SyntaxError, ValueError, RecursionError):
         return None
-    tests: dict[int, frozenset[str]] = {}
-    for line, names in seen.items():
-        first = parser.first_line(line)
-        tests[first] = tests.get(first, frozenset()) | names
-    return Reach(path, parser, tests)
+    tests_by_statement: dict[int, frozenset[str]] = {}
+    for line, tests in tests_by_line.items():
+        first_line = parser.first_line(line)
+        tests_by_statement[first_line] = tests_by_statement.get(first_line, frozenset()) | tests
+    return Reach(path, parser, tests_by_statement)

@@ -1,95 +1,173 @@
-"""Mutants of Python source, made by cosmic-ray's operators. Depone only chooses among them."""
+"""Mutants of Python source, made by cosmic-ray's operators on parso's trees. Depone only chooses among them."""
 
 import copy
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from cosmic_ray.operators.provider import OperatorProvider
 from parso.grammar import load_grammar
 from parso.utils import split_lines
 
-from depone.deep.collect.edits import PER_LINE, Edit, edit_of
+from depone.deep.collect.edits import Edit, best_of_each_line, edit_of
 
-_SWAPS = {
-    "Comparison": "Lt_LtE LtE_Lt Gt_GtE GtE_Gt Eq_NotEq NotEq_Eq Is_IsNot IsNot_Is",
-    "Binary": "Add_Sub Sub_Add Mul_Div Div_Mul FloorDiv_Div Mod_FloorDiv Pow_Mul LShift_RShift RShift_LShift "
-    "BitOr_BitAnd BitAnd_BitOr BitXor_BitAnd",
-    "Unary": "Delete_Not Delete_USub Delete_Invert",
-}
-# Boundaries first, since they are what tests most often miss. Each site gets the one mutant nearest to the code.
+# Boundaries come first, since they are what tests most often miss.
+# Each operator in the code gets only the one mutant that is nearest to it.
 _OPERATORS = (
-    *(f"Replace{kind}Operator_{swap}" for kind, swaps in _SWAPS.items() for swap in swaps.split()),
-    *("ReplaceAndWithOr", "ReplaceOrWithAnd", "ReplaceTrueWithFalse", "ReplaceFalseWithTrue", "NumberReplacer"),
-    *("ReplaceBreakWithContinue", "ReplaceContinueWithBreak", "AddNot", "ZeroIterationForLoop", "ExceptionReplacer"),
+    "ReplaceComparisonOperator_Lt_LtE",
+    "ReplaceComparisonOperator_LtE_Lt",
+    "ReplaceComparisonOperator_Gt_GtE",
+    "ReplaceComparisonOperator_GtE_Gt",
+    "ReplaceComparisonOperator_Eq_NotEq",
+    "ReplaceComparisonOperator_NotEq_Eq",
+    "ReplaceComparisonOperator_Is_IsNot",
+    "ReplaceComparisonOperator_IsNot_Is",
+    "ReplaceBinaryOperator_Add_Sub",
+    "ReplaceBinaryOperator_Sub_Add",
+    "ReplaceBinaryOperator_Mul_Div",
+    "ReplaceBinaryOperator_Div_Mul",
+    "ReplaceBinaryOperator_FloorDiv_Div",
+    "ReplaceBinaryOperator_Mod_FloorDiv",
+    "ReplaceBinaryOperator_Pow_Mul",
+    "ReplaceBinaryOperator_LShift_RShift",
+    "ReplaceBinaryOperator_RShift_LShift",
+    "ReplaceBinaryOperator_BitOr_BitAnd",
+    "ReplaceBinaryOperator_BitAnd_BitOr",
+    "ReplaceBinaryOperator_BitXor_BitAnd",
+    "ReplaceUnaryOperator_Delete_Not",
+    "ReplaceUnaryOperator_Delete_USub",
+    "ReplaceUnaryOperator_Delete_Invert",
+    "ReplaceAndWithOr",
+    "ReplaceOrWithAnd",
+    "ReplaceTrueWithFalse",
+    "ReplaceFalseWithTrue",
+    "NumberReplacer",
+    "ReplaceBreakWithContinue",
+    "ReplaceContinueWithBreak",
+    "AddNot",
+    "ZeroIterationForLoop",
+    "ExceptionReplacer",
 )
+# An `if` whose condition ends so, or a definition whose decorator does, is never run by tests.
+_NEVER_RUN_ENDINGS = ("TYPE_CHECKING", "overload", '"__main__"', "'__main__'")
+
+
+class _Replacement(NamedTuple):
+    """A span and its new text. A position is a line, counted from 1, and a column."""
+
+    start: tuple[int, int]
+    end: tuple[int, int]
+    text: str
+
+
+class _Proposal(NamedTuple):
+    operator_index: int
+    column: int
+    edit: Edit
 
 
 def of_lines(path: str, source: str, lines: Collection[int]) -> list[Edit]:
-    """Up to three for each line. Whether one compiles is for its run to find out."""
+    """Return up to three mutants for each of the lines. Whether one compiles is for its run to find out."""
     provider = OperatorProvider()
-    operators = [(name, provider[name]()) for name in _OPERATORS]
-    starts = [0, *accumulate(map(len, split_lines(source, keepends=True)))]
-    found: dict[int, list[tuple[int, int, Edit]]] = defaultdict(list)
-    for node in _nodes(load_grammar().parse(source), set(lines)):
-        for order, (name, operator) in enumerate(operators):
-            for index, (position, _) in enumerate(operator.mutation_positions(node)):
-                if node.type == "number" and index:
-                    break
-                twin = copy.deepcopy(node, {id(node.parent): node.parent})
-                first, last, text = _difference(node, operator.mutate(twin, index))
-                edit = edit_of(path, source, starts[first[0] - 1] + first[1], starts[last[0] - 1] + last[1], text, name)
+    operators = [provider[name]() for name in _OPERATORS]
+    line_lengths = [len(line) for line in split_lines(source, keepends=True)]
+    line_starts = list(accumulate(line_lengths, initial=0))
+
+    def offset_of(position: tuple[int, int]) -> int:
+        line, column = position
+        return line_starts[line - 1] + column
+
+    proposals = []
+    for node in _nodes_on(load_grammar().parse(source), set(lines)):
+        for index, operator in enumerate(operators):
+            for column, (start, end, text) in _mutations(operator, node):
+                edit = edit_of(path, source, offset_of(start), offset_of(end), text, _OPERATORS[index])
                 if edit and edit.mutant.line in lines:
-                    found[edit.mutant.line].append((order, position[1], edit))
-    return [
-        Edit(edit.mutant, edit.start, edit.end, edit.text, rank)
-        for line in sorted(found)
-        for rank, (_, _, edit) in enumerate(sorted(found[line], key=lambda entry: entry[:2])[:PER_LINE])
-    ]
+                    proposals.append(_Proposal(index, column, edit))
+
+    proposals.sort(key=lambda proposal: (proposal.operator_index, proposal.column))
+    edits_by_line = defaultdict(list)
+    for proposal in proposals:
+        edits_by_line[proposal.edit.mutant.line].append(proposal.edit)
+    return best_of_each_line(edits_by_line)
 
 
-def _difference(old: Any, new: Any) -> tuple[tuple[int, int], tuple[int, int], str]:
-    """The tokens that an operator replaced, and with what. It also drops line breaks, which must stay."""
-    before, after = list(_leaves(old)), [leaf.value.strip() for leaf in _leaves(new)]
-    while before[1:] and after and before[0].value == after[0]:
-        del before[0], after[0]
+def _mutations(operator: Any, node: Any) -> Iterator[tuple[int, _Replacement]]:
+    """Yield the column and the replacement of each mutation that an operator makes of a node."""
+    for index, (position, _) in enumerate(operator.mutation_positions(node)):
+        if node.type == "number" and index > 0:
+            break  # One mutant of a number is enough.
+        # An operator changes its node in place. The copy shares the parent, or the whole tree would be copied.
+        node_copy = copy.deepcopy(node, {id(node.parent): node.parent})
+        yield position[1], _replacement(node, operator.mutate(node_copy, index))
+
+
+def _replacement(old: Any, new: Any) -> _Replacement:
+    """Return the tokens that an operator replaced, and with what.
+
+    The new node's own text cannot be used, since an operator also drops line breaks, which must stay.
+    """
+    old_tokens = list(_tokens(old))
+    new_words = [token.value.strip() for token in _tokens(new)]
+    # Drop what both begin with, but keep one old token to give the position.
+    while len(old_tokens) > 1 and new_words and old_tokens[0].value == new_words[0]:
+        del old_tokens[0]
+        del new_words[0]
+    # Drop what both end with.
     following = None
-    while before and after and before[-1].value == after[-1]:
-        following = before.pop()
-        after.pop()
-    text = " ".join(after)
-    if not before and following:
-        return following.start_pos, following.start_pos, f"{text} "
-    end = before[-1].end_pos
-    return (
-        before[0].start_pos,
-        following.start_pos if following and not text and following.line == end[0] else end,
-        text,
-    )
+    while old_tokens and new_words and old_tokens[-1].value == new_words[-1]:
+        following = old_tokens.pop()
+        new_words.pop()
+
+    text = " ".join(new_words)
+    if not old_tokens and following:
+        # Nothing is replaced: the text is inserted.
+        return _Replacement(following.start_pos, following.start_pos, f"{text} ")
+    end = old_tokens[-1].end_pos
+    if not text and following and following.line == end[0]:
+        # A deletion takes the space after it along.
+        end = following.start_pos
+    return _Replacement(old_tokens[0].start_pos, end, text)
 
 
-def _leaves(node: Any) -> Iterator[Any]:
-    for child in getattr(node, "children", ()):
-        yield from _leaves(child)
-    if not hasattr(node, "children") and node.value.strip():
+def _tokens(node: Any) -> Iterator[Any]:
+    """Yield the leaves of a node, except for blank ones."""
+    if hasattr(node, "children"):
+        for child in node.children:
+            yield from _tokens(child)
+    elif node.value.strip():
         yield node
 
 
-def _nodes(root: Any, lines: set[int]) -> Iterator[Any]:
-    """Those that touch one of the lines, outside annotations, overloads and `if TYPE_CHECKING`."""
+def _nodes_on(root: Any, lines: set[int]) -> Iterator[Any]:
+    """Yield the nodes that touch one of the lines, outside annotations and code that tests never run."""
     pending = [root]
     while pending:
         node = pending.pop()
-        if lines.isdisjoint(range(node.start_pos[0], node.end_pos[0] + 1)) or _only_for_types(node):
+        own_lines = range(node.start_pos[0], node.end_pos[0] + 1)
+        if lines.isdisjoint(own_lines) or _is_annotation(node) or _is_never_run(node):
             continue
         yield node
         pending += getattr(node, "children", ())
 
 
-def _only_for_types(node: Any) -> bool:
-    before = node.get_previous_sibling() if node.parent else None
-    if before is not None and (before == "->" or (before == ":" and node.parent.type in ("tfpdef", "annassign"))):
+def _is_annotation(node: Any) -> bool:
+    if not node.parent:
+        return False
+    previous = node.get_previous_sibling()
+    if previous == "->":
         return True
-    head = node.children[node.type == "if_stmt"].get_code().strip() if node.type in ("if_stmt", "decorated") else ""
-    return bool(head.endswith(("TYPE_CHECKING", "overload", '"__main__"', "'__main__'")))
+    # In parso's grammar, `tfpdef` is an annotated parameter and `annassign` an annotated assignment.
+    return previous == ":" and node.parent.type in ("tfpdef", "annassign")
+
+
+def _is_never_run(node: Any) -> bool:
+    if node.type == "if_stmt":
+        head = node.children[1]  # The condition.
+    elif node.type == "decorated":
+        head = node.children[0]  # The decorators.
+    else:
+        return False
+    code: str = head.get_code()
+    return code.strip().endswith(_NEVER_RUN_ENDINGS)

@@ -27,11 +27,13 @@ from depone.system.git.repository import Repository
 from depone.testrun.collect import confinement
 from depone.testrun.rules import running
 
-HOW = "docs/verify.md shows the fields."
+_WHERE_TO_READ = "docs/verify.md shows the fields."
 
 
 @dataclass(frozen=True)
 class VerifyContext:
+    """The work tree that a `verify` command looks at, and the policy in force."""
+
     repo: Repository
     head: str | None
     tree: str
@@ -39,33 +41,44 @@ class VerifyContext:
 
     @classmethod
     def at(cls, folder: Path) -> "VerifyContext":
+        """Return the context of the repository that holds a folder: its work tree, under the policy of HEAD."""
         repo = Repository.find(folder)
         head = repo.commit("HEAD")
-        return cls(repo, head, worktree.snapshot(repo), governing(repo, repo.tree(head), head))
+        tree = worktree.snapshot(repo)
+        effective = governing(repo, repo.tree(head), head)
+        return cls(repo, head, tree, effective)
 
     def evidence_factory(self) -> EvidenceFactory:
-        sha = self.head if self.repo.tree(self.head) == self.tree else None
+        """Return a factory of evidence about the tree. It names the commit only if nothing is uncommitted."""
+        is_committed = self.repo.tree(self.head) == self.tree
+        sha = self.head if is_committed else None
         subject = Subject(type="repository", repo=self.repo.name(), sha=sha, tree=self.tree)
         return EvidenceFactory(subject, now(), self.effective.digest)
 
     def catalogue(self, file: Path | None = None) -> Catalogue:
-        document = (
-            Document(path=str(file), text=files.read_text(file, limits.POLICY_BYTES))
-            if file
-            else self.repo.document(self.tree, CATALOGUE_PATH, most=limits.POLICY_BYTES)
-        )
-        return strict.demand(document, Catalogue, HOW) if document else Catalogue()
+        """Return the catalogue in a file, or else the tree's, which may be empty. Raises DeponeError if invalid."""
+        document: Document | None
+        if file:
+            document = Document(path=str(file), text=files.read_text(file, limits.POLICY_BYTES))
+        else:
+            document = self.repo.document(self.tree, CATALOGUE_PATH, most=limits.POLICY_BYTES)
+        if not document:
+            return Catalogue()
+        return strict.demand(document, Catalogue, _WHERE_TO_READ)
 
     def conclude(self, factory: EvidenceFactory, judged: Judgement) -> Assessment:
-        evidence = [*judged.evidence, *governance.judge(factory, self.effective, ()).evidence]
+        """Return the assessment of a judgement, with evidence added on the policy and on where the code ran."""
+        policy_evidence = governance.judge(factory, self.effective, ()).evidence
+        evidence = [*judged.evidence, *policy_evidence]
         evidence = running.placed(factory, evidence, confinement.settle(self.effective.policy)[1])
         kind = classify([], [], self.effective.policy)
         return conclude(factory, self.effective.digest, self.effective.sources, kind, 0, evidence, judged.findings, ())
 
     def record(self, instrument: Instrument, result: Assessment, warn: Callable[[str], None], base: str = "") -> None:
-        """Keeps a whole run, for a check of the same tree to find."""
+        """Keep a whole run, for a check of the same tree to find."""
         store.record(self.repo.state_dir, "verify", verified_key(instrument, self.tree, base), result, warn)
 
 
 def nothing_listed(section: str) -> DeponeError:
-    return DeponeError(f"The catalogue, {CATALOGUE_PATH}, lists no `{section}`.", f"Add some: {HOW}")
+    """Return the error for a section of the catalogue that is needed and empty."""
+    return DeponeError(f"The catalogue, {CATALOGUE_PATH}, lists no `{section}`.", f"Add some: {_WHERE_TO_READ}")

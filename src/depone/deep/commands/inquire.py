@@ -12,7 +12,7 @@ from depone.core import limits
 from depone.core.base import Value
 from depone.core.choices import Risk
 from depone.core.errors import DeponeError
-from depone.core.evidence import Assessment, rank
+from depone.core.evidence import Assessment
 from depone.deep.collect import behaviour, fuzzing, proving, relations
 from depone.deep.collect.executor import Site
 from depone.deep.collect.verify_context import VerifyContext, nothing_listed
@@ -24,7 +24,7 @@ from depone.system.git import trees
 from depone.system.git.base import find_base
 from depone.testrun.collect import change
 
-E = TypeVar("E", bound=Entry)
+EntryT = TypeVar("EntryT", bound=Entry)
 
 
 class InquiryRequest(Value):
@@ -44,60 +44,93 @@ def inquire(
     request: InquiryRequest, progress: Callable[[str], None], warn: Callable[[str], None], task_risk: Risk | None = None
 ) -> Assessment:
     """Run one engine and record its result. `task_risk` is the risk of the open task, if there is one."""
-    verify_context, instrument, started = VerifyContext.at(request.path), request.instrument, time.monotonic()
-    repo, policy = verify_context.repo, verify_context.effective.policy
-    site = Site(repo, verify_context.head, verify_context.tree, policy, (), request.budget, progress, request.cluster)
-    whole = not (request.names or request.catalogue) and request.budget >= limits.INQUIRY_SECONDS[instrument]
-    base = ""
+    context = VerifyContext.at(request.path)
+    started = time.monotonic()
+    instrument = request.instrument
+    policy = context.effective.policy
+    site = Site(context.repo, context.head, context.tree, policy, (), request.budget, progress, request.cluster)
+    # Only a whole run is recorded, since a check may take it as required evidence.
+    is_whole = _asks_for_whole_run(request)
+    base_tree = ""
+
     if instrument == "behaviour":
-        base = find_base(repo, request.base, verify_context.head).tree
-        deltas = trees.compare(repo, base, verify_context.tree)
-        found = behaviour.compare_all(replace(site, files=tuple(change.read(repo, deltas, policy))), deltas)
+        base_tree = find_base(context.repo, request.base, context.head).tree
+        results = _compare_behaviour(site, base_tree)
     elif instrument == "relations":
-        listed = verify_context.catalogue(request.catalogue).relations
-        found = relations.try_all(site, _chosen(listed, request.names, "relations"))
+        listed = context.catalogue(request.catalogue).relations
+        results = relations.try_all(site, _chosen(listed, request.names, "relations"))
     elif instrument == "fuzz":
-        targets = _with_named(verify_context.catalogue(request.catalogue).fuzz, request.names)
-        home = request.corpus or repo.state_dir / "fuzz"
-        found = fuzzing.fuzz_all(site, _chosen(targets, request.names, "fuzz"), request.seeds, home)
+        results = _fuzz(site, context.catalogue(request.catalogue).fuzz, request)
     else:
-        proofs = _chosen(verify_context.catalogue(request.catalogue).proofs, request.names, "proofs")
-        found = _prove(site, proofs, [request.risk, task_risk])
-        # A low risk that only the command line states is the caller's word.
-        stated = task_risk is not None or all(proof.risk for proof in proofs)
-        whole &= request.risk is None or rank(request.risk) >= rank("high") or stated
-    factory = verify_context.evidence_factory()
-    judged = inquiries.judge(factory, instrument, found)
+        proofs = _chosen(context.catalogue(request.catalogue).proofs, request.names, "proofs")
+        results = _prove(site, proofs, [request.risk, task_risk])
+        if checklist.rests_on_callers_word(proofs, request.risk, task_risk):
+            is_whole = False
+
+    factory = context.evidence_factory()
+    judged = inquiries.judge(factory, instrument, results)
     if instrument == "behaviour":
-        judged.evidence += inquiries.pilot(factory, found, time.monotonic() - started)
-    result = verify_context.conclude(factory, judged)
-    if whole:
-        verify_context.record(instrument, result, warn, base)
-    return result
+        judged.evidence += inquiries.pilot(factory, results, time.monotonic() - started)
+    assessment = context.conclude(factory, judged)
+    if is_whole:
+        context.record(instrument, assessment, warn, base_tree)
+    return assessment
+
+
+def _asks_for_whole_run(request: InquiryRequest) -> bool:
+    """Return whether a request is for all of the repository's own catalogue, with at least the usual budget."""
+    if request.names or request.catalogue:
+        return False
+    return request.budget >= limits.INQUIRY_SECONDS[request.instrument]
+
+
+def _compare_behaviour(site: Site, base_tree: str) -> list[Inquiry]:
+    deltas = trees.compare(site.repo, base_tree, site.tree)
+    files = tuple(change.read(site.repo, deltas, site.policy))
+    return behaviour.compare_all(replace(site, files=files), deltas)
+
+
+def _fuzz(site: Site, listed: Sequence[Target], request: InquiryRequest) -> list[Inquiry]:
+    known = [*_targets_named_as_functions(request.names), *listed]
+    targets = _chosen(known, request.names, "fuzz")
+    home = request.corpus or site.repo.state_dir / "fuzz"
+    return fuzzing.fuzz_all(site, targets, request.seeds, home)
+
+
+def _targets_named_as_functions(names: Sequence[str]) -> list[Target]:
+    """Return a target for each name of a function, which can be fuzzed with no catalogue."""
+    try:
+        return [Target(id=name, function=name) for name in names if ":" in name]
+    except ValidationError:
+        raise DeponeError("That is no function's name.", "Write package.module:name or folder/file.py:name.") from None
 
 
 def _prove(site: Site, proofs: Sequence[Proof], risks: Sequence[Risk | None]) -> list[Inquiry]:
+    """Return how each proof came out, or why it was not tried, with the answers of its checklist as notes."""
     excuses = [checklist.excuse(proof, risks) for proof in proofs]
-    proved = iter(proving.prove_all(site, [proof for proof, excuse in zip(proofs, excuses, strict=True) if not excuse]))
-    return [
-        one.model_copy(update={"notes": (*one.notes, *checklist.reasons(proof))})
-        for proof, one in zip(proofs, (excuse or next(proved) for excuse in excuses), strict=True)
-    ]
+    to_try = [proof for proof, excuse in zip(proofs, excuses, strict=True) if not excuse]
+    tried = proving.prove_all(site, to_try)
+    results = []
+    for proof, excuse in zip(proofs, excuses, strict=True):
+        result = excuse
+        if result is None:
+            result = tried.pop(0)
+        notes = result.notes + checklist.reasons(proof)
+        results.append(result.model_copy(update={"notes": notes}))
+    return results
 
 
-def _chosen(entries: Sequence[E], names: Sequence[str], section: str) -> list[E]:
-    known = {entry.id: entry for entry in entries}
+def _chosen(entries: Sequence[EntryT], names: Sequence[str], section: str) -> list[EntryT]:
+    """Return the named entries of a section of the catalogue, or all if none is named.
+
+    Raises DeponeError if a name is unknown or the section is empty.
+    """
+    by_id = {entry.id: entry for entry in entries}
     for name in names:
-        if name not in known:
-            raise DeponeError(f"No entry under `{section}` has the id '{name}'{suggest(name, known)}.", "Check the id.")
-    if not known:
+        if name not in by_id:
+            raise DeponeError(f"No entry under `{section}` has the id '{name}'{suggest(name, by_id)}.", "Check the id.")
+    if not by_id:
         raise nothing_listed(section)
-    return [known[name] for name in dict.fromkeys(names or known)]
-
-
-def _with_named(targets: Sequence[Target], names: Sequence[str]) -> list[Target]:
-    """A function can be fuzzed by its name, with no catalogue."""
-    try:
-        return [*(Target(id=name, function=name) for name in names if ":" in name), *targets]
-    except ValidationError:
-        raise DeponeError("That is no function's name.", "Write package.module:name or folder/file.py:name.") from None
+    if not names:
+        return list(by_id.values())
+    return [by_id[name] for name in dict.fromkeys(names)]

@@ -1,7 +1,7 @@
 """Measures how many mutants of a whole package its tests kill, and watches that score; or referees properties."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -20,12 +20,16 @@ from depone.deep.rules import properties
 from depone.guard.paths import Globs, inside
 from depone.languages.roles import role_of
 from depone.ledger import store
+from depone.policy.models import Instrument
 from depone.policy.schema import Policy
 from depone.system.files import read_json
 from depone.system.git.repository import Repository, shown
 from depone.testrun.collect import packages
 
-_KIND, _REMEMBERED = "mutants", 5
+_LEDGER_KIND = "mutants"
+_NO_SERIES = ""
+_RUNS_COMPARED = 5
+_WHOLE_REPOSITORY = [""]
 _EVERY_LINE = range(1, limits.SCANNED_BYTES)
 
 
@@ -41,59 +45,114 @@ class MutantsRequest(Value):
 
 
 def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Callable[[str], None]) -> Assessment:
-    candidates = _candidates(request.candidates) if request.candidates else None
-    verify_context = VerifyContext.at(request.path)
-    repo, tree, policy = verify_context.repo, verify_context.tree, verify_context.effective.policy
-    scope = _inside(repo, request.path, request.under) or [""]
-    paths = [shown(entry.path) for entry in repo.entries(tree) if entry.path.endswith(b".py")]
-    tests = Globs(policy.tests.paths)
-    paths = [path for path in paths if role_of(path, tests) == "source" and any(inside(path, name) for name in scope)]
-    claims = _inside(repo, request.path, request.properties or ())
-    if request.properties == ():
-        claims = _inside(repo, repo.root, tuple(map(Path, verify_context.catalogue().properties)))
-        if not claims:
-            raise DeponeError("No file of properties is named.", "Try `depone verify properties tests/test_laws.py`.")
-    paths = [path for path in paths if path not in claims]
+    """Run mutants against the suite, or against files of properties, and record the result.
+
+    Raises DeponeError if the request names nothing to mutate, or something outside the repository.
+    """
+    candidates = None
+    if request.candidates:
+        candidates = _read_candidates(request.candidates)
+    context = VerifyContext.at(request.path)
+    repo = context.repo
+    policy = context.effective.policy
+    scope = _repository_paths(repo, request.path, request.under) or _WHOLE_REPOSITORY
+    property_files = _property_files(context, request)
+    paths = [path for path in _python_sources(context, scope) if path not in property_files]
     if not paths:
         raise DeponeError("There is no Python source file to mutate there.", "Name a folder that holds some.")
-    suites = [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy)]
-    site = Site(repo, verify_context.head, tree, policy, (), request.budget, progress, request.cluster)
-    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates, claims)
-    factory = verify_context.evidence_factory()
-    # Only whole runs of the operators over the same files can be compared.
-    series = json.dumps(scope) if candidates is None and not claims else ""
-    judged = properties.judge(factory, depth) if claims else _scored(factory, depth, policy, repo, series)
-    result = verify_context.conclude(factory, judged)
-    store.record(repo.state_dir, _KIND, series * (result.evidence[0].completeness == "complete"), result, warn)
-    if scope == [""] and candidates is None and not request.properties:
-        verify_context.record("properties" if claims else "mutants", result, warn)
-    return result
+
+    suites = [pair.for_new_tests for pair in packages.pairs(repo, context.tree, context.tree, policy, policy)]
+    site = Site(repo, context.head, context.tree, policy, (), request.budget, progress, request.cluster)
+    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates, property_files)
+
+    # Only whole runs of the operators over the same files can be compared. They form a series, under one ledger key.
+    series = _NO_SERIES
+    if candidates is None and not property_files:
+        series = json.dumps(scope)
+    factory = context.evidence_factory()
+    if property_files:
+        judged = properties.judge(factory, depth)
+    else:
+        judged = _judge_with_score(factory, depth, policy, repo, series)
+    assessment = context.conclude(factory, judged)
+
+    if assessment.evidence[0].completeness != "complete":
+        series = _NO_SERIES
+    store.record(repo.state_dir, _LEDGER_KIND, series, assessment, warn)
+    # A check takes only a run that the caller has not narrowed.
+    if scope == _WHOLE_REPOSITORY and candidates is None and not request.properties:
+        instrument: Instrument = "properties" if property_files else "mutants"
+        context.record(instrument, assessment, warn)
+    return assessment
 
 
-def _scored(factory: EvidenceFactory, depth: Depth, policy: Policy, repo: Repository, series: str) -> Judgement:
+def _python_sources(context: VerifyContext, scope: Sequence[str]) -> list[str]:
+    """Return the Python source files of the tree that lie in the scope."""
+    test_paths = Globs(context.effective.policy.tests.paths)
+    sources = []
+    for entry in context.repo.entries(context.tree):
+        if not entry.path.endswith(b".py"):
+            continue
+        path = shown(entry.path)
+        if role_of(path, test_paths) == "source" and any(inside(path, place) for place in scope):
+            sources.append(path)
+    return sources
+
+
+def _property_files(context: VerifyContext, request: MutantsRequest) -> list[str]:
+    """Return the files of properties to judge: none, those that the request names, or else the catalogue's."""
+    if request.properties is None:
+        return []
+    if request.properties:
+        return _repository_paths(context.repo, request.path, request.properties)
+    listed = [Path(name) for name in context.catalogue().properties]
+    if not listed:
+        raise DeponeError("No file of properties is named.", "Try `depone verify properties tests/test_laws.py`.")
+    return _repository_paths(context.repo, context.repo.root, listed)
+
+
+def _judge_with_score(
+    factory: EvidenceFactory, depth: Depth, policy: Policy, repo: Repository, series: str
+) -> Judgement:
+    """Judge the mutants. For a complete run of a series, also give the score and compare it with earlier ones."""
     judged = rules.of_mutants(factory, depth, policy.deep.min_mutation_score)
-    item = judged.evidence[0].model_copy(update={"required": judged.evidence[0].state != "pending"})
-    if series and item.completeness == "complete" and (score := rules.score(item.counts or {})) is not None:
-        bodies = store.latest(repo.state_dir, _KIND, series, _REMEMBERED)
-        judged.findings += rules.trend(
-            score, [rules.score(json.loads(b)["evidence"][0]["counts"]) or 0 for b in bodies]
-        )
-        item = item.model_copy(update={"reason": f"{item.reason} The score is {score:.1f}%."})
+    item = judged.evidence[0]
+    # Measuring is this command's whole job, so the result is required even without a floor in the policy.
+    item = item.model_copy(update={"required": item.state != "pending"})
+    if series and item.completeness == "complete":
+        score = rules.score(item.counts or {})
+        if score is not None:
+            judged.findings += rules.trend(score, _earlier_scores(repo, series))
+            item = item.model_copy(update={"reason": f"{item.reason} The score is {score:.1f}%."})
     return Judgement([item], judged.findings)
 
 
-def _inside(repo: Repository, start: Path, names: tuple[Path, ...]) -> list[str]:
-    root, places = repo.root.resolve(), [(start / name).resolve() for name in names]
-    for name, place in zip(names, places, strict=True):
-        if not (place.is_relative_to(root) and place.exists()):
+def _earlier_scores(repo: Repository, series: str) -> list[float]:
+    scores = []
+    for body in store.latest(repo.state_dir, _LEDGER_KIND, series, _RUNS_COMPARED):
+        counts = json.loads(body)["evidence"][0]["counts"]
+        scores.append(rules.score(counts) or 0)
+    return scores
+
+
+def _repository_paths(repo: Repository, start: Path, names: Sequence[Path]) -> list[str]:
+    """Return names that are relative to `start` as sorted paths in the repository. Raises DeponeError for others."""
+    root = repo.root.resolve()
+    paths = set()
+    for name in names:
+        place = (start / name).resolve()
+        if not place.is_relative_to(root) or not place.exists():
             raise DeponeError(f"{name} is not in this repository.", "Name files or folders inside it.")
-    return sorted({"/".join(place.relative_to(root).parts) for place in places})
+        paths.add("/".join(place.relative_to(root).parts))
+    return sorted(paths)
 
 
-def _candidates(file: Path) -> list[Candidate]:
+def _read_candidates(file: Path) -> list[Candidate]:
+    """Return the proposed mutants in a JSON file. Raises DeponeError, naming the first mistake, if it has one."""
     remedy = 'Write a JSON list of {"path": …, "line": …, "before": …, "after": …}.'
     try:
         return TypeAdapter(list[Candidate]).validate_python(read_json(file, limits.PACKET_BYTES, remedy))
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        raise DeponeError(f"{file}: {'.'.join(map(str, error['loc']))} {error['msg']}.", remedy) from None
+        location = ".".join(map(str, error["loc"]))
+        raise DeponeError(f"{file}: {location} {error['msg']}.", remedy) from None

@@ -10,59 +10,89 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from depone_errand import ORDER, is_allowed, load, say, settled, shape, told, where
+from depone_engine import ORDER, is_allowed, load, location_of, report, settled, shape, told
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 Function = Callable[..., Any]
-# What should be equal, what was done, and whether the relation asked anything of the function on this input.
-Sides = typing.Tuple[Any, Any, str, bool]
+
+
+class Sides(typing.NamedTuple):
+    """Two values that should be equal, and what was done to get the second.
+
+    `telling` says whether the relation asked anything of the function on this input.
+    """
+
+    one: Any
+    other: Any
+    how: str
+    telling: bool
 
 
 class Broken(Exception):
-    pass
+    """The relation is false on an input. The message shows how."""
 
 
 def reordering(function: Function, value: Any, draw: Function) -> Sides:
-    items = draw(st.permutations(list(value.items() if isinstance(value, dict) else value)))
-    other = "".join(items) if isinstance(value, str) else type(value)(items)
-    return function(value), function(other), f"reordered as {other!r}", repr(other) != repr(value)
+    """The order of the input's items should not matter."""
+    items = list(value.items()) if isinstance(value, dict) else list(value)
+    shuffled = draw(st.permutations(items))
+    reordered: Any
+    if isinstance(value, str):
+        reordered = "".join(shuffled)
+    else:
+        reordered = type(value)(shuffled)
+    return Sides(function(value), function(reordered), f"reordered as {reordered!r}", repr(reordered) != repr(value))
 
 
 def retrying(function: Function, value: Any, _: Function) -> Sides:
+    """Applying the function to its own result should change nothing."""
     once = function(value)
-    return once, function(once), "applied again", True
+    return Sides(once, function(once), "applied again", True)
 
 
 def splitting(function: Function, value: Any, draw: Function) -> Sides:
-    at = draw(st.integers(0, len(value)))
-    combine = load(ORDER["combine"], ORDER["copy"]) if ORDER["combine"] else operator.add
-    parts = settled(combine(function(value[:at]), function(value[at:])))
-    return function(value), parts, f"split at {at}", 0 < at < len(value)
+    """The results for two parts of the input should combine to the result for the whole."""
+    cut = draw(st.integers(0, len(value)))
+    combine = operator.add
+    if ORDER["combine"]:
+        combine = load(ORDER["combine"], ORDER["copy"])
+    combined = settled(combine(function(value[:cut]), function(value[cut:])))
+    return Sides(function(value), combined, f"split at {cut}", 0 < cut < len(value))
 
 
 def round_trip(function: Function, value: Any, _: Function) -> Sides:
-    return value, settled(load(ORDER["inverse"], ORDER["copy"])(function(value))), "there and back", True
+    """The inverse should turn the result back into the input."""
+    inverse = load(ORDER["inverse"], ORDER["copy"])
+    return Sides(value, settled(inverse(function(value))), "there and back", True)
 
 
 def inputs(function: Function) -> Any:
+    """Return the strategy that the order names, or else that of the first parameter's type. Raises TypeError."""
     if ORDER["inputs"]:
         named = load(ORDER["inputs"], ORDER["copy"])
-        return named if isinstance(named, st.SearchStrategy) else named()
-    hint = typing.get_type_hints(function).get(next(iter(inspect.signature(function).parameters), ""))
-    if hint is None:
+        if isinstance(named, st.SearchStrategy):
+            return named
+        return named()
+    hints = typing.get_type_hints(function)
+    parameters = list(inspect.signature(function).parameters)
+    if not parameters or parameters[0] not in hints:
         raise TypeError("its first parameter has no annotation, so name a Hypothesis strategy under `inputs`")
-    return st.from_type(hint)
+    return st.from_type(hints[parameters[0]])
 
 
 def run() -> None:
+    """Report how many inputs were tried, and a counterexample if there is one."""
     target = load(ORDER["function"], ORDER["copy"])
-    for helper in filter(None, (ORDER["inverse"], ORDER["combine"])):
-        load(helper, ORDER["copy"])
+    # Loading these first keeps a wrong name from passing for a broken relation.
+    for helper in (ORDER["inverse"], ORDER["combine"]):
+        if helper:
+            load(helper, ORDER["copy"])
     relation = {"reordering": reordering, "retrying": retrying, "splitting": splitting, "round-trip": round_trip}
     counts: Counter[str] = Counter()
-    say(**where(target))
+    report(**location_of(target))
 
+    # Hypothesis takes its seed from this function's text, so an edit of it changes the inputs.
     @settings(
         max_examples=ORDER["examples"],
         derandomize=True,
@@ -94,5 +124,5 @@ def run() -> None:
     try:
         holds()
     except Broken as broken:
-        say(counterexample=str(broken)[:1000])
-    say(counts=counts)
+        report(counterexample=str(broken)[:1000])
+    report(counts=counts)

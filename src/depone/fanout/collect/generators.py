@@ -17,7 +17,7 @@ from depone.core.base import Value
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.runs import Isolation
-from depone.deep.collect.executor import Local, Site, Slot
+from depone.deep.collect.executor import LocalSlot, Site, Slot
 from depone.fanout.collect import generating
 from depone.fanout.collect.generating import Generate, Made
 from depone.guard.standing import GuardRules
@@ -103,7 +103,7 @@ class Generators:
     def slots(self) -> Iterator[list[Slot]]:
         """Generators mostly wait for a model, so here all run at once."""
         site = Site(self.repo, self.base, self.tree, self.settled, (), 0, lambda _: None, self.request.cluster)
-        if problem := site.without_dask():
+        if problem := site.missing_dask():
             raise DeponeError(problem.detail, problem.remedy)
         with (
             self.suite_executor() as suite_executor,
@@ -114,7 +114,7 @@ class Generators:
     def generate(self, slot: Slot, member: Member, prompt: str, allow: Sequence[str], answer: str = "") -> Made:
         standing = vars(GuardRules(vars(self.settings.standing()) | {"allow": list(allow)}))
         file = self.repo.state_dir / f"transcripts/{self.written.spec.id}-{uuid.uuid4().hex[:8]}.jsonl"
-        kept = file if isinstance(slot, Local) else None
+        kept = file if isinstance(slot, LocalSlot) else None
         job = Generate(member.kind, member.agent, self.tree, prompt, standing, self.request.timeout, answer, kept)
         if member.kind != "pool":
             return slot(job)

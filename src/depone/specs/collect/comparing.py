@@ -75,11 +75,11 @@ def compare(
     given = {f"{name}/{path}": data for name, files in versions.items() for path, data in files.items()}
     seconds = 2 * limits.COMPARISON_SECONDS + GRACE_SECONDS
     answer = EngineJob("", tree, "depone_compare", ("hypothesis",), order, seconds, given).carry_out(executor)
-    found = answer.said.get("difference")
+    found = answer.fields.get("difference")
     return Comparison(
-        inputs=answer.said.get("inputs", 0),
+        inputs=answer.fields.get("inputs", 0),
         difference=found and Difference.model_validate(_printable(found)),
-        seconds=answer.said.get("seconds", ()),
+        seconds=answer.fields.get("seconds", ()),
         problem=answer.problem,
     )
 
@@ -92,7 +92,7 @@ def answers(
     answer = EngineJob("", tree, "depone_compare", (), order, limits.COMPARISON_SECONDS + GRACE_SECONDS).carry_out(
         executor
     )
-    return answer.problem or [_printable(words) for _, words in answer.said["answers"]]
+    return answer.problem or [_printable(words) for _, words in answer.fields["answers"]]
 
 
 def as_input(sample: Sample) -> Input:
