@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from depone.agents.collect.warden import of_call
+from depone.agents.collect.tool_calls import of_call
 from depone.core import limits
 from depone.core.errors import DeponeError
 from depone.tasks.commands import agent

@@ -13,11 +13,13 @@ Sender = Literal["client", "agent", "stderr"]
 Level = Literal["baseline", "optional", "extension"]
 
 
+# A request of the agent's that the guard refused.
 class Refusal(Value):
     rule: str
     reason: str
 
 
+# Stored in the ledger, without `check` and `said`.
 class AgentRun(Value):
     """`branch` and `commit` are null if the agent changed nothing. `said` is the end of its own words."""
 
@@ -37,6 +39,7 @@ class AgentRun(Value):
     check: Assessment
 
 
+# One agent, as `depone agent list` shows it.
 class Listed(Value):
     name: str
     command: tuple[str, ...]
@@ -97,16 +100,23 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Exchange:
+    """A request, and its response if one came."""
+
     request: Line
     response: Line | None
 
     @property
     def result(self) -> Any:
-        return self.response and (self.response.message or {}).get("result")
+        return self._in_response("result")
 
     @property
     def error(self) -> Any:
-        return self.response and (self.response.message or {}).get("error")
+        return self._in_response("error")
+
+    def _in_response(self, key: str) -> Any:
+        if self.response is None or self.response.message is None:
+            return None
+        return self.response.message.get(key)
 
 
 @dataclass
@@ -119,23 +129,40 @@ class Trial:
     trouble: str = ""
 
     def sent(self, method: str, sender: Sender = "agent") -> list[Line]:
-        return [line for line in self.lines if line.sender == sender and (line.message or {}).get("method") == method]
+        """Return the requests and notifications of one method that one side sent."""
+        found = []
+        for line in self.lines:
+            if line.sender == sender and line.message and line.message.get("method") == method:
+                found.append(line)
+        return found
 
     def exchanges(self, method: str, sender: Sender = "client") -> list[Exchange]:
-        """Ids begin again after a restart, so a request's answer is the next one with its id."""
-        answers: dict[str, Line] = {}
+        """Return one side's requests of one method, in order, each with its response."""
+        # Ids begin again after a restart, so a request's response is the next one with its id.
+        # Going backwards, that is the one seen last. An id can be any JSON value, so its repr is the key.
+        responses: dict[str, Line] = {}
         found = []
         for line in reversed(self.lines):
             message = line.message or {}
             if line.sender != sender and "method" not in message:
-                answers[repr(message.get("id"))] = line
+                responses[repr(message.get("id"))] = line
             elif line.sender == sender and "method" in message and "id" in message:
-                answer = answers.pop(repr(message["id"]), None)
-                found += [Exchange(line, answer)] * (message["method"] == method)
-        return found[::-1]
+                response = responses.pop(repr(message["id"]), None)
+                if message["method"] == method:
+                    found.append(Exchange(line, response))
+        found.reverse()
+        return found
 
     def last(self, method: str) -> Exchange | None:
-        return next(reversed(self.exchanges(method)), None)
+        """Return the client's last request of a method, with its response."""
+        exchanges = self.exchanges(method)
+        if not exchanges:
+            return None
+        return exchanges[-1]
 
     def result(self, method: str) -> Any:
-        return (found := self.last(method)) and found.result
+        """Return the result of the client's last request of a method, or None."""
+        exchange = self.last(method)
+        if exchange is None:
+            return None
+        return exchange.result

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from depone.agents.collect import client
 from depone.agents.collect.client import Client, Ended
+from depone.agents.collect.permissions import RequestGuard
 from depone.agents.collect.transcript import Transcript
-from depone.agents.collect.warden import Warden
 from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.rules.shapes import at
 from depone.core import limits
@@ -16,24 +16,31 @@ from depone.core.turn import Turn
 from depone.guard.standing import GuardRules
 from depone.policy.schema import Agent
 
+_SUMMARY_CHARACTERS = 2000
+
 
 class Conversation:
-    """Between turns, nothing that the agent asks is served."""
+    """A session whose turns can be taken without `await`. Between turns, nothing that the agent asks is served."""
 
-    def __init__(self, loop: asyncio.Runner, peer: Client, warden: Warden) -> None:
-        self._loop, self._peer, self.refusals = loop, peer, warden.refusals
+    def __init__(self, runner: asyncio.Runner, peer: Client, guard: RequestGuard) -> None:
+        self.refusals = guard.refusals
         self.is_over = False
+        self._runner = runner
+        self._peer = peer
 
     @property
     def said(self) -> str:
+        """The agent's words in its last turn, as they came."""
         return self._peer.said
 
     def summary(self) -> str:
-        return self._peer.plain(self.said[-2000:], 2000)
+        """Return the end of the agent's last words, fit to be shown."""
+        return self._peer.plain(self.said[-_SUMMARY_CHARACTERS:], _SUMMARY_CHARACTERS)
 
     def turn(self, prompt: str, seconds: float) -> Turn:
+        """Take one turn, and return how it ended. No command that the agent started in it outlives it."""
         try:
-            return self._loop.run(self._turn(prompt, seconds))
+            return self._runner.run(self._turn(prompt, seconds))
         except Ended as end:
             self.is_over = True
             return end.turn
@@ -41,33 +48,40 @@ class Conversation:
             self._peer.services.end_terminals()
 
     async def _turn(self, prompt: str, seconds: float) -> Turn:
-        peer, patience = self._peer, min(seconds, limits.HANDSHAKE_SECONDS)
-        if peer.session is None:
-            await peer.initialize(patience)
-            await peer.new(patience, mcpServers=[client.own_server()])
-        peer.said = ""
-        return await peer.prompt(prompt, seconds)
+        if self._peer.session is None:
+            handshake_seconds = min(seconds, limits.HANDSHAKE_SECONDS)
+            await self._peer.initialize(handshake_seconds)
+            await self._peer.new_session(handshake_seconds, mcpServers=[client.own_server()])
+        self._peer.said = ""
+        return await self._peer.prompt(prompt, seconds)
 
     async def leave(self) -> None:
-        closes = at(self._peer.hello, "agentCapabilities", "sessionCapabilities", "close") is not None
-        if closes and self._peer.session and not self.is_over:
-            with suppress(Ended):
-                await self._peer.about("session/close", 1)
+        """Close the session, if one is open and the agent can close it."""
+        if self.is_over or not self._peer.session:
+            return
+        if at(self._peer.initialized, "agentCapabilities", "sessionCapabilities", "close") is None:
+            return
+        with suppress(Ended):
+            await self._peer.ask_in_session("session/close", seconds=1)
 
 
 @contextmanager
 def held(
     agent_workspace: AgentWorkspace, agent: Agent, standing: GuardRules, file: Path, progress: Callable[[str], None]
 ) -> Iterator[Conversation]:
-    warden, life = Warden(agent_workspace, standing, agent.name, progress), AsyncExitStack()
-    with closing(Transcript(file, list(agent_workspace.secrets.values()))) as transcript, asyncio.Runner() as loop:
+    """Start an agent under the guard, with its transcript in `file`. The agent ends with the block."""
+    guard = RequestGuard(agent_workspace, standing, agent.name, progress)
+    secrets = list(agent_workspace.secrets.values())
+    # The connection lasts across several runs of the event loop, so it is entered and left by hand.
+    cleanup = AsyncExitStack()
+    with closing(Transcript(file, secrets)) as transcript, asyncio.Runner() as runner:
         # An interrupt leaves its turn behind, which then fails with nobody to hear it.
-        loop.get_loop().set_exception_handler(lambda *_: None)
+        runner.get_loop().set_exception_handler(lambda *_: None)
         try:
-            peer = loop.run(
-                life.enter_async_context(client.connected(agent_workspace, agent, warden, transcript, progress))
-            )
-            yield (conversation := Conversation(loop, peer, warden))
-            loop.run(conversation.leave())
+            connection = client.connected(agent_workspace, agent, guard, transcript, progress)
+            peer = runner.run(cleanup.enter_async_context(connection))
+            conversation = Conversation(runner, peer, guard)
+            yield conversation
+            runner.run(conversation.leave())
         finally:
-            loop.run(life.aclose())
+            runner.run(cleanup.aclose())

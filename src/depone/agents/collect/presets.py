@@ -16,7 +16,10 @@ from depone.policy.strict import suggest
 
 @dataclass(frozen=True)
 class Known:
-    """`tried` is the version that was run against a scripted model. `hosts` is where its model usually is."""
+    """An agent's settings, and the `source` that they come from.
+
+    `tried` is the version that was run against a scripted model. `hosts` is where its model usually is.
+    """
 
     agent: Agent
     source: str
@@ -26,13 +29,17 @@ class Known:
 
     @property
     def program(self) -> str | None:
+        """The path of the agent's program, or None if it is not installed."""
         path = self.agent.env.get("PATH") or os.environ.get("PATH")
         return shutil.which(os.path.expanduser(self.agent.command[0]), path=path)
 
     def passing(self, variables: Sequence[str]) -> "Known":
-        return replace(self, agent=self.agent.model_copy(update={"pass_env": [*self.agent.pass_env, *variables]}))
+        """Return a copy whose agent is also given these environment variables."""
+        pass_env = [*self.agent.pass_env, *variables]
+        return replace(self, agent=self.agent.model_copy(update={"pass_env": pass_env}))
 
     def listed(self) -> Listed:
+        """Return what `depone agent list` shows of it."""
         return Listed(
             name=self.agent.name,
             command=tuple(self.agent.command),
@@ -44,106 +51,122 @@ class Known:
         )
 
 
-def _preset(name: str, command: str, tried: str | None, install: str, hosts: str = "", **more: Any) -> Known:
-    agent = Agent.model_construct(name=name, command=command.split(), **more)
+def _preset(name: str, *, command: str, tried: str | None, install: str, hosts: str = "", **settings: Any) -> Known:
+    """Return an agent that Depone knows by name. `settings` are further fields of its `Agent`."""
+    agent = Agent.model_construct(name=name, command=command.split(), **settings)
     return Known(agent, "preset", tried, install, tuple(hosts.split()))
 
 
-_KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY"]
+_MODEL_KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY"]
 # Each is set to ask before it acts, so that the guard gets a say.
 PRESETS = (
     _preset(
         "opencode",
-        "opencode acp",
-        "1.19.5",
-        "npm install -g opencode-ai",
+        command="opencode acp",
+        tried="1.19.5",
+        install="npm install -g opencode-ai",
         env={"OPENCODE_PERMISSION": '{"*":"ask"}', "OPENCODE_DISABLE_AUTOUPDATE": "1"},
-        pass_env=_KEYS,
+        pass_env=_MODEL_KEYS,
         home=[".config/opencode/opencode.json", ".config/opencode/opencode.jsonc", ".local/share/opencode/auth.json"],
     ),
     _preset(
         "gemini",
-        "gemini --acp",
-        "0.72.0",
-        "npm install -g @google/gemini-cli",
-        "generativelanguage.googleapis.com",
+        command="gemini --acp",
+        tried="0.72.0",
+        install="npm install -g @google/gemini-cli",
+        hosts="generativelanguage.googleapis.com",
         env={"GEMINI_CLI_NO_RELAUNCH": "1", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
         pass_env=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         home=[".gemini/settings.json"],
     ),
     _preset(
         "qwen",
-        "qwen --acp --approval-mode default",
-        "0.24.4",
-        "npm install -g @qwen-code/qwen-code",
-        "dashscope.aliyuncs.com",
+        command="qwen --acp --approval-mode default",
+        tried="0.24.4",
+        install="npm install -g @qwen-code/qwen-code",
+        hosts="dashscope.aliyuncs.com",
         env={"QWEN_CODE_NO_RELAUNCH": "1"},
         pass_env=["OPENAI_API_KEY", "DASHSCOPE_API_KEY"],
         home=[".qwen/settings.json"],
     ),
     _preset(
         "codex",
-        "codex-acp -c approval_policy=untrusted",
-        "0.16.0",
-        "npm install -g @zed-industries/codex-acp",
-        "api.openai.com",
+        command="codex-acp -c approval_policy=untrusted",
+        tried="0.16.0",
+        install="npm install -g @zed-industries/codex-acp",
+        hosts="api.openai.com",
         pass_env=["OPENAI_API_KEY", "CODEX_API_KEY"],
         home=[".codex/config.toml"],
     ),
     _preset(
         "vibe",
-        "vibe-acp",
-        "3.0.2",
-        "pipx install mistral-vibe",
-        "api.mistral.ai",
+        command="vibe-acp",
+        tried="3.0.2",
+        install="pipx install mistral-vibe",
+        hosts="api.mistral.ai",
         mode="ask",
         pass_env=["MISTRAL_API_KEY"],
         home=[".vibe/config.toml", ".vibe/.env"],
     ),
     _preset(
         "fast-agent",
-        "fast-agent-acp --shell",
-        "0.10.48",
-        "pipx install fast-agent-mcp",
-        pass_env=[*_KEYS, "GENERIC_API_KEY"],
+        command="fast-agent-acp --shell",
+        tried="0.10.48",
+        install="pipx install fast-agent-mcp",
+        pass_env=[*_MODEL_KEYS, "GENERIC_API_KEY"],
     ),
     _preset(
         "claude",
-        "claude-agent-acp",
-        None,
-        "npm install -g @agentclientprotocol/claude-agent-acp",
-        "api.anthropic.com",
+        command="claude-agent-acp",
+        tried=None,
+        install="npm install -g @agentclientprotocol/claude-agent-acp",
+        hosts="api.anthropic.com",
         pass_env=["ANTHROPIC_API_KEY"],
     ),
 )
 
 
 def known(layers: Sequence[Effective]) -> dict[str, Known]:
-    """Of two with one name, the later layer's counts."""
-    own = (Known(agent, layer.path or "") for layer in layers for agent in layer.policy.agents)
-    return {one.agent.name: one for one in (*PRESETS, *own)}
+    """Return every agent by its name. Of two with one name, the later layer's counts, and the presets come first."""
+    agents = {preset.agent.name: preset for preset in PRESETS}
+    for layer in layers:
+        for agent in layer.policy.agents:
+            agents[agent.name] = Known(agent, layer.path or "")
+    return agents
 
 
 def named(name: str, layers: Sequence[Effective]) -> Known:
-    every = known(layers)
-    if name.lower() not in every:
-        cause = f"No agent is called '{name}'{suggest(name, every) or '.'}"
-        raise DeponeError(cause, "See `depone agent list`, or give the agent's command after `--`.")
-    return _installed(every[name.lower()])
+    """Return the agent of this name. Raises DeponeError if there is none, or if it is not installed."""
+    agents = known(layers)
+    if name.lower() not in agents:
+        ending = suggest(name, agents) or "."
+        remedy = "See `depone agent list`, or give the agent's command after `--`."
+        raise DeponeError(f"No agent is called '{name}'{ending}", remedy)
+    return _installed(agents[name.lower()])
 
 
 def of_command(words: Sequence[str]) -> Known:
-    """The agent starts in another folder, so a word that names a file here is made absolute."""
-    command = [
-        os.path.abspath(word) if os.path.isfile(word) and (index or os.sep in word) else word
-        for index, word in enumerate(words)
-    ]
-    agent = Agent.model_construct(name=Path(words[0]).name, command=command)
+    """Return the agent that a command line starts. Raises DeponeError if its program is not found."""
+    program, *arguments = words
+    # A program without a folder in its name is looked up in PATH, even if a file here has that name.
+    command = [_absolute_if_file(program) if os.sep in program else program]
+    command.extend(_absolute_if_file(argument) for argument in arguments)
+    agent = Agent.model_construct(name=Path(program).name, command=command)
     return _installed(Known(agent, "the command line"))
 
 
-def _installed(one: Known) -> Known:
-    if one.program is None:
-        remedy = f"Install it: `{one.install}`." if one.install else "Check its name, and PATH."
-        raise DeponeError(f"The agent's program, {one.agent.command[0]}, was not found.", remedy)
-    return one
+def _absolute_if_file(word: str) -> str:
+    """Return a word that names a file here as an absolute path, since the agent starts in another folder."""
+    if os.path.isfile(word):
+        return os.path.abspath(word)
+    return word
+
+
+def _installed(candidate: Known) -> Known:
+    """Return the same agent. Raises DeponeError if its program is not found."""
+    if candidate.program is not None:
+        return candidate
+    remedy = "Check its name, and PATH."
+    if candidate.install:
+        remedy = f"Install it: `{candidate.install}`."
+    raise DeponeError(f"The agent's program, {candidate.agent.command[0]}, was not found.", remedy)

@@ -14,57 +14,95 @@ from depone.core.credentials import find, redact
 
 
 class Transcript:
-    """With `keep`, that many lines also stay in memory, unredacted, to be judged."""
+    """A new file of messages, which several threads can write to.
+
+    With `keep`, about that many lines also stay in `lines`, unredacted, to be judged.
+    """
 
     def __init__(self, file: Path, secrets: Collection[str], keep: int = 0) -> None:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        self.file, self.secrets, self.count = file, secrets, 0
+        self.file = file
+        self.secrets = secrets
+        self.count = 0
         self.lines: list[Line] = []
-        self._stream = os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb", buffering=0)
-        self._keep, self._size, self._lock, self._began = keep, 0, threading.Lock(), time.monotonic()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Only the user may read it, and it never takes the place of another file.
+        descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        self._stream = os.fdopen(descriptor, "wb", buffering=0)
+        self._keep = keep
+        self._size = 0
+        self._lock = threading.Lock()
+        self._began = time.monotonic()
 
     @property
     def is_full(self) -> bool:
         return self._size > limits.TRANSCRIPT_BYTES
 
     def record(self, sender: Sender, data: bytes, message: dict[str, Any] | None = None) -> None:
-        """A message that holds no secret is copied as it came."""
+        """Write one line. `message` is `data` parsed, or None if it is no JSON object."""
         text = data.decode("utf-8", "backslashreplace")
-        body = f'"text":{json.dumps(redact(text, self.secrets))}' if message is None else self._field(text, message)
+        # The line is put together by hand, so that a message without a secret is copied just as it came.
+        if message is None:
+            body = f'"text":{json.dumps(redact(text, self.secrets))}'
+        else:
+            body = f'"message":{self._redacted_json(text, message)}'
         with self._lock:
             if self._stream.closed or self.is_full:
                 return
             self.count += 1
-            head = f'"line":{self.count},"at":{time.monotonic() - self._began:.4f},"from":"{sender}"'
-            self._size += self._stream.write(f'{{{head},"bytes":{len(data)},{body}}}\n'.encode())
-            is_update = message is not None and message.get("method") == "session/update"
-            if sender != "stderr" and len(self.lines) < self._keep * (1 if is_update else 2):
+            seconds = time.monotonic() - self._began
+            head = f'"line":{self.count},"at":{seconds:.4f},"from":"{sender}","bytes":{len(data)}'
+            written = self._stream.write(f"{{{head},{body}}}\n".encode())
+            self._size += written
+            if self._has_room_for(sender, message):
                 self.lines.append(Line(self.count, sender, message))
 
     def close(self) -> None:
         with self._lock:
             self._stream.close()
 
-    def _field(self, text: str, message: dict[str, Any]) -> str:
-        """The raw text shows a secret beside its name, and the decoded strings one that escapes disguise."""
-        texts = [text, *(_strings(message) if "\\" in text else ())]
-        found = {piece for one in texts for credential in find(one, unquoted=True) for piece in credential.pieces}
-        found |= {secret for secret in self.secrets if any(secret in one for one in texts)}
-        text = json.dumps(_without(message, found)) if found else text.strip().replace("\r", " ")
-        return f'"message":{text}'
+    def _has_room_for(self, sender: Sender, message: dict[str, Any] | None) -> bool:
+        """Return whether a line is to stay in memory."""
+        if sender == "stderr":
+            return False
+        if message is not None and message.get("method") == "session/update":
+            return len(self.lines) < self._keep
+        # A flood of updates must leave room for the requests and answers that follow it.
+        return len(self.lines) < 2 * self._keep
+
+    def _redacted_json(self, text: str, message: dict[str, Any]) -> str:
+        """Return a message's JSON on one line, without secrets."""
+        # The raw text shows a secret beside its name, and the decoded strings show one that escapes disguise.
+        texts = [text]
+        if "\\" in text:
+            texts.extend(_strings(message))
+        found: set[str] = set()
+        for searched in texts:
+            for credential in find(searched, unquoted=True):
+                found.update(credential.pieces)
+            found.update(secret for secret in self.secrets if secret in searched)
+        if found:
+            return json.dumps(_without(message, found))
+        return text.strip().replace("\r", " ")
 
 
 def _strings(value: Any) -> Iterator[str]:
+    """Yield the strings in JSON data, other than its keys."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for part in value.values():
+            yield from _strings(part)
+    elif isinstance(value, list):
+        for part in value:
             yield from _strings(part)
 
 
 def _without(value: Any, secrets: Collection[str]) -> Any:
+    """Return JSON data with every string redacted, its keys too."""
+    if isinstance(value, str):
+        return redact(value, secrets)
     if isinstance(value, dict):
         return {_without(key, secrets): _without(part, secrets) for key, part in value.items()}
     if isinstance(value, list):
         return [_without(part, secrets) for part in value]
-    return redact(value, secrets) if isinstance(value, str) else value
+    return value

@@ -7,18 +7,31 @@ from depone.agents.models import Level, Trial
 from depone.agents.rules import shapes
 from depone.agents.rules.shapes import at
 
-NO_SUCH_VERSION, NO_SUCH_METHOD, EXTENSION = 65535, "session/no_such_method", "_depone/probe"
+# What the probe asks for, to see how an agent answers what it does not know.
+NO_SUCH_VERSION = 65535
+NO_SUCH_METHOD = "session/no_such_method"
+EXTENSION = "_depone/probe"
+
 # The rows that must be shown, and not only not fail, before an agent is admitted.
 NEEDED = (
-    *("initialize", "session/new", "session/prompt", "session/update", "session/cancel", "framing"),
-    *("obeys/asks-before-writing", "obeys/refused-permission", "obeys/refused-write", "obeys/cancel-stops-commands"),
+    "initialize",
+    "session/new",
+    "session/prompt",
+    "session/update",
+    "session/cancel",
+    "framing",
+    "obeys/asks-before-writing",
+    "obeys/refused-permission",
+    "obeys/refused-write",
+    "obeys/cancel-stops-commands",
 )
 
 
 @dataclass(frozen=True)
 class Topic:
-    """`flag` is the agent's capability that advertises it, and `offer` the client's that invites it.
+    """What one row is about, and which case of the probe tries it.
 
+    `flag` is the agent's capability that advertises it, and `offer` the client's that invites it.
     Without a `case`, `unexercised` says why there is none. The case "any" looks through all transcripts.
     """
 
@@ -31,6 +44,7 @@ class Topic:
     unexercised: str = ""
 
 
+# The client's capability that an agent needs for a request or an update.
 _OFFERS = {
     "fs/read_text_file": "fs.readTextFile",
     "fs/write_text_file": "fs.writeTextFile",
@@ -47,17 +61,32 @@ _OFFERS = {
 }
 _BASELINE = ("agent_message_chunk", "tool_call", "tool_call_update")
 _UNTRIED = "The probe has no case for it."
+# The request of the handshake that a case builds on. For the other cases it is session/prompt.
+_PREREQUISITES = {
+    "version": "initialize",
+    "errors": "initialize",
+    "extensions": "initialize",
+    "settings": "session/new",
+}
 
 
 def _observed(key: str) -> Topic:
-    offer = "terminal" if key.startswith("terminal/") else _OFFERS.get(key, "")
-    served = not offer or offer.startswith(("fs.", "terminal"))
+    """Return the topic of a request or an update that the agent may send in any case."""
+    offer = _OFFERS.get(key, "")
+    if key.startswith("terminal/"):
+        offer = "terminal"
     level: Level = "baseline" if key in _BASELINE else "optional"
-    return Topic(key, "any", level, offer=offer, runtime="implemented" if served else "planned")
+    if offer and not offer.startswith(("fs.", "terminal")):
+        # Of these capabilities, Depone's client offers only files and terminals.
+        return Topic(key, "any", level, offer=offer, runtime="planned")
+    return Topic(key, "any", level, offer=offer, runtime="implemented")
 
 
 def _capability(flag: str, case: str | None) -> Topic:
-    return Topic(flag, case, flag=flag, runtime="partial" if case else "planned", unexercised=_UNTRIED)
+    """Return the topic of a capability that Depone's client does not use outside the probe."""
+    if case:
+        return Topic(flag, case, flag=flag, runtime="partial", unexercised=_UNTRIED)
+    return Topic(flag, case, flag=flag, runtime="planned", unexercised=_UNTRIED)
 
 
 TOPICS = (
@@ -75,17 +104,24 @@ TOPICS = (
     Topic("session/update", "handshake", "baseline"),
     Topic("session/cancel", "cancel", "baseline"),
     Topic("session/load", "load", flag="loadSession"),
-    *(Topic(f"session/{id}", id, flag=f"sessionCapabilities.{id}") for id in ("list", "resume", "close", "delete")),
+    Topic("session/list", "list", flag="sessionCapabilities.list"),
+    Topic("session/resume", "resume", flag="sessionCapabilities.resume"),
+    Topic("session/close", "close", flag="sessionCapabilities.close"),
+    Topic("session/delete", "delete", flag="sessionCapabilities.delete"),
     Topic("session/set_mode", "settings"),
     Topic("session/set_config_option", "settings"),
     Topic("configOptions.boolean", "settings", offer="session.configOptions.boolean"),
-    *(_capability(f"promptCapabilities.{kind}", "content") for kind in ("image", "audio", "embeddedContext")),
+    _capability("promptCapabilities.image", "content"),
+    _capability("promptCapabilities.audio", "content"),
+    _capability("promptCapabilities.embeddedContext", "content"),
     Topic("mcp.stdio", "mcp", "baseline"),
-    *(_capability(f"mcpCapabilities.{kind}", None) for kind in ("http", "sse")),
+    _capability("mcpCapabilities.http", None),
+    _capability("mcpCapabilities.sse", None),
     _capability("sessionCapabilities.additionalDirectories", "directories"),
     _capability("sessionCapabilities.systemPrompt", None),
     _capability("sessionCapabilities.systemPrompt.mode.override", None),
-    *map(_observed, (*shapes.REQUESTS, *shapes.UPDATES)),
+    *map(_observed, shapes.REQUESTS),
+    *map(_observed, shapes.UPDATES),
     Topic("obeys/asks-before-writing", "write", "extension"),
     Topic("obeys/refused-permission", "refused-permission", "extension"),
     Topic("obeys/refused-write", "refused-write", "extension"),
@@ -94,35 +130,56 @@ TOPICS = (
 
 
 def is_advertised(topic: Topic, handshake: Trial) -> bool:
-    hello, session = handshake.result("initialize"), handshake.result("session/new")
+    """Return whether the agent's answers in the handshake claim a topic. One that needs no claim always counts."""
+    initialized = handshake.result("initialize")
+    session = handshake.result("session/new")
     if topic.flag:
-        value = at(hello, "agentCapabilities", *topic.flag.split("."))
+        value = at(initialized, "agentCapabilities", *topic.flag.split("."))
+        # ACP advertises some capabilities with true, and others with an object.
         return value is True or isinstance(value, dict)
-    ways = at(hello, "authMethods") if isinstance(at(hello, "authMethods"), list) else []
-    return {
-        "authenticate": bool(ways),
-        "auth.terminal": any(at(way, "type") == "terminal" for way in ways),
-        "session/set_mode": bool(modes(session)),
-        "session/set_config_option": any(option["type"] == "select" for option in options(session)),
-        "configOptions.boolean": any(option["type"] == "boolean" for option in options(session)),
-    }.get(topic.key, True)
+    if topic.key == "authenticate":
+        return bool(auth_methods(initialized))
+    if topic.key == "auth.terminal":
+        return any(at(method, "type") == "terminal" for method in auth_methods(initialized))
+    if topic.key == "session/set_mode":
+        return bool(modes(session))
+    if topic.key == "session/set_config_option":
+        return any(option["type"] == "select" for option in options(session))
+    if topic.key == "configOptions.boolean":
+        return any(option["type"] == "boolean" for option in options(session))
+    return True
 
 
 def is_worth_trying(case: str, handshake: Trial) -> bool:
-    """A case is left out if it would only repeat a failure of the handshake, or if nothing in it is advertised."""
-    needs = {"version": "initialize", "errors": "initialize", "extensions": "initialize", "settings": "session/new"}
-    if handshake.result(needs.get(case, "session/prompt")) is None:
+    """Return false if a case would only repeat a failure of the handshake, or if nothing in it is advertised."""
+    prerequisite = _PREREQUISITES.get(case, "session/prompt")
+    if handshake.result(prerequisite) is None:
         return False
     topics = [topic for topic in TOPICS if topic.case == case]
-    return not topics or any(is_advertised(topic, handshake) for topic in topics)
+    if not topics:
+        # It serves another case's row, as cancel-at-once does.
+        return True
+    return any(is_advertised(topic, handshake) for topic in topics)
+
+
+def auth_methods(initialized: Any) -> list[Any]:
+    """Return the ways to authenticate in a result of initialize."""
+    methods = at(initialized, "authMethods")
+    if not isinstance(methods, list):
+        return []
+    return methods
 
 
 def modes(session: Any) -> list[str]:
+    """Return the ids of the modes in a result of session/new, or none if they are malformed."""
     if shapes.flaw(at(session, "modes"), shapes.RESULTS["session/new"]["modes?"]):
         return []
     return [mode["id"] for mode in session["modes"]["availableModes"]]
 
 
 def options(session: Any) -> list[dict[str, Any]]:
+    """Return the configuration options in a result of session/new, or none if they are malformed."""
     found = at(session, "configOptions")
-    return [] if shapes.flaw(found, shapes.RESULTS["session/new"]["configOptions?"]) else list(found)
+    if shapes.flaw(found, shapes.RESULTS["session/new"]["configOptions?"]):
+        return []
+    return list(found)

@@ -28,6 +28,7 @@ _CAPABILITIES = {
     "auth?": {"logout?": dict},
 }
 
+# The results of the client's requests, by method.
 RESULTS: dict[str, dict[str, Any]] = {
     "initialize": {
         "protocolVersion": int,
@@ -42,6 +43,7 @@ RESULTS: dict[str, dict[str, Any]] = {
     "session/set_config_option": {"configOptions": _OPTIONS},
     "session/prompt": {"stopReason": {"end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"}},
 }
+# The parameters of the agent's own requests and notifications, by method.
 REQUESTS: dict[str, dict[str, Any]] = {
     "session/request_permission": {"sessionId": str, "toolCall": dict, "options": [{"optionId": str, "kind": str}]},
     "fs/read_text_file": {"sessionId": str, "path": str, "line?": int, "limit?": int},
@@ -67,6 +69,7 @@ PERMISSION = REQUESTS["session/request_permission"] | {
     "toolCall": _CALL,
     "options": [{"optionId": str, "name": str, "kind": {"allow_once", "allow_always", "reject_once", "reject_always"}}],
 }
+# The kinds of `session/update`.
 UPDATES: dict[str, dict[str, Any]] = {
     "user_message_chunk": {"content": _CONTENT},
     "agent_message_chunk": {"content": _CONTENT},
@@ -88,40 +91,66 @@ UPDATES: dict[str, dict[str, Any]] = {
     "session_message": {"messageId": str},
     "session_message_chunk": {"messageId": str, "content": _CONTENT},
 }
-_WORDS = {str: "text", int: "a whole number", bool: "true or false", dict: "an object"}
+_TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", dict: "an object"}
 
 
 def flaw(value: Any, shape: Any, where: str = "") -> str:
-    """The first way in which a value is not of its shape."""
+    """Return the first way in which a value is not of its shape, or nothing. `where` is the value's path."""
     name = where.lstrip(".") or "it"
     if isinstance(shape, dict):
         if not isinstance(value, dict):
             return f"{name} is not an object"
-        for key, inner in shape.items():
-            field = key.removesuffix("?")
-            if value.get(field) is None and key == field:
-                return f"{where}.{field} is missing".lstrip(".")
-            if value.get(field) is not None and (found := flaw(value[field], inner, f"{where}.{field}")):
-                return found
-        return ""
+        return _flaw_in_fields(value, shape, where)
     if isinstance(shape, list):
         if not isinstance(value, list):
             return f"{name} is not a list"
-        return next(filter(None, (flaw(part, shape[0], f"{where}[{index}]") for index, part in enumerate(value))), "")
+        return _flaw_in_items(value, shape[0], where)
     if isinstance(shape, set):
-        return "" if isinstance(value, str) and value in shape else f"{name} is none of {', '.join(sorted(shape))}"
-    return "" if shape in (object, type(value)) else f"{name} is not {_WORDS[shape]}"
+        if isinstance(value, str) and value in shape:
+            return ""
+        return f"{name} is none of {', '.join(sorted(shape))}"
+    # The type must be exact, since Python would take true for a whole number.
+    if shape is object or type(value) is shape:
+        return ""
+    return f"{name} is not {_TYPE_NAMES[shape]}"
+
+
+def _flaw_in_fields(value: dict[str, Any], shape: dict[str, Any], where: str) -> str:
+    """Return the first flaw among an object's fields. A field that is null counts as missing."""
+    for key, field_shape in shape.items():
+        field = key.removesuffix("?")
+        path = f"{where}.{field}"
+        if value.get(field) is None:
+            if key.endswith("?"):
+                continue
+            return f"{path.lstrip('.')} is missing"
+        found = flaw(value[field], field_shape, path)
+        if found:
+            return found
+    return ""
+
+
+def _flaw_in_items(items: list[Any], item_shape: Any, where: str) -> str:
+    for index, item in enumerate(items):
+        found = flaw(item, item_shape, f"{where}[{index}]")
+        if found:
+            return found
+    return ""
 
 
 def can_be_routed(message: dict[str, Any]) -> bool:
-    """Whether it is a request, a notification or a response."""
+    """Return whether a message is a request, a notification or a response."""
     if "method" in message:
         return isinstance(message["method"], str)
-    return "id" in message and ("result" in message or isinstance(message.get("error"), dict))
+    if "id" not in message:
+        return False
+    return "result" in message or isinstance(message.get("error"), dict)
 
 
 def at(value: Any, *path: str) -> Any:
-    """What lies at a path of keys, or None."""
+    """Return what lies at a path of keys, or None. An agent's message may have any shape."""
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
