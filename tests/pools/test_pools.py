@@ -14,7 +14,7 @@ import pytest
 from depone.core.errors import DeponeError
 from depone.fanout.collect.generators import FanoutRequest
 from depone.fanout.commands import fanout
-from depone.pools import dispatch, settings, watching
+from depone.pools import scheduling, settings, watching
 from depone.reviews.commands import report
 from fake_github.server import Site
 from specified import QUICK, RIGHT, STUB, shop
@@ -134,7 +134,7 @@ def test_the_least_busy_account_is_chosen_and_none_runs_more_than_eight(cnb):
         == 0
     )
     cnb.windows = {str(number): [] for number in range(9)}
-    jobs = [dispatch._reserved("cnb", settings.named("cnb"), "base", 60) for _ in range(17)]
+    jobs = [scheduling.reserve("cnb", settings.named("cnb"), "base", 60) for _ in range(17)]
     assert ([job and job.account for job in jobs], len({(job.account, job.window) for job in jobs[:16]})) == (
         [*"ab" * 8, None],
         16,

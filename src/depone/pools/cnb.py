@@ -1,7 +1,7 @@
 """CNB's API, as far as a pool needs it. It has never been tried against the live service."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -12,7 +12,9 @@ from depone.core.clock import now
 from depone.pools.settings import Account, Pool
 
 T = TypeVar("T")
-_TYPE, _PAGE, _MOST_PAGES = "application/vnd.cnb.api+json", 100, 100
+_MEDIA_TYPE = "application/vnd.cnb.api+json"
+_PAGE_SIZE = 100
+_MOST_PAGES = 100
 
 
 class Unavailable(Exception):
@@ -27,65 +29,107 @@ class Comment:
 
 
 class Cnb:
+    """One account's API. Every method raises Unavailable if it gets no usable answer.
+
+    A window is an issue of the account's repository. A job is a comment in one, and so is the agent's reply.
+    """
+
     def __init__(self, pool: Pool, account: Account) -> None:
-        self._pool, self._account = pool, account
+        self._pool = pool
+        self._account = account
 
     def windows(self) -> list[str]:
-        return list(self._pages(f"{self._account.repo}/-/issues", lambda row: quote(str(row["number"]), safe="")))
+        """Return the numbers of the windows, fit to be put into a URL."""
+        return self._list(f"{self._account.repo}/-/issues", _window_of)
 
     def comments(self, window: str) -> list[Comment]:
-        def read(row: Any) -> Comment:
-            return Comment(str(row["body"]), str(row["author"].get("username")), row["author"].get("is_npc") is True)
-
-        return list(self._pages(f"{self._account.repo}/-/issues/{window}/comments", read))
+        return self._list(f"{self._account.repo}/-/issues/{window}/comments", _comment_of)
 
     def is_free(self, window: str) -> bool:
-        return all(comment.is_agent for comment in self.comments(window)[-1:])
+        """Return whether no comment in a window still waits for the agent's reply."""
+        comments = self.comments(window)
+        if not comments:
+            return True
+        return comments[-1].is_agent
 
     def post(self, window: str, text: str) -> None:
-        self._ask(f"{self._account.repo}/-/issues/{window}/comments", id, body={"body": text, "work_mode": True})
+        """Add a comment that sets the agent to work."""
+        path = f"{self._account.repo}/-/issues/{window}/comments"
+        self._ask(path, lambda _: None, body={"body": text, "work_mode": True})
 
     def seconds(self) -> tuple[float, float]:
-        """This month's core-seconds: those that the group has, and those that it has used."""
+        """Return this month's core-seconds: those that the group has, and those that it has used."""
         group = self._account.repo.partition("/")[0]
         total = self._ask(f"{group}/-/charge/quota", lambda data: float(data["dev_in_sec"]["total"]))
-        return total, self._ask(f"{group}/-/charge/volume", lambda data: float(data["dev_in_sec"]))
+        used = self._ask(f"{group}/-/charge/volume", lambda data: float(data["dev_in_sec"]))
+        return total, used
 
     def logged_seconds(self) -> float:
-        def cost(row: Any) -> float:
-            this_month = str(row.get("createTime") or now())[:7] == now()[:7]
-            return float(row["duration"]) / 1000 * float(row["labels"]["cpus"]) * this_month
+        """Return this month's core-seconds according to the build logs."""
+        return sum(self._list(f"{self._account.repo}/-/build/logs", _core_seconds_this_month))
 
-        return sum(self._pages(f"{self._account.repo}/-/build/logs", cost))
+    def _list(self, path: str, read_row: Callable[[Any], T]) -> list[T]:
+        """Return all the rows of a list that comes in pages."""
 
-    def _pages(self, path: str, read: Callable[[Any], T]) -> Iterator[T]:
-        """A server may give fewer than were asked for, so only an empty page ends a list."""
+        def read_page(data: Any) -> list[T]:
+            # Some lists come bare, and others inside an object.
+            if isinstance(data, dict):
+                data = data["data"] or ()
+            return [read_row(row) for row in data]
+
+        rows: list[T] = []
         for page in range(1, _MOST_PAGES):
-            rows = self._ask(
-                path, lambda data: [*map(read, data["data"] or () if isinstance(data, dict) else data)], page=page
-            )
-            if not rows:
-                return
-            yield from rows
+            more = self._ask(path, read_page, page=page)
+            if not more:
+                # A server may give fewer than were asked for, so only an empty page ends a list.
+                return rows
+            rows += more
         raise Unavailable(f"a list goes on past {_MOST_PAGES} pages")
 
     def _ask(self, path: str, read: Callable[[Any], T], *, body: Any = None, page: int = 0) -> T:
-        if not (token := os.environ.get(self._account.token_env, "").strip()):
+        """Send a request, and return what `read` makes of its JSON. JSON that `read` fails on is no usable answer."""
+        token = os.environ.get(self._account.token_env, "").strip()
+        if not token:
             raise Unavailable(f"{self._account.token_env} is not set")
         api = self._pool.api.rstrip("/")
+        # The only other address allowed is loopback, which needs no proxy and no certificates.
+        is_https = api.startswith("https")
+        method = "GET" if body is None else "POST"
+        params = None
+        if page:
+            params = {"page": page, "page_size": _PAGE_SIZE}
         try:
             reply = httpx2.request(
-                "GET" if body is None else "POST",
+                method,
                 f"{api}/{path}",
-                params={"page": page, "page_size": _PAGE} if page else None,
+                params=params,
                 json=body,
-                headers={"authorization": f"Bearer {token}", "accept": _TYPE, "content-type": _TYPE},
+                headers={"authorization": f"Bearer {token}", "accept": _MEDIA_TYPE, "content-type": _MEDIA_TYPE},
                 timeout=30,
-                trust_env=api.startswith("https"),
-                verify=api.startswith("https"),  # The only other is loopback, for which no certificates need loading.
+                trust_env=is_https,
+                verify=is_https,
             )
             if not reply.is_success:
                 raise Unavailable(f"CNB answered {reply.status_code}")
             return read(reply.json())
         except (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise Unavailable(f"CNB gave no usable answer ({type(error).__name__})") from None
+
+
+def _window_of(issue: Any) -> str:
+    return quote(str(issue["number"]), safe="")
+
+
+def _comment_of(row: Any) -> Comment:
+    body = str(row["body"])
+    author = row["author"]
+    return Comment(body, str(author.get("username")), is_agent=author.get("is_npc") is True)
+
+
+def _core_seconds_this_month(build: Any) -> float:
+    """Return what one build cost, or 0 if it is from another month. One without a time counts as this month's."""
+    month = str(build.get("createTime") or now())[:7]
+    core_seconds = float(build["duration"]) / 1000 * float(build["labels"]["cpus"])
+    if month != now()[:7]:
+        return 0.0
+    return core_seconds

@@ -1,4 +1,4 @@
-"""The `pool` commands."""
+"""The `pool` commands. Each imports what it needs only when it runs, since `depone --help` loads this file."""
 
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,23 @@ from depone.cli.showing import Readable
 from depone.core.errors import DeponeError
 
 pool = App(name="pool", help="Spend a hosted agent's quota on generation.", sort_key=9)
-pool.command(account := App(name="account", help="Add, drain or retire one of your own accounts."))
+account = App(name="account", help="Add, drain or retire one of your own accounts.")
+pool.command(account)
 
 
 def _show(destination: Destination, result: Any, format: Readable) -> int:
+    """Show a `Watch`, and return the exit code."""
     from depone.report.page import Page
 
-    rows = [f"{'green' if one.ok else 'RED'} {one.name}: {one.detail}" for one in result.items]
-    draft = [f"{result.draft.title}\n{result.draft.body}"] if result.draft else []
-    return showing.concluded(
-        destination, result, format, lambda _: Page(result.message, [], {"Items": rows, "Issue draft": draft}), False
-    )
+    rows = []
+    for reading in result.items:
+        colour = "green" if reading.ok else "RED"
+        rows.append(f"{colour} {reading.name}: {reading.detail}")
+    sections = {"Items": rows}
+    if result.draft:
+        sections["Issue draft"] = [f"{result.draft.title}\n{result.draft.body}"]
+    page = Page(result.message, [], sections)
+    return showing.concluded(destination, result, format, lambda _: page, False)
 
 
 @account.command
@@ -29,46 +35,43 @@ def add(alias: str, /, *, token_env: str, repo: str, quota_hours: int, pool: str
     """Add an account, with the name of its token's variable and the repository whose issues are its windows."""
     from depone.pools import settings
 
-    def fresh(known: Any) -> dict[str, Any]:
+    def new_account(known: Any) -> dict[str, Any]:
         if known and known.get("state") != "retired":
             raise DeponeError(f"{alias} is there already.", f"Edit it in {settings.file()}.")
         return {"tokenEnv": token_env, "repo": repo, "quotaHours": quota_hours}
 
-    settings.change_account(pool, alias, "added", fresh)
+    settings.change_account(pool, alias, "added", new_account)
     say(f"{alias} is active. Check it with `depone pool quota {pool}`.")
 
 
-def _move(pool: str, alias: str, state: str) -> None:
+def _set_state(pool: str, alias: str, state: str) -> None:
+    """Drain or retire an account. Raises DeponeError if there is none, or if it cannot be retired yet."""
     import time
 
     from depone.pools import settings
 
-    def moved(known: Any) -> dict[str, Any]:
+    def with_new_state(known: Any) -> dict[str, Any]:
         if known is None:
             raise DeponeError(f"The pool {pool} has no account {alias}.", f"See {settings.file()}.")
-        running = [
-            job
-            for job in settings.jobs(pool)
-            if job.account == alias and job.seconds is None and job.until > time.time()
-        ]
+        running = [job for job in settings.jobs(pool) if job.account == alias and job.is_running(time.time())]
         if running and state == "retired":
             raise DeponeError(f"{alias} still has a job running.", "Drain it, and try again when that has ended.")
         return {**known, "state": state}
 
-    settings.change_account(pool, alias, state, moved)
+    settings.change_account(pool, alias, state, with_new_state)
     say(f"{alias} is {state}.")
 
 
 @account.command
 def drain(alias: str, /, *, pool: str = "cnb") -> None:
     """Give an account no new job."""
-    _move(pool, alias, "draining")
+    _set_state(pool, alias, "draining")
 
 
 @account.command
 def retire(alias: str, /, *, pool: str = "cnb") -> None:
     """Stop using an account, once its jobs have ended."""
-    _move(pool, alias, "retired")
+    _set_state(pool, alias, "retired")
 
 
 @pool.command
@@ -102,6 +105,7 @@ def drill(
 
     if static == bool(spec):
         raise DeponeError("A drill is either static, or of one spec.", "Give --static, or --spec SPEC.")
-    return _show(
-        Destination(output), watching.drill(name, spec, Path(), say) if spec else watching.static_drill(), format
-    )
+    destination = Destination(output)
+    if spec:
+        return _show(destination, watching.drill(name, spec, Path(), say), format)
+    return _show(destination, watching.static_drill(), format)

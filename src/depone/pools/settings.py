@@ -22,11 +22,12 @@ from depone.system import files, lock
 
 CORES = {"light": 1, "std": 2, "heavy": 4}
 JOBS_PER_ACCOUNT = 8
+# The kill switch: a variable that closes every pool.
 SWITCH = "CNB_DISABLED"
-_HOW = "docs/pools.md shows the fields."
 Address = Annotated[str, shaped(r"(https://[\w.-]+|http://127\.0\.0\.1)(:\d+)?(/\S*)?", "an https address")]
 
 
+# Account, Pool and Pools are stored in the user's pools.yml.
 class Account(Section):
     token_env: Variable
     repo: Annotated[Label, shaped(r"\w[\w.-]*(/\w[\w.-]*)+", "GROUP/NAME")]
@@ -61,13 +62,18 @@ class Pool(Section):
 
     @property
     def is_off(self) -> bool:
-        return self.disabled or os.environ.get(SWITCH, "").strip().lower() not in ("", "0", "false")
+        """Whether the settings, or the kill switch, close the pool."""
+        if self.disabled:
+            return True
+        switch = os.environ.get(SWITCH, "").strip().lower()
+        return switch not in ("", "0", "false")
 
 
 class Pools(Section):
     pools: dict[Label, Pool] = {}
 
 
+# Stored in the user's ledger: once when it begins, and again, with `seconds`, when it ends.
 class Job(Value):
     """`void` says why its reply was not used: an infrastructure failure. `reply` is the digest of one that was."""
 
@@ -83,19 +89,27 @@ class Job(Value):
     void: str | None = None
     reply: str | None = None
 
+    def is_running(self, moment: float) -> bool:
+        """Return whether it has not ended. One whose process died without saying so ends at `until`."""
+        return self.seconds is None and self.until > moment
+
 
 def file() -> Path:
     return Path(user_file()).with_name("pools.yml")
 
 
 def state_dir() -> Path:
-    folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "depone"
+    """Return the folder of the user's own ledger, and make it if it is missing."""
+    state_home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    folder = Path(state_home) / "depone"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
 def named(name: str) -> Pool:
-    if (pool := _read(_text()).pools.get(name)) is None:
+    """Return a pool's settings. Raises DeponeError if there is no such pool, or if the file is invalid."""
+    pool = _load().pools.get(name)
+    if pool is None:
         raise DeponeError(f"{file()} has no pool '{name}'.", "Add an account with `depone pool account add`.")
     return pool
 
@@ -103,31 +117,45 @@ def named(name: str) -> Pool:
 def change_account(
     pool: str, alias: str, event: str, change: Callable[[dict[str, Any] | None], dict[str, Any]]
 ) -> None:
+    """Rewrite one account in the file, and record the `event`.
+
+    `change` gets the account's fields, or None if it is new, and returns those that it is to have.
+    """
     with lock.exclusive(state_dir()):
-        data = _read(_text()).model_dump(exclude_unset=True)
-        accounts = data.setdefault("pools", {}).setdefault(pool, {}).setdefault("accounts", {})
+        data = _load().model_dump(exclude_unset=True)
+        pools = data.setdefault("pools", {})
+        pool_fields = pools.setdefault(pool, {})
+        accounts = pool_fields.setdefault("accounts", {})
         accounts[alias] = change(accounts.get(alias))
-        _read(text := yaml.safe_dump(data, allow_unicode=True, sort_keys=False))
+        text = yaml.safe_dump(data, allow_unicode=True, sort_keys=False)
+        # This raises before an invalid file can take the place of a valid one.
+        _parse(text)
         files.replace(file(), text)
-        store.append(
-            state_dir(), kind="account", subject=f"{pool}/{alias}", body=json.dumps({"event": event}), at=now()
-        )
+        body = json.dumps({"event": event})
+        store.append(state_dir(), kind="account", subject=f"{pool}/{alias}", body=body, at=now())
 
 
 def jobs(pool: str) -> list[Job]:
-    return [job for job in map(Job.model_validate_json, store.current(state_dir(), "job")) if job.pool == pool]
+    """Return each of a pool's jobs as it was last noted, oldest first."""
+    all_jobs = [Job.model_validate_json(body) for body in store.current(state_dir(), "job")]
+    return [job for job in all_jobs if job.pool == pool]
 
 
 def note(job: Job) -> None:
+    """Record a job's present state."""
     store.append(state_dir(), kind="job", subject=job.run, body=job.model_dump_json(), at=now())
 
 
-def _text() -> str:
-    return files.read_text(file(), limits.POLICY_BYTES) if file().exists() else "pools: {}"
+def _load() -> Pools:
+    if not file().exists():
+        return _parse("pools: {}")
+    return _parse(files.read_text(file(), limits.POLICY_BYTES))
 
 
-def _read(text: str) -> Pools:
-    found, _, errors = strict.read(Document(path=str(file()), text=text), Pools, "delete it", floats=True)
-    if found is None:
-        raise DeponeError(f"{file()}:{errors[0][0] or 1}: {errors[0][1]}.", _HOW)
-    return found
+def _parse(text: str) -> Pools:
+    """Return the pools in a text. Raises DeponeError with the first thing that is wrong with it."""
+    pools, _, errors = strict.read(Document(path=str(file()), text=text), Pools, "delete it", floats=True)
+    if pools is None:
+        line, problem = errors[0]
+        raise DeponeError(f"{file()}:{line or 1}: {problem}.", "docs/pools.md shows the fields.")
+    return pools

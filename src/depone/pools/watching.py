@@ -2,13 +2,14 @@
 
 import ast
 import difflib
-import hashlib
 import json
+import math
 import os
 import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -25,12 +26,16 @@ from depone.github.models import Draft
 from depone.ledger import store
 from depone.pools import dispatch, settings
 from depone.pools.cnb import Cnb, Unavailable
-from depone.pools.settings import SWITCH, Pool
+from depone.pools.scheduling import Closed
+from depone.pools.settings import SWITCH, Account, Job, Pool
 from depone.system.git.repository import Repository
 
 _CANARY_SECONDS = 60
+_TIMED_JOBS = 100
+_FURTHEST_FORECAST_DAYS = 3650
 
 
+# The outcome of one check. It is red unless `ok`.
 class Reading(Value):
     name: str
     ok: bool
@@ -47,144 +52,188 @@ class Watch(Value):
 
 
 def quota(name: str, path: Path) -> Watch:
-    return _summed(f"The quota of {name}", list(_quota(name, settings.named(name), path)), "")
+    """Check and record the quota of each account that is not retired."""
+    return _summed(f"The quota of {name}", _quotas(name, settings.named(name), path))
 
 
 def audit(name: str, path: Path) -> Watch:
+    """Check the quota, a canary job, the latency, a sample of past replies, and the provider's policy pages."""
     pool = settings.named(name)
-    items = [*_quota(name, pool, path), _canary(name, pool), _latency(name, pool), _replay(name, pool), *_pages(pool)]
-    return _summed(f"The audit of {name}", items, f" Set {SWITCH}=1 until that is understood.")
+    readings = _quotas(name, pool, path)
+    readings.append(_canary(name, pool))
+    readings.append(_latency(name, pool))
+    readings.append(_replay(name, pool))
+    readings.extend(_policy_page(url) for url in pool.policy_pages)
+    return _summed(f"The audit of {name}", readings, advice=f" Set {SWITCH}=1 until that is understood.")
 
 
 def static_drill() -> Watch:
-    root, items = Path(depone.__file__).parent, []
-    for file in (file for file in root.rglob("*.py") if not file.is_relative_to(root / "pools")):
+    """Check that no other part of Depone imports this package."""
+    root = Path(depone.__file__).parent
+    readings = []
+    for file in root.rglob("*.py"):
+        if file.is_relative_to(root / "pools"):
+            continue
         for node in ast.walk(ast.parse(file.read_bytes())):
-            if (
-                isinstance(node, ast.Import | ast.ImportFrom)
-                and "pools" in ast.unparse(node).replace(".", " ").replace(",", " ").split()
-            ):
-                items.append(Reading(name=str(file.relative_to(root)), ok=False, detail="It imports the pool."))
-    return _summed(
-        "The static drill", items or [Reading(name="imports", ok=True, detail="Nothing imports the pool.")], ""
-    )
+            if _imports_pools(node):
+                readings.append(Reading(name=str(file.relative_to(root)), ok=False, detail="It imports the pool."))
+    if not readings:
+        readings.append(Reading(name="imports", ok=True, detail="Nothing imports the pool."))
+    return _summed("The static drill", readings)
+
+
+def _imports_pools(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return False
+    words = ast.unparse(node).replace(".", " ").replace(",", " ").split()
+    return "pools" in words
 
 
 def drill(name: str, spec: str, path: Path, say: Callable[[str], None]) -> Watch:
-    """The switch is set for this process alone, so not even a kill can leave it on."""
+    """Build a spec with the kill switch on, to show that the fallback works. Raises DeponeError if there is none."""
     if not settings.named(name).fallback:
         raise DeponeError(f"The pool {name} has no fallback to drill.", f"Set one in {settings.file()}.")
-    began, before = time.monotonic(), os.environ.get(SWITCH)
+    began = time.monotonic()
+    with _kill_switch_on():
+        request = FanoutRequest(path=path, spec=spec, generators=(("pool", name),), count=1)
+        generators = Generators.of(request, say)
+        race = Racing(generators, lambda _, __, state: say(state), say).run()
+    detail = f"{race.candidates[0].reason} It took {time.monotonic() - began:.0f} s."
+    readings = list(static_drill().items)
+    readings.append(Reading(name="fallback", ok=bool(race.champion), detail=detail))
+    return _summed("The drill", readings)
+
+
+@contextmanager
+def _kill_switch_on() -> Iterator[None]:
+    """Set the switch for this process alone, so that not even a kill can leave it on."""
+    before = os.environ.get(SWITCH)
     os.environ[SWITCH] = "1"
     try:
-        all_generators = Generators.of(FanoutRequest(path=path, spec=spec, generators=(("pool", name),), count=1), say)
-        race = Racing(all_generators, lambda _, __, state: say(state), say).run()
+        yield
     finally:
-        os.environ.pop(SWITCH) if before is None else os.environ.update({SWITCH: before})
-    detail = f"{race.candidates[0].reason} It took {time.monotonic() - began:.0f} s."
-    return _summed(
-        "The drill", [*static_drill().items, Reading(name="fallback", ok=bool(race.champion), detail=detail)], ""
-    )
+        if before is None:
+            del os.environ[SWITCH]
+        else:
+            os.environ[SWITCH] = before
 
 
-def _summed(title: str, items: list[Reading], advice: str) -> Watch:
-    red = [f"- {one.name}: {one.detail}" for one in items if not one.ok]
-    draft = Draft(title=f"{title} needs attention", body="\n".join(red)) if red else None
-    return Watch(
-        ok=not red, message=f"{title} is red.{advice}" if red else f"{title} is green.", items=tuple(items), draft=draft
-    )
+def _summed(title: str, readings: list[Reading], advice: str = "") -> Watch:
+    """Return the result of some readings. If one is red, it has the `advice` and the draft of an issue."""
+    red = [f"- {reading.name}: {reading.detail}" for reading in readings if not reading.ok]
+    if not red:
+        return Watch(ok=True, message=f"{title} is green.", items=tuple(readings), draft=None)
+    draft = Draft(title=f"{title} needs attention", body="\n".join(red))
+    return Watch(ok=False, message=f"{title} is red.{advice}", items=tuple(readings), draft=draft)
 
 
-def _quota(name: str, pool: Pool, path: Path) -> Iterator[Reading]:
-    repo, today = Repository.around(path), datetime.now(UTC)
-    for alias, account in ((alias, one) for alias, one in pool.accounts.items() if one.state != "retired"):
-        try:
-            (total, used), logged = Cnb(pool, account).seconds(), Cnb(pool, account).logged_seconds()
-        except Unavailable as trouble:
-            yield Reading(name=f"quota {alias}", ok=False, detail=f"It could not be read: {trouble}.")
-            continue
-        total = min(total, account.quota_hours * 3600)
-        left, mismatch = 100 * max(0, total - used) / max(total, 1), 100 * abs(used - logged) / max(used, logged, 1)
-        days = min(max(0, total - used) / max(used, 1) * today.day, 3650)
-        ends = str((today + timedelta(days)).date())
-        body = json.dumps({"percentLeft": round(left, 1), "mismatch": round(mismatch, 1), "exhausted": ends})
-        store.append(
-            repo.state_dir if repo else settings.state_dir(),
-            kind="quota",
-            subject=f"{name}/{alias}",
-            body=body,
-            at=now(),
-        )
-        detail = f"{left:.0f}% is left, until {ends} at this month's rate; the build logs differ by {mismatch:.0f}%."
-        yield Reading(
-            name=f"quota {alias}", ok=left >= pool.alert_below and mismatch <= pool.mismatch_above, detail=detail
-        )
+def _quotas(name: str, pool: Pool, path: Path) -> list[Reading]:
+    repo = Repository.around(path)
+    readings = []
+    for alias, account in pool.accounts.items():
+        if account.state != "retired":
+            readings.append(_quota(name, pool, alias, account, repo))
+    return readings
+
+
+def _quota(name: str, pool: Pool, alias: str, account: Account, repo: Repository | None) -> Reading:
+    """Check that an account has enough left, and that the provider's bill agrees with its build logs."""
+    api = Cnb(pool, account)
+    try:
+        total, used = api.seconds()
+        logged = api.logged_seconds()
+    except Unavailable as trouble:
+        return Reading(name=f"quota {alias}", ok=False, detail=f"It could not be read: {trouble}.")
+    total = min(total, account.quota_hours * 3600)
+    seconds_left = max(0, total - used)
+    percent_left = 100 * seconds_left / max(total, 1)
+    mismatch = 100 * abs(used - logged) / max(used, logged, 1)
+    last_day = _day_when_spent(seconds_left, used)
+
+    # A repository's dashboard reads these from its ledger. Outside a repository, they go into the user's own.
+    state_dir = repo.state_dir if repo else settings.state_dir()
+    body = json.dumps({"percentLeft": round(percent_left, 1), "mismatch": round(mismatch, 1), "exhausted": last_day})
+    store.append(state_dir, kind="quota", subject=f"{name}/{alias}", body=body, at=now())
+
+    ok = percent_left >= pool.alert_below and mismatch <= pool.mismatch_above
+    forecast = f"{percent_left:.0f}% is left, until {last_day} at this month's rate"
+    return Reading(name=f"quota {alias}", ok=ok, detail=f"{forecast}; the build logs differ by {mismatch:.0f}%.")
+
+
+def _day_when_spent(seconds_left: float, used: float) -> str:
+    """Return the date on which a quota runs out, if it is used as fast as it has been this month."""
+    today = datetime.now(UTC)
+    days = min(seconds_left / max(used, 1) * today.day, _FURTHEST_FORECAST_DAYS)
+    end = today + timedelta(days)
+    return str(end.date())
 
 
 def _canary(name: str, pool: Pool) -> Reading:
+    """Check that the agent answers a job that asks for nothing."""
+    seconds = min(_CANARY_SECONDS, pool.wait_seconds)
     try:
-        job, _ = dispatch.exchange(
-            name, pool, "Reply, and do nothing else.", "canary", min(_CANARY_SECONDS, pool.wait_seconds)
-        )
-    except dispatch.Closed as closed:
+        job, _ = dispatch.exchange(name, pool, "Reply, and do nothing else.", "canary", seconds)
+    except Closed as closed:
         return Reading(name="canary", ok=False, detail=f"It was not sent: {closed}.")
-    return Reading(
-        name="canary",
-        ok=not job.void,
-        detail=f"Void: {job.void}." if job.void else f"It answered in {job.seconds:.0f} s.",
-    )
+    if job.void:
+        return Reading(name="canary", ok=False, detail=f"Void: {job.void}.")
+    return Reading(name="canary", ok=True, detail=f"It answered in {job.seconds:.0f} s.")
 
 
 def _latency(name: str, pool: Pool) -> Reading:
-    ended = [job for job in settings.jobs(name) if job.seconds is not None][-100:]
-    times = sorted(job.seconds or 0 for job in ended)
-    if not times:
+    """Check that 95% of the latest jobs ended before the pool's time limit."""
+    ended = [job for job in settings.jobs(name) if job.seconds is not None]
+    latest = ended[-_TIMED_JOBS:]
+    if not latest:
         return Reading(name="latency", ok=False, detail="No job has ended.")
-    slow, void = times[-(-95 * len(times) // 100) - 1], sum(bool(job.void) for job in ended)
-    detail = (
-        f"p50 {statistics.median(times):.0f} s and p95 {slow:.0f} s, over {len(times)} jobs, of which {void} were void."
-    )
+    times = sorted(job.seconds or 0 for job in latest)
+    median = statistics.median(times)
+    slow = times[math.ceil(95 * len(times) / 100) - 1]
+    void = sum(1 for job in latest if job.void)
+    detail = f"p50 {median:.0f} s and p95 {slow:.0f} s, over {len(times)} jobs, of which {void} were void."
     return Reading(name="latency", ok=slow < pool.wait_seconds, detail=detail)
 
 
 def _replay(name: str, pool: Pool) -> Reading:
-    """A tenth of the results are fetched again, and held to the same checks and to their digests."""
-    used = [
-        job
-        for job in settings.jobs(name)
-        if job.reply and not job.void and pool.accounts[job.account].state != "retired"
-    ]
-    sample, differing = random.sample(used, -(-len(used) // 10)), 0
-    for job in sample:
-        try:
-            text, void = dispatch.reply_to(Cnb(pool, pool.accounts[job.account]), pool, job) or ("", "")
-        except Unavailable:
-            text, void = "", ""
-        differing += bool(void) or hashlib.sha256(text.encode()).hexdigest() != job.reply
-    return Reading(
-        name="replay", ok=not differing, detail=f"{differing} of {len(sample)} are no longer what was received."
-    )
+    """Check that a tenth of the replies that were used, chosen at random, are still what they were."""
+    used = []
+    for job in settings.jobs(name):
+        if job.reply and not job.void and pool.accounts[job.account].state != "retired":
+            used.append(job)
+    sample = random.sample(used, math.ceil(len(used) / 10))
+    differing = [job for job in sample if not _is_unchanged(pool, job)]
+    detail = f"{len(differing)} of {len(sample)} are no longer what was received."
+    return Reading(name="replay", ok=not differing, detail=detail)
 
 
-def _pages(pool: Pool) -> Iterator[Reading]:
-    for url in pool.policy_pages:
-        try:
-            text = (
-                httpx2.get(url, timeout=30, trust_env=url.startswith("https"))
-                .raise_for_status()
-                .text[: limits.SOURCE_CHARACTERS]
-            )
-        except httpx2.HTTPError:
-            yield Reading(name=url, ok=False, detail="It could not be read.")
-            continue
-        last = next(iter(store.latest(settings.state_dir(), "page", url, 1)), None)
-        if last != text:
-            store.append(settings.state_dir(), kind="page", subject=url, body=text, at=now())
-        changed = list(difflib.unified_diff((text if last is None else last).splitlines(), text.splitlines(), n=0))[
-            3:13
-        ]
-        yield Reading(
-            name=url,
-            ok=not changed,
-            detail="\n".join(["It has changed:", *changed])[:2000] if changed else "No change is known.",
-        )
+def _is_unchanged(pool: Pool, job: Job) -> bool:
+    """Fetch a job's reply again, and return whether it passes the same checks and has the same digest."""
+    try:
+        found = dispatch.reply_to(Cnb(pool, pool.accounts[job.account]), pool, job)
+    except Unavailable:
+        return False
+    if found is None:
+        return False
+    reply, void = found
+    return not void and dispatch.digest_of(reply) == job.reply
+
+
+def _policy_page(url: str) -> Reading:
+    """Check that one of the provider's pages is as it was at the last audit, and record it if it is not."""
+    try:
+        response = httpx2.get(url, timeout=30, trust_env=url.startswith("https"))
+        response.raise_for_status()
+        text = response.text[: limits.SOURCE_CHARACTERS]
+    except httpx2.HTTPError:
+        return Reading(name=url, ok=False, detail="It could not be read.")
+    recorded = store.latest(settings.state_dir(), "page", url, 1)
+    if recorded != [text]:
+        store.append(settings.state_dir(), kind="page", subject=url, body=text, at=now())
+    changes = []
+    if recorded:
+        diff = list(difflib.unified_diff(recorded[0].splitlines(), text.splitlines(), n=0))
+        changes = diff[3:13]  # Ten lines, after the three that are headers.
+    if not changes:
+        return Reading(name=url, ok=True, detail="No change is known.")
+    detail = "It has changed:\n" + "\n".join(changes)
+    return Reading(name=url, ok=False, detail=detail[:2000])
