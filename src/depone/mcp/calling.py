@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import itertools
 import os
 import traceback
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ _META = {
 async def call(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams, offered: Sequence[str], read_only: bool
 ) -> types.CallToolResult:
+    """Run a tool, and return its result or an error that the agent can act on. Raises MCPError for an unknown tool."""
     if params.name not in TOOLS:
         raise MCPError(types.INVALID_PARAMS, f"No such tool{_hint(params.name, offered)}")
     if params.name not in offered:
@@ -37,14 +39,18 @@ async def call(
     try:
         arguments = tool.arguments.model_validate(params.arguments or {}, by_alias=True, by_name=False)
     except ValidationError as invalid:
-        return _error(" ".join(_explain(error, tool.arguments) for error in invalid.errors()[:10]))
-    loop, steps = asyncio.get_running_loop(), asyncio.Queue[str]()
+        explanations = [_explain(error, tool.arguments) for error in invalid.errors()[:10]]
+        return _error(" ".join(explanations))
+
+    loop = asyncio.get_running_loop()
+    steps = asyncio.Queue[str]()
 
     def progress(step: str) -> None:
+        # A tool may call this from a worker thread.
         loop.call_soon_threadsafe(steps.put_nowait, step)
 
     await context.session.report_progress(0, None, f"Started {params.name}")
-    reporter = asyncio.create_task(_report(context, steps))
+    reporter = asyncio.create_task(_report_progress(context, steps))
     try:
         result: Briefing = await tool.run(Call(progress, read_only), arguments)
         text = tool.view(set_apart(result))
@@ -64,35 +70,54 @@ async def call(
     )
 
 
-async def _report(context: ServerRequestContext[Any], steps: asyncio.Queue[str]) -> None:
-    done = 0
-    while step := await steps.get():
-        done += 1
-        await context.session.report_progress(done, None, plain(set_apart(step)))
+async def _report_progress(context: ServerRequestContext[Any], steps: asyncio.Queue[str]) -> None:
+    """Send each step to the client as it comes, until this task is cancelled or a step is empty."""
+    for number in itertools.count(1):
+        step = await steps.get()
+        if not step:
+            return
+        await context.session.report_progress(number, None, plain(set_apart(step)))
 
 
 def _error(message: str) -> types.CallToolResult:
-    text = markdown(shortened(plain(set_apart(message)), 3000)).replace("\\`", "`")
+    """Return a failed result. Its message may quote a repository or the caller, so it is treated as untrusted."""
+    cleaned = shortened(plain(set_apart(message)), 3000)
+    # Remedies name commands in backticks, which stay as they are.
+    text = markdown(cleaned).replace("\\`", "`")
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
 def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
-    where = ".".join(str(step)[:60] for step in error["loc"])
-    if error["type"] == "extra_forbidden":
-        return f"Unknown argument {where}{_hint(str(error['loc'][-1]), _names(model, error['loc'][:-1]))}"
-    return f"{where}: {error['msg']}."
+    """Return a sentence on one invalid argument."""
+    location = error["loc"]
+    where = ".".join(str(step)[:60] for step in location)
+    if error["type"] != "extra_forbidden":
+        return f"{where}: {error['msg']}."
+    known = _argument_names(model, location[:-1])
+    return f"Unknown argument {where}{_hint(str(location[-1]), known)}"
 
 
-def _names(kind: Any, location: Sequence[str | int]) -> list[str]:
-    """The arguments that are known at one place in a tool's input."""
-    if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
-        return [name for part in get_args(kind) for name in _names(part, location)]
-    fields = {field.alias or name: field.annotation for name, field in kind.model_fields.items()}
-    inner = next((index for index, step in enumerate(location) if step in fields), None)
-    return list(fields) if inner is None else _names(fields[str(location[inner])], location[inner + 1 :])
+def _argument_names(annotation: Any, location: Sequence[str | int]) -> list[str]:
+    """Return the arguments that are known at a location within a type."""
+    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    if not is_model:
+        # A union or a tuple may have models inside it.
+        names = []
+        for inner in get_args(annotation):
+            names.extend(_argument_names(inner, location))
+        return names
+    fields = {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
+    # Some steps of a location name no field: they are a list's index, or a union's tag.
+    for index, step in enumerate(location):
+        if step in fields:
+            return _argument_names(fields[step], location[index + 1 :])
+    return list(fields)
 
 
 def _hint(word: str, choices: Sequence[str]) -> str:
-    lowered = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word[:100].lower(), lowered, n=1)
-    return f"; did you mean {lowered[close[0]]}?" if close else f"; there are {', '.join(lowered.values())}."
+    """Return the end of a sentence on an unknown word: the choice that is closest to it, or else all of them."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    closest = difflib.get_close_matches(word[:100].lower(), by_lower_case, n=1)
+    if closest:
+        return f"; did you mean {by_lower_case[closest[0]]}?"
+    return f"; there are {', '.join(by_lower_case.values())}."

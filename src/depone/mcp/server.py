@@ -24,17 +24,28 @@ _MARKDOWN = "text/markdown"
 
 
 def listed(read_only: bool) -> list[types.Tool]:
-    """Without writes, `check_change` stays, and runs none of the project's code."""
+    """Return the tools that the server offers."""
+    # They come from a generated file, because loading their code and models would slow the start.
     tools = json.loads(resources.files(__package__).joinpath("tools.json").read_bytes())
-    for tool in tools if read_only else ():
+    if read_only:
+        tools = _without_writes(tools)
+    return [types.Tool.model_validate(tool) for tool in tools]
+
+
+def _without_writes(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the tools of a read-only server. `check_change` stays, and runs none of the project's code."""
+    for tool in tools:
         if tool["name"] == "check_change":
-            tool["annotations"] |= {"readOnlyHint": True, "openWorldHint": False}
+            tool["annotations"]["readOnlyHint"] = True
+            tool["annotations"]["openWorldHint"] = False
             tool["inputSchema"]["properties"]["run"]["default"] = False
-    return [types.Tool.model_validate(tool) for tool in tools if tool["annotations"]["readOnlyHint"] or not read_only]
+    return [tool for tool in tools if tool["annotations"]["readOnlyHint"]]
 
 
 def build(read_only: bool = False) -> Server[Any]:
+    """Return the server, ready to be run on a transport."""
     tools = listed(read_only)
+    offered = [tool.name for tool in tools]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
@@ -42,9 +53,10 @@ def build(read_only: bool = False) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        # This loads most of Depone, so it waits for the first call and keeps the start fast.
         from depone.mcp import calling
 
-        return await calling.call(context, params, [tool.name for tool in tools], read_only)
+        return await calling.call(context, params, offered, read_only)
 
     return Server(
         "depone",
@@ -59,12 +71,10 @@ def build(read_only: bool = False) -> Server[Any]:
 
 
 async def _list_resources(*_: object) -> types.ListResourcesResult:
-    return types.ListResourcesResult(
-        resources=[
-            types.Resource(uri=uri, name=uri.rpartition("/")[2], description=about, mime_type=_MARKDOWN)
-            for uri, about in _RESOURCES.items()
-        ]
-    )
+    entries = []
+    for uri, description in _RESOURCES.items():
+        entries.append(types.Resource(uri=uri, name=_resource_name(uri), description=description, mime_type=_MARKDOWN))
+    return types.ListResourcesResult(resources=entries)
 
 
 async def _no_templates(*_: object) -> types.ListResourceTemplatesResult:
@@ -72,10 +82,14 @@ async def _no_templates(*_: object) -> types.ListResourceTemplatesResult:
 
 
 async def _read_resource(_: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    """Return the Markdown of a resource. Raises MCPError if there is no such one."""
     if params.uri not in _RESOURCES:
-        raise MCPError(
-            types.INVALID_PARAMS, f"No such resource. There are {', '.join(_RESOURCES)}.", {"uri": params.uri}
-        )
-    file = resources.files(__package__).joinpath("resources", f"{params.uri.rpartition('/')[2]}.md")
+        message = f"No such resource. There are {', '.join(_RESOURCES)}."
+        raise MCPError(types.INVALID_PARAMS, message, {"uri": params.uri})
+    file = resources.files(__package__).joinpath("resources", f"{_resource_name(params.uri)}.md")
     contents = types.TextResourceContents(uri=params.uri, mime_type=_MARKDOWN, text=file.read_text(encoding="utf-8"))
     return types.ReadResourceResult(contents=[contents])
+
+
+def _resource_name(uri: str) -> str:
+    return uri.rpartition("/")[2]

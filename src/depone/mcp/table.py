@@ -55,9 +55,12 @@ from depone.tasks.models.task import Cards, Explanation, Grants, TaskList, TaskR
 
 @dataclass(frozen=True)
 class Operation:
-    """`writes` means anything beyond Depone's own local state.
+    """A command's `name`, with the models of what it takes and returns.
 
-    One with a `tool` is offered over MCP as it is: `run` takes a place and the input, and if it writes, a reporter.
+    `writes` says that it changes something beyond Depone's own local state.
+
+    One with a `tool` is offered over MCP as it is, under that name and with `purpose` as its description. Its `run`
+    takes a place and the input and, if it writes, a function that reports progress.
     """
 
     name: str

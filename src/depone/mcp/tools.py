@@ -1,34 +1,38 @@
 """The tools. Each calls one operation of the table, as the command line does, and shows its result."""
 
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, StrictBool, create_model
+from pydantic import create_model
 
 from depone.api import check_change as check
 from depone.api import judge_pull as pull
-from depone.core import limits
 from depone.core.base import Value
 from depone.core.briefing import Briefing
-from depone.core.choices import Standard, WorkType
 from depone.core.conclude import digested
 from depone.core.errors import DeponeError
 from depone.core.untrusted import guarded
-from depone.github import session
-from depone.github.host import Host
-from depone.github.models import Place
+from depone.mcp.arguments import (
+    CheckArguments,
+    GateArguments,
+    Here,
+    Located,
+    OfIssue,
+    OfPull,
+    PacketArguments,
+    ReleaseArguments,
+    ReviewArguments,
+    StartArguments,
+    StepArguments,
+)
 from depone.mcp.models import CheckedChange, EvidencePacket, GateStatus, ReleaseReadiness, StandardReview
 from depone.mcp.table import OPERATIONS, Operation
 from depone.mcp.views import briefings, gate, release, review
 from depone.packets.commands import evidence
-from depone.packets.models.packet import Claim
-from depone.pulls.models.snapshots import Rollback
 from depone.report import markdown
 from depone.system import stopping
-from depone.system.git.repository import Repository
 from depone.tasks import views as tasks
 from depone.tasks.commands import task
 from depone.tasks.models.task import TaskReport
@@ -36,189 +40,166 @@ from depone.tasks.models.task import TaskReport
 
 @dataclass(frozen=True)
 class Call:
+    """What a running tool knows of the server: how to report progress, and whether it may write."""
+
     progress: Callable[[str], None]
     read_only: bool
 
     def step(self, text: str) -> None:
+        """Report progress from a worker thread, which stops here if the call was cancelled."""
         stopping.checkpoint()
         self.progress(text)
 
 
-@dataclass(frozen=True)
-class Tool:
-    description: str
-    arguments: type[Value]
-    output: type[Briefing]
-    run: Callable[[Call, Any], Awaitable[Any]]
-    view: Callable[[Any], str] = lambda result: briefings.page(result).markdown()
-    writes: bool = False
+def _page_view(result: Briefing) -> str:
+    return briefings.page(result).markdown()
 
 
-class Located(Value):
-    owner: str | None = None
-    repo: str | None = None
-
-    def place(self) -> Place:
-        """A half that is left out comes from the environment, or from the default repository."""
-        owner, name = (self.owner or "").strip(), (self.repo or "").strip()
-        if not (owner or name) or ("/" in name and not owner):
-            return Place(repo=name or None)
-        owner, name = owner or os.environ.get("GITHUB_OWNER", ""), name or os.environ.get("GITHUB_REPO", "")
-        if not (owner and name):
-            usual = session.find_repository(None, Host.of(os.environ), Repository.around(Path())).split("/")
-            owner, name = owner or usual[0], name or usual[1]
-        return Place(repo=f"{owner}/{name}")
-
-
-class GateArguments(Located):
-    pull_number: int | None = Field(default=None, gt=0)
-    ref: str | None = Field(default=None, description="A branch, tag or commit, if there is no pull request: CI only.")
-    blocking_labels: tuple[Annotated[str, Field(min_length=1)], ...] = Field(
-        default=(), max_length=50, description="Labels that block, besides the policy's."
-    )
-
-
-class ReviewArguments(Located):
-    pull_number: int = Field(gt=0)
-    standard: Standard = "basic"
-    work_type: WorkType | None = None
-    check_ownership: StrictBool = True
-
-
-class ReleaseArguments(Located):
-    base_ref: str | None = Field(default=None, description="The branch whose required checks apply.")
-    head_ref: str | None = Field(default=None, description="What is to be released. By default, the default branch.")
-    pull_number: int | None = Field(default=None, gt=0, description="Release this pull request's head instead.")
-    rollback_plan_evidence: Rollback | None = None
-
-
-class OfPull(Value):
-    type: Literal["pull_request"]
-    pull_number: int = Field(gt=0)
-
-
-class OfIssue(Value):
-    type: Literal["issue"]
-    issue_number: int = Field(gt=0)
-
-
-class OfRelease(Value):
-    type: Literal["release"]
-    ref: str = Field(min_length=1, max_length=500)
-
-
-class PacketArguments(Located):
-    subject: OfPull | OfIssue | OfRelease = Field(discriminator="type")
-    caller_assertions: tuple[Claim, ...] = Field(default=(), max_length=20, description="Kept as unverified.")
-
-
-class CheckArguments(Value):
-    path: str | None = Field(default=None, description="A folder of the repository. By default, the server's own.")
-    base: str | None = Field(default=None, description="Measure from the merge base with this ref.")
-    head: str | None = Field(default=None, description="Check this commit instead of the work tree.")
-    run: StrictBool = Field(default=True, description="False applies only the rules that need no test run.")
-    deep: StrictBool = Field(default=False, description="Also find untested changed lines and surviving mutants.")
-    budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, le=3600, description="Seconds for the mutants.")
-    fresh: StrictBool = Field(default=False, description="Ignore cached runs.")
-    scan: StrictBool = Field(default=True, description="Use the optional scanners that are installed.")
-    must_pass: tuple[str, ...] = Field(default=(), description="Tests of the base that the change was to mend.")
-    intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, as `TEST: reason`.")
-
-
-async def _gate(call: Call, given: GateArguments) -> GateStatus:
-    if given.pull_number is None:
-        return guarded(gate.of_commit(await pull.commit(given.place(), given.ref)))
-    request = pull.PrRequest(**dict(given.place()), pull=str(given.pull_number), blocking_labels=given.blocking_labels)
-    return guarded(gate.of_pull(await pull.pr(request, call.progress)))
-
-
-async def _review(call: Call, given: ReviewArguments) -> StandardReview:
-    chosen = {"standard": given.standard, "work_type": given.work_type}
-    request = pull.PrRequest.model_validate({**dict(given.place()), "pull": str(given.pull_number), **chosen})
-    return guarded(review.of(await pull.pr(request, call.progress), with_ownership=given.check_ownership))
-
-
-async def _release(_: Call, given: ReleaseArguments) -> ReleaseReadiness:
-    request = evidence.EvidenceRequest(
-        **dict(given.place()),
-        kind="release",
-        target=None if given.pull_number else given.head_ref,
-        pull=str(given.pull_number) if given.pull_number else None,
-        base=given.base_ref,
-        rollback=given.rollback_plan_evidence,
-    )
-    return guarded(release.of(await evidence.evidence(request), given.rollback_plan_evidence))
-
-
-async def _packet(_: Call, given: PacketArguments) -> EvidencePacket:
-    kind, target = (value for _, value in given.subject)
-    fields = {
-        "kind": "pr" if kind == "pull_request" else kind,
-        "target": str(target),
-        "claims": given.caller_assertions,
-    }
-    packet = await evidence.evidence(evidence.EvidenceRequest.model_validate(dict(given.place()) | fields))
-    return digested(guarded(EvidencePacket(**dict(packet))))
-
-
-async def _check(call: Call, given: CheckArguments) -> CheckedChange:
-    if call.read_only and (given.deep or (given.run and "run" in given.model_fields_set)):
-        raise DeponeError(
-            "This server was started with --read-only, so it runs no tests.", "Leave `run` and `deep` out."
-        )
-    chosen = {"path": given.path or ".", "run": given.run and not call.read_only}
-    request = check.CheckRequest.model_validate(dict(given) | chosen)
-
-    result = await stopping.in_thread(lambda: check.check(request, call.step, call.progress))
-    return digested(guarded(CheckedChange(**dict(result))))
-
-
-class Here(Value):
-    path: str | None = Field(default=None, description="A folder of the repository. By default, the server's own.")
-
-
-class StartArguments(task.StartOptions, Here):
-    pass
-
-
-class StepArguments(task.StepOptions, Here):
-    pass
-
-
-async def _task(call: Call, given: Here) -> TaskReport:
-    def work() -> TaskReport:
-        path = Path(given.path or ".")
-        if isinstance(given, StepArguments):
-            return task.step(path, given, call.step, call.progress)
-        return task.start(path, given) if isinstance(given, StartArguments) else task.status(path)
-
-    return guarded(await stopping.in_thread(work))
+def _assessment_view(result: CheckedChange | EvidencePacket) -> str:
+    return briefings.notice(result) + markdown.assessment(result)
 
 
 def _task_view(result: TaskReport) -> str:
     return briefings.notice(result) + tasks.report(result).markdown()
 
 
-def _direct(operation: Operation) -> Tool:
-    options, output, run = operation.input, operation.output, operation.run
-    assert options
-    assert run
-    assert issubclass(output, Briefing)
+@dataclass(frozen=True)
+class Tool:
+    """`run` turns the `arguments` into the `output`, and `view` turns that into Markdown."""
 
-    async def call(call: Call, given: Located) -> Any:
-        return await (run(given.place(), given, call.progress) if operation.writes else run(given.place(), given))
+    description: str
+    arguments: type[Value]
+    output: type[Briefing]
+    run: Callable[[Call, Any], Awaitable[Any]]
+    view: Callable[[Any], str] = _page_view
+    writes: bool = False
+
+
+async def _gate(call: Call, arguments: GateArguments) -> GateStatus:
+    """Return the merge gate of a pull request or, without one, the checks of a ref."""
+    place = arguments.place()
+    if arguments.pull_number is None:
+        commit_gate = await pull.commit(place, arguments.ref)
+        return guarded(gate.of_commit(commit_gate))
+    request = pull.PrRequest(**dict(place), pull=str(arguments.pull_number), blocking_labels=arguments.blocking_labels)
+    assessment = await pull.pr(request, call.progress)
+    return guarded(gate.of_pull(assessment))
+
+
+async def _review(call: Call, arguments: ReviewArguments) -> StandardReview:
+    """Return the review of a pull request's diff and description."""
+    request = pull.PrRequest(
+        **dict(arguments.place()),
+        pull=str(arguments.pull_number),
+        standard=arguments.standard,
+        work_type=arguments.work_type,
+    )
+    assessment = await pull.pr(request, call.progress)
+    return guarded(review.of(assessment, with_ownership=arguments.check_ownership))
+
+
+async def _release(_: Call, arguments: ReleaseArguments) -> ReleaseReadiness:
+    """Return whether a pull request's head is ready to release or, without one, a ref."""
+    ref = arguments.head_ref
+    pull_number = None
+    if arguments.pull_number:
+        ref = None
+        pull_number = str(arguments.pull_number)
+    request = evidence.EvidenceRequest(
+        **dict(arguments.place()),
+        kind="release",
+        target=ref,
+        pull=pull_number,
+        base=arguments.base_ref,
+        rollback=arguments.rollback_plan_evidence,
+    )
+    packet = await evidence.evidence(request)
+    return guarded(release.of(packet, arguments.rollback_plan_evidence))
+
+
+async def _packet(_: Call, arguments: PacketArguments) -> EvidencePacket:
+    """Return the packet of a pull request, an issue or a release."""
+    subject = arguments.subject
+    kind: Literal["pr", "issue", "release"]
+    if isinstance(subject, OfPull):
+        kind = "pr"
+        target = str(subject.pull_number)
+    elif isinstance(subject, OfIssue):
+        kind = "issue"
+        target = str(subject.issue_number)
+    else:
+        kind = "release"
+        target = subject.ref
+    request = evidence.EvidenceRequest(
+        **dict(arguments.place()), kind=kind, target=target, claims=arguments.caller_assertions
+    )
+    packet = await evidence.evidence(request)
+    # Guarding adds fields and may clean texts, so the digest is made again.
+    return digested(guarded(EvidencePacket(**dict(packet))))
+
+
+async def _check(call: Call, arguments: CheckArguments) -> CheckedChange:
+    """Return the assessment of the local change. Raises DeponeError if a read-only server is asked to run tests."""
+    fields = dict(arguments)
+    fields["path"] = arguments.path or "."
+    if call.read_only:
+        # `run` is true by default, and only a caller who sets it has asked for tests.
+        asked_to_run = arguments.run and "run" in arguments.model_fields_set
+        if asked_to_run or arguments.deep:
+            raise DeponeError(
+                "This server was started with --read-only, so it runs no tests.", "Leave `run` and `deep` out."
+            )
+        fields["run"] = False
+    request = check.CheckRequest.model_validate(fields)
+    assessment = await stopping.in_thread(lambda: check.check(request, call.step, call.progress))
+    # Guarding adds fields and may clean texts, so the digest is made again.
+    return digested(guarded(CheckedChange(**dict(assessment))))
+
+
+async def _task_start(_: Call, arguments: StartArguments) -> TaskReport:
+    report = await stopping.in_thread(lambda: task.start(_folder(arguments), arguments))
+    return guarded(report)
+
+
+async def _task_status(_: Call, arguments: Here) -> TaskReport:
+    report = await stopping.in_thread(lambda: task.status(_folder(arguments)))
+    return guarded(report)
+
+
+async def _task_step(call: Call, arguments: StepArguments) -> TaskReport:
+    report = await stopping.in_thread(lambda: task.step(_folder(arguments), arguments, call.step, call.progress))
+    return guarded(report)
+
+
+def _folder(arguments: Here) -> Path:
+    return Path(arguments.path or ".")
+
+
+def _tool_for(operation: Operation) -> Tool:
+    """Return the tool that offers an operation as it is. Its arguments are the operation's options and a repository."""
+    options = operation.input
+    run_operation = operation.run
+    assert options
+    assert run_operation
+    assert issubclass(operation.output, Briefing)
+
+    async def run(call: Call, arguments: Located) -> Any:
+        if operation.writes:
+            return await run_operation(arguments.place(), arguments, call.progress)
+        return await run_operation(arguments.place(), arguments)
 
     return Tool(
-        operation.purpose,
-        create_model(options.__name__, __base__=(options, Located)),
-        output,
-        call,
+        description=operation.purpose,
+        arguments=create_model(options.__name__, __base__=(options, Located)),
+        output=operation.output,
+        run=run,
         writes=operation.writes,
     )
 
 
+# Clients are shown tools.json, which `make docs` generates from this table.
 TOOLS: dict[str, Tool] = {
-    **{operation.tool: _direct(operation) for operation in OPERATIONS if operation.tool},
+    **{operation.tool: _tool_for(operation) for operation in OPERATIONS if operation.tool},
     "quality_gate_status": Tool(
         "Can this pull request merge? Reads its checks, reviews, owners, labels and GitHub's real branch rules, and "
         "lists what stands in the way. To judge the diff itself, use review_pr_against_standard.",
@@ -246,7 +227,7 @@ TOOLS: dict[str, Tool] = {
         PacketArguments,
         EvidencePacket,
         _packet,
-        lambda result: briefings.notice(result) + markdown.assessment(result),
+        _assessment_view,
     ),
     "check_change": Tool(
         "Does the local change really work? Runs the old and new tests on the old and new code in a scratch copy, "
@@ -254,7 +235,7 @@ TOOLS: dict[str, Tool] = {
         CheckArguments,
         CheckedChange,
         _check,
-        lambda result: briefings.notice(result) + markdown.assessment(result),
+        _assessment_view,
         writes=True,
     ),
     "task_start": Tool(
@@ -262,7 +243,7 @@ TOOLS: dict[str, Tool] = {
         "needs no documents.",
         StartArguments,
         TaskReport,
-        _task,
+        _task_start,
         _task_view,
         writes=True,
     ),
@@ -270,7 +251,7 @@ TOOLS: dict[str, Tool] = {
         "Where does the open task stand? Gives its stage, scope, what is in the way, and the next step.",
         Here,
         TaskReport,
-        _task,
+        _task_status,
         _task_view,
     ),
     "task_step": Tool(
@@ -278,7 +259,7 @@ TOOLS: dict[str, Tool] = {
         "person, hand off, or recover. It cannot answer or approve; only a person does.",
         StepArguments,
         TaskReport,
-        _task,
+        _task_step,
         _task_view,
         writes=True,
     ),
