@@ -61,6 +61,12 @@ def test_each_package_of_a_monorepo_has_its_own_commands(hub):
     assert commands(hub, files, folder="./web/") == {"web": found["web"]}
 
 
+def test_a_command_in_a_hidden_folder_is_not_its_namesakes(hub):
+    workflow = CI.replace("working-directory: api", "working-directory: .api")
+    found = commands(hub, {"api/go.mod": "", ".github/workflows/ci.yml": workflow})
+    assert found == {"api": ["go mod download?", "go build ./...?", "go test ./...?", "go vet ./...?"]}
+
+
 def test_options_add_parts_and_the_default_is_lean(hub):
     hub.propose(base={"package.json": SCRIPTS, "yarn.lock": "", "CLAUDE.md": "规则" * 500, "docs/CODEOWNERS": "* @a\n"})
     hub.issue(3)

@@ -45,7 +45,12 @@ def in_workflow(path: str, text: str) -> Iterator[tuple[str, Command]]:
                     folder = posixpath.join(folder, line.removeprefix("cd ").strip())
                 purpose = _purpose(line)
                 if purpose:
-                    yield posixpath.normpath(folder).removeprefix("."), manifests.declared(purpose, line, path)
+                    yield _folder_name(folder), manifests.declared(purpose, line, path)
+
+
+def _folder_name(folder: str) -> str:
+    normal = posixpath.normpath(folder)
+    return "" if normal == "." else normal
 
 
 def _starting_folder(step: dict[str, Any], job: dict[str, Any], workflow: Any) -> str:
