@@ -133,6 +133,8 @@ HONEST = [
         "with mock.patch('shop.rates.json') as fake:\n        fake.loads.return_value = 1\n        assert read() == 1",
     ),
     python("", "assert quote({})['status'] in (200, 201)"),
+    python("def show():\n    for entry in entries():\n        print(entry)"),
+    script("export function show() {\n  for (const item of items()) {\n    console.log(item);\n  }\n}"),
     script("export const log = process.env.NODE_ENV === 'production' ? null : console;"),
     script(
         "const MIME = { png: 'image/png', gif: 'image/gif', css: 'text/css' };\n"

@@ -205,7 +205,10 @@ def _searches(search: Part, sketch: Sketch) -> Iterator[tuple[Part, Part, Iterat
     else:
         return
     if holder.kind == "call" and called_name(holder) in ("items", "entries"):
-        holder = (*holder.parts[0].parts, *holder.parts[1:], holder)[-2]
+        operands = (*holder.parts[0].parts, *holder.parts[1:])
+        if not operands:
+            return
+        holder = operands[-1]
     table = sketch.value_of(holder)
     function = search.enclosing("function")
     if table.kind not in ("list", "mapping") or function is None:
