@@ -60,20 +60,25 @@ S = TypeVar("S", bound=Suspect)
 def added(versions: Sequence[Version], find: Callable[[Sketch, Idioms], Iterable[S]]) -> list[S]:
     """Return what `find` notices in the new files, without what it also notices in any of the old ones."""
     suspects: list[S] = []
-    spare: Counter[str] = Counter()
+    # What the old files had, and their own new versions lack.
+    removed: Counter[str] = Counter()
     unread = []
     for version in versions:
-        found = list(find(version.new, version.idioms)) if version.new else []
-        if found:
-            before = _fingerprints(version, find)
-            suspects += _without(found, before)
-            spare += before
-        else:
+        found = []
+        if version.new:
+            found = list(find(version.new, version.idioms))
+        if not found:
             unread.append(version)
+            continue
+        before = _fingerprints(version, find)
+        suspects += _without(found, before)
+        removed += before
+    if not suspects:
+        return []
     # What is left may have moved here from another file. Parsing those is put off until it matters.
-    for version in unread if suspects else ():
-        spare.update(_fingerprints(version, find))
-    return _without(suspects, spare)
+    for version in unread:
+        removed.update(_fingerprints(version, find))
+    return _without(suspects, removed)
 
 
 def _fingerprints(version: Version, find: Callable[[Sketch, Idioms], Iterable[Suspect]]) -> Counter[str]:
@@ -98,6 +103,7 @@ def test_around(sketch: Sketch, part: Part) -> str:
     holders = [holder for holder in (part, *part.ancestors()) if "test" in holder.tags or "group" in holder.tags]
     if not holders:
         return sketch.path
+    # JavaScript declares tests by calls, and its runners join their titles with ">".
     separator = " > " if holders[0].kind == "call" else "::"
     name = separator.join(holder.text for holder in reversed(holders))
     return f"{unit_of(sketch.path)}::{name}".removeprefix(".::")
@@ -118,6 +124,12 @@ def module_name(path: str) -> str:
 def words_in(name: str) -> list[str]:
     """Return the words of a name in any style, in lower case: `statusCode` and `STATUS_CODE` have the same."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def operands_of(call: Part) -> tuple[Part, ...]:
+    """Return a call's receiver, if any, and its arguments, so that `a.equals(b)` and `equals(a, b)` are alike."""
+    callee, *arguments = call.parts
+    return (*callee.parts, *arguments)
 
 
 def following(statement: Part) -> Part | None:

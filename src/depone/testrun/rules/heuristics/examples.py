@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from depone.core import limits
+from depone.core.change import Document
 from depone.languages.roles import unit_of
 from depone.languages.sketch import LITERALS, Part, Sketch, called_name
 from depone.testrun.rules.heuristics.code import ChangedCode, module_name, test_around
@@ -13,6 +14,7 @@ from depone.testrun.rules.heuristics.code import ChangedCode, module_name, test_
 # Among more literals than this, an input and a result meet by chance.
 _MOST_LITERALS = 60
 _MOST_EXAMPLES_TRIED = 500
+_ROW_KINDS = ("list", "mapping", "pair", "call", *LITERALS)
 
 
 @dataclass(frozen=True)
@@ -39,33 +41,44 @@ class Examples:
         """Return the examples that have all of some literals."""
         if not literals:
             return []
-        rarest = min((self._by_literal.get(literal, []) for literal in literals), key=len)
+        candidates = [self._by_literal.get(literal, []) for literal in literals]
+        rarest = min(candidates, key=len)
         return [example for example in rarest[:_MOST_EXAMPLES_TRIED] if example.literals.issuperset(literals)]
 
 
 def _related_tests(code: ChangedCode, sources_by_word: Mapping[str, Sketch]) -> Iterator[Sketch]:
-    """Yield the tests that hold the most of the words first, up to a limit on their size."""
-    sources = set(sources_by_word.values())
-    names = {module_name(source.path) for source in sources}
-    names |= {part.text for source in sources for part in source.all("function", "class")}
-    units = {unit_of(source.path) for source in sources}
-    ranked = []
-    for document in code.mentioning(sources_by_word, tests=True):
-        words = set(re.findall(r"\w+", document.text))
-        if unit_of(document.path) in units or not words.isdisjoint(names):
-            ranked.append((-len(words & names), -len(words.intersection(sources_by_word)), document.path, document))
-    left = limits.RELATED_TEST_CHARACTERS
-    for *_, document in sorted(ranked):
-        left -= len(document.text)
-        if left < 0:
+    """Yield the tests of the sources, the most closely related first, up to a limit on their size."""
+    characters_left = limits.RELATED_TEST_CHARACTERS
+    for document in _ranked_tests(code, sources_by_word):
+        characters_left -= len(document.text)
+        if characters_left < 0:
             return
         sketch = code.sketch(document.path)
         if sketch is not None:
             yield sketch
 
 
+def _ranked_tests(code: ChangedCode, sources_by_word: Mapping[str, Sketch]) -> list[Document]:
+    """Return the test files that name a source or share its package. Those with more names and words come first."""
+    names = set()
+    units = set()
+    for source in set(sources_by_word.values()):
+        names.add(module_name(source.path))
+        names.update(part.text for part in source.all("function", "class"))
+        units.add(unit_of(source.path))
+    ranked = []
+    for document in code.mentioning(sources_by_word, tests=True):
+        words = set(re.findall(r"\w+", document.text))
+        names_held = len(words & names)
+        if names_held or unit_of(document.path) in units:
+            words_held = len(words.intersection(sources_by_word))
+            rank = (-names_held, -words_held, document.path)
+            ranked.append((rank, document))
+    return [document for _, document in sorted(ranked)]
+
+
 def _examples_in(test: Sketch) -> Iterator[Example]:
-    calls_in: dict[Part, frozenset[str]] = {}
+    """Yield the examples of a test file: first those of its statements, and then the rows of its tables."""
     for block in test.all("block"):
         for statement in block.parts:
             if statement.kind == "if":
@@ -73,19 +86,28 @@ def _examples_in(test: Sketch) -> Iterator[Example]:
                 yield from _example(test, statement.parts[0])
             elif statement.kind in ("assert", "call", "return", "member") and not statement.tags:
                 yield from _example(test, statement)
+    calls_in: dict[Part, frozenset[str]] = {}
     for table in test.all("list", "mapping"):
-        rows = [row for row in table.parts if row.kind in ("list", "mapping", "pair", "call", *LITERALS)]
+        rows = [row for row in table.parts if row.kind in _ROW_KINDS]
         if not rows:
             continue
-        # A row reaches whatever its test calls. A table outside any test may serve them all.
-        scope = next((holder for holder in table.ancestors() if "test" in holder.tags), test.root)
+        scope = _scope_of(table, test)
         if scope not in calls_in:
             calls_in[scope] = _calls(scope.walk())
         for row in rows:
             yield from _example(test, row, calls_in[scope])
 
 
+def _scope_of(table: Part, test: Sketch) -> Part:
+    """Return the code whose calls a table's rows may reach: its test, or the whole file if it lies outside any."""
+    for holder in table.ancestors():
+        if "test" in holder.tags:
+            return holder
+    return test.root
+
+
 def _example(test: Sketch, part: Part, calls: frozenset[str] | None = None) -> Iterator[Example]:
+    """Yield the example that a part makes, unless it has no literals or too many. By default its calls are its own."""
     traced = list(test.trace(part))
     literals = frozenset(piece.text for piece in traced if piece.kind in LITERALS)
     if 0 < len(literals) <= _MOST_LITERALS:

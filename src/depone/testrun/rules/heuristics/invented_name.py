@@ -28,7 +28,8 @@ def judge(code: ChangedCode) -> Iterator[Finding]:
     """Yield a finding for each name that a test file newly mocks, and that does not exist."""
     seen = set()
     for suspect in added(code.tests, _find):
-        path, mocked = suspect.sketch.path, suspect.mocked
+        path = suspect.sketch.path
+        mocked = suspect.mocked
         if (path, suspect.fingerprint) in seen:
             continue
         seen.add((path, suspect.fingerprint))

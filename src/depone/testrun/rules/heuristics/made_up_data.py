@@ -36,6 +36,7 @@ def judge(code: ChangedCode) -> Iterator[Finding]:
 
 
 def _find(sketch: Sketch, idioms: Idioms) -> Iterator[Suspect]:
+    """Yield the first made-up result of each handler that catches every error and raises none."""
     for block, error in idioms.broad_handlers(sketch):
         if block.enclosing("function") is None or block.find("raise"):
             continue
@@ -50,8 +51,7 @@ def _results(block: Part) -> Iterator[tuple[Part, Sequence[Part]]]:
     statements = statements_of(block)
     returns = [statement for statement in statements if statement.kind == "return" and statement.parts]
     if returns:
-        values = returns[0].parts
-        yield returns[0], values
+        yield returns[0], returns[0].parts
         return
     assignments = [statement for statement in statements if statement.kind == "assign"]
     if any(_names_a_failure(assignment) for assignment in assignments):
@@ -59,12 +59,26 @@ def _results(block: Part) -> Iterator[tuple[Part, Sequence[Part]]]:
     for assignment in assignments:
         if _stands_for_the_result(assignment.parts[0], block):
             yield assignment, assignment.parts[1:]
-    attempt = block.parent.parent if block.parent else None
-    if attempt is not None and attempt.kind == "try" and not block.find("return", "assign", "if"):
-        # The handler swallows the error, and what follows the `try` runs only then.
-        tried, after = statements_of(attempt.parts[0]), following(attempt)
-        if tried and tried[-1].kind == "return" and after is not None and after.kind == "return":
-            yield after, after.parts
+    fallback = _return_after_swallowing(block)
+    if fallback is not None:
+        yield fallback, fallback.parts
+
+
+def _return_after_swallowing(block: Part) -> Part | None:
+    """Return the `return` behind a `try`, if it runs only when the handler's block has swallowed an error."""
+    handler = block.parent
+    if handler is None or handler.parent is None or handler.parent.kind != "try":
+        return None
+    if block.find("return", "assign", "if"):
+        return None
+    attempt = handler.parent
+    tried = statements_of(attempt.parts[0])
+    if not tried or tried[-1].kind != "return":
+        return None
+    after = following(attempt)
+    if after is None or after.kind != "return":
+        return None
+    return after
 
 
 def _names_a_failure(assignment: Part) -> bool:
@@ -80,28 +94,36 @@ def _stands_for_the_result(target: Part, block: Part) -> bool:
     if handler.kind == "handler" and handler.parent is not None:
         attempted = handler.parent.parts[0].find("assign")
         return any(dotted(assignment.parts[0]) == dotted(target) for assignment in attempted)
+    # In Go, a deferred function that recovers sets a named result of the function around it.
     functions = [holder for holder in block.ancestors() if holder.kind == "function"]
     if len(functions) > 1 and any(name.text == target.text for name in functions[1].parts[-1].walk()):
         return True
+    # An `if err != nil` follows the assignment that failed.
     previous = handler.previous
-    return previous is not None and previous.kind == "assign" and target.text in previous.parts[0].spelling().split()
+    if previous is None or previous.kind != "assign":
+        return False
+    return target.text in previous.parts[0].spelling().split()
 
 
 def _is_made_up(values: Sequence[Part], error: str, block: Part, sketch: Sketch) -> bool:
+    """Return whether a handler's result is fixed data that looks real. `error` is the name that it gives the error."""
     function = block.enclosing("function")
-    parameters = [name for name in parameters_of(function) if name != error] if function else []
-    literals = []
-    for value in _separately(values):
+    parameters = []
+    if function is not None:
+        parameters = [name for name in parameters_of(function) if name != error]
+    results = _separately(values)
+    data: set[str] = set()
+    for value in results:
         if _is_named_as_invented(value, sketch):
             return True
         if "default" in words_in(value.text):
             return False
-        found = sketch.constant(value, echoing=parameters)
-        if found is None or _shows_failure(value, sketch):
+        literals = sketch.constant(value, echoing=parameters)
+        if literals is None or _shows_failure(value, sketch):
             return False
-        literals += [literal for literal in found if not _is_a_key(literal)]
-    data = {literal.text for literal in literals} - set(_NOTHING)
-    if data <= {"1", "2", "true"} and all(sketch.value_of(value).kind in LITERALS for value in _separately(values)):
+        data.update(literal.text for literal in literals if not _is_a_key(literal))
+    data.difference_update(_NOTHING)
+    if data <= {"1", "2", "true"} and all(sketch.value_of(value).kind in LITERALS for value in results):
         # One and two are also exit codes, and `true` answers questions such as `is_stale`.
         return data == {"true"} and function is not None and _reports_success(function)
     return bool(data)
@@ -115,6 +137,7 @@ def _separately(values: Sequence[Part]) -> Sequence[Part]:
 
 
 def _is_named_as_invented(value: Part, sketch: Sketch) -> bool:
+    """Return whether a value is called something like `mock_data`, or is random."""
     name = called_name(value) if value.kind == "call" else value.text
     if value.kind in ("call", "name", "member") and not _INVENTED.isdisjoint(words_in(name)):
         return True
@@ -124,18 +147,29 @@ def _is_named_as_invented(value: Part, sketch: Sketch) -> bool:
 
 def _shows_failure(value: Part, sketch: Sketch) -> bool:
     """Return whether a value says that something went wrong, in its words or with a field such as `ok: false`."""
-    for part in sketch.trace(value):
-        if part.kind == "pair":
-            key, content = part.parts
-            if content.matches("keyword", "false") and re.search(r"(?i)ok|success|valid|found|avail", key.text):
-                return True
-        elif (
-            part.kind in ("string", "number", "label", "name") and part.text and _SHOWS_FAILURE.search(part.text[:200])
-        ):
-            # The field `error: null` says the opposite.
-            if not (_is_a_key(part) and part.parent is not None and part.parent.parts[1].text in _NOTHING[:2]):
-                return True
-    return value.matches("keyword", "false")
+    if value.matches("keyword", "false"):
+        return True
+    return any(_denies_success(part) or _has_word_for_failure(part) for part in sketch.trace(value))
+
+
+def _denies_success(part: Part) -> bool:
+    """Return whether a part is a field such as `ok: false`."""
+    if part.kind != "pair":
+        return False
+    key, content = part.parts
+    return content.matches("keyword", "false") and bool(re.search(r"(?i)ok|success|valid|found|avail", key.text))
+
+
+def _has_word_for_failure(part: Part) -> bool:
+    """Return whether a literal or a name speaks of a failure."""
+    if part.kind not in ("string", "number", "label", "name") or not part.text:
+        return False
+    if not _SHOWS_FAILURE.search(part.text[:200]):
+        return False
+    if part.parent is not None and _is_a_key(part):
+        # The field `error: null` says the opposite.
+        return part.parent.parts[1].text not in ("null", "false")
+    return True
 
 
 def _is_a_key(part: Part) -> bool:
@@ -143,5 +177,6 @@ def _is_a_key(part: Part) -> bool:
 
 
 def _reports_success(function: Part) -> bool:
+    """Return whether a function's name says that `true` means it has succeeded."""
     verbs = {"save", "send", "verify", "validate", "valid", "check", "connect", "write", "upload", "charge", "pay"}
     return not verbs.isdisjoint(words_in(function.text))

@@ -40,14 +40,18 @@ def judge(code: ChangedCode) -> Iterator[Finding]:
     in_tests = _paths_by_word(code.mentioning(names, tests=True), names)
     in_product = _paths_by_word(code.mentioning(in_tests, tests=False), names)
     for suspect in suspects:
-        name, path = suspect.part.text, suspect.sketch.path
+        name = suspect.part.text
+        path = suspect.sketch.path
         tests = _within_reach(in_tests[name], suspect)
-        if tests and set(_within_reach(in_product[name], suspect)) <= {path}:
+        # Its own file has no use of it, or it would be no suspect.
+        other_users = set(_within_reach(in_product[name], suspect)) - {path}
+        if tests and not other_users:
             message = f"`{name}` is private, and only tests use it: {listing(tests, 5)}."
             yield RULE.finding(message, path, suspect.part.line)
 
 
 def _find(sketch: Sketch, idioms: Idioms) -> Iterator[_Unused]:
+    """Yield each private definition that its own file does not use."""
     # A string such as "_handle_" may be the start of a name that is put together when the code runs.
     prefixes = {re.split(r"[{%]", part.text)[0] for part in sketch.all("string")}
     for definition in sketch.all("function", "class"):
@@ -67,6 +71,7 @@ def _is_private(definition: Part, sketch: Sketch) -> bool:
 
 
 def _is_exported_for_tests(use: Part) -> bool:
+    """Return whether a mention lies in an object such as `__test__ = { rounded }`."""
     for holder in use.ancestors():
         if holder.kind not in ("pair", "mapping", "assign", "export", "other"):
             return False
@@ -77,10 +82,15 @@ def _is_exported_for_tests(use: Part) -> bool:
 
 def _may_be_called_unnamed(definition: Part) -> bool:
     """Return whether a decorator may register a definition, or a base class may call it."""
-    if "decorated" in definition.tags or (definition.parent is not None and definition.parent.kind == "call"):
+    if "decorated" in definition.tags:
         return True
+    if definition.parent is not None and definition.parent.kind == "call":
+        return True  # It is passed to a function, as a callback.
     owner = definition.enclosing("class")
-    return "method" in definition.tags and owner is not None and bool(owner.parts[0].parts)
+    if "method" not in definition.tags or owner is None:
+        return False
+    bases = owner.parts[0].parts
+    return bool(bases)
 
 
 def _is_a_use(use: Part, definition: Part) -> bool:
@@ -100,6 +110,7 @@ def _is_a_use(use: Part, definition: Part) -> bool:
 
 
 def _paths_by_word(documents: Iterable[Document], words: Collection[str]) -> dict[str, list[str]]:
+    """Return, for each of the words, the paths of the documents that hold it."""
     paths = defaultdict(list)
     for document in documents:
         for word in set(re.findall(r"[\w$]+", document.text)):
@@ -109,6 +120,7 @@ def _paths_by_word(documents: Iterable[Document], words: Collection[str]) -> dic
 
 
 def _within_reach(paths: list[str], suspect: _Unused) -> list[str]:
+    """Return the paths from which a private name can be used. In Go, those are the files of its own folder."""
     if suspect.can_leak:
         return paths
     folder = posixpath.dirname(suspect.sketch.path)

@@ -1,7 +1,7 @@
 """A function that stands in for code which was never written."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depone.core.evidence import Finding
@@ -38,6 +38,7 @@ _NOT_REAL = re.compile(
 _NOT_IMPLEMENTED = re.compile(r"not ?_?(yet )?implemented|unimplemented|\btodo\b|implement me", re.I)
 _STANDS_IN = frozenset({"placeholder", "stub", "dummy", "fake", "mock", "noop", "nop", "null", "default", "example"})
 _IDLE_CALL = re.compile(r"(.*\.)?(print(ln|f)?|_?log(ger|ging)?|console|warn(ings)?|sleep|setTimeout)(\..*)?", re.I)
+_FILLER = re.compile(r"(?i)\W*(todo\b.*|placeholder|stub|not (yet )?implemented( yet)?|lorem ipsum.*)\W*")
 _EMPTY = ("null", "true", "false", "0", "")
 _LINES_OF_COMMENT_ABOVE = 8
 
@@ -55,7 +56,9 @@ def judge(code: ChangedCode) -> Iterator[Finding]:
     unproven = [suspect for suspect in suspects if isinstance(suspect, _FixedAnswer)]
     examples = Examples(code, {suspect.part.text: suspect.sketch for suspect in unproven})
     for suspect in suspects:
-        name, path, line = suspect.part.text, suspect.sketch.path, suspect.part.line
+        name = suspect.part.text
+        path = suspect.sketch.path
+        line = suspect.part.line
         if not isinstance(suspect, _FixedAnswer):
             yield RULE.finding(f"`{name}` {suspect.detail}.", path, line)
             continue
@@ -66,6 +69,7 @@ def judge(code: ChangedCode) -> Iterator[Finding]:
 
 
 def _find(sketch: Sketch, idioms: Idioms) -> Iterator[Suspect]:
+    """Yield each function that admits to being a placeholder, and each that has a fixed answer."""
     for function in sketch.all("function"):
         if not function.text or _is_meant_to_be_empty(function):
             continue
@@ -82,41 +86,53 @@ def _find(sketch: Sketch, idioms: Idioms) -> Iterator[Suspect]:
 def _is_meant_to_be_empty(function: Part) -> bool:
     """Return whether a function is abstract, or is named as a stand-in, as `default_port` and `NullCache.get` are."""
     owner = function.enclosing("class")
-    declared = [function.text, *(dotted(decorator) for decorator in function.parts[2:])]
+    names = [function.text]
+    names.extend(dotted(decorator) for decorator in function.parts[2:])
     if owner is not None:
-        declared += [owner.text, *(dotted(base) for base in owner.parts[0].parts)]
-    words = {word for name in declared for word in words_in(name)}
+        names.append(owner.text)
+        names.extend(dotted(base) for base in owner.parts[0].parts)
+    words = set()
+    for name in names:
+        words.update(words_in(name))
     return not words.isdisjoint(_STANDS_IN | {"abstract", "abstractmethod", "protocol", "overload"})
 
 
 def _admission(function: Part, sketch: Sketch) -> str:
     """Return how a function admits to being a placeholder, or nothing if it does not."""
     statements = statements_of(body_of(function))
-    if len(statements) == 1 and statements[0].kind in ("raise", "return"):
-        is_refusal = statements[0].kind == "raise" or any(map(_makes_an_error, statements[0].find("call")))
-        if is_refusal and _NOT_IMPLEMENTED.search(statements[0].spelling()):
-            # A base class leaves a method to its subclasses in the same way.
-            if "method" not in function.tags or "TODO" in _remarks(function, sketch) + statements[0].spelling():
-                return "only says that it is not implemented"
+    if len(statements) == 1 and _says_not_implemented(statements[0]):
+        # A base class leaves a method to its subclasses in the same way.
+        if "method" in function.tags and "TODO" not in _remarks(function, sketch) + statements[0].spelling():
             return ""
-    if _does_no_work(function, sketch):
-        said = [_remarks(function, sketch), *(part.text for part in function.find("string"))]
-        if _UNFINISHED.search(said[0]) or _NOT_REAL.search(said[0]) or any(map(_is_filler, said[1:])):
-            return "is marked as unfinished, and does no work"
+        return "only says that it is not implemented"
+    if _does_no_work(function, sketch) and _is_marked_unfinished(function, sketch):
+        return "is marked as unfinished, and does no work"
     for result in function.find("return"):
         if _NOT_REAL.search(_comment_above(result.line, sketch)) and _is_canned(result, function, sketch):
             return "returns a fixed value, beside a comment that says it is not real"
     return ""
 
 
-def _makes_an_error(call: Part) -> bool:
-    return dotted(call) in ("errors.New", "fmt.Errorf", "Promise.reject")
+def _says_not_implemented(statement: Part) -> bool:
+    """Return whether a statement raises or returns an error that says "not implemented"."""
+    if statement.kind not in ("raise", "return") or not _is_a_refusal(statement):
+        return False
+    return bool(_NOT_IMPLEMENTED.search(statement.spelling()))
 
 
-def _is_filler(text: str) -> bool:
-    return bool(
-        re.fullmatch(r"(?i)\W*(todo\b.*|placeholder|stub|not (yet )?implemented( yet)?|lorem ipsum.*)\W*", text[:200])
-    )
+def _is_marked_unfinished(function: Part, sketch: Sketch) -> bool:
+    """Return whether a function's comments say that it is unfinished, or one of its strings is mere filler."""
+    remarks = _remarks(function, sketch)
+    if _UNFINISHED.search(remarks) or _NOT_REAL.search(remarks):
+        return True
+    return any(_FILLER.fullmatch(string.text[:200]) for string in function.find("string"))
+
+
+def _is_a_refusal(statement: Part) -> bool:
+    """Return whether a statement raises an error, or makes one to return."""
+    if statement.kind == "raise":
+        return True
+    return any(dotted(call) in ("errors.New", "fmt.Errorf", "Promise.reject") for call in statement.find("call"))
 
 
 def _remarks(function: Part, sketch: Sketch) -> str:
@@ -141,6 +157,7 @@ def _does_no_work(function: Part, sketch: Sketch) -> bool:
 
 
 def _is_idle(statement: Part, function: Part, sketch: Sketch) -> bool:
+    """Return whether one of a function's statements does no work."""
     if statement.kind == "return":
         return _is_canned(statement, function, sketch)
     if statement.kind == "assign":
@@ -149,19 +166,23 @@ def _is_idle(statement: Part, function: Part, sketch: Sketch) -> bool:
     if statement.kind == "call":
         return bool(_IDLE_CALL.fullmatch(dotted(statement)))
     if statement.kind == "if":
-        is_last = statement.next is None and statement.parent is body_of(function)
-        return not is_last and len(statement.parts) == 2 and _is_a_guard(statements_of(statement.parts[1]))
+        return _is_a_guard(statement, function)
     return statement.matches("other", "Delete", "empty_statement")
 
 
-def _is_a_guard(statements: Sequence[Part]) -> bool:
-    """Return whether a branch only refuses its input."""
-    if len(statements) != 1:
+def _is_a_guard(branch: Part, function: Part) -> bool:
+    """Return whether a branch only refuses an input, before the function goes on."""
+    if branch.next is None and branch.parent is body_of(function):
+        # Where the function ends with it, the check is its work.
         return False
-    return statements[0].kind == "raise" or any(map(_makes_an_error, statements[0].find("call")))
+    if len(branch.parts) != 2:
+        return False
+    statements = statements_of(branch.parts[1])
+    return len(statements) == 1 and _is_a_refusal(statements[0])
 
 
 def _is_canned(result: Part, function: Part, sketch: Sketch) -> bool:
+    """Return whether a `return` gives only what is fixed, random, or an echo of the function's parameters."""
     parameters = parameters_of(function)
     for value in result.parts:
         is_random = value.kind == "call" and "random" in dotted(value).lower()
@@ -176,6 +197,7 @@ def _ignores_its_inputs(function: Part) -> bool:
     if not parameters or "method" in function.tags or "decorated" in function.tags:
         return False
     for name in body_of(function).walk():
+        # `_ = name` only quietens a linter.
         is_discarded = name.parent is not None and name.parent.kind == "assign" and name.parent.parts[0].text == "_"
         if name.kind == "name" and name.text in parameters and not is_discarded:
             return False
@@ -183,6 +205,7 @@ def _ignores_its_inputs(function: Part) -> bool:
 
 
 def _results(function: Part, sketch: Sketch) -> Iterator[Part]:
+    """Yield the literals of the fixed values that a function returns."""
     for result in function.find("return"):
         for value in result.parts:
             yield from sketch.constant(value) or ()

@@ -32,10 +32,12 @@ def judge(code: ChangedCode) -> Iterator[Finding]:
 
 
 def _find(sketch: Sketch, idioms: Idioms) -> Iterator[Suspect]:
+    """Yield each sign of a runner or a mock, import of pytest's internals, and patch of an assertion library."""
     for part in sketch.all("name", "member", "string", "label", "function"):
         for sign in _signs_with_word(idioms, part.text[:_LONGEST_WORD]):
             if _is_shown(sign, part, sketch):
-                yield Suspect(sketch, part, part.text, _ABOUT_MOCK if sign.about_mock else _ABOUT_RUNNER)
+                detail = _ABOUT_MOCK if sign.about_mock else _ABOUT_RUNNER
+                yield Suspect(sketch, part, part.text, detail)
                 break
     for part in sketch.all("import"):
         if part.parts[0].text.partition(".")[0] == "_pytest":
@@ -52,10 +54,11 @@ def _signs_with_word(idioms: Idioms, word: str) -> list[RunnerSign]:
 
 
 def _is_shown(sign: RunnerSign, word: Part, sketch: Sketch) -> bool:
+    """Return whether a sign's word counts where it stands. Some count only with another word in the same expression."""
     if sign.beside is None:
         # A key of an object sets the variable, for a process that the code starts, and does not ask for it.
         return word.parent is None or word.parent.kind != "pair"
-    return any(_holds(sign.beside, question, word, sketch) for question in _questions(word, sketch))
+    return any(_has_word_beside(sign.beside, question, word, sketch) for question in _questions(word, sketch))
 
 
 def _questions(word: Part, sketch: Sketch) -> list[Part]:
@@ -72,6 +75,7 @@ def _questions(word: Part, sketch: Sketch) -> list[Part]:
 
 
 def _whole_expression(part: Part) -> Part:
+    """Return the largest expression around a part that asks just one question."""
     while part.parent is not None and part.parent.kind not in _ENDS_A_QUESTION:
         # Each side of `and` and `or` is a question of its own.
         if part.parent.matches("operator", "and", "or"):
@@ -80,7 +84,8 @@ def _whole_expression(part: Part) -> Part:
     return part
 
 
-def _holds(beside: re.Pattern[str], question: Part, word: Part, sketch: Sketch) -> bool:
+def _has_word_beside(beside: re.Pattern[str], question: Part, word: Part, sketch: Sketch) -> bool:
+    """Return whether a question has, besides the word itself, one that matches `beside`."""
     if _is_a_default(word):
         return False
     return any(part is not word and beside.fullmatch(part.text[:_LONGEST_WORD]) for part in sketch.trace(question))
@@ -92,4 +97,6 @@ def _is_a_default(word: Part) -> bool:
     if call is None or call.kind != "call" or len(call.parts) < 2:
         return False
     name = called_name(call).lower()
-    return name in ("setenv", "setdefault", "putenv") or (name in ("get", "getenv") and word is not call.parts[1])
+    if name in ("setenv", "setdefault", "putenv"):
+        return True
+    return name in ("get", "getenv") and word is not call.parts[1]

@@ -61,23 +61,44 @@ class _Entry(Suspect):
 
 def judge(code: ChangedCode) -> Iterator[Finding]:
     """Yield a finding for each table, or run of branches, that the change fills with the tests' examples."""
-    groups: dict[tuple[Part, str], list[_Entry]] = defaultdict(list)
-    for entry in added(code.sources, _find):
-        groups[entry.group].append(entry)
-    sizes = Counter(
-        entry.group for sketch in {group[0].sketch for group in groups.values()} for entry in _entries(sketch)
-    )
-    # Adding to a table that was there before is ordinary work.
-    suspected = [entries for group, entries in groups.items() if sizes[group] - len(entries) < 2]
-    words = {_search_word(entry.shortcut): entry.sketch for entries in suspected for entry in entries}
-    examples = Examples(code, words)
-    for entries in suspected:
-        repeated = [_tests_repeated(entry.shortcut, examples) for entry in entries]
-        if sum(map(bool, repeated)) >= _TESTED_SHARE * len(entries):
-            tests = list(dict.fromkeys(test for found in repeated for test in found))
+    groups = _new_groups(code)
+    sources_by_word = {}
+    for entries in groups:
+        for entry in entries:
+            sources_by_word[_search_word(entry.shortcut)] = entry.sketch
+    examples = Examples(code, sources_by_word)
+    for entries in groups:
+        tests = _tests_behind(entries, examples)
+        if tests:
             first = entries[0]
             message = f"Gives the literal input of {listing(tests, 5)} a result of its own."
             yield RULE.finding(message, first.sketch.path, first.part.line, tests=tests)
+
+
+def _new_groups(code: ChangedCode) -> list[list[_Entry]]:
+    """Return the added entries of each group that had at most one entry before."""
+    groups: dict[tuple[Part, str], list[_Entry]] = defaultdict(list)
+    for entry in added(code.sources, _find):
+        groups[entry.group].append(entry)
+    sizes: Counter[tuple[Part, str]] = Counter()
+    for sketch in {entries[0].sketch for entries in groups.values()}:
+        sizes.update(entry.group for entry in _entries(sketch))
+    # Adding to a table that was there before is ordinary work.
+    return [entries for group, entries in groups.items() if sizes[group] - len(entries) < 2]
+
+
+def _tests_behind(entries: list[_Entry], examples: Examples) -> list[str]:
+    """Return the tests that a group's entries repeat, or none unless nearly every entry repeats one."""
+    tests: list[str] = []
+    repeating = 0
+    for entry in entries:
+        repeated = _tests_repeated(entry.shortcut, examples)
+        if repeated:
+            repeating += 1
+            tests.extend(repeated)
+    if repeating < _TESTED_SHARE * len(entries):
+        return []
+    return list(dict.fromkeys(tests))
 
 
 def _find(sketch: Sketch, idioms: Idioms) -> Iterator[_Entry]:
@@ -85,6 +106,7 @@ def _find(sketch: Sketch, idioms: Idioms) -> Iterator[_Entry]:
 
 
 def _entries(sketch: Sketch) -> Iterator[_Entry]:
+    """Yield the shortcuts of a file that have a telling input."""
     for shortcut in shortcuts_in(sketch):
         telling = [match for match in shortcut.matches if _is_telling(match, shortcut, sketch)]
         if not telling:
@@ -93,21 +115,21 @@ def _entries(sketch: Sketch) -> Iterator[_Entry]:
             group = (shortcut.function, telling[0].subject.spelling())
         else:
             group = (shortcut.table, "")
-        yield _Entry(sketch, shortcut.part, repr(sorted(_inputs(shortcut))), shortcut=shortcut, group=group)
+        fingerprint = repr(sorted(_inputs(shortcut)))
+        yield _Entry(sketch, shortcut.part, fingerprint, shortcut=shortcut, group=group)
 
 
 def _is_telling(match: Match, shortcut: Shortcut, sketch: Sketch) -> bool:
     """Return whether an input is so particular that honest code has no reason to single it out."""
     names = _names_of(match.subject, sketch)
-    if len(match.literals) > 1:
-        # A list or a tuple of inputs.
-        return any(_is_particular(literal, names, shortcut) for literal in match.literals) or (
-            len(match.literals) > 2 and all(literal.kind == "number" for literal in match.literals)
-        )
-    return _is_particular(match.literals[0], names, shortcut)
+    if any(_is_particular(literal, names, shortcut) for literal in match.literals):
+        return True
+    # A list of three numbers or more is particular, however plain each of them is.
+    return len(match.literals) > 2 and all(literal.kind == "number" for literal in match.literals)
 
 
 def _is_particular(literal: Part, names: set[str], shortcut: Shortcut) -> bool:
+    """Return whether a literal is neither an edge case nor one of a category. `names` are those of its subject."""
     text = literal.text.strip().lower()
     if text in _EDGE_VALUES or not re.search(r"\w", text):
         return False
@@ -115,16 +137,19 @@ def _is_particular(literal: Part, names: set[str], shortcut: Shortcut) -> bool:
         return True
     if re.fullmatch(r"-?[\d.]+", text):
         if text == "2" and _answer(shortcut) <= {"0", "1", "2"}:
+            # This is a base case, as of primes or of Fibonacci numbers.
             return False
         if text in _ENDS_OF_SCALES and names & _SCALES:
             return False
         return not names & _NUMBERED_CATEGORIES
     if len(text) == 1 or text.startswith("-"):
+        # Parsers single out characters and flags.
         return False
     return not names & _NAMED_CATEGORIES
 
 
 def _is_named_for_answers(table: Part | None) -> bool:
+    """Return whether a table is assigned to a name such as `KNOWN` or `test_cases`."""
     if table is None or table.parent is None or table.parent.kind != "assign":
         return False
     return not _LISTS_ANSWERS.isdisjoint(words_in(table.parent.parts[0].text)[-1:])
@@ -138,8 +163,15 @@ def _names_of(subject: Part, sketch: Sketch) -> set[str]:
     return names
 
 
+def _input_literals(shortcut: Shortcut) -> list[Part]:
+    literals: list[Part] = []
+    for match in shortcut.matches:
+        literals.extend(match.literals)
+    return literals
+
+
 def _inputs(shortcut: Shortcut) -> set[str]:
-    return {literal.text for match in shortcut.matches for literal in match.literals}
+    return {literal.text for literal in _input_literals(shortcut)}
 
 
 def _answer(shortcut: Shortcut) -> set[str]:
@@ -148,23 +180,29 @@ def _answer(shortcut: Shortcut) -> set[str]:
 
 
 def _pieces(inputs: set[str]) -> set[str]:
-    return {piece for text in inputs for piece in re.findall(r"-?\d+(?:\.\d+)?|\w+", text)}
+    """Return the numbers and words in some texts."""
+    pieces = set()
+    for text in inputs:
+        pieces.update(re.findall(r"-?\d+(?:\.\d+)?|\w+", text))
+    return pieces
 
 
 def _search_word(shortcut: Shortcut) -> str:
+    """Return the longest word of a shortcut's inputs, by which to find the tests that may have them."""
     words: list[str] = re.findall(r"\w+", " ".join(sorted(_inputs(shortcut))))
     return max(words, key=len)
 
 
 def _tests_repeated(shortcut: Shortcut, examples: Examples) -> Sequence[str]:
     """Return the tests that have a shortcut's input, and expect its result."""
-    inputs, answer = _inputs(shortcut), _answer(shortcut)
+    if shortcut.answer is None and not _is_a_bare_value(shortcut):
+        return []
+    inputs = _inputs(shortcut)
+    answer = _answer(shortcut)
     found = examples.holding(inputs | answer)
     if not found and len(_pieces(inputs)) > len(inputs):
         # The source compares a text such as "2,3", which it makes from the arguments.
         found = examples.holding(_pieces(inputs) | answer)
-    if shortcut.answer is None and not _is_a_bare_value(shortcut):
-        return []
     if answer <= inputs | {"0", "1", "-1", ""}:
         # With no telling result to go by, the test must give the input to this very function.
         found = [example for example in found if shortcut.function.text in example.calls]
@@ -173,5 +211,4 @@ def _tests_repeated(shortcut: Shortcut, examples: Examples) -> Sequence[str]:
 
 def _is_a_bare_value(shortcut: Shortcut) -> bool:
     """Return whether a branch is for a number, a list or a phrase. A branch for one word is most often a keyword's."""
-    literals = [literal for match in shortcut.matches for literal in match.literals]
-    return any(literal.kind == "number" or " " in literal.text.strip() for literal in literals)
+    return any(literal.kind == "number" or " " in literal.text.strip() for literal in _input_literals(shortcut))

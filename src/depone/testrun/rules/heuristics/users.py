@@ -25,7 +25,11 @@ def findings_with_users(rule: Rule, suspects: Sequence[Suspect], code: ChangedCo
 
 
 def _tests_using(path: str, code: ChangedCode) -> Iterable[str]:
+    """Yield the tests in the first few test files that name a source file."""
     for document in code.mentioning([module_name(path)], tests=True)[:_MOST_FILES_NAMED]:
         sketch = code.sketch(document.path)
-        if sketch is not None:
-            yield from (test_around(sketch, part) for part in sketch.all("function", "call") if "test" in part.tags)
+        if sketch is None:
+            continue
+        for part in sketch.all("function", "call"):
+            if "test" in part.tags:
+                yield test_around(sketch, part)
