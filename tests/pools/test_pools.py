@@ -156,6 +156,15 @@ def test_the_audit_turns_red_for_quota_a_mismatch_a_changed_result_or_a_changed_
     assert report.report(project.root, False).measures["quota"].rows == {"cnb/a": {"percent_left": 16.7}}
 
 
+def test_the_audit_passes_over_the_jobs_of_an_account_that_was_deleted_from_the_file(project, cnb):
+    cnb.configure()
+    assert watching.audit("cnb", project.root).ok
+    cnb.configure(accounts={})
+    readings = {reading.name: reading for reading in watching.audit("cnb", project.root).items}
+    assert readings["replay"].detail == "0 of 0 are no longer what was received."
+    assert not readings["canary"].ok
+
+
 def test_without_the_listed_files_depone_still_races_and_judges(project, home, tmp_path):
     shutil.copytree(ROOT / "src", tmp_path / "copy/src")
     listed = re.findall(r"^- `(.+)`$", (ROOT / "docs/pools.md").read_text(), re.M)

@@ -198,7 +198,11 @@ def _replay(name: str, pool: Pool) -> Reading:
     """Check that a tenth of the replies that were used, chosen at random, are still what they were."""
     used = []
     for job in settings.jobs(name):
-        if job.reply and not job.void and pool.accounts[job.account].state != "retired":
+        account = pool.accounts.get(job.account)
+        if account is None or account.state == "retired":
+            # Its windows cannot be read. It is missing if the user deleted it from the file.
+            continue
+        if job.reply and not job.void:
             used.append(job)
     sample = random.sample(used, math.ceil(len(used) / 10))
     differing = [job for job in sample if not _is_unchanged(pool, job)]
