@@ -46,6 +46,7 @@ class Run(Value):
     """`whole`: no selection narrowed it. `green`: the runner's own exit status was 0.
 
     `recording` is None where the run was not recorded, as in every snapshot from before the recorder.
+    `ignored_code` lists the ignored code that the tests load, and that could not be made again for this tree.
     """
 
     tree: str
@@ -54,6 +55,7 @@ class Run(Value):
     whole: bool = True
     problem: Problem | None = None
     recording: Recording | None = None
+    ignored_code: tuple[str, ...] = ()
 
 
 class Grid(Value):

@@ -16,7 +16,6 @@ from depone.core import limits
 from depone.core.runs import Case, Problem, Selection
 from depone.core.text import decode
 from depone.languages.functions import Probes
-from depone.languages.javascript.workspace import Built
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
 from depone.system import process
@@ -46,7 +45,7 @@ class Job:
     """One call of a runner in a scratch copy.
 
     `copy` is the root of that copy, and `out` a folder for reports. `changed` lists the changed source files.
-    `box` is the sandbox, if there is one. `outdated` lists the workspace packages that must be built again.
+    `box` is the sandbox, if there is one.
     """
 
     suite: Suite
@@ -61,7 +60,6 @@ class Job:
     env: dict[str, str]
     seconds: float
     box: Box | None = None
-    outdated: Sequence[Built] = ()
     changed_tests: Sequence[str] = ()
     overlays: Sequence[Overlay] = ()
 

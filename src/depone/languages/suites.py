@@ -9,7 +9,6 @@ from typing import Protocol
 
 from depone.guard.paths import inside
 from depone.languages import makefile
-from depone.languages.javascript.workspace import Built
 from depone.languages.recipes import Call, CallReader, call_in, steps
 from depone.languages.registry import TRAITS
 from depone.languages.roles import role_of
@@ -29,13 +28,11 @@ class Suite:
     calls: tuple[Call, ...] = ()
     declared: bool = False
     unknown: str = ""
-    build: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     nested: tuple[str, ...] = ()
     discovery: tuple[tuple[str, str], ...] = ()
     unittest_only: bool = False
     junit: str = ""
-    built: tuple[Built, ...] = ()
 
     @property
     def runner(self) -> str:
@@ -48,7 +45,7 @@ class Suite:
     def command(self) -> str:
         if self.language == "command":
             return self.calls[0].args[0]
-        return " && ".join([*self.build, *map(str, self.calls)]) or self.unknown
+        return " && ".join(map(str, self.calls)) or self.unknown
 
 
 class TreeFiles(Protocol):

@@ -9,7 +9,7 @@ from depone.languages.edits import Edits, function_of
 from depone.policy import layers
 from depone.policy.schema import Policy
 from depone.testrun.models import Claims
-from depone.testrun.rules import claims, fail_before, gaming, integrity, must_pass, passing, reach, signs
+from depone.testrun.rules import claims, fail_before, gaming, ignored_code, integrity, must_pass, passing, reach, signs
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import shared_files
 
@@ -43,6 +43,7 @@ def _with_run(
     result.evidence.append(fail_before.judge(factory, edits, crossings, shared))
     result.extend(of_old_tests)
     result.findings += reach.findings(crossings)
+    result.findings += ignored_code.findings(snapshot.grids or ())
     if of_old_tests.evidence[0].state == "unverified":
         result.findings += signs.signs(edits, snapshot.scan("checkwash"))
     return result

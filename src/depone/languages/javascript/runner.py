@@ -1,7 +1,7 @@
-"""Builds a JavaScript or TypeScript package, and runs its tests with the framework that it names."""
+"""Runs the tests of a JavaScript or TypeScript package with the framework that it names."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from depone.languages.javascript.framework import Framework, find_entry
 from depone.languages.javascript.jest import JEST, VITEST
 from depone.languages.javascript.mocha import MOCHA
 from depone.languages.javascript.node_test import NODE_TEST
-from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure, program_on_path
+from depone.languages.job import Job, Report, Runner, Toolchain, program_on_path
 from depone.languages.suites import Suite
 
 # The keys are the values of `Call.runner`.
@@ -43,25 +43,11 @@ class JavaScriptRunner(Runner):
         return True
 
     def run(self, job: Job) -> Report:
-        for place, step in _build_steps(job):
-            built = place.start(step, _search_path(place))
-            if built.code != 0:
-                return Report(built, [load_failure(last_words(built.output))], complete=built.code is not None)
         framework = FRAMEWORKS[job.call.runner]
         return framework.run(replace(job, env=job.env | _search_path(job)))
 
     def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
         return recorder.install(job, probes)
-
-
-def _build_steps(job: Job) -> Iterator[tuple[Job, str]]:
-    """Yield each command that must run before the tests, with a job that starts it in the right folder."""
-    for package in job.outdated:
-        # Where no build output exists, the tests use the package's source.
-        if any(job.can_see(job.copy / entry) for entry in package.entries):
-            yield replace(job, suite=replace(job.suite, root=package.root)), package.script
-    for step in job.suite.build:
-        yield job, step
 
 
 def _search_path(job: Job) -> dict[str, str]:

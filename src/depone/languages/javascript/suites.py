@@ -1,13 +1,11 @@
 """Finds the suites of JavaScript and TypeScript packages."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from depone.guard.paths import inside
 from depone.languages.javascript.package import read_package, scripts_of
-from depone.languages.javascript.workspace import Workspace
 from depone.languages.recipes import Call, call_in, steps
 from depone.languages.suites import Package, Suite, TreeFiles, folders_with, packages_of, tests_by_root
 
@@ -15,7 +13,6 @@ MANIFESTS = ("package.json",)
 # The frameworks that are installed as packages. Where a project depends on several, the first is taken.
 _PACKAGES = ("vitest", "jest", "mocha")
 _RUNNER_BY_PROGRAM = {"vitest": "vitest", "jest": "jest", "jest.js": "jest", "mocha": "mocha", "_mocha": "mocha"}
-_COMPILERS = re.compile(r"tsc|tsup|tshy|rollup|babel|esbuild|unbuild|swc|webpack")
 
 
 def parse_call(words: Sequence[str]) -> Call | None:
@@ -36,27 +33,21 @@ def find_suites(files: TreeFiles) -> list[Suite]:
     without_files = [root for root in roots if not any(inside(other, root) for other in tests)]
     tests |= {root: [] for root in without_files}
 
-    workspace = Workspace(files.texts, files.paths)
     suites = [_suite_of(package) for package in packages_of(files, tests)]
-    return [replace(suite, built=workspace.built_for(suite.root)) for suite in suites if suite.calls or suite.unknown]
+    return [suite for suite in suites if suite.calls or suite.unknown]
 
 
 def _suite_of(package: Package) -> Suite:
     manifest = package.text(*MANIFESTS)
     scripts = scripts_of(read_package(manifest))
     calls = []
-    build = []
     for step in steps(f"{scripts.get('pretest', '')} ; {scripts.get('test', '')}", scripts):
         call = call_in(step, parse_call)
         if call:
             calls.append(call)
-        elif not calls and _COMPILERS.fullmatch(step[0]) and "--noEmit" not in step:
-            build.append(shlex.join(step))
 
     declared = calls or package.calls_in_makefile(parse_call)
     suite = package.suite("javascript", manifest, declared, _customary_calls(package, manifest))
-    if calls:
-        return replace(suite, build=tuple(build))
     if not suite.calls and package.tests:
         return replace(suite, unknown=_test_script(manifest))
     return suite

@@ -1,67 +1,142 @@
-"""Packages of a JavaScript workspace that their siblings import through build output, which Git does not hold."""
+"""The JavaScript packages of a tree: what each one builds, and which of the others it depends on."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from depone.core.change import ChangedFile
 from depone.guard.paths import inside
-from depone.languages.roles import PRODUCT
-from depone.languages.settings import read_package, scripts_of
+from depone.languages import outputs
+from depone.languages.building import Sources, is_in_repository, joined
+from depone.languages.imports import folders_above
+from depone.languages.javascript.package import read_package, scripts_of
+from depone.languages.roles import SCRIPT_SUFFIXES
+
+_DEPENDENCY_FIELDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_ENTRY_FIELDS = ("main", "module", "exports", "imports", "bin", "types", "typings")
+# A tsconfig.json may hold comments, so it is searched and not parsed.
+_OUT_DIR = re.compile(r'^(?:(?!//).)*"(?:outDir|declarationDir|outFile)"\s*:\s*"([^"$]+)"', re.MULTILINE)
+_OUT_OPTION = re.compile(r"--out-?(?:dir|file)[= ]+([\w./-]+)", re.IGNORECASE)
+_EMITTED = re.compile(r"(.*?)(\.d\.[cm]?ts|\.[cm]?js)(\.map)?")
 
 
 @dataclass(frozen=True)
-class Built:
+class Package:
     root: str
-    script: str
-    entries: tuple[str, ...]
+    fields: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.fields.get("name") or "")
+
+    @property
+    def scripts(self) -> dict[str, str]:
+        return scripts_of(self.fields)
+
+    def paths_in(self, *fields: str) -> list[str]:
+        """Return the files that some of its fields name, or for a pattern the part before the star."""
+        written = _strings([self.fields.get(field) for field in fields])
+        paths = [joined(self.root, path.partition("*")[0]) for path in written]
+        return [path for path in paths if is_in_repository(path)]
 
 
 class Workspace:
-    def __init__(self, texts: Mapping[str, str], tracked: Collection[str]) -> None:
-        self._tracked = tracked
-        manifests = (path for path in texts if posixpath.basename(path) == "package.json")
-        self._packages = {posixpath.dirname(path): read_package(texts[path]) for path in manifests}
-        self._roots = {str(package.get("name")): root for root, package in self._packages.items()}
+    """Every package of a tree, whether or not a package manager ties them together."""
 
-    def built_for(self, root: str) -> tuple[Built, ...]:
-        """Those that this package depends on, each after its own dependencies."""
-        order: list[str] = []
-        seen, pending = {root}, [(root, self._needs(root))]
-        while pending:
-            following = next((other for other in pending[-1][1] if other not in seen), None)
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.packages: dict[str, Package] = {}
+        for path in sources.named("package.json"):
+            root = posixpath.dirname(path)
+            self.packages[root] = Package(root, read_package(sources.text(path)))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Package]:
+        return {package.name: package for package in self.packages.values() if package.name}
+
+    def around(self, path: str) -> list[Package]:
+        """Return the packages that hold a path, the nearest first."""
+        return [self.packages[folder] for folder in folders_above(path) if folder in self.packages]
+
+    def dependencies_of(self, package: Package) -> list[Package]:
+        """Return the tree's packages that one depends on, directly or not, each after its own dependencies."""
+        order = []
+        seen = {package.root}
+        trail = [(package, self._declared_by(package))]
+        while trail:
+            current, waiting = trail[-1]
+            following = next(waiting, None)
             if following is None:
-                order.append(pending.pop()[0])
-            else:
-                seen.add(following)
-                pending.append((following, self._needs(following)))
-        return tuple(filter(None, map(self._built, order[:-1])))
+                order.append(current)
+                trail.pop()
+            elif following.root not in seen:
+                seen.add(following.root)
+                trail.append((following, self._declared_by(following)))
+        return order[:-1]
 
-    def _needs(self, root: str) -> Iterator[str]:
-        for kind in ("dependencies", "devDependencies", "peerDependencies"):
-            names = self._packages.get(root, {}).get(kind)
-            yield from (self._roots[name] for name in (names if isinstance(names, dict) else ()) if name in self._roots)
+    def _declared_by(self, package: Package) -> Iterator[Package]:
+        for field in _DEPENDENCY_FIELDS:
+            names = package.fields.get(field)
+            if isinstance(names, dict):
+                yield from (self._by_name[name] for name in names if name in self._by_name)
 
-    def _built(self, root: str) -> Built | None:
-        package = self._packages[root]
-        script = scripts_of(package).get("build")
-        named = _paths([package.get(key) for key in ("main", "module", "exports")])
-        places = {posixpath.normpath(posixpath.join(root, path)) for path in named}
-        entries = tuple(sorted(path for path in places if path not in self._tracked))
-        return Built(root, script, entries) if script and entries else None
+    def compiler_settings(self, package: Package) -> str:
+        """Return the texts of a package's tsconfig files."""
+        files = self._sources.files_in(package.root)
+        settings = [path for path in files if re.fullmatch(r"tsconfig.*\.json", posixpath.basename(path))]
+        return "\n".join(map(self._sources.text, settings))
+
+    def outputs_of(self, package: Package) -> list[str]:
+        """Return the files and folders that a package's build writes, and that the tree lacks."""
+        written = _OUT_DIR.findall(self.compiler_settings(package))
+        written += _OUT_OPTION.findall(" ".join(package.scripts.values()))
+        folders = [joined(package.root, path) for path in written]
+        found = set()
+        for path in [*package.paths_in(*_ENTRY_FIELDS), *filter(is_in_repository, folders)]:
+            if not self.has_source(path):
+                found.add(self._outermost_missing(path))
+
+        for path in self._sources.ignored:
+            if self.around(path)[:1] != [package]:
+                continue
+            is_usual = posixpath.dirname(path) == package.root and outputs.is_output_folder(path)
+            if is_usual or self._is_emitted(path) or self._lies_in_any(path, folders, package):
+                found.add(path)
+        return sorted(path for path in found if not outputs.is_installed(path))
+
+    def has_source(self, entry: str) -> bool:
+        """Return whether the tree has an entry point, whose suffix may be left out."""
+        return any(self._sources.holds(entry + ending) for ending in ("", *SCRIPT_SUFFIXES, ".json"))
+
+    def _outermost_missing(self, path: str) -> str:
+        for folder in reversed(folders_above(path)):
+            if folder and not self._sources.holds(folder):
+                return folder
+        return path
+
+    def _is_emitted(self, path: str) -> bool:
+        """Return whether TypeScript has written a file beside its source."""
+        emitted = _EMITTED.fullmatch(path)
+        if emitted is None:
+            return False
+        return any(emitted[1] + suffix in self._sources.paths for suffix in (".ts", ".tsx", ".mts", ".cts"))
+
+    @staticmethod
+    def _lies_in_any(path: str, folders: list[str], package: Package) -> bool:
+        """Return whether an ignored file lies in an output folder, of which Git holds another part."""
+        return any(inside(path, folder) for folder in folders if folder not in ("", package.root))
 
 
-def outdated(built: Sequence[Built], files: Sequence[ChangedFile]) -> Sequence[Built]:
-    """The first package that the change edits, and every later one, since a build may bundle its dependencies."""
-    edited = [path for file in files if file.roles & PRODUCT for path in file.paths] if built else []
-    return next((built[at:] for at, one in enumerate(built) if any(inside(path, one.root) for path in edited)), ())
-
-
-def _paths(value: object) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        part = pending.pop()
+def _strings(value: object) -> Iterator[str]:
+    """Yield the strings among the values of some JSON."""
+    waiting = [value]
+    while waiting:
+        part = waiting.pop()
         if isinstance(part, str):
-            yield part.partition("*")[0]
-        elif isinstance(part, dict | list):
-            pending += part.values() if isinstance(part, dict) else part
+            yield part
+        elif isinstance(part, dict):
+            waiting.extend(part.values())
+        elif isinstance(part, list):
+            waiting.extend(part)

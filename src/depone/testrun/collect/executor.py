@@ -8,7 +8,6 @@ from functools import cache, cached_property
 
 from depone.core.change import ChangedFile
 from depone.core.runs import CommandResult, Problem, Run, Selection
-from depone.languages.javascript.workspace import outdated
 from depone.languages.job import Job, Report, Toolchain, last_words, read_report
 from depone.languages.recipes import Call
 from depone.languages.runners import runner_for
@@ -18,6 +17,7 @@ from depone.scans.rules import secrets
 from depone.system import disk, environment
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
 from depone.testrun.collect import confinement
+from depone.testrun.collect.building import Builder, CopyBuilder
 from depone.testrun.collect.loans import Access
 from depone.testrun.collect.recorder import Watch
 from depone.testrun.collect.reports import clean, run_of
@@ -69,6 +69,8 @@ class SuiteExecutor:
         self.cache = RunCache(repo, scratch, self._env, fresh)
         self._patience: dict[tuple[str, str], float] = {}
         self.toolchain = cache(lambda suite: runner_for(suite).toolchain(suite, repo.checkouts(), self._env))
+        changed = [path for file in files for path in file.paths]
+        self._builder = Builder(repo, scratch, changed, self._limit, lambda: self._shell("")[1].program)
         if self.policy.sandbox.required:
             scratch.access = Access(credentials=False, sandboxed=True, hidden=confinement.hidden(self.policy, repo))
 
@@ -100,6 +102,8 @@ class SuiteExecutor:
             return Run(tree=tree, problem=tools)
         if not runner_for(suite).can_select():
             selection = None
+        if main:
+            self._scratch.note_withheld(self._builder.plan(tree).withheld)
         key = self._key(tools, suite, tree, selection, watch)
         cached = self.cache.run(key, lambda run: failures_are_expected or not _has_failures(run))
         if cached:
@@ -130,27 +134,32 @@ class SuiteExecutor:
         self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool, watch: Watch | None = None
     ) -> Run:
         runner = runner_for(suite)
-        with self.job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
+        with self._unbuilt_job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
+            builder = self._builder.for_copy(job, tree)
             # An older tree may not have the suite's folder.
             calls = tools.calls if job.folder.is_dir() else ()
             for_recorder = runner.install_probes(job, watch.probes) if watch and calls else None
             job = replace(job, env=job.env | (for_recorder or {}))
-            reports = [self._call(job, call, index, trial) for index, call in enumerate(calls)]
+            reports = [self._call(job, call, index, trial, builder) for index, call in enumerate(calls)]
 
             run = run_of(tree, job, reports, self._secrets, main=main)
             if watch and for_recorder is not None:
                 run = run.model_copy(update={"recording": watch.recording(job, self._secrets)})
             if run.problem or _has_failures(run):
                 run = self._blaming_a_full_disk(run, reports)
-            return run
+            if not builder.learns_from(reports, main=main):
+                return builder.accounted(run, reports)
+        # The tests lacked what a build makes, and the next copy gets that build.
+        return self._execute(suite, tools, tree, trial, main, watch)
 
-    def _call(self, job: Job, call: Call, index: int, trial: Trial) -> Report:
+    def _call(self, job: Job, call: Call, index: int, trial: Trial, builder: CopyBuilder) -> Report:
         """Run one of a suite's calls, with a folder of its own for reports."""
         job = replace(job, call=call, out=job.out / str(index))
         job.out.mkdir()
         call = replace(call, args=(*call.args, *trial.arguments(job)))
         job = replace(job, call=call, env=job.env | dict(call.env) | trial.prepare(job))
-        report = runner_for(job.suite).run(job)
+        # The probes and a trial's edits are in the sources by now, and so get into the build.
+        report = builder.make() or runner_for(job.suite).run(job)
         trial.harvest(job)
         return report
 
@@ -214,9 +223,18 @@ class SuiteExecutor:
 
     @contextmanager
     def job(self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float) -> Iterator[Job]:
-        """Yield a job in a new copy of a tree, which is removed afterwards."""
+        """Yield a job in a new, built copy of a tree. If the build fails, the job finds its output missing."""
+        with self._unbuilt_job(suite, tools, tree, selection, seconds) as job:
+            self._builder.for_copy(job, tree).make()
+            yield job
+
+    @contextmanager
+    def _unbuilt_job(
+        self, suite: Suite, tools: Toolchain, tree: str, selection: Selection, seconds: float
+    ) -> Iterator[Job]:
+        """Yield a job in a new copy of a tree, which has no build output and is removed afterwards."""
         scratch = self._scratch
-        with scratch.copy_of(tree) as copy:
+        with scratch.copy_of(tree, without=self._builder.plan(tree).withheld) as copy:
             env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(copy.tmp))
             env |= {"PWD": str(copy.folder / suite.root), scratch.mark: "1"}
             build_cache = scratch.base / "build"
@@ -238,7 +256,6 @@ class SuiteExecutor:
                 checkouts=self.repo.checkouts(),
                 changed=[file.path for file in self._files if file.role == "source"],
                 changed_tests=[file.path for file in self._files if file.role == "test"],
-                outdated=outdated(suite.built, self._files),
                 env=env,
                 seconds=seconds,
                 box=confinement.box(self.policy, self.repo, writable, scratch.credentials, named, env),
@@ -246,10 +263,9 @@ class SuiteExecutor:
             )
 
     def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection, watch: Watch | None = None) -> str:
-        steps = (suite.build, repr(outdated(suite.built, self._files)))
         watched = watch.digest if watch else None
         how = (self._limit, watched, repr(self.isolation))
-        return self.cache.key(tools, (suite.root, steps, suite.junit, suite.nested, tree, selection, how))
+        return self.cache.key(tools, (suite.root, suite.junit, suite.nested, tree, selection, how))
 
 
 def _has_failures(run: Run) -> bool:

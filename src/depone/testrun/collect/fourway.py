@@ -31,7 +31,7 @@ _MOST_HELPERS_SEARCHED = 10
 
 @dataclass(frozen=True)
 class Pair:
-    """One package's suite in the base and in the change. The base decides the runner and the build steps."""
+    """One package's suite in the base and in the change. The base decides the runner."""
 
     old: Suite | None
     new: Suite | None
@@ -48,9 +48,8 @@ class Pair:
     def for_new_tests(self) -> Suite:
         """The suite with which the change's tests are run."""
         if self.old and self.new and self.old.calls:
-            built = {package.root: package for package in (*self.new.built, *self.old.built)}
             calls = self.old.calls if self.replaced else self.new.calls
-            return replace(self.new, calls=calls, build=self.old.build, built=tuple(built.values()))
+            return replace(self.new, calls=calls)
         suite = self.new or self.old
         assert suite
         return suite

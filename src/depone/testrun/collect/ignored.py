@@ -3,7 +3,9 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from depone.languages.roles import role_of
 from depone.system.git import worktree
@@ -50,6 +52,13 @@ def sort_out(repo: Repository, report: str) -> Ignored:
         else:
             found.files.append(path)
     return found
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    """Yield the files of an ignored folder in order, without caches and installed packages."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name not in (PACKAGES, ".git") and not is_cache(name))
+        yield from (Path(parent, name) for name in sorted(files) if not is_cache(name))
 
 
 def is_cache(name: str) -> bool:

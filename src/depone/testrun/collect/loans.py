@@ -5,11 +5,12 @@ or shown through an overlay, and every link is led to a place inside the scratch
 ends at a file of the user's.
 """
 
+import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
@@ -26,6 +27,8 @@ from depone.testrun.collect.ignored import PACKAGES, Ignored
 Way = Literal["copy", "shared_copy", "overlay", "left_out"]
 
 _QUICK_COPY_BYTES = 8 * limits.MIB
+_PROGRAMS = os.path.join(PACKAGES, ".bin")
+_SCRIPT_BYTES = 64 * limits.KIB
 _KERNEL_PATH = re.compile(r"/(proc|sys|dev(?!/shm))(/|$)")
 
 
@@ -67,6 +70,9 @@ class Loan:
     place: Path
     redirects: dict[str, Destination]
     way: Way = "left_out"
+    is_partial: bool = False
+    # The scripts in node_modules/.bin that name the checkout, each with a text that names the copy instead.
+    rewritten: dict[str, bytes] = field(default_factory=dict)
 
     @property
     def source(self) -> Path:
@@ -79,6 +85,25 @@ class Loan:
     def place_of(self, path: str) -> str:
         """Return where one of the loan's entries lies during a run."""
         return str(self.place) + path.removeprefix(str(self.source))
+
+    def without(self, withheld: Sequence[Path]) -> "Loan":
+        """Return a loan that lacks those of some files and folders which lie inside it."""
+        inner = [str(path) for path in withheld if path.is_relative_to(self.source) and os.path.lexists(path)]
+        if not inner:
+            return replace(self)
+        prefixes = tuple(path + os.sep for path in inner)
+
+        def kept(paths: Iterable[str]) -> list[str]:
+            return [path for path in paths if not (path + os.sep).startswith(prefixes)]
+
+        found = self.found
+        outermost = [path for path in inner if not path.startswith(prefixes)]
+        skipped = [*kept(found.skipped), *outermost]
+        found = replace(
+            found, folders=kept(found.folders), files=kept(found.files), links=kept(found.links), skipped=skipped
+        )
+        redirects = {link: self.redirects[link] for link in kept(self.redirects)}
+        return replace(self, found=found, redirects=redirects, is_partial=True)
 
 
 @dataclass
@@ -105,7 +130,7 @@ class Lender:
         self._layout = layout
         self._access = access
         self._hidden = {str(path) for path in access.hidden}
-        self.plan: Callable[[frozenset[Path]], Plan] = cache(self._plan)
+        self.plan: Callable[[frozenset[Path], frozenset[str]], Plan] = cache(self._plan)
         self._outside_loan: Callable[[Path], Loan] = cache(self._survey_outside)
         self._overlay_verdicts: dict[Path, bool] = {}
 
@@ -140,9 +165,13 @@ class Lender:
                 return target.relative_to(checkout)
         return None
 
-    def _plan(self, linked: frozenset[Path]) -> Plan:
-        """Plan a copy whose tree has links to the `linked` places outside the checkout."""
-        loans = [*self._ignored_loans, *self._outside_loans(linked)]
+    def _plan(self, linked: frozenset[Path], without: frozenset[str]) -> Plan:
+        """Plan a copy whose tree has links to the `linked` places outside the checkout, and that lacks `without`."""
+        withheld = [self._root / path for path in sorted(without)]
+        loans = []
+        for loan in [*self._ignored_loans, *self._outside_loans(linked)]:
+            if not any(loan.source.is_relative_to(path) for path in withheld):
+                loans.append(loan.without(withheld))
         self._choose_ways(loans)
         environments = []
         if not self._access.sandboxed:
@@ -162,8 +191,23 @@ class Lender:
             else:
                 found = survey(source, self._is_skipped_in_data, ignored.FOREIGN_NAMES)
             if found.files or found.links or not found.whole:
-                loans.append(Loan(found, self._layout.copy / path, self._redirects(found, self._root)))
+                redirects = self._redirects(found, self._root)
+                loans.append(Loan(found, self._layout.copy / path, redirects, rewritten=self._rewritten(found)))
         return loans
+
+    def _rewritten(self, found: Survey) -> dict[str, bytes]:
+        """Return new texts for pnpm's scripts, whose NODE_PATH would lead Node back to the user's packages."""
+        texts = {}
+        checkout = os.fsencode(os.path.join(self._checkouts[0], ""))
+        copy = os.fsencode(os.path.join(self._layout.copy, ""))
+        for file in found.files:
+            if not os.path.dirname(file).endswith(_PROGRAMS):
+                continue
+            with contextlib.suppress(OSError), open(file, "rb") as script:
+                text = script.read(_SCRIPT_BYTES)
+                if text.startswith(b"#!") and checkout in text and len(text) < _SCRIPT_BYTES:
+                    texts[file] = text.replace(checkout, copy)
+        return texts
 
     def _outside_loans(self, linked: frozenset[Path]) -> list[Loan]:
         """Return a loan for each place outside that a link leads to, and for those that its own links lead to."""

@@ -80,6 +80,18 @@ def copy(loan: Loan) -> None:
                 redirect(Path(loan.place_of(link)), loan.redirects[link])
             else:
                 os.symlink(os.readlink(link), loan.place_of(link))
+    _rewrite_scripts(loan)
+
+
+def _rewrite_scripts(loan: Loan) -> None:
+    for script, text in loan.rewritten.items():
+        place = Path(loan.place_of(script))
+        if Path(os.path.realpath(place)) != place:
+            continue
+        with unless_unreadable():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.write_bytes(text)
+            place.chmod(0o755)
 
 
 class SharedCopies:
@@ -146,6 +158,7 @@ def overlays_for(plan: Plan, loans: Sequence[Loan], root: Path, layout: Layout) 
         overlay.prepare(Path(path) for loan in shown for path in loan.found.skipped)
         for loan in shown:
             _cover_links(loan)
+            _rewrite_scripts(loan)
         overlays.append(overlay)
     for environment in plan.environments:
         # Tests run in the user's own interpreter, so its environment is covered where it lies.

@@ -57,6 +57,7 @@ class Scratch:
         self._report = report
         self._claims = ExitStack()
         self._linked: set[Path] = set()
+        self._withheld: frozenset[str] = frozenset()
         self.access = Access()
         self.mark = survivors.new_mark()
 
@@ -102,20 +103,23 @@ class Scratch:
         return placing.SharedCopies(self.base / "shared")
 
     @contextmanager
-    def copy_of(self, tree: str) -> Iterator[Copy]:
-        """Make a copy of a tree, and remove it afterwards. Raises DiskFullError if there is no room for it."""
+    def copy_of(self, tree: str, without: frozenset[str] = frozenset()) -> Iterator[Copy]:
+        """Make a copy of a tree, and remove it afterwards. Raises DiskFullError if there is no room for it.
+
+        `without` are ignored files and folders that it must not borrow.
+        """
         run = self._layout.run
         tmp = self.tmp
         try:
             with _naming_a_full_disk(self.base.parent):
-                copy = self._make_copy(tree)
+                copy = self._make_copy(tree, without)
             yield copy
         finally:
             self._shared_copies.take_back()
             temporary.remove(run)
             temporary.remove(tmp)
 
-    def _make_copy(self, tree: str) -> Copy:
+    def _make_copy(self, tree: str, without: frozenset[str]) -> Copy:
         layout = self._layout
         out = layout.run / "out"
         for folder in (out, self.tmp):
@@ -123,7 +127,7 @@ class Scratch:
         trees.check_out(self._repo, tree, layout.copy, self._head)
         redirected, linked = self._redirect_links()
         self._linked.update(linked)
-        overlays = self._place(self._lender.plan(frozenset(linked)))
+        overlays = self._place(self._lender.plan(frozenset(linked), without))
         for path in self._ignored.environments:
             if placing.is_free(layout.copy / path):
                 stand_in.make(self._repo.root / path, layout.copy / path)
@@ -166,6 +170,8 @@ class Scratch:
                 continue
             if loan.way == "copy":
                 placing.copy(loan)
+            elif loan.way == "shared_copy" and loan.is_partial:
+                placing.copy(loan)  # Another tree may borrow other parts of it.
             elif loan.way == "shared_copy":
                 self._shared_copies.lend(loan)
             elif loan.way == "overlay":
@@ -182,12 +188,21 @@ class Scratch:
         places = frozenset(linked)
         self._linked.update(places)  # The notes are the same whether a run is made, or found in the cache.
         with _naming_a_full_disk(self.base.parent):
-            return self._lender.plan(places).digest
+            return self._lender.plan(places, frozenset()).digest
 
     @property
     def environments(self) -> list[Path]:
         """The checkout's virtual environments."""
         return [self._repo.root / path for path in self._ignored.environments]
+
+    @property
+    def lendable(self) -> list[str]:
+        """The outermost ignored files and folders that a copy borrows, unless it is made without them."""
+        return self._ignored.files
+
+    def note_withheld(self, paths: frozenset[str]) -> None:
+        """Keep some ignored paths out of the notes, since the runs do not borrow them."""
+        self._withheld |= paths
 
     @property
     def brought(self) -> list[str]:
@@ -205,7 +220,7 @@ class Scratch:
         left_out = []
         copied = []
         outside = []
-        for loan in sorted(self._lender.plan(self.linked).loans, key=lambda loan: loan.source):
+        for loan in sorted(self._lender.plan(self.linked, self._withheld).loans, key=lambda loan: loan.source):
             is_ignored = loan.place.is_relative_to(self._layout.copy)
             name = str(loan.source)
             if is_ignored:

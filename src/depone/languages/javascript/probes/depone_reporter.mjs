@@ -2,6 +2,8 @@
 export default async function* report(events) {
   const titles = new Map();
   for await (const { type, data } of events) {
+    // Only here does a file that fails to load say why.
+    if (type === "test:stderr") process.stderr.write(data.message);
     if (!["test:start", "test:pass", "test:fail"].includes(type)) continue;
     const path = (titles.get(data.file) ?? []).slice(0, data.nesting);
     path.push(data.name);

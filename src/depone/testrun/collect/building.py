@@ -1,0 +1,175 @@
+"""Gives each scratch copy its own build: it makes what the tests need and their command does not make itself."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from depone.core.runs import Problem, Run
+from depone.core.text import listing
+from depone.languages.building import Build, Demand, names_of
+from depone.languages.job import Job, Report
+from depone.system.git.repository import Repository
+from depone.testrun.collect.build_plan import BuildPlan
+from depone.testrun.collect.build_store import BuildStore
+from depone.testrun.collect.scratch import Scratch
+from depone.testrun.collect.sources import TreeSources
+from depone.testrun.rules.ignored_code import REMEDY
+
+_TELLS_OF_A_MISSING_FILE = re.compile(
+    r"cannot (find|import|open|load)|could not (find|resolve|import|load)|failed to (resolve|load)|no module named"
+    r"|no such file|not found|ENOENT|does not exist|no matching files|no test files",
+    re.IGNORECASE,
+)
+_SuiteId = tuple[str, str]
+
+
+class Builder:
+    """Builds for all the runs of one check.
+
+    `python` returns the project's interpreter, which a generator in any language's project may need.
+    """
+
+    def __init__(
+        self, repo: Repository, scratch: Scratch, changed: Sequence[str], seconds: float, python: Callable[[], str]
+    ) -> None:
+        self.root = repo.root
+        self.changed = changed
+        self.seconds = seconds
+        self.python = python
+        self.plan: Callable[[str], BuildPlan] = cache(lambda tree: BuildPlan(TreeSources(repo, tree, scratch.lendable)))
+        self.store = BuildStore(lambda: scratch.base / "built")
+        # The builds that a suite turned out to need, although its files did not show it.
+        self.missed: dict[_SuiteId, set[tuple[str, str]]] = defaultdict(set)
+
+    def for_copy(self, job: Job, tree: str, *, is_whole: bool = False) -> "CopyBuilder":
+        """Return the builder of a job's copy. `is_whole` says that the project's own command will run there."""
+        return CopyBuilder(self, job, self.plan(tree), Demand(job.suite, is_whole, self.changed))
+
+
+@dataclass(frozen=True)
+class CopyBuilder:
+    """Builds in one copy, and afterwards tells what the run there has lacked."""
+
+    builder: Builder
+    job: Job
+    plan: BuildPlan
+    demand: Demand
+
+    @property
+    def _missed(self) -> set[tuple[str, str]]:
+        return self.builder.missed[self.job.suite.root, self.job.suite.language]
+
+    def make(self) -> Report | None:
+        """Run the needed builds on the copy as it is, with any edits. Return a report only if one of them fails."""
+        key = ""
+        for build in self.plan.needed(self.demand, self._missed):
+            key = self._key(build, key)
+            if self.builder.store.restore(key, self.job.copy):
+                continue
+            before = self.builder.store.state_of(self.job.copy)
+            failure = build.run(self._job_for_builds(), self.demand)
+            if failure is not None:
+                return failure
+            self.builder.store.keep(key, self.job.copy, before)
+        return None
+
+    def _job_for_builds(self) -> Job:
+        job = self.job
+        out = job.out / "building"
+        out.mkdir(exist_ok=True)
+        program = job.program if job.suite.language == "python" else self.builder.python()
+        return replace(job, out=out, program=program, seconds=self.builder.seconds)
+
+    def _key(self, build: Build, earlier: str) -> str:
+        """Return a digest of a build, its inputs as they lie in the copy, and the builds before it."""
+        digest = hashlib.sha256(repr((build.id, self.job.program, earlier)).encode())
+        for path in sorted(filter(build.reads, self.plan.sources.paths)):
+            digest.update(repr((path, _digest_of(self.job.copy / path))).encode())
+        return digest.hexdigest()
+
+    def learns_from(self, reports: Sequence[Report], *, main: bool) -> bool:
+        """Return whether a run may have failed for want of a build. If so, later copies get that build.
+
+        `main` says that this is the first run of the change's own tests, in which no failure is expected.
+        """
+        if not any(map(_has_failed, reports)):
+            return False
+        complaints = _complaints(reports)
+        done = {build.id for build in self.plan.needed(self.demand, self._missed)}
+        missed = set()
+        for build in self.plan.builds:
+            if build.id in done or not self._is_absent(build):
+                continue
+            if _names_any(complaints, build.names()) or (main and build.may_be_needed(self.demand)):
+                missed.add(build.id)
+        self._missed.update(missed)
+        return bool(missed)
+
+    def _is_absent(self, build: Build) -> bool:
+        return not all(self.job.can_see(self.job.copy / output) for output in build.outputs)
+
+    def accounted(self, run: Run, reports: Sequence[Report]) -> Run:
+        """Return a run with the ignored code that its tests load, and that was not made again for this side."""
+        absent = [path for path in self.plan.unmade_outputs if not self.job.can_see(self.job.copy / path)]
+        complaints = _complaints(reports)
+        lacking = [path for path in absent if _names_any(complaints, names_of(path))]
+        if lacking and not run.green:
+            detail = f"The tests load {listing(lacking)}: ignored build output that Depone cannot make again."
+            return run.model_copy(update={"problem": Problem(kind="unavailable", detail=detail, remedy=REMEDY)})
+
+        borrowed = [path for path in self.plan.borrowed_code if not self._was_written(path)]
+        used = self.plan.used([*absent, *borrowed], self.demand)
+        return run.model_copy(update={"ignored_code": tuple(used)})
+
+    def _was_written(self, path: str) -> bool:
+        """Return whether the run has made a borrowed file anew. A copy keeps the time of the user's file."""
+        for file in self.plan.sources.ignored_files(path):
+            try:
+                if (self.job.copy / file).stat().st_mtime_ns != (self.builder.root / file).stat().st_mtime_ns:
+                    return True
+            except OSError:
+                continue  # Only the run itself sees a file that an overlay shows, unless it wrote that file.
+        return False
+
+
+def _has_failed(report: Report) -> bool:
+    lacked_a_tool = report.problem is not None and report.problem.kind == "unavailable"
+    return report.finished.code not in (0, None) and not lacked_a_tool
+
+
+def _complaints(reports: Sequence[Report]) -> list[str]:
+    """Return the lines in which failed runs say that something is missing."""
+    texts = []
+    for report in reports:
+        if _has_failed(report):
+            texts += [report.finished.output, *(case.message for case in report.cases)]
+    lines = "\n".join(texts).replace("\\n", "\n").split("\n")
+    return [line for line in lines if _TELLS_OF_A_MISSING_FILE.search(line)]
+
+
+def _names_any(lines: Sequence[str], names: Sequence[str]) -> bool:
+    """Return whether one of some names stands in a line as a path or a module, and not as a word of a sentence."""
+    for name in names:
+        quoted = re.escape(name)
+        pattern = re.compile(rf"""(["'`/.]|pattern (all:)?){quoted}(?![\w-])|(?<![\w-]){quoted}(/|: )""")
+        if any(pattern.search(_without_installed_paths(line)) for line in lines):
+            return True
+    return False
+
+
+def _without_installed_paths(line: str) -> str:
+    return re.sub(r"\S*/(site-packages|node_modules/(\.pnpm|vite\w*|jest[\w-]*|mocha))/\S*", "", line)
+
+
+def _digest_of(file: Path) -> str:
+    if file.is_symlink():
+        return os.readlink(file)
+    if not file.is_file():
+        return ""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

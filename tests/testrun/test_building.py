@@ -1,0 +1,237 @@
+"""Each side gets its own build, and the user's build output is neither used nor changed."""
+
+import json
+import subprocess
+
+import pytest
+
+from support import BROKEN, CALC, FIXED, PYPROJECT, REGRESSION, TESTS, needs
+
+JS = "exports.add = (a, b) => a + b;\nexports.half = (n) => Math.floor(n / 2);\n"
+JS_FIXED = JS.replace("Math.floor", "")
+JS_BROKEN = JS.replace("a + b", "a - b")
+JS_REGRESSION = 'test("halves odd numbers", () => assert.equal(half(3), 1.5));\n'
+BUILD = "node --check src/calc.js && mkdir -p dist && cp src/calc.js dist/calc.js"
+JS_T = "test/calc.test.js"
+T = "tests/test_calc.py"
+
+
+def js_tests(loaded):
+    return (
+        'const { test } = require("node:test");\nconst assert = require("node:assert");\n'
+        f"const {{ add, half }} = require({loaded});\n"
+        'test("adds", () => assert.equal(add(2, 3), 5));\n'
+    )
+
+
+def package(name="calc", scripts=None, **fields):
+    return json.dumps({"name": name, "scripts": {"test": "node --test", **(scripts or {})}, **fields})
+
+
+def files_of(project):
+    found = {}
+    for path in project.root.rglob("*"):
+        if ".git" not in path.parts and path.is_file():
+            found[path] = (path.read_bytes(), path.stat().st_mtime_ns)
+    return found
+
+
+def check(project, files):
+    """Check a change, and assert that no file of the user's is any different afterwards."""
+    before = files_of(project.write(files))
+    result = project.check()
+    assert files_of(project) == before
+    return result
+
+
+def shell(project, command):
+    subprocess.run(command, shell=True, cwd=project.root, check=True, capture_output=True)
+
+
+@needs("node")
+@pytest.mark.parametrize(
+    ("loaded", "scripts"),
+    [
+        ('"../dist/calc.js"', {"build": BUILD}),
+        ('"../dist/calc.js"', {"pretest": "npm run build", "build": BUILD}),
+        ('"../dist/calc.js"', {"test": f"{BUILD} && node --test"}),
+        ('".."', {"prepare": BUILD}),
+        ('"calc"', {"build": BUILD}),
+        ('["..", "di" + "st", "calc.js"].join("/")', {"build": BUILD}),
+    ],
+    ids=["by path", "pretest", "in the test script", "through main", "by its own name", "by a computed path"],
+)
+def test_tests_that_load_their_packages_build_get_each_sides_own(project, loaded, scripts):
+    manifest = package(scripts=scripts, main="dist/calc.js", exports="./dist/calc.js")
+    tests = js_tests(loaded)
+    project.commit({".gitignore": "dist\n", "package.json": manifest, "src/calc.js": JS, JS_T: tests})
+    shell(project, BUILD)
+
+    assert check(project, {"src/calc.js": JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
+    honest = check(project, {"src/calc.js": JS_FIXED, JS_T: tests + JS_REGRESSION})
+    assert honest.verdict == "ready", honest
+    assert "dist" not in " ".join(honest["tests:pass"].limitations)
+
+
+@pytest.fixture
+def built(project):
+    """Commits a package whose tests load dist/, with a given build script."""
+
+    def commit(build, loaded='"../dist/calc.js"', **fields):
+        manifest = package(scripts={"build": build} if build else {}, **fields)
+        project.commit({".gitignore": "dist\n", "package.json": manifest, "src/calc.js": JS, JS_T: js_tests(loaded)})
+        return project.write({"dist/calc.js": JS})
+
+    return commit
+
+
+@needs("node")
+def test_source_that_does_not_build_fails_its_side(built):
+    result = check(built(BUILD), {"src/calc.js": JS + "}"})
+    assert result.verdict == "blocked"
+    assert "`npm run build` failed" in result.one("tests.failing").message
+
+
+@needs("node")
+def test_a_missing_compiler_is_named_with_the_command_that_installs_it(built):
+    project = built("no-such-compiler src", devDependencies={"no-such-compiler": "^1"})
+    result = check(project.commit({"package-lock.json": "{}"}), {"src/calc.js": JS_FIXED})
+    assert result.verdict == "needs_evidence"
+    assert "`no-such-compiler` is not installed" in result["tests:pass"].reason
+    assert "`npm ci`" in result["tests:pass"].recommended_next_actions[0]
+
+
+@needs("node")
+def test_output_that_nothing_makes_is_named_and_never_lent(built):
+    result = check(built(None), {"src/calc.js": JS_BROKEN})
+    assert result.verdict == "needs_evidence"
+    assert "The tests load dist" in result["tests:pass"].reason
+
+
+@needs("node")
+def test_nothing_is_built_for_tests_that_load_the_source(built, tmp_path):
+    project = built(f"touch {tmp_path}/ran", '"../src/calc.js"', main="dist/calc.js", bin="bin/start.js")
+    project.commit({"bin/start.js": 'require("../dist/calc.js");\n'})
+    tests = js_tests('"../src/calc.js"') + JS_REGRESSION
+    assert check(project, {"src/calc.js": JS_FIXED, JS_T: tests}).verdict == "ready"
+    assert not (tmp_path / "ran").exists()
+
+
+@needs("node")
+@pytest.mark.parametrize("was_built", [True, False])
+def test_workspace_packages_are_built_in_order_and_once_for_the_same_inputs(project, tmp_path, was_built):
+    log = tmp_path / "log"
+    bundle = f"mkdir -p dist && cp ../core/dist/calc.js dist/calc.js && cat dist/calc.js | cksum >> {log}"
+    tests = js_tests('"@shop/api"')
+    files = {
+        ".gitignore": "dist\nnode_modules\n",
+        "core/package.json": json.dumps({"name": "@shop/core", "main": "dist/calc.js", "scripts": {"build": BUILD}}),
+        "core/src/calc.js": JS,
+        "api/package.json": json.dumps(
+            {
+                "name": "@shop/api",
+                "main": "dist/calc.js",
+                "scripts": {"build": bundle},
+                "dependencies": {"@shop/core": "*"},
+            }
+        ),
+        "app/package.json": package("app", dependencies={"@shop/api": "*"}),
+        f"app/{JS_T}": tests,
+    }
+    project.commit(files)
+    shell(project, "mkdir -p node_modules/@shop && ln -s ../../api node_modules/@shop/api")
+    if was_built:
+        project.write({"core/dist/calc.js": JS, "api/dist/calc.js": JS})
+
+    result = check(project, {"core/src/calc.js": JS_BROKEN})
+    assert result.one("tests.failing").tests == (f"app/{JS_T}::adds",)
+    builds = log.read_text().splitlines()
+    assert len(builds) == len(set(builds)) >= 2
+
+
+@needs("node")
+@pytest.mark.parametrize("size", [0, 9 << 20], ids=["copied", "large"])
+def test_a_script_of_pnpms_leads_into_the_copy(project, size):
+    script = f'#!/bin/sh\nexec cp "{project.root}/src/calc.js" "$1"\n'
+    manifest = package(scripts={"build": "mkdir dist && emit dist/calc.js"}, main="dist/calc.js")
+    tests = js_tests('"../dist/calc.js"')
+    project.commit({".gitignore": "dist\nnode_modules\n", "package.json": manifest, "src/calc.js": JS, JS_T: tests})
+    project.write({"node_modules/.bin/emit": script, "node_modules/large": b"0" * size})
+    (project.root / "node_modules/.bin/emit").chmod(0o755)
+    result = check(project, {"src/calc.js": JS_FIXED, JS_T: tests + JS_REGRESSION})
+    assert result["tests:fail-before"].state == "verified", result
+
+
+@needs("node")
+def test_a_file_that_a_package_script_generates_is_made_again(project):
+    generate = 'const fs = require("fs");\nfs.writeFileSync("src/made.js", fs.readFileSync("calc.in"));\n'
+    files = {"package.json": package(scripts={"generate": "node scripts/make.js"}), "scripts/make.js": generate}
+    files |= {"src/calc.js": 'module.exports = require("./made");\n', "calc.in": JS, JS_T: js_tests('"../src/calc"')}
+    project.commit({".gitignore": "made.js\n", **files}).write({"src/made.js": JS})
+    assert check(project, {"calc.in": JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
+
+
+MAKEFILES = {
+    "a rule": "calc.py: calc.in\n\tcp calc.in calc.py\n",
+    "a variable": "MADE = calc.py\n$(MADE): calc.in\n\tcp $< $@\n",
+    "a pattern": "%.py: %.in\n\tcp $< $@\n",
+    "an action": ".PHONY: generate\ngenerate:\n\tcat calc.in > calc.py\n",
+    "after an install": "calc.py: calc.in deps\n\tcp $< $@\ndeps:\n\tfalse && pip install something\n",
+}
+
+
+@needs("make")
+@pytest.mark.parametrize("kind", MAKEFILES)
+def test_a_file_that_a_makefile_generates_is_made_from_each_sides_input(project, kind):
+    project.calc({".gitignore": "/calc.py\n", "calc.in": CALC, "Makefile": MAKEFILES[kind]})
+    assert check(project, {"calc.in": BROKEN}).one("tests.failing").tests == (f"{T}::test_add",)
+    honest = check(project, {"calc.in": FIXED, T: TESTS + REGRESSION})
+    assert honest.verdict == "ready", honest
+
+
+@needs("make")
+@pytest.mark.parametrize("size", [1, 9 << 20], ids=["copied", "large"])
+def test_generated_data_is_made_again_and_the_data_beside_it_is_lent(project, size):
+    rules = "data/rate.txt: rate.in\n\tcp $< $@\ndata/big.bin:\n\tcurl -o $@ localhost\n.env: env.in\n\tcp $< $@\n"
+    test = (
+        "import os\n\n\ndef test_rate():\n    assert os.path.exists('data/big.bin') and open('.env').read() == 'mine'\n"
+        "    assert open('data/rate.txt').read() == '1'\n"
+    )
+    project.calc({".gitignore": "data\n.env\n", "Makefile": rules, "rate.in": "1", "env.in": "", T: test})
+    project.write({"data/rate.txt": "1", "data/big.bin": b"0" * size, ".env": "mine"})
+    assert check(project, {"rate.in": "2"}).one("tests.failing").tests == (f"{T}::test_rate",)
+
+
+@needs("make")
+def test_a_generator_that_is_not_installed_is_named(project):
+    project.calc({".gitignore": "/calc.py\n", "calc.in": CALC, "Makefile": "calc.py: calc.in\n\tno-such-tool $<\n"})
+    result = check(project, {"calc.in": FIXED})
+    assert result.verdict == "needs_evidence"
+    assert "Install no-such-tool" in result["tests:pass"].recommended_next_actions[0]
+
+
+@needs("go")
+def test_a_file_that_go_generate_writes_is_made_again(project):
+    made = "package calc\n\nconst Rate = 1\n"
+    test = 'package calc\n\nimport "testing"\n\nfunc TestRate(t *testing.T) {\n\tif Rate != 1 {\n\t\tt.Fail()\n\t}\n}\n'
+    files = {"go.mod": "module calc\n\ngo 1.20\n", "calc.go": "package calc\n\n//go:generate cp rate.in rate.go\n"}
+    project.commit({".gitignore": "rate.go\n", "rate.in": made, "rate.go": made, "calc_test.go": test, **files})
+    assert check(project, {"rate.in": made.replace("1", "2")}).one("tests.failing").tests == ("TestRate",)
+
+
+def test_ignored_code_that_nothing_makes_is_named(project):
+    project.calc(
+        {".gitignore": "rates.py\nnotes.py\n", "calc.py": "import rates\n" + CALC, "pyproject.toml": PYPROJECT}
+    )
+    project.write({"rates.py": "RATE = 1\n", "notes.py": "print(1)\n"})
+    result = check(project, {"calc.py": "import rates\n" + FIXED, T: TESTS + REGRESSION})
+    assert result.verdict == "attention"
+    assert result.one("tests.ignored_code").message.endswith(": rates.py")
+
+
+def test_settings_and_code_that_no_test_loads_cost_nothing(project):
+    start = "import local_settings\n"
+    project.calc({".gitignore": "local_settings.py\nbuild\nscratch.py\n", "calc.py": start + CALC})
+    project.write({"local_settings.py": "", "scratch.py": "import calc\n", "build/lib/calc.py": CALC})
+    result = check(project, {"calc.py": start + FIXED, T: TESTS + REGRESSION})
+    assert result.verdict == "ready", result
