@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from depone.core.change import Document
 from depone.core.errors import DeponeError
 from depone.core.text import decode
-from depone.fanout.rules import skeletons
+from depone.fanout.rules import agreement, skeletons
 from depone.packets.commands import trace
 from depone.specs import commands as spec
 from depone.specs.rules import expressions
 from depone.specs.rules.expressions import Invalid
-from depone.specs.rules.shelf import Shelf
+from depone.specs.rules.spec_set import SpecSet
 from specified import AMENDED, RIGHT, SPEC, WRONG, shop
 
 RELEASED = Path(__file__).parent.parent / "released"
@@ -41,8 +41,8 @@ def share(total, people):
 """
 
 
-def shelf(text):
-    return Shelf.of([Document(path="specs/slug.md", text=text)])
+def spec_set(text):
+    return SpecSet.of([Document(path="specs/slug.md", text=text)])
 
 
 def compile_all(project):
@@ -98,11 +98,11 @@ def test_every_form_fails_until_the_code_is_right_and_then_passes_unedited(proje
     ],
 )
 def test_a_fault_is_named_at_its_line(old, new, said):
-    assert any(str(one).startswith(f"specs/slug.md:{said}") for one in shelf(SPEC.replace(old, new)).problems)
+    assert any(str(one).startswith(f"specs/slug.md:{said}") for one in spec_set(SPEC.replace(old, new)).problems)
 
 
 def test_how_a_spec_is_saved_changes_nothing():
-    assert shelf(decode(b"\xef\xbb\xbf" + SPEC.replace("\n", "\r\n").encode())).tests == shelf(SPEC).tests
+    assert spec_set(decode(b"\xef\xbb\xbf" + SPEC.replace("\n", "\r\n").encode())).tests == spec_set(SPEC).tests
 
 
 PIECES = ["title", "slugify", "(", ")", "[", "]", ".", "_a", "x", " for x in ", " if ", "'", ",", "==", "#", "\n", ";"]
@@ -112,7 +112,7 @@ PIECES = ["title", "slugify", "(", ")", "[", "]", ".", "_a", "x", " for x in ", 
     st.lists(st.sampled_from([*PIECES, "\\", "\r", "lambda:", ":=", "1", " ", "open", "*"]), max_size=7).map("".join)
 )
 def test_an_expression_is_refused_or_stays_one_statement(text):
-    made = shelf(SPEC.replace("when: slugify(title)", f"when: {json.dumps(text)}"))
+    made = spec_set(SPEC.replace("when: slugify(title)", f"when: {json.dumps(text)}"))
     for source in made.tests.values():
         function = next(node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
         assert [type(node) for node in function.body][-3:] == [ast.Assign, ast.Assign, ast.Assert]
@@ -205,7 +205,7 @@ def skeleton(signature="f(a: str, n: int = 0) -> str", route="Any", **examples):
     ],
 )
 def test_skeletons_differ_by_structure_and_values_and_never_by_wording(other, kinds):
-    assert [question.kind for question in skeletons.questions({0: skeleton(), 1: other})] == kinds
+    assert [question.kind for question in agreement.questions({0: skeleton(), 1: other})] == kinds
 
 
 @pytest.mark.parametrize(

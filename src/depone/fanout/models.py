@@ -47,6 +47,7 @@ class Drafted(Value):
     route: str | None = None
 
 
+# Stored in the ledger, with the models that it holds, so a new field needs a default.
 class Skeletons(Value):
     """`convergence` is the share of all proposed inputs that every skeleton has, with one result."""
 
@@ -94,6 +95,7 @@ class Winner(Value):
     speedup: float | None = None
 
 
+# Stored in the ledger, with the models that it holds, so a new field needs a default.
 class Race(Value):
     schema_version: Literal["1.0"] = "1.0"
     verdict: Verdict = "needs_evidence"
@@ -113,6 +115,7 @@ class Race(Value):
     notes: tuple[str, ...] = ()
 
 
+# Stored in the record of discoveries. Its hash covers every field, so a new one would break older lines.
 class Fuel(Value):
     """A line of the record. `hash` covers the other fields, and `previous` is the hash of the line before."""
 

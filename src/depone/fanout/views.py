@@ -1,69 +1,120 @@
-"""Specs, skeletons, races, challenges and oracles."""
+"""The pages for specs, skeletons, races, challenges and oracles."""
 
 import json
 
 from depone.core.text import count, listing
-from depone.fanout.models import Candidate, Challenge, Race, Skeletons
+from depone.fanout.models import Candidate, Challenge, Question, Race, Skeletons
 from depone.report.page import Page
-from depone.specs.models import OracleReport, SpecReport
+from depone.specs.models import Comparison, OracleReport, SpecReport
 
 
 def specs(result: SpecReport) -> Page:
-    listed = [f"{one.path} → {one.tests} ({one.criteria:,} to pass)" for one in result.specs]
-    sections = {"Problems": [str(problem) for problem in result.problems], "Removed": result.removed}
-    return Page(result.message, [], sections | ({} if result.problems else {"Specs": listed}))
+    """Return the page of `depone spec`. It lists the specs only if none has a problem."""
+    sections = {"Problems": [str(problem) for problem in result.problems], "Removed": list(result.removed)}
+    if not result.problems:
+        sections["Specs"] = [f"{spec.path} → {spec.tests} ({spec.criteria:,} to pass)" for spec in result.specs]
+    return Page(result.message, [], sections)
 
 
 def skeletons(result: Skeletons) -> Page:
-    def by(indexes: tuple[int, ...]) -> str:
-        return f"(from {listing(map(str, indexes))})"
-
-    lead = [] if result.convergence is None else [f"{result.spec}: convergence {result.convergence:.0%}."]
+    """Return the page of `depone fanout skeletons`."""
+    lead = []
+    if result.convergence is not None:
+        lead.append(f"{result.spec}: convergence {result.convergence:.0%}.")
+    lead += result.notes
+    criteria = [json.dumps(criterion, ensure_ascii=False) for criterion in result.proposed_criteria]
+    ambiguities = [f"{example.call} {example.expected} {_authors(example.by)}" for example in result.ambiguity_map]
     sections = {
-        "Questions": ["\n".join([q.question, *(f"{a.says} {by(a.by)}" for a in q.answers)]) for q in result.questions],
-        "Proposed criteria, which all share": [json.dumps(one, ensure_ascii=False) for one in result.proposed_criteria],
-        "Ambiguity map": [f"{one.call} {one.expected} {by(one.by)}" for one in result.ambiguity_map],
-        "Gaps in the spec": [f"{one.text} {by(one.by)}" for one in result.gaps],
+        "Questions": [_question(question) for question in result.questions],
+        "Proposed criteria, which all share": criteria,
+        "Ambiguity map": ambiguities,
+        "Gaps in the spec": [f"{gap.text} {_authors(gap.by)}" for gap in result.gaps],
         "Strategy menu": result.strategies,
-        "Void": [f"{one.index}, {one.generator}: {one.void}" for one in result.skeletons if one.void],
+        "Void": [f"{draft.index}, {draft.generator}: {draft.void}" for draft in result.skeletons if draft.void],
     }
-    return Page(f"{result.verdict.upper()}  {result.summary}", [*lead, *result.notes], sections)
-
-
-def _candidate(one: Candidate) -> str:
-    lines = [f"{one.index}: {one.verdict}. {one.reason}", f"{one.generator}; {one.strategy}"]
-    if found := one.comparison:
-        same = f"It answers as the champion does on {count(found.inputs, 'input')}."
-        trouble = found.problem and f"It could not be compared with the champion. {found.problem.detail}"
-        differs = found.difference and str(found.difference).replace("the code", "the champion", 1)
-        lines.append((differs or "").replace("; the reference", "; it", 1) or trouble or same)
-    return "\n".join(lines)
+    return Page(_title(result), lead, sections)
 
 
 def race(result: Race) -> Page:
-    steps = [f"Read and merge {result.champion.branch}."] if result.champion else []
-    if better := result.improvement:
-        steps.append(f"Or take {better.branch}: no difference was found, and it is {better.speedup} times as fast.")
-    steps += [f"Run `depone fanout challenge {result.spec}`."] * bool(result.champion)
-    steps += [f"This code changes often, so consider `depone oracle freeze {result.spec}`."] * result.suggest_oracle
+    """Return the page of `depone fanout race`."""
     lead = [f"{result.spec}: mode {result.mode}, because {result.decided_by}.", *result.notes]
-    sections = {"Candidates": list(map(_candidate, result.candidates)), "Next": steps or ["Read why each one lost."]}
-    return Page(f"{result.verdict.upper()}  {result.summary}", lead, sections)
+    sections = {
+        "Candidates": [_candidate(candidate) for candidate in result.candidates],
+        "Next": _steps_after(result) or ["Read why each one lost."],
+    }
+    return Page(_title(result), lead, sections)
 
 
 def challenge(result: Challenge) -> Page:
-    def attacks(held: bool | None) -> list[str]:
-        chosen = (one for one in result.attacks if one.held is held)
-        return [f"{one.input}\n{one.source}: {one.expected}\nthe champion: {one.champion}" for one in chosen]
-
+    """Return the page of `depone fanout challenge`."""
+    assumptions = [f"{assumption.text}\n{listing(assumption.paths)}" for assumption in result.outside_radius]
     sections = {
-        "Answered otherwise": attacks(False),
-        "Not run": attacks(None),
-        "Assumptions outside the blast radius": [f"{one.text}\n{listing(one.paths)}" for one in result.outside_radius],
-        "Rejected entries": [f"Line {one.line}: {one.reason}" for one in result.rejected],
+        "Answered otherwise": _attacks(result, held=False),
+        "Not run": _attacks(result, held=None),
+        "Assumptions outside the blast radius": assumptions,
+        "Rejected entries": [f"Line {entry.line}: {entry.reason}" for entry in result.rejected],
     }
-    return Page(f"{result.verdict.upper()}  {result.summary}", [], sections)
+    return Page(_title(result), [], sections)
 
 
 def oracle(result: OracleReport) -> Page:
-    return Page(result.message, [str(result.difference)] if result.difference else [], {"Next": result.next_steps})
+    """Return the page of `depone oracle`."""
+    lead = []
+    if result.difference:
+        lead.append(str(result.difference))
+    return Page(result.message, lead, {"Next": result.next_steps})
+
+
+def _title(result: Skeletons | Race | Challenge) -> str:
+    return f"{result.verdict.upper()}  {result.summary}"
+
+
+def _authors(indexes: tuple[int, ...]) -> str:
+    return f"(from {listing(map(str, indexes))})"
+
+
+def _question(question: Question) -> str:
+    answers = [f"{answer.says} {_authors(answer.by)}" for answer in question.answers]
+    return "\n".join([question.question, *answers])
+
+
+def _candidate(candidate: Candidate) -> str:
+    lines = [
+        f"{candidate.index}: {candidate.verdict}. {candidate.reason}",
+        f"{candidate.generator}; {candidate.strategy}",
+    ]
+    if candidate.comparison:
+        lines.append(_against_champion(candidate.comparison))
+    return "\n".join(lines)
+
+
+def _against_champion(comparison: Comparison) -> str:
+    if comparison.difference:
+        # In this comparison the champion was "the code", and the candidate "the reference".
+        sentence = str(comparison.difference).replace("the code", "the champion", 1)
+        return sentence.replace("; the reference", "; it", 1)
+    if comparison.problem:
+        return f"It could not be compared with the champion. {comparison.problem.detail}"
+    return f"It answers as the champion does on {count(comparison.inputs, 'input')}."
+
+
+def _steps_after(result: Race) -> list[str]:
+    steps = []
+    if result.champion:
+        steps.append(f"Read and merge {result.champion.branch}.")
+    faster = result.improvement
+    if faster:
+        steps.append(f"Or take {faster.branch}: no difference was found, and it is {faster.speedup} times as fast.")
+    if result.champion:
+        steps.append(f"Run `depone fanout challenge {result.spec}`.")
+    if result.suggest_oracle:
+        steps.append(f"This code changes often, so consider `depone oracle freeze {result.spec}`.")
+    return steps
+
+
+def _attacks(result: Challenge, held: bool | None) -> list[str]:
+    shown = []
+    for attack in result.attacks:
+        if attack.held is held:
+            shown.append(f"{attack.input}\n{attack.source}: {attack.expected}\nthe champion: {attack.champion}")
+    return shown

@@ -8,6 +8,7 @@ from depone.core.base import Value
 from depone.core.runs import Problem
 from depone.policy.models import PolicyProblem
 
+# How a criterion did. `failed_before` means that it fails on the base too.
 Met = Literal["passed", "failed", "failed_before", "not_seen"]
 
 
@@ -58,6 +59,7 @@ class Generation(Value):
     candidates: tuple[dict[str, str], ...] = Field(min_length=2)
 
 
+# Users commit this as an oracle's record, with the models that it holds, so a new field needs a default.
 class Oracle(Value):
     """An input is in the hard zone if it is a sample, or if all candidates of any generation agree on it."""
 
@@ -91,6 +93,7 @@ class Concern(Value):
     trouble: str = ""
 
 
+# Stored in snapshots, with the models that it holds, so a new field needs a default.
 class Specs(Value):
     """`inherited` are the problems that the base has too. `amended` says, by path, what was taken from the contract."""
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -33,6 +33,7 @@ from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
 Kind = Literal["agent", "command", "pool"]
+# Tells the user how one generator is doing: its index, its label and its state.
 Show = Callable[[int, str, str], None]
 
 
@@ -50,45 +51,51 @@ class FanoutRequest(Value):
 
 @dataclass(frozen=True)
 class Member:
+    """One generator. `name` is that of an agent or a pool, or a shell command."""
+
     kind: Kind
     name: str
     agent: Agent
 
     @property
     def label(self) -> str:
-        return f"{self.kind} {redact(' '.join(self.name.split()))[:100]}"
+        """A name to show and to store: one short line, without secrets."""
+        one_line = " ".join(self.name.split())
+        return f"{self.kind} {redact(one_line)[:100]}"
 
 
 @dataclass(frozen=True)
 class Generators:
-    """`base` is HEAD, with the spec as it is in the work tree and its compiled tests."""
+    """The generators of one fan-out, and what they share.
+
+    `base` is HEAD, with the spec as it is in the work tree and its compiled tests. `policy` has its sandbox settled.
+    """
 
     request: FanoutRequest
     repo: Repository
     written: Written
     base: str
     settings: Settings
-    settled: Policy
+    policy: Policy
     isolation: Isolation
     members: Sequence[Member]
     notes: Sequence[str]
 
     @classmethod
     def of(cls, request: FanoutRequest, warn: Callable[[str], None]) -> "Generators":
+        """Prepare a fan-out. Raises DeponeError if its spec, its generators or a first commit are missing."""
         repo = Repository.find(request.path)
-        settings, now = Settings.usable(repo.root), worktree.snapshot(repo)
-        written = specs.named(repo, now, request.path, request.spec)
+        settings = Settings.usable(repo.root)
+        work_tree = worktree.snapshot(repo)
+        written = specs.named(repo, work_tree, request.path, request.spec)
         members = _members(request, settings)
-        if (head := repo.commit("HEAD")) is None:
-            raise DeponeError("The repository has no commit for the generators to start from.", "Make a first commit.")
-        tests = Entry(written.tests.encode(), "100644", trees.store(repo, str(compiler.compiled(written))))
-        tree = trees.mix(repo, repo.tree(head), (), [*repo.entries(now, written.path), tests])
-        base = head if tree == repo.tree(head) else repo.dated_commit(tree, head, f"Specify {written.spec.id}")
-        trees.keep(repo, *[base] * (base != head))
-        dirty = any(delta.path != written.tests for delta in trees.compare(repo, tree, now))
-        notes = ["The generators started from HEAD and the spec, without your other uncommitted edits."] * dirty
-        settled, isolation = confinement.for_agent(settings.workspace.policy, request.sandbox, warn)
-        return cls(request, repo, written, base, settings, settled, isolation, members, notes)
+        base = _base_commit(repo, work_tree, written)
+        notes = []
+        left_out = trees.compare(repo, repo.tree(base), work_tree)
+        if any(delta.path != written.tests for delta in left_out):
+            notes.append("The generators started from HEAD and the spec, without your other uncommitted edits.")
+        policy, isolation = confinement.for_agent(settings.workspace.policy, request.sandbox, warn)
+        return cls(request, repo, written, base, settings, policy, isolation, members, notes)
 
     @cached_property
     def tree(self) -> str:
@@ -97,54 +104,100 @@ class Generators:
     @contextmanager
     def suite_executor(self, progress: Callable[[str], None] = lambda _: None) -> Iterator[SuiteExecutor]:
         with closing(Scratch(self.repo, self.base)) as scratch:
-            yield SuiteExecutor(self.repo, scratch, self.settled, (), False, progress)
+            yield SuiteExecutor(self.repo, scratch, self.policy, (), False, progress)
 
     @contextmanager
     def slots(self) -> Iterator[list[Slot]]:
-        """Generators mostly wait for a model, so here all run at once."""
-        site = Site(self.repo, self.base, self.tree, self.settled, (), 0, lambda _: None, self.request.cluster)
-        if problem := site.missing_dask():
+        """Yield the slots in which the generators run. Raises DeponeError if the cluster cannot be used."""
+        site = Site(self.repo, self.base, self.tree, self.policy, (), 0, lambda _: None, self.request.cluster)
+        problem = site.missing_dask()
+        if problem:
             raise DeponeError(problem.detail, problem.remedy)
-        with (
-            self.suite_executor() as suite_executor,
-            site.slots([suite_executor] * min(len(self.members), limits.CANDIDATES_UNEXPLAINED)) as slots,
-        ):
+        # Generators mostly wait for a model, so on this machine the number of cores is no limit.
+        at_once = min(len(self.members), limits.CANDIDATES_UNEXPLAINED)
+        with self.suite_executor() as suite_executor, site.slots([suite_executor] * at_once) as slots:
             yield slots
 
     def generate(self, slot: Slot, member: Member, prompt: str, allow: Sequence[str], answer: str = "") -> Made:
-        standing = vars(GuardRules(vars(self.settings.standing()) | {"allow": list(allow)}))
-        file = self.repo.state_dir / f"transcripts/{self.written.spec.id}-{uuid.uuid4().hex[:8]}.jsonl"
-        kept = file if isinstance(slot, LocalSlot) else None
-        job = Generate(member.kind, member.agent, self.tree, prompt, standing, self.request.timeout, answer, kept)
+        """Have one generator work on a prompt. It may write the paths in `allow`, and is asked for any `answer`."""
+        rules = GuardRules(vars(self.settings.standing()) | {"allow": list(allow)})
+        transcript = None
+        if isinstance(slot, LocalSlot):  # A cluster's worker cannot write to this machine's disk.
+            transcript = self.repo.state_dir / f"transcripts/{self.written.spec.id}-{uuid.uuid4().hex[:8]}.jsonl"
+        seconds = self.request.timeout
+        job = Generate(member.kind, member.agent, self.tree, prompt, vars(rules), seconds, answer, transcript)
         if member.kind != "pool":
             return slot(job)
 
-        def locally(kind: Kind, name: str) -> Made:
-            other = _member(kind, name, self.request, self.settings)
-            return slot(replace(job, kind=kind, agent=other.agent))
+        def run_fallback(kind: Kind, name: str) -> Made:
+            fallback = _member(kind, name, self.request, self.settings)
+            return slot(replace(job, kind=kind, agent=fallback.agent))
 
-        return generating.hosted()(member.name, self.repo, self.base, job, locally)
+        generate_in_pool = generating.hosted()
+        return generate_in_pool(member.name, self.repo, self.base, job, run_fallback)
+
+
+def _base_commit(repo: Repository, work_tree: str, written: Written) -> str:
+    """Return HEAD, or a commit on top of it if it lacks the work tree's spec or that spec's compiled tests."""
+    head = repo.commit("HEAD")
+    if head is None:
+        raise DeponeError("The repository has no commit for the generators to start from.", "Make a first commit.")
+    compiled = str(compiler.compiled(written))
+    tests = Entry(written.tests.encode(), "100644", trees.store(repo, compiled))
+    head_tree = repo.tree(head)
+    tree = trees.mix(repo, head_tree, (), [*repo.entries(work_tree, written.path), tests])
+    if tree == head_tree:
+        return head
+    commit = repo.dated_commit(tree, head, f"Specify {written.spec.id}")
+    trees.keep(repo, commit)
+    return commit
 
 
 def _members(request: FanoutRequest, settings: Settings) -> list[Member]:
-    """Several generators give one candidate each, unless a count says otherwise; they then take turns."""
-    listed = next((found for layer in settings.nearest_last[::-1] if (found := layer.policy.fanout.generators)), [])
-    named = request.generators or [next(iter(one.model_dump(exclude_none=True).items())) for one in listed]
+    """Return the generator of each candidate. If there are more candidates than generators, they take turns."""
+    named = request.generators or _generators_in_policy(settings)
     if not named:
         raise DeponeError("No generator is named.", "Give --agent NAME or --command CMD, or set fanout.generators.")
-    count = request.count or (len(named) if len(named) > 1 else limits.CANDIDATES)
-    if count < len(request.generators):
-        raise DeponeError(f"--count {count} leaves out some of the generators.", "Raise it, or name fewer.")
-    if count > limits.CANDIDATES_UNEXPLAINED and not (request.reason or "").strip():
-        cause = f"More than {limits.CANDIDATES_UNEXPLAINED} candidates need a reason, which is recorded."
-        raise DeponeError(cause, 'Add --reason "WHY".')
-    members = [_member(kind, name, request, settings) for kind, name in named]  # type: ignore[arg-type]
+    count = _candidate_count(request, len(named))
+    members = [_member(kind, name, request, settings) for kind, name in named]
     return list(itertools.islice(itertools.cycle(members), count))
 
 
+def _generators_in_policy(settings: Settings) -> list[tuple[Kind, str]]:
+    """Return the kind and the name of each generator in the nearest layer of policy that lists any."""
+    for layer in reversed(settings.nearest_last):
+        named: list[Any] = []
+        for generator in layer.policy.fanout.generators or ():
+            # Exactly one field is set, and its name is the kind.
+            named += generator.model_dump(exclude_none=True).items()
+        if named:
+            return named
+    return []
+
+
+def _candidate_count(request: FanoutRequest, generators: int) -> int:
+    """Return how many candidates to make. Raises DeponeError for too few, or for many without a reason."""
+    if request.count:
+        count = request.count
+    elif generators > 1:
+        count = generators
+    else:
+        count = limits.CANDIDATES
+    if count < len(request.generators):
+        raise DeponeError(f"--count {count} leaves out some of the generators.", "Raise it, or name fewer.")
+    reason = request.reason or ""
+    if count > limits.CANDIDATES_UNEXPLAINED and not reason.strip():
+        cause = f"More than {limits.CANDIDATES_UNEXPLAINED} candidates need a reason, which is recorded."
+        raise DeponeError(cause, 'Add --reason "WHY".')
+    return count
+
+
 def _member(kind: Kind, name: str, request: FanoutRequest, settings: Settings) -> Member:
+    """Return a generator. Raises DeponeError for an unknown agent, or a pool in an installation that has none."""
     if kind == "agent":
         return Member(kind, name, presets.named(name, settings.nearest_last).passing(request.pass_env).agent)
     if kind == "pool":
-        generating.hosted()
-    return Member(kind, name, Agent.model_construct(name=kind, command=["sh", name], pass_env=list(request.pass_env)))
+        generating.hosted()  # This refuses before any generator starts.
+    # A workspace is opened for an agent, so a command or a pool gets one that stands for it.
+    stand_in = Agent.model_construct(name=kind, command=["sh", name], pass_env=list(request.pass_env))
+    return Member(kind, name, stand_in)

@@ -1,6 +1,6 @@
-"""Skeletons, races, challenges and oracles."""
+"""The use cases of `depone fanout` and `depone oracle`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
 from depone.deep.collect.verify_context import VerifyContext
 from depone.fanout.collect.generators import FanoutRequest, Generators, Show
-from depone.fanout.commands import challenging, freezing, measuring
+from depone.fanout.commands import bisecting, challenging, freezing, measuring
 from depone.fanout.commands.racing import Racing
 from depone.fanout.models import Challenge, Race, Skeletons
 from depone.policy.spec import Written
@@ -27,55 +27,79 @@ __all__ = ["FanoutRequest"]
 
 
 def skeletons(request: FanoutRequest, show: Show, say: Say) -> Skeletons:
+    """Have each generator draft how it understands a spec, and measure how far they agree."""
     return measuring.measure(Generators.of(request, say), show, say)
 
 
 def race(request: FanoutRequest, show: Show, say: Say) -> Race:
+    """Have each generator build a spec, and put the first candidate that passes on a branch."""
     return Racing(Generators.of(request, say), show, say).run()
 
 
 def challenge(path: Path, name: str | None, sandbox: bool, progress: Say, warn: Say) -> Challenge:
-    repo, written = _spec(path, name)
-    settled = confinement.for_agent(Settings.usable(repo.root).workspace.policy, sandbox, warn)[0]
-    return challenging.challenge(repo, written, settled, progress)
+    """Try a spec's champion on the inputs and tests of its rivals."""
+    repo, written = _find_spec(path, name)
+    policy, _ = confinement.for_agent(Settings.usable(repo.root).workspace.policy, sandbox, warn)
+    return challenging.challenge(repo, written, policy, progress)
 
 
 def freeze(path: Path, name: str | None, candidate: int | None, *, replacing: bool) -> OracleReport:
-    return freezing.freeze(*_spec(path, name), candidate, replacing=replacing)
+    """Make a runner-up of a spec's latest race its oracle."""
+    repo, written = _find_spec(path, name)
+    return freezing.freeze(repo, written, candidate, replacing=replacing)
 
 
 def retire(path: Path, name: str) -> OracleReport:
-    """Its spec may be gone already."""
+    """Remove a spec's oracle."""
     repo = Repository.find(path)
-    return freezing.retire(
-        repo, name if name in oracles.frozen_in(repo, worktree.snapshot(repo)) else _spec(path, name)[1].spec.id
-    )
+    frozen = oracles.frozen_in(repo, worktree.snapshot(repo))
+    return freezing.retire(repo, _oracle_id(path, name, frozen))
 
 
 def bisect(path: Path, name: str | None, good: str | None, progress: Say) -> OracleReport:
-    repo, written = _spec(path, name)
-    return freezing.bisect(repo, written, Settings.usable(repo.root).workspace.policy, good, progress)
+    """Find the commit at which the code began to differ from its oracle."""
+    repo, written = _find_spec(path, name)
+    return bisecting.bisect(repo, written, Settings.usable(repo.root).workspace.policy, good, progress)
 
 
 def consult(path: Path, name: str | None, progress: Say) -> Assessment:
-    verify_context = VerifyContext.at(path)
-    repo, tree = verify_context.repo, verify_context.tree
-    frozen, known = oracles.frozen_in(repo, tree), {one.spec.id: one for one in specs.shelf_in(repo, tree).specs}
-    ids = [name if name in frozen else _spec(path, name)[1].spec.id] if name else list(frozen)
-    if not ids or ids[0] not in frozen:
-        freezing.intact(None, ids[0] if ids else "This repository")
-    with closing(Scratch(repo, verify_context.head)) as scratch:
-        executor = SuiteExecutor(repo, scratch, verify_context.effective.policy, (), False, progress)
-        found = [oracles.consult(repo, executor, frozen[id], known.get(id), tree, None) for id in ids]
-    factory = verify_context.evidence_factory()
-    return verify_context.conclude(factory, of_oracles(factory, found))
+    """Compare the work tree's code with one oracle, or with all. Raises DeponeError if there is none."""
+    context = VerifyContext.at(path)
+    repo = context.repo
+    frozen = oracles.frozen_in(repo, context.tree)
+    spec_set = specs.specs_in(repo, context.tree)
+    ids = list(frozen)
+    if name:
+        ids = [_oracle_id(path, name, frozen)]
+    if not ids:
+        raise freezing.no_oracle("This repository")
+    if ids[0] not in frozen:
+        raise freezing.no_oracle(ids[0])
+
+    with closing(Scratch(repo, context.head)) as scratch:
+        executor = SuiteExecutor(repo, scratch, context.effective.policy, (), False, progress)
+        consulted = [
+            oracles.consult(repo, executor, frozen[id], spec_set.with_id(id), context.tree, None) for id in ids
+        ]
+    factory = context.evidence_factory()
+    return context.conclude(factory, of_oracles(factory, consulted))
 
 
-def _spec(path: Path, name: str | None) -> tuple[Repository, Written]:
+def _oracle_id(path: Path, name: str, frozen_ids: Collection[str]) -> str:
+    """Return the id that a name stands for. An oracle's own id is enough, since its spec may be gone already."""
+    if name in frozen_ids:
+        return name
+    _, written = _find_spec(path, name)
+    return written.spec.id
+
+
+def _find_spec(path: Path, name: str | None) -> tuple[Repository, Written]:
+    """Return the repository and the named spec, or else its only one. Raises DeponeError if there is no such spec."""
     repo = Repository.find(path)
     tree = worktree.snapshot(repo)
     if name:
         return repo, specs.named(repo, tree, path, name)
-    if len(every := specs.shelf_in(repo, tree).specs) != 1:
-        raise DeponeError(f"There are {len(every)} valid specs here.", "Name one, by its path or id.")
-    return repo, every[0]
+    valid = specs.specs_in(repo, tree).specs
+    if len(valid) != 1:
+        raise DeponeError(f"There are {len(valid)} valid specs here.", "Name one, by its path or id.")
+    return repo, valid[0]

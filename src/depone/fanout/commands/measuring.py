@@ -7,10 +7,12 @@ from depone.core.credentials import scrub
 from depone.core.evidence import Verdict
 from depone.core.text import count
 from depone.deep.collect.executor import Slot
-from depone.fanout.collect import discoveries as fuel
+from depone.fanout.collect import discoveries
+from depone.fanout.collect.discoveries import Discovery
+from depone.fanout.collect.generating import Made
 from depone.fanout.collect.generators import Generators, Show
 from depone.fanout.models import Drafted, Skeletons
-from depone.fanout.rules import racing, skeletons
+from depone.fanout.rules import agreement, racing, skeletons
 from depone.fanout.rules.skeletons import Skeleton
 from depone.ledger import store
 from depone.policy.spec import Spec
@@ -28,80 +30,119 @@ This is draft {number} of {count}.
 {text}"""
 
 
-def measure(all_generators: Generators, show: Show, warn: Callable[[str], None]) -> Skeletons:
-    written, spec = all_generators.written, all_generators.written.spec
+def measure(generators: Generators, show: Show, warn: Callable[[str], None]) -> Skeletons:
+    """Have the skeletons drafted, compare them, and record the result and what it turned up."""
+    repo = generators.repo
+    spec = generators.written.spec
 
     def draft(slot: Slot, index: int) -> Skeleton | str:
-        member, place = all_generators.members[index], {"number": index + 1, "count": len(all_generators.members)}
-        show(index, member.label, "drafting")
-        prompt = _PROMPT.format(file=skeletons.FILE, shape=skeletons.SHAPE, text=written.text, **place)
-        made = all_generators.generate(slot, member, prompt, [skeletons.FILE], skeletons.FILE)
-        found: Skeleton | str = made.turn.detail or f"It wrote no {skeletons.FILE}."
-        if made.turn.outcome == "finished" and made.answer:
-            try:
-                found = skeletons.read(made.answer, spec.imports)
-            except Invalid as invalid:
-                found = f"Malformed: {invalid}."
-        show(index, member.label, f"void. {found}" if isinstance(found, str) else "drafted")
-        return found
+        return _draft(generators, slot, index, show)
 
-    with all_generators.slots() as slots:
-        drafts = pool.each(draft, slots, range(len(all_generators.members)))
-    result = scrub(_compared(all_generators, drafts))
-    sudden = racing.divergence([*history(all_generators.repo, spec), result], all_generators.settled.fanout) * (
-        result.convergence is not None
-    )
-    result = result.model_copy(update={"notes": (*sudden, *all_generators.notes)})
-    store.note(all_generators.repo.state_dir, "skeletons", spec.id, result.model_dump_json(), now(), warn)
-    fuel.append(
-        all_generators.repo,
-        written,
-        all_generators.base,
-        [
-            *(("disagreement", one.model_dump(mode="json")) for one in result.questions),
-            *(("ambiguity", one.model_dump(mode="json")) for one in result.ambiguity_map),
-            *(("assumption", one.model_dump(mode="json")) for one in result.gaps),
-        ],
-    )
+    with generators.slots() as slots:
+        drafts = pool.each(draft, slots, range(len(generators.members)))
+    result = scrub(_compare(generators, drafts))
+
+    notes = []
+    if result.convergence is not None:
+        notes += racing.divergence([*history(repo, spec), result], generators.policy.fanout)
+    notes += generators.notes
+    result = result.model_copy(update={"notes": tuple(notes)})
+    store.note(repo.state_dir, "skeletons", spec.id, result.model_dump_json(), now(), warn)
+    discoveries.append(repo, generators.written, generators.base, _discoveries_in(result))
     return result
 
 
 def history(repo: Repository, spec: Spec) -> list[Skeletons]:
-    every = [Skeletons.model_validate_json(entry.body) for entry in store.entries(repo.state_dir, "skeletons")]
-    return racing.related(every, spec.id, spec.blast_radius)
+    """Return the recorded measures of a spec's code, oldest first."""
+    measures = [Skeletons.model_validate_json(entry.body) for entry in store.entries(repo.state_dir, "skeletons")]
+    return racing.related(measures, spec.id, spec.blast_radius)
 
 
-def _compared(all_generators: Generators, drafts: list[Skeleton | str]) -> Skeletons:
-    spec = all_generators.written.spec
-    valid = {index: draft for index, draft in enumerate(drafts) if isinstance(draft, Skeleton)}
-    questions, (shared, rest), gaps = list(skeletons.questions(valid)), skeletons.examples(valid), skeletons.gaps(valid)
-    convergence = round(len(shared) / len({one.call for one in (*shared, *rest)}), 4) if len(valid) > 1 else None
-    verdict: Verdict = "attention" if rest or gaps or len(valid) < len(drafts) else "ready"
-    summary = f"No contract disagreement among {count(len(valid), 'skeleton')}."
-    if convergence is None:
-        verdict, summary = "needs_evidence", f"Only {count(len(valid), 'skeleton')} could be read, and two are needed."
-    elif questions:
-        verdict, summary = "blocked", f"The spec is ambiguous. Answer {count(len(questions), 'question')} in it."
-    taken = {criterion.id for criterion in spec.criteria}
-    ids = (id for number in range(1, len(taken) + len(shared) + 1) if (id := f"AC-{number}") not in taken)
+def _draft(generators: Generators, slot: Slot, index: int, show: Show) -> Skeleton | str:
+    """Return one generator's skeleton, or why its output is void."""
+    member = generators.members[index]
+    show(index, member.label, "drafting")
+    prompt = _PROMPT.format(
+        file=skeletons.FILE,
+        shape=skeletons.SHAPE,
+        number=index + 1,
+        count=len(generators.members),
+        text=generators.written.text,
+    )
+    made = generators.generate(slot, member, prompt, allow=[skeletons.FILE], answer=skeletons.FILE)
+    draft = _skeleton_in(made, generators.written.spec)
+    if isinstance(draft, str):
+        show(index, member.label, f"void. {draft}")
+    else:
+        show(index, member.label, "drafted")
+    return draft
+
+
+def _skeleton_in(made: Made, spec: Spec) -> Skeleton | str:
+    if made.turn.outcome != "finished" or not made.answer:
+        return made.turn.detail or f"It wrote no {skeletons.FILE}."
+    try:
+        return skeletons.read(made.answer, spec.imports)
+    except Invalid as invalid:
+        return f"Malformed: {invalid}."
+
+
+def _compare(generators: Generators, drafts: list[Skeleton | str]) -> Skeletons:
+    """Return where the skeletons agree and differ. A text among the drafts says why that one is void."""
+    spec = generators.written.spec
+    valid = {}
+    drafted = []
+    for index, (member, draft) in enumerate(zip(generators.members, drafts, strict=True)):
+        if isinstance(draft, str):
+            drafted.append(Drafted(index=index, generator=member.label, void=draft))
+        else:
+            drafted.append(Drafted(index=index, generator=member.label, route=draft.route))
+            valid[index] = draft
+
+    questions = tuple(agreement.questions(valid))
+    shared, rest = agreement.examples(valid)
+    gaps = agreement.gaps(valid)
+    convergence = None
+    if len(valid) > 1:
+        convergence = agreement.convergence(shared, rest)
+    has_open_points = bool(rest or gaps) or len(valid) < len(drafts)
+    verdict, summary = _conclusion(len(valid), len(questions), has_open_points)
     return Skeletons(
         verdict=verdict,
         summary=summary,
         spec=spec.id,
-        spec_hash=all_generators.written.hash,
-        base_sha=all_generators.base,
+        spec_hash=generators.written.hash,
+        base_sha=generators.base,
         radius=tuple(spec.blast_radius),
-        skeletons=tuple(
-            Drafted(
-                index=index, generator=member.label, **({"void": one} if isinstance(one, str) else {"route": one.route})
-            )
-            for index, (member, one) in enumerate(zip(all_generators.members, drafts, strict=True))
-        ),
-        questions=tuple(questions),
-        strategies=tuple({one.route.casefold(): one.route for one in valid.values()}.values()),
-        proposed_criteria=tuple(skeletons.criterion(next(ids), one, spec.imports) for one in shared),
+        skeletons=tuple(drafted),
+        questions=questions,
+        strategies=agreement.routes(valid),
+        proposed_criteria=agreement.proposed_criteria(spec, shared),
         ambiguity_map=tuple(rest),
         gaps=gaps,
         convergence=convergence,
-        reason=all_generators.request.reason,
+        reason=generators.request.reason,
     )
+
+
+def _conclusion(valid_count: int, question_count: int, has_open_points: bool) -> tuple[Verdict, str]:
+    """Return the verdict and the summary of a measure."""
+    if valid_count < 2:
+        return "needs_evidence", f"Only {count(valid_count, 'skeleton')} could be read, and two are needed."
+    if question_count:
+        return "blocked", f"The spec is ambiguous. Answer {count(question_count, 'question')} in it."
+    summary = f"No contract disagreement among {count(valid_count, 'skeleton')}."
+    if has_open_points:
+        return "attention", summary
+    return "ready", summary
+
+
+def _discoveries_in(result: Skeletons) -> list[Discovery]:
+    found: list[Discovery] = []
+    for question in result.questions:
+        found.append(("disagreement", question.model_dump(mode="json")))
+    for example in result.ambiguity_map:
+        found.append(("ambiguity", example.model_dump(mode="json")))
+    for gap in result.gaps:
+        found.append(("assumption", gap.model_dump(mode="json")))
+    return found

@@ -1,18 +1,19 @@
-"""Compares skeletons by their structure and values. No wording is ever compared with another."""
+"""Reads a skeleton: a generator's draft of how it understands a spec, with signatures, examples and assumptions.
+
+Types, calls and values are each given one spelling, so that skeletons can be compared.
+"""
 
 import ast
 import json
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from depone.fanout.models import Answer, Assumption, Example, Question
-from depone.specs.rules.expressions import BUILT_IN, Invalid, literal
+from depone.fanout.models import Assumption
+from depone.specs.rules.expressions import Invalid, literal
 
 FILE = "skeleton.json"
 SHAPE = """{
@@ -24,6 +25,8 @@ SHAPE = """{
 
 
 class _Loose(BaseModel):
+    """Part of a skeleton's file. A generator may add fields of its own."""
+
     model_config = ConfigDict(extra="ignore", defer_build=True, str_max_length=2000)
 
 
@@ -38,26 +41,35 @@ class _Assumption(_Loose):
     paths: list[str] = Field(default=[], max_length=50)
 
 
-class _Written(_Loose):
+class _SkeletonFile(_Loose):
     route: str = Field(min_length=1)
     signatures: list[str] = Field(min_length=1, max_length=100)
     examples: list[_Example] = Field(min_length=1, max_length=200)
     assumptions: list[_Assumption | str] = Field(max_length=100)
 
 
+class Parameter(NamedTuple):
+    """A parameter's type, which is empty if any will do, and its default as source."""
+
+    type: str
+    default: str | None
+
+
 @dataclass(frozen=True)
 class Signature:
-    """`slots` are the positional parameters' types and defaults. Their names are wording."""
+    """A function's signature. `names` are those of the `positional` parameters, and are mere wording."""
 
     text: str
     names: tuple[str, ...]
-    slots: tuple[tuple[str, str | None], ...]
-    keywords: Mapping[str, tuple[str, str | None]]
+    positional: tuple[Parameter, ...]
+    keywords: Mapping[str, Parameter]
     returns: str
 
 
 @dataclass(frozen=True)
 class Skeleton:
+    """`signatures` are by function name. `examples` maps each call to "returns VALUE" or "raises NAME"."""
+
     route: str
     signatures: Mapping[str, Signature]
     examples: Mapping[str, str]
@@ -65,142 +77,143 @@ class Skeleton:
 
 
 def read(data: bytes, imported: Collection[str]) -> Skeleton:
-    """Raises Invalid for malformed output."""
+    """Return the skeleton in a generator's file, for a spec with some imports. Raises Invalid if it is malformed."""
     try:
-        written = _Written.model_validate_json(data.decode("utf-8-sig", "replace"))
-        signatures = dict(map(_signature, written.signatures))
-        examples: dict[str, str] = {}
-        for example in written.examples:
-            call, expected = _call(example.call, signatures, imported), _expected(example)
-            if examples.setdefault(call, expected) != expected:
-                raise Invalid(f"it gives two results for {call}")
+        file = _SkeletonFile.model_validate_json(data.decode("utf-8-sig", "replace"))
+        signatures = dict(map(_read_signature, file.signatures))
+        examples = _read_examples(file.examples, signatures, imported)
     except ValidationError as invalid:
-        first = invalid.errors()[0]
-        raise Invalid(f"{'.'.join(map(str, first['loc'])) or FILE}: {first['msg']}") from None
+        error = invalid.errors()[0]
+        location = ".".join(map(str, error["loc"])) or FILE
+        raise Invalid(f"{location}: {error['msg']}") from None
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise Invalid("a signature is not Python, or an example is not a call with plain values") from None
-    plain = (_Assumption(text=one) if isinstance(one, str) else one for one in written.assumptions)
-    assumptions = [Assumption(text=" ".join(one.text.split()), paths=tuple(one.paths)) for one in plain]
-    return Skeleton(" ".join(written.route.split()), signatures, examples, assumptions)
+    assumptions = [_read_assumption(assumption) for assumption in file.assumptions]
+    return Skeleton(_on_one_line(file.route), signatures, examples, assumptions)
 
 
-def _signature(text: str) -> tuple[str, Signature]:
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _read_assumption(assumption: _Assumption | str) -> Assumption:
+    if isinstance(assumption, str):
+        return Assumption(text=_on_one_line(assumption), paths=())
+    return Assumption(text=_on_one_line(assumption.text), paths=tuple(assumption.paths))
+
+
+def _read_signature(text: str) -> tuple[str, Signature]:
+    """Return a function's name and signature. Raises SyntaxError or ValueError if the text is no signature."""
     source = text.strip().removeprefix("def ").removesuffix(":")
-    (function,) = ast.parse(f"def {source}: pass").body
-    if not isinstance(function, ast.FunctionDef):
+    statements = ast.parse(f"def {source}: pass").body
+    function = statements[0]
+    if len(statements) > 1 or not isinstance(function, ast.FunctionDef):
         raise ValueError
     args = function.args
-    ordered = [*args.posonlyargs, *args.args]
-    defaults = [*[None] * (len(ordered) - len(args.defaults)), *args.defaults]
 
-    def slot(arg: ast.arg, default: ast.expr | None) -> tuple[str, str | None]:
-        return _type(arg.annotation), None if default is None else ast.unparse(default)
+    ordered = args.posonlyargs + args.args
+    # The defaults belong to the last parameters.
+    defaults: list[ast.expr | None] = [None] * (len(ordered) - len(args.defaults))
+    defaults += args.defaults
+    names = tuple(arg.arg for arg in ordered)
+    positional = tuple(_parameter(arg, default) for arg, default in zip(ordered, defaults, strict=True))
+    keywords = {}
+    for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True):
+        keywords[arg.arg] = _parameter(arg, default)
+    return function.name, Signature(source, names, positional, keywords, _standard_type(function.returns))
 
-    keywords = {arg.arg: slot(arg, default) for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True)}
-    slots = tuple(map(slot, ordered, defaults))
-    return function.name, Signature(source, tuple(arg.arg for arg in ordered), slots, keywords, _type(function.returns))
+
+def _parameter(arg: ast.arg, default: ast.expr | None) -> Parameter:
+    type = _standard_type(arg.annotation)
+    if default is None:
+        return Parameter(type, None)
+    return Parameter(type, ast.unparse(default))
 
 
-def _type(node: ast.expr | None) -> str:
-    text = re.sub(r"typing\.|['\" ]", "", ast.unparse(node) if node else "")
+def _standard_type(annotation: ast.expr | None) -> str:
+    """Return one spelling for a type, so that `Optional[List[int]]` equals `list[int] | None`. `Any` says nothing."""
+    if annotation is None:
+        return ""
+    text = re.sub(r"typing\.|['\" ]", "", ast.unparse(annotation))
     text = re.sub(r"\b(List|Dict|Set|Tuple)\b", lambda match: match[0].lower(), text)
-    return "|".join(sorted(re.sub(r"^Optional\[(.*)\]$", r"\1|None", text).split("|"))).replace("Any", "")
+    text = re.sub(r"^Optional\[(.*)\]$", r"\1|None", text)
+    alternatives = sorted(text.split("|"))
+    return "|".join(alternatives).replace("Any", "")
 
 
-def _call(text: str, signatures: Mapping[str, Signature], imported: Collection[str]) -> str:
-    """One spelling for one input: keywords take their places, and a value equal to its default is left out."""
+def _read_examples(
+    examples: Sequence[_Example], signatures: Mapping[str, Signature], imported: Collection[str]
+) -> dict[str, str]:
+    """Return the expected result of each call. Raises Invalid if a call has two."""
+    expected_by_call: dict[str, str] = {}
+    for example in examples:
+        call = _standard_call(example.call, signatures, imported)
+        expected = _expected(example)
+        if call in expected_by_call and expected_by_call[call] != expected:
+            raise Invalid(f"it gives two results for {call}")
+        expected_by_call[call] = expected
+    return expected_by_call
+
+
+def _standard_call(text: str, signatures: Mapping[str, Signature], imported: Collection[str]) -> str:
+    """Return one spelling for one input: keywords take their places, and a value equal to its default is left out."""
     call = ast.parse(text.strip(), mode="eval").body
-    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and all(k.arg for k in call.keywords)):
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         raise ValueError
-    if (signature := signatures.get(call.func.id)) is None or (imported and call.func.id not in imported):
-        raise Invalid(f"{call.func.id} has no signature, or is not one of the spec's imports")
-    values = [_spelt(ast.literal_eval(arg)) for arg in call.args]
-    named = {str(keyword.arg): _spelt(ast.literal_eval(keyword.value)) for keyword in call.keywords}
-    while len(values) < len(signature.names) and signature.names[len(values)] in named:
-        values.append(named.pop(signature.names[len(values)]))
-    while values and not named and len(values) <= len(signature.slots):
-        if signature.slots[len(values) - 1][1] != ast.unparse(ast.parse(values[-1], mode="eval")):
+    if any(keyword.arg is None for keyword in call.keywords):  # Such as `**options`.
+        raise ValueError
+    function = call.func.id
+    if function not in signatures or (imported and function not in imported):
+        raise Invalid(f"{function} has no signature, or is not one of the spec's imports")
+    signature = signatures[function]
+
+    values = [_standard_value(ast.literal_eval(arg)) for arg in call.args]
+    keywords = {str(keyword.arg): _standard_value(ast.literal_eval(keyword.value)) for keyword in call.keywords}
+    for name in signature.names[len(values) :]:
+        if name not in keywords:
             break
-        values.pop()
-    return f"{call.func.id}({', '.join([*values, *(f'{name}={value}' for name, value in sorted(named.items()))])})"
+        values.append(keywords.pop(name))
+    if not keywords:
+        while _ends_with_default(values, signature):
+            values.pop()
+    arguments = values + [f"{name}={value}" for name, value in sorted(keywords.items())]
+    return f"{function}({', '.join(arguments)})"
 
 
-def _spelt(value: Any) -> str:
+def _ends_with_default(values: Sequence[str], signature: Signature) -> bool:
+    if not values or len(values) > len(signature.positional):
+        return False
+    parameter = signature.positional[len(values) - 1]
+    # A default was written out by `ast.unparse`, so the value must be too.
+    return parameter.default == ast.unparse(ast.parse(values[-1], mode="eval"))
+
+
+def _standard_value(value: Any) -> str:
+    """Return a value as printable source, with the entries of each mapping in order."""
     if isinstance(value, dict):
-        return f"{{{', '.join(sorted(f'{_spelt(key)}: {_spelt(part)}' for key, part in value.items()))}}}"
+        entries = sorted(f"{_standard_value(key)}: {_standard_value(item)}" for key, item in value.items())
+        return "{" + ", ".join(entries) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_spelt, value))}]"
+        return "[" + ", ".join(map(_standard_value, value)) + "]"
     return literal(value).encode("utf-8", "backslashreplace").decode()
 
 
 def _expected(example: _Example) -> str:
-    if ("returns" in example.model_fields_set) == bool(example.raises):
+    """Return "returns VALUE" or "raises NAME". Raises Invalid unless an example says exactly one of them."""
+    # `returns` may be null, so its value does not show whether it was given.
+    has_result = "returns" in example.model_fields_set
+    if has_result == bool(example.raises):
         raise Invalid(f"the example {example.call} needs exactly one of returns and raises")
     if example.raises:
         return f"raises {example.raises.rpartition('.')[2]}"
+    # A trip through JSON makes 2.0 the same as 2, however deep it lies.
     text = json.dumps(example.returns, allow_nan=False)
-    whole = json.loads(text, parse_float=lambda number: int(v) if (v := float(number)).is_integer() else v)
-    return f"returns {_spelt(whole)}"
+    value = json.loads(text, parse_float=_integer_if_whole)
+    return f"returns {_standard_value(value)}"
 
 
-def _clash(one: Signature, other: Signature) -> bool:
-    """A missing type fits any, and a further parameter fits if it has a default."""
-
-    def differ(left: tuple[str, str | None] | None, right: tuple[str, str | None] | None) -> bool:
-        if left is None or right is None:
-            return (left or right or ("", None))[1] is None
-        return bool(left[0] and right[0] and left[0] != right[0]) or left[1] != right[1]
-
-    sides = [{**dict(enumerate(side.slots)), **side.keywords} for side in (one, other)]
-    pairs = ((sides[0].get(key), sides[1].get(key)) for key in sides[0].keys() | sides[1].keys())
-    return any(differ(*pair) for pair in pairs) or differ((one.returns, ""), (other.returns, ""))
-
-
-def _grouped(said: Mapping[int, str]) -> tuple[Answer, ...]:
-    groups = defaultdict(list)
-    for index, words in said.items():
-        groups[words].append(index)
-    return tuple(Answer(says=words, by=tuple(by)) for words, by in groups.items())
-
-
-def _inputs(skeletons: Mapping[int, Skeleton]) -> dict[str, tuple[Answer, ...]]:
-    calls = dict.fromkeys(call for one in skeletons.values() for call in one.examples)
-    return {call: _grouped({i: s.examples[call] for i, s in skeletons.items() if call in s.examples}) for call in calls}
-
-
-def questions(skeletons: Mapping[int, Skeleton]) -> Iterator[Question]:
-    for name in dict.fromkeys(name for one in skeletons.values() for name in one.signatures):
-        offered = {index: one.signatures[name] for index, one in skeletons.items() if name in one.signatures}
-        if any(_clash(*pair) for pair in combinations(offered.values(), 2)):
-            answers = _grouped({index: signature.text for index, signature in offered.items()})
-            yield Question(kind="signature", about=name, answers=answers, question=f"Which signature has {name}?")
-    for call, answers in _inputs(skeletons).items():
-        if len(answers) > 1:
-            yield Question(kind="example", about=call, answers=answers, question=f"What does {call} do?")
-
-
-def examples(skeletons: Mapping[int, Skeleton]) -> tuple[list[Example], list[Example]]:
-    """Those that all share, and the rest."""
-    every = [
-        Example(call=call, expected=a.says, by=a.by) for call, answers in _inputs(skeletons).items() for a in answers
-    ]
-    shared = [example for example in every if len(example.by) == len(skeletons) > 1]
-    return shared, [example for example in every if example not in shared]
-
-
-def criterion(id: str, example: Example, imported: Collection[str]) -> dict[str, str]:
-    verb, _, value = example.expected.partition(" ")
-    if verb == "raises":
-        return {"id": id, "when": example.call, "raises": value if value in {*BUILT_IN, *imported} else "Exception"}
-    return {"id": id, "when": example.call, "then": f"result == {value}"}
-
-
-def gaps(skeletons: Mapping[int, Skeleton]) -> tuple[Assumption, ...]:
-    """Only the very same sentence counts once."""
-    merged: dict[str, Assumption] = {}
-    for index, skeleton in skeletons.items():
-        for one in skeleton.assumptions:
-            known = merged.get(key := one.text.casefold().rstrip(".。"), one)
-            paths = tuple(dict.fromkeys([*known.paths, *one.paths]))
-            merged[key] = Assumption(text=known.text, paths=paths, by=tuple(dict.fromkeys([*known.by, index])))
-    return tuple(merged.values())
+def _integer_if_whole(text: str) -> int | float:
+    number = float(text)
+    if number.is_integer():
+        return int(number)
+    return number

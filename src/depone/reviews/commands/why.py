@@ -56,7 +56,7 @@ class _Walk:
         self._work_tree = worktree.snapshot(repo)
         policy = Settings.of(repo.root, repo, None).workspace.policy
         self._cards = cards.index(repo, policy.tasks.root).cards
-        self._specs = specs.shelf_in(repo, self._work_tree)
+        self._specs = specs.specs_in(repo, self._work_tree)
         self._target_paths: list[str] = []
 
     def start_at(self, folder: Path, target: str) -> str:

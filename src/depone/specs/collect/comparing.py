@@ -1,8 +1,7 @@
 """Compares the code in a tree with other versions of some of its files."""
 
 import ast
-import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +12,18 @@ from depone.guard.standing import covers
 from depone.languages.roles import TEST_SIDE, role_of
 from depone.specs.models import Call, Comparison, Difference, Sample
 from depone.specs.rules import calls, expressions
-from depone.system.git.repository import Repository, shown
+from depone.system.git.repository import Entry, Repository, shown
 from depone.testrun.collect.executor import SuiteExecutor
 
+# The bytes of some files, by path.
 Files = Mapping[str, bytes]
+# An expression, and the value of each of its names as Python.
 Input = tuple[str, Mapping[str, str]]
+
+_REGULAR_FILE_MODE = "100"
+_NOT_PRODUCT = (*TEST_SIDE, "docs", "meta", "workflow")
+_MOST_SEEDS = 200
+_SEED_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -31,14 +37,19 @@ class Surface:
 
 
 def code_in(repo: Repository, tree: str, radius: Sequence[str]) -> dict[str, bytes]:
-    """The product's files inside a blast radius."""
-    entries = [
-        entry
-        for entry in repo.entries(tree)
-        if entry.mode.startswith("100")
-        and covers(tuple(radius), path := shown(entry.path))
-        and role_of(path) not in (*TEST_SIDE, "docs", "meta", "workflow")
-    ]
+    """Return the product's files inside a blast radius."""
+    entries = []
+    for entry in repo.entries(tree):
+        if not entry.mode.startswith(_REGULAR_FILE_MODE):
+            continue
+        path = shown(entry.path)
+        if covers(tuple(radius), path) and role_of(path) not in _NOT_PRODUCT:
+            entries.append(entry)
+    return contents_of(repo, entries)
+
+
+def contents_of(repo: Repository, entries: Sequence[Entry]) -> dict[str, bytes]:
+    """Return the bytes of some entries of a tree, by path."""
     blobs = repo.blobs([entry.sha for entry in entries], limits.PACKET_BYTES)
     return {shown(entry.path): data for entry, (data, _) in zip(entries, blobs, strict=True)}
 
@@ -52,33 +63,47 @@ def compare(
     generations: Sequence[Sequence[Files]] = (),
     before: Files | None = None,
 ) -> Comparison:
-    """`own` are the tree's files. Outside the hard zone, a difference that the code had `before` does not count."""
-    names = [[f"{outer}-{inner}" for inner in range(len(one))] for outer, one in enumerate(generations, 1)]
-    versions = {"reference": reference, **({"before": before} if before is not None else {})}
-    versions |= {
-        name: files for row, one in zip(names, generations, strict=True) for name, files in zip(row, one, strict=True)
-    }
-    texts = [data for files in (own, reference) for path, data in files.items() if path.endswith(".py")]
-    seeds = [*(value for sample in surface.samples for value in sample.given.values()), *_constants(texts)]
+    """Look for an input on which the tree's code, whose files are `own`, differs from the reference.
+
+    The hard zone is where all candidates of one of the `generations` agree. Outside it, a difference that the code
+    had `before` does not count.
+    """
+    versions = {"reference": reference}
+    earlier_versions = []
+    if before is not None:
+        versions["before"] = before
+        earlier_versions.append("before")
+    names_by_generation = []
+    for number, candidates in enumerate(generations, 1):
+        named = {f"{number}-{index}": files for index, files in enumerate(candidates)}
+        versions |= named
+        names_by_generation.append(list(named))
+
+    benchmark = None
+    if surface.benchmark:
+        benchmark = _as_input(surface.benchmark)
     order = {
         "imports": surface.imports,
         "calls": [calls.order_for(call) for call in surface.calls],
-        "samples": [as_input(sample) for sample in surface.samples],
-        "benchmark": surface.benchmark and as_input(surface.benchmark),
+        "samples": [_as_input(sample) for sample in surface.samples],
+        "benchmark": benchmark,
         "reference": "reference",
-        "before": ["before"] * (before is not None),
-        "generations": names,
-        "seeds": list(dict.fromkeys(seed for seed in seeds if type(seed) in (str, int) and len(str(seed)) < 60))[:200],
+        "before": earlier_versions,
+        "generations": names_by_generation,
+        "seeds": _seeds(surface.samples, [own, reference]),
         "examples": limits.COMPARED_INPUTS,
         "seconds": limits.COMPARISON_SECONDS,
     }
-    given = {f"{name}/{path}": data for name, files in versions.items() for path, data in files.items()}
     seconds = 2 * limits.COMPARISON_SECONDS + GRACE_SECONDS
-    answer = EngineJob("", tree, "depone_compare", ("hypothesis",), order, seconds, given).carry_out(executor)
-    found = answer.fields.get("difference")
+    job = EngineJob("", tree, "depone_compare", ("hypothesis",), order, seconds, _in_folders(versions))
+    answer = job.carry_out(executor)
+
+    difference = None
+    if answer.fields.get("difference"):
+        difference = Difference.model_validate(_printable(answer.fields["difference"]))
     return Comparison(
         inputs=answer.fields.get("inputs", 0),
-        difference=found and Difference.model_validate(_printable(found)),
+        difference=difference,
         seconds=answer.fields.get("seconds", ()),
         problem=answer.problem,
     )
@@ -87,26 +112,61 @@ def compare(
 def answers(
     executor: SuiteExecutor, tree: str, imports: Mapping[str, str], inputs: Sequence[Input]
 ) -> list[str] | Problem:
-    """What the tree's code does with each input, in words."""
+    """Return what the tree's code does with each input, in words, or why it could not be run."""
     order = {"imports": imports, "samples": inputs}
-    answer = EngineJob("", tree, "depone_compare", (), order, limits.COMPARISON_SECONDS + GRACE_SECONDS).carry_out(
-        executor
-    )
-    return answer.problem or [_printable(words) for _, words in answer.fields["answers"]]
+    job = EngineJob("", tree, "depone_compare", (), order, limits.COMPARISON_SECONDS + GRACE_SECONDS)
+    answer = job.carry_out(executor)
+    if answer.problem:
+        return answer.problem
+    return [_printable(words) for _, words in answer.fields["answers"]]
 
 
-def as_input(sample: Sample) -> Input:
+def _as_input(sample: Sample) -> Input:
     return sample.when, {name: expressions.literal(value) for name, value in sample.given.items()}
 
 
+def _in_folders(versions: Mapping[str, Files]) -> Files:
+    """Return the files of all versions, each in a folder that has its version's name."""
+    joined = {}
+    for name, files in versions.items():
+        for path, data in files.items():
+            joined[f"{name}/{path}"] = data
+    return joined
+
+
 def _printable(value: Any) -> Any:
+    """Return a text, or a mapping of texts, with lone surrogates escaped."""
     if isinstance(value, dict):
         return {key: _printable(part) for key, part in value.items()}
-    return value.encode("utf-8", "backslashreplace").decode() if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.encode("utf-8", "backslashreplace").decode()
+    return value
 
 
-def _constants(sources: Iterable[bytes]) -> Iterator[Any]:
-    for source in sources:
-        with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-            found = (node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant))
-            yield from (value for value in found if not isinstance(value, int) or abs(value) < 2**64)
+def _seeds(samples: Iterable[Sample], versions: Iterable[Files]) -> list[str | int]:
+    """Return the short texts and integers in the samples and the code. Inputs made from them tend to hit edges."""
+    values: list[Any] = []
+    for sample in samples:
+        values += sample.given.values()
+    for files in versions:
+        for path, data in files.items():
+            if path.endswith(".py"):
+                values += _constants(data)
+    usable = [value for value in values if type(value) in (str, int) and len(str(value)) < _SEED_CHARACTERS]
+    return list(dict.fromkeys(usable))[:_MOST_SEEDS]
+
+
+def _constants(source: bytes) -> list[Any]:
+    """Return the constants in Python source, or none if it cannot be parsed."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    constants = []
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Constant):
+            continue
+        if isinstance(node.value, int) and abs(node.value) >= 2**64:
+            continue  # Python refuses to write out a huge integer.
+        constants.append(node.value)
+    return constants

@@ -1,14 +1,15 @@
 """Collects what a change means for the specs and oracles of its repository."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from depone.core.change import ChangedFile
 from depone.core.text import listing
 from depone.languages.roles import PRODUCT
+from depone.policy.spec import Spec, Written
 from depone.specs.collect import oracles, specs
 from depone.specs.collect.oracles import Frozen
 from depone.specs.models import Concern, Consulted, Specs
-from depone.specs.rules.shelf import Shelf
+from depone.specs.rules.spec_set import SpecSet
 from depone.system.git.repository import Repository
 from depone.testrun.collect.executor import SuiteExecutor
 
@@ -16,57 +17,92 @@ from depone.testrun.collect.executor import SuiteExecutor
 def collect(
     repo: Repository, base: str, tree: str, files: Sequence[ChangedFile], executor: SuiteExecutor | None
 ) -> Specs | None:
-    """None where there are none. Without a `executor`, nothing is run."""
-    old, new = specs.shelf_in(repo, base), specs.shelf_in(repo, tree)
-    was, now = oracles.frozen_in(repo, base), oracles.frozen_in(repo, tree)
-    problems = specs.problems(repo, tree, new)
-    if not (old.specs or new.specs or problems or was or now):
+    """Return how a change stands to the specs and oracles, or None if there are none.
+
+    Without an `executor`, nothing is run.
+    """
+    old_specs = specs.specs_in(repo, base)
+    new_specs = specs.specs_in(repo, tree)
+    old_oracles = oracles.frozen_in(repo, base)
+    new_oracles = oracles.frozen_in(repo, tree)
+    problems = specs.problems(repo, tree, new_specs)
+    if not (old_specs.specs or new_specs.specs or problems or old_oracles or new_oracles):
         return None
-    paths = [path for file in files for path in file.paths]
-    concerned = [
-        specs.tried(executor, one, tree, base)
-        if executor
-        else Concern(id=one.spec.id, radius=tuple(one.spec.blast_radius))
-        for one in specs.concerned(new, paths)
-    ]
-    acting = executor if any(file.roles & PRODUCT for file in files) else None
+
+    changed_paths: list[str] = []
+    for file in files:
+        changed_paths += file.paths
+    concerned = [_concern(executor, written, tree, base) for written in specs.concerned(new_specs, changed_paths)]
+    inherited = []
+    if problems:
+        old_problems = specs.problems(repo, base, old_specs)
+        inherited = [problem for problem in old_problems if problem.path not in changed_paths]
+
+    changes_product = any(file.roles & PRODUCT for file in files)
+    consulted = []
+    for id in sorted(old_oracles.keys() | new_oracles.keys()):
+        if id in new_oracles and new_oracles[id].patched:
+            consulted.append(Consulted(id=id, patched=new_oracles[id].patched))
+            continue
+        frozen = _oracle_in_force(old_oracles.get(id), new_oracles.get(id))
+        if executor and changes_product and frozen:
+            consulted.append(oracles.consult(repo, executor, frozen, new_specs.with_id(id), tree, base))
+
     return Specs(
         problems=tuple(problems),
-        inherited=tuple(one for one in specs.problems(repo, base, old) if one.path not in paths) if problems else (),
-        amended=dict(_amended(old, new, was, now)),
+        inherited=tuple(inherited),
+        amended=_amended_specs(old_specs, new_specs) | _amended_oracles(old_oracles, new_oracles),
         concerned=tuple(concerned),
-        oracles=tuple(_consulted(repo, acting, was, now, new, base, tree)),
+        oracles=tuple(consulted),
     )
 
 
-def _amended(old: Shelf, new: Shelf, was: Mapping[str, Frozen], now: Mapping[str, Frozen]) -> Iterator[tuple[str, str]]:
-    after = {written.spec.id: written.spec for written in new.specs}
-    for written in old.specs if not new.problems else ():
-        spec, kept = written.spec, after.get(written.spec.id)
-        lost = [criterion.id for criterion in spec.criteria if not kept or criterion not in kept.criteria]
-        lost += ["imports"] * (not kept or not spec.imports.items() <= kept.imports.items())
-        lost += ["blastRadius"] * (not kept or kept.blast_radius != spec.blast_radius)
+def _concern(executor: SuiteExecutor | None, written: Written, tree: str, base: str) -> Concern:
+    if executor:
+        return specs.run_criteria(executor, written, tree, base)
+    return Concern(id=written.spec.id, radius=tuple(written.spec.blast_radius))
+
+
+def _oracle_in_force(old: Frozen | None, new: Frozen | None) -> Frozen | None:
+    """Return the base's oracle if it is intact, so that a change cannot get past it by replacing or retiring it."""
+    if old and not old.patched:
+        return old
+    return new
+
+
+def _amended_specs(old: SpecSet, new: SpecSet) -> dict[str, str]:
+    """Return, by path, a sentence on each spec from which the change takes something."""
+    if new.problems:
+        return {}  # A spec that cannot be read would look as if it had been removed.
+    new_by_id = {written.spec.id: written.spec for written in new.specs}
+    amended = {}
+    for written in old.specs:
+        lost = _lost_parts(written.spec, new_by_id.get(written.spec.id))
         if lost:
-            yield written.path, f"It changes or removes {listing(lost)} of {spec.id}."
-    for id, frozen in was.items():
-        if id not in now or now[id].oracle != frozen.oracle:
-            yield oracles.record_of(id), f"It {'replaces' if id in now else 'retires'} the oracle {id}."
+            amended[written.path] = f"It changes or removes {listing(lost)} of {written.spec.id}."
+    return amended
 
 
-def _consulted(
-    repo: Repository,
-    executor: SuiteExecutor | None,
-    was: Mapping[str, Frozen],
-    now: Mapping[str, Frozen],
-    shelf: Shelf,
-    base: str,
-    tree: str,
-) -> Iterator[Consulted]:
-    """The base's oracle counts, so a change cannot get past it by replacing or retiring it."""
-    for id in sorted(was.keys() | now.keys()):
-        frozen = was[id] if id in was and not (was[id].patched and id in now) else now[id]
-        if id in now and now[id].patched:
-            yield Consulted(id=id, patched=now[id].patched)
-        elif executor and not frozen.patched:
-            written = next((one for one in shelf.specs if one.spec.id == id), None)
-            yield oracles.consult(repo, executor, frozen, written, tree, base)
+def _lost_parts(old: Spec, new: Spec | None) -> list[str]:
+    """Return the names of the parts of a spec that its new version changes or lacks."""
+    if new is None:
+        criteria = [criterion.id for criterion in old.criteria]
+        return [*criteria, "imports", "blastRadius"]
+    lost = [criterion.id for criterion in old.criteria if criterion not in new.criteria]
+    keeps_imports = old.imports.items() <= new.imports.items()
+    if not keeps_imports:
+        lost.append("imports")
+    if new.blast_radius != old.blast_radius:
+        lost.append("blastRadius")
+    return lost
+
+
+def _amended_oracles(old: Mapping[str, Frozen], new: Mapping[str, Frozen]) -> dict[str, str]:
+    """Return, by the path of its record, a sentence on each oracle that the change retires or replaces."""
+    amended = {}
+    for id, frozen in old.items():
+        if id not in new:
+            amended[oracles.record_of(id)] = f"It retires the oracle {id}."
+        elif new[id].oracle != frozen.oracle:
+            amended[oracles.record_of(id)] = f"It replaces the oracle {id}."
+    return amended

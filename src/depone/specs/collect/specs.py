@@ -7,82 +7,126 @@ from pathlib import Path
 from depone.core import limits
 from depone.core.change import Document
 from depone.core.errors import DeponeError
+from depone.core.runs import Run
 from depone.guard.standing import covers
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite
-from depone.policy import spec as specs
 from depone.policy.models import PolicyProblem
-from depone.policy.spec import SPEC_TESTS, SPECS, Written
+from depone.policy.spec import SPEC_TESTS, SPECS, Written, is_spec
 from depone.policy.strict import suggest
 from depone.specs.models import Concern, Met
-from depone.specs.rules.shelf import Shelf
+from depone.specs.rules.spec_set import SpecSet
 from depone.system.git.repository import Repository, shown
 from depone.testrun.collect.executor import SuiteExecutor
 
+# A compiled test names its spec within this many characters of its start.
+_HEADER_CHARACTERS = 1000
+_MOST_PROBLEMS_SHOWN = 10
 
-def shelf_in(repo: Repository, tree: str) -> Shelf:
-    """Where a compiled test names a file, that file is a spec, whatever has become of it."""
+
+def specs_in(repo: Repository, tree: str) -> SpecSet:
+    """Return the specs of a tree. Where a compiled test names a file, that is a spec, whatever has become of it."""
     entries = [entry for entry in repo.entries(tree, SPECS) if entry.path.lower().endswith(b".md")]
-    documents = repo.documents(entries, limits.PACKET_BYTES) if entries else []
-    named = "".join(one.text[:1000] for one in compiled_in(repo, tree)) if documents else ""
-    return Shelf.of([one for one in documents if specs.is_spec(one) or f'"{one.path}"' in named])
+    if not entries:
+        return SpecSet()
+    documents = repo.documents(entries, limits.PACKET_BYTES)
+    headers = "".join(test.text[:_HEADER_CHARACTERS] for test in compiled_in(repo, tree))
+    return SpecSet.of([document for document in documents if is_spec(document) or f'"{document.path}"' in headers])
 
 
 def compiled_in(repo: Repository, tree: str) -> list[Document]:
+    """Return the Python files in a tree's folder of compiled tests."""
     entries = [entry for entry in repo.entries(tree, SPEC_TESTS) if entry.path.endswith(b".py")]
-    return repo.documents(entries, 4 * limits.PACKET_BYTES) if entries else []
+    if not entries:
+        return []
+    return repo.documents(entries, 4 * limits.PACKET_BYTES)
 
 
-def problems(repo: Repository, tree: str, shelf: Shelf) -> list[PolicyProblem]:
-    paths = [shown(entry.path) for entry in repo.entries(tree)] if shelf.specs else []
-    return [*shelf.problems, *shelf.missing(paths), *shelf.astray(compiled_in(repo, tree))]
+def problems(repo: Repository, tree: str, spec_set: SpecSet) -> list[PolicyProblem]:
+    """Return all that is wrong with a tree's specs, their blast radii and their compiled tests."""
+    found = list(spec_set.problems)
+    if spec_set.specs:
+        paths = [shown(entry.path) for entry in repo.entries(tree)]
+        found += spec_set.radius_problems(paths)
+    found += spec_set.compiled_test_problems(compiled_in(repo, tree))
+    return found
 
 
 def named(repo: Repository, tree: str, folder: Path, name: str) -> Written:
-    """A spec by its path or its id."""
-    shelf, path = shelf_in(repo, tree), os.path.relpath((folder / name).resolve(), repo.root).replace(os.sep, "/")
-    for written in shelf.specs:
+    """Return the spec with an id, or a path from `folder`. Raises DeponeError if it is missing or not valid."""
+    spec_set = specs_in(repo, tree)
+    path = os.path.relpath((folder / name).resolve(), repo.root).replace(os.sep, "/")
+    for written in spec_set.specs:
         if written.path == path or written.spec.id.lower() == name.lower():
             return written
-    found = [problem for problem in shelf.problems if problem.path in (path, f"{SPECS}/{name}.md")]
-    if not found and (document := repo.document(tree, path, most=limits.PACKET_BYTES) if ".." not in path else None):
-        outside = PolicyProblem(path=path, line=None, message=f"a spec is a Markdown file in {SPECS}/")
-        found = Shelf.of([document]).problems or [outside]
-    if found:
-        raise refusal(found)
-    hint = suggest(name, [written.spec.id for written in shelf.specs]) or "."
+
+    own_problems = [problem for problem in spec_set.problems if problem.path in (path, f"{SPECS}/{name}.md")]
+    if own_problems:
+        raise refusal(own_problems)
+    if ".." not in path:
+        document = repo.document(tree, path, most=limits.PACKET_BYTES)
+        if document:
+            # The file exists and was not taken for a spec, so either its text or its place is wrong.
+            misplaced = PolicyProblem(path=path, line=None, message=f"a spec is a Markdown file in {SPECS}/")
+            raise refusal(SpecSet.of([document]).problems or [misplaced])
+    hint = suggest(name, [written.spec.id for written in spec_set.specs]) or "."
     raise DeponeError(f"There is no spec '{name}'{hint}", f"Name a file in {SPECS}/, or its id.")
 
 
 def refusal(found: Sequence[PolicyProblem]) -> DeponeError:
-    return DeponeError("; ".join(map(str, found[:10])) + ".", "docs/specs.md shows how a spec is written.")
+    """Return the error that lists the first problems of some specs."""
+    listed = "; ".join(map(str, found[:_MOST_PROBLEMS_SHOWN]))
+    return DeponeError(f"{listed}.", "docs/specs.md shows how a spec is written.")
 
 
-def concerned(shelf: Shelf, paths: Sequence[str]) -> Iterator[Written]:
-    for written in shelf.specs:
-        if any(path in (written.path, written.tests) or covers(written.spec.blast_radius, path) for path in paths):
+def concerned(spec_set: SpecSet, paths: Sequence[str]) -> Iterator[Written]:
+    """Yield the specs whose own file, compiled test or blast radius holds one of the paths."""
+    for written in spec_set.specs:
+        if any(_concerns(written, path) for path in paths):
             yield written
 
 
+def _concerns(written: Written, path: str) -> bool:
+    return path in (written.path, written.tests) or covers(written.spec.blast_radius, path)
+
+
 def suite_of(written: Written) -> Suite:
-    """Whatever the project's own test command is, and whichever folders it names."""
-    return Suite("", "python", (Call("pytest", (written.tests, "--assert=plain")),), declared=True)
+    """Return a suite of a spec's compiled tests, whatever the project's own test command is and wherever it looks."""
+    call = Call("pytest", (written.tests, "--assert=plain"))
+    return Suite("", "python", (call,), declared=True)
 
 
-def tried(executor: SuiteExecutor, written: Written, tree: str, base: str | None = None) -> Concern:
-    """With a `base`, a failure is looked for there too."""
-    run = executor.run(suite_of(written), tree, {written.tests: None}, f"the criteria of {written.spec.id}", main=True)
-    seen, outcomes = {case.id: case.outcome for case in run.cases}, dict[str, Met]()
-    for criterion in written.spec.criteria:
-        outcome = seen.get(written.test_of(criterion))
-        outcomes[criterion.id] = (
-            "failed" if outcome == "failed" else "passed" if outcome == "passed" and not run.problem else "not_seen"
-        )
+def run_criteria(executor: SuiteExecutor, written: Written, tree: str, base: str | None = None) -> Concern:
+    """Run a spec's compiled tests, and return how each criterion did. With a `base`, a failure is sought there too."""
+    spec = written.spec
+    run = executor.run(suite_of(written), tree, {written.tests: None}, f"the criteria of {spec.id}", main=True)
+    tests = {criterion.id: written.test_of(criterion) for criterion in spec.criteria}
+    outcomes_by_test = {case.id: case.outcome for case in run.cases}
+    outcomes = {id: _met(outcomes_by_test.get(test), run) for id, test in tests.items()}
+
     if base and "failed" in outcomes.values():
-        before = tried(executor, written, base).outcomes or {}
-        outcomes |= {id: "failed_before" for id, met in outcomes.items() if met == before[id] == "failed"}
-    trouble = run.problem.detail if run.problem else next((case.message for case in run.cases if not case.name), "")
-    tests = {criterion.id: written.test_of(criterion) for criterion in written.spec.criteria}
-    return Concern(
-        tests=tests, id=written.spec.id, radius=tuple(written.spec.blast_radius), outcomes=outcomes, trouble=trouble
-    )
+        on_base = run_criteria(executor, written, base).outcomes or {}
+        for id in tests:
+            if outcomes[id] == "failed" and on_base[id] == "failed":
+                outcomes[id] = "failed_before"
+    return Concern(tests=tests, id=spec.id, radius=tuple(spec.blast_radius), outcomes=outcomes, trouble=_trouble(run))
+
+
+def _met(test_outcome: str | None, run: Run) -> Met:
+    """Return what a test's outcome says of its criterion. A pass counts only in a run that ended properly."""
+    if test_outcome == "failed":
+        return "failed"
+    if test_outcome == "passed" and not run.problem:
+        return "passed"
+    return "not_seen"
+
+
+def _trouble(run: Run) -> str:
+    """Return why a run's tests could not all be run, or an empty text."""
+    if run.problem:
+        return run.problem.detail
+    for case in run.cases:
+        # A case without a name stands for a file that could not be loaded.
+        if not case.name:
+            return case.message
+    return ""

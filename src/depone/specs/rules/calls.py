@@ -1,7 +1,6 @@
 """The calls on which two implementations of a spec can be compared."""
 
 import ast
-from collections.abc import Iterator
 from typing import Any
 
 from depone.policy.spec import Criterion, Spec
@@ -10,37 +9,58 @@ from depone.specs.rules import expressions, generators
 
 
 def calls_of(spec: Spec) -> tuple[Call, ...]:
-    """A property gives its innermost calls, with its own generators. An example gives values like its own."""
-    found: dict[str, Call] = {}
-    for criterion in sorted(spec.criteria, key=lambda one: not one.forall):
-        for text in _expressions(spec, criterion):
-            fixed = {name: {"oneOf": [value]} for name, value in criterion.given.items()}
-            alike = {name: generators.like(value) for name, value in criterion.given.items()}
-            values = fixed | criterion.forall if criterion.forall else alike
-            if values:
-                found.setdefault(text, Call(when=text, forall=values, assume=criterion.assume))
-    return tuple(found.values())
+    """Return the calls in a spec's criteria, each with a generator for each of its values.
+
+    A property gives its innermost calls, with its own generators. An example gives values like its own.
+    """
+    by_text: dict[str, Call] = {}
+    # Where a property and an example make the same call, the property's generators are the better ones.
+    properties_first = sorted(spec.criteria, key=lambda criterion: not criterion.forall)
+    for criterion in properties_first:
+        for text in _calls_in(spec, criterion):
+            forall = _generators_of(criterion)
+            if forall and text not in by_text:
+                by_text[text] = Call(when=text, forall=forall, assume=criterion.assume)
+    return tuple(by_text.values())
 
 
 def samples_of(spec: Spec) -> tuple[Sample, ...]:
-    return tuple(Sample(when=one.when, given=one.given) for one in spec.criteria if one.when)
+    """Return the calls of a spec's examples, with their own values."""
+    return tuple(Sample(when=criterion.when, given=criterion.given) for criterion in spec.criteria if criterion.when)
 
 
 def order_for(call: Call) -> dict[str, Any]:
-    drawn = {name: generators.strategy(described) for name, described in call.forall.items()}
-    return {"when": call.when, "assume": call.assume, "forall": drawn}
+    """Return a call as the probe takes it, with its generators as source. Raises Invalid for a bad generator."""
+    strategies = {name: generators.strategy(described) for name, described in call.forall.items()}
+    return {"when": call.when, "assume": call.assume, "forall": strategies}
 
 
-def _expressions(spec: Spec, criterion: Criterion) -> Iterator[str]:
-    if not (text := criterion.property or criterion.when):
-        return
-    own = {*criterion.given, *criterion.forall}
-    tree = expressions.parse(text, {*own, *spec.imports})
+def _generators_of(criterion: Criterion) -> dict[str, Any]:
+    if criterion.forall:
+        fixed = {name: {"oneOf": [value]} for name, value in criterion.given.items()}
+        return fixed | criterion.forall
+    return {name: generators.like(value) for name, value in criterion.given.items()}
+
+
+def _calls_in(spec: Spec, criterion: Criterion) -> list[str]:
+    """Return an example's whole expression, or a property's innermost calls, each in one standard spelling."""
+    text = criterion.property or criterion.when
+    if not text:
+        return []
+    own_names = {*criterion.given, *criterion.forall}
+    tree = expressions.parse(text, {*own_names, *spec.imports})
     if criterion.when:
-        yield ast.unparse(tree)
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in spec.imports:
-            inside = {name for part in (*node.args, *node.keywords) for name in expressions.used(part)}
-            if inside & own and inside <= own | expressions.BUILT_IN:
-                yield ast.unparse(node)
+        return [ast.unparse(tree)]
+    return [ast.unparse(node) for node in ast.walk(tree) if _is_innermost_call(node, spec, own_names)]
+
+
+def _is_innermost_call(node: ast.AST, spec: Spec, own_names: set[str]) -> bool:
+    """Return whether a node calls an import on some of the criterion's values, and on nothing else but built-ins."""
+    if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+        return False
+    if node.func.id not in spec.imports:
+        return False
+    names: set[str] = set()
+    for argument in (*node.args, *node.keywords):
+        names |= expressions.used(argument)
+    return not names.isdisjoint(own_names) and names <= own_names | expressions.BUILT_IN

@@ -15,27 +15,33 @@ _FUNCTIONS = (
     "abs all any bool bytes callable chr dict divmod enumerate filter float frozenset int isinstance len list map max "
     "min ord pow range repr reversed round set sorted str sum tuple zip"
 )
-_ERRORS = (name for name, value in vars(builtins).items() if isinstance(value, type) and issubclass(value, Exception))
-BUILT_IN = frozenset((*_FUNCTIONS.split(), *_ERRORS))
-_PLAIN = (
-    *(ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Starred, ast.Subscript, ast.Slice, ast.IfExp),
-    *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.keyword, ast.Attribute, ast.Name),
-    *(ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context),
-)
-_LOOPS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_WORDS = {ast.Lambda: "lambda", ast.NamedExpr: "':='", ast.JoinedStr: "an f-string"}
-# These lead from a value to frames, code and classes.
-_INTERNAL = ("_", "gi_", "cr_", "ag_", "f_", "tb_", "co_")
-_DEPTH = 60
+_ERRORS = [name for name, value in vars(builtins).items() if isinstance(value, type) and issubclass(value, Exception)]
+# The names that every expression may use.
+BUILT_IN = frozenset(_FUNCTIONS.split() + _ERRORS)
+
+_VALUES = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Starred, ast.Name)
+_OPERATIONS = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call, ast.Attribute, ast.Subscript)
+_PARTS = (ast.Slice, ast.keyword, ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_ALLOWED_NODES = _VALUES + _OPERATIONS + _PARTS + _COMPREHENSIONS
+# What a refusal calls a node, where its class's name would not be understood.
+_NODE_NAMES = {ast.Lambda: "lambda", ast.NamedExpr: "':='", ast.JoinedStr: "an f-string"}
+
+# These attributes lead from a value to frames, code and classes.
+_INTERNAL_PREFIXES = ("_", "gi_", "cr_", "ag_", "f_", "tb_", "co_")
+_INTERNAL_NAMES = ("mro", "format_map")
+_MOST_DEPTH = 60
 
 
 class Invalid(Exception):
-    pass
+    """Part of a spec or a skeleton is not valid. The message says why, in words that can follow a colon."""
 
 
 def parse(text: str, names: Collection[str]) -> ast.expr:
+    """Return the tree of an expression that may use `names`. Raises Invalid if it leaves the subset."""
     try:
         with warnings.catch_warnings(action="ignore"):
+            # The compiled test must run in the project's Python, which may be old.
             tree = ast.parse(spelt(text), mode="eval", feature_version=(3, 8))
             _check(tree.body, frozenset(names), 0)
             compile(tree, "spec", "eval")
@@ -47,60 +53,83 @@ def parse(text: str, names: Collection[str]) -> ast.expr:
 
 
 def spelt(text: str) -> str:
-    """As it stands in a test."""
-    return f"({text})" if "\n" in text or "\r" in text else text
+    """Return an expression as it stands in a test: in brackets, if it has several lines."""
+    if "\n" in text or "\r" in text:
+        return f"({text})"
+    return text
 
 
 def claim(text: str, names: Collection[str]) -> None:
-    """An expression that is asserted, and so must be able to come out false."""
+    """Check an expression that is asserted. Raises Invalid unless it is valid, and could come out either way."""
     tree = parse(text, names)
-    if isinstance(tree, ast.Tuple | ast.GeneratorExp) or not used(tree) & set(names):
+    has_fixed_truth = isinstance(tree, ast.Tuple | ast.GeneratorExp)
+    if has_fixed_truth or used(tree).isdisjoint(names):
         raise Invalid("it says nothing about the code, so it could never fail, or never pass")
 
 
 def used(tree: ast.AST) -> set[str]:
+    """Return the names that occur in a tree."""
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
-def name(text: str) -> None:
-    normal = text.isidentifier() and text == unicodedata.normalize("NFKC", text)
-    if not normal or keyword.iskeyword(text) or text.startswith("_"):
+def check_name(text: str) -> None:
+    """Raise Invalid unless a spec may declare this name."""
+    # Python normalises names, so two spellings could otherwise stand for one variable.
+    is_identifier = text.isidentifier() and text == unicodedata.normalize("NFKC", text)
+    if not is_identifier or keyword.iskeyword(text) or text.startswith("_"):
         raise Invalid(f"'{text}' cannot be a name")
 
 
 def literal(value: Any) -> str:
-    """The same text in every version of Python, which `repr` does not promise."""
+    """Return a value as Python source. It is the same text in every version, which `repr` does not promise."""
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, list):
-        return f"[{', '.join(map(literal, value))}]"
+        items = ", ".join(map(literal, value))
+        return f"[{items}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{literal(key)}: {literal(part)}' for key, part in value.items())}}}"
+        entries = ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items())
+        return "{" + entries + "}"
     return repr(value)
 
 
 def _check(node: ast.AST, names: frozenset[str], depth: int) -> None:
-    if depth > _DEPTH:
-        raise Invalid(f"it is nested deeper than {_DEPTH} levels")
-    if isinstance(node, _LOOPS):
+    """Raise Invalid if a node, or anything in it, is outside the subset."""
+    if depth > _MOST_DEPTH:
+        raise Invalid(f"it is nested deeper than {_MOST_DEPTH} levels")
+    if not isinstance(node, _ALLOWED_NODES):
+        node_name = _NODE_NAMES.get(type(node), type(node).__name__.lower())
+        raise Invalid(f"{node_name} is not allowed")
+    if isinstance(node, _COMPREHENSIONS):
         for loop in node.generators:
-            _check(loop.iter, names, depth + 1)
-            if loop.is_async or not all(isinstance(n, ast.Name | ast.Tuple | ast.Store) for n in ast.walk(loop.target)):
-                raise Invalid("a loop can only name its items")
-            for bound in used(loop.target):
-                name(bound)
-            names |= used(loop.target)
-            for test in loop.ifs:
-                _check(test, names, depth + 1)
-    elif not isinstance(node, _PLAIN):
-        raise Invalid(f"{_WORDS.get(type(node), type(node).__name__.lower())} is not allowed")
-    elif isinstance(node, ast.Name) and node.id not in names and node.id not in BUILT_IN:
-        hint = (
-            suggest(node.id, [*names, "True", "False", "None"]) or "; declare it under `imports`, `given` or `forall`"
-        )
-        raise Invalid(f"the name '{node.id}' is not known{hint}")
-    elif isinstance(node, ast.Attribute) and (node.attr.startswith(_INTERNAL) or node.attr in ("mro", "format_map")):
-        raise Invalid(f"the attribute '{node.attr}' is not allowed")
+            names = _check_loop(loop, names, depth + 1)
+    elif isinstance(node, ast.Name):
+        _check_known(node.id, names)
+    elif isinstance(node, ast.Attribute):
+        if node.attr.startswith(_INTERNAL_PREFIXES) or node.attr in _INTERNAL_NAMES:
+            raise Invalid(f"the attribute '{node.attr}' is not allowed")
     for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.comprehension):
+        if not isinstance(child, ast.comprehension):  # The loops were checked above.
             _check(child, names, depth + 1)
+
+
+def _check_loop(loop: ast.comprehension, names: frozenset[str], depth: int) -> frozenset[str]:
+    """Check one `for` of a comprehension, and return the names that are in scope after it."""
+    _check(loop.iter, names, depth)
+    # A target such as `x.y` or `x[0]` would assign to something.
+    only_names = all(isinstance(node, ast.Name | ast.Tuple | ast.Store) for node in ast.walk(loop.target))
+    if loop.is_async or not only_names:
+        raise Invalid("a loop can only name its items")
+    for name in used(loop.target):
+        check_name(name)
+    names |= used(loop.target)
+    for condition in loop.ifs:
+        _check(condition, names, depth)
+    return names
+
+
+def _check_known(name: str, names: frozenset[str]) -> None:
+    if name in names or name in BUILT_IN:
+        return
+    hint = suggest(name, [*names, "True", "False", "None"]) or "; declare it under `imports`, `given` or `forall`"
+    raise Invalid(f"the name '{name}' is not known{hint}")

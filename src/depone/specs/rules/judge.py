@@ -1,6 +1,7 @@
 """`spec:files`, `spec:criteria` and `oracle:ID`: holds a change to the specs and oracles of its repository."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from depone.core.change import ChangedFile
 from depone.core.evidence import Evidence, Finding, State
@@ -8,7 +9,8 @@ from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count, listing
 from depone.guard.standing import covers
 from depone.languages.roles import PRODUCT
-from depone.specs.models import Concern, Consulted, Specs
+from depone.policy.models import PolicyProblem
+from depone.specs.models import Comparison, Concern, Consulted, Specs
 
 INVALID = Rule(
     "spec.invalid",
@@ -56,67 +58,122 @@ RULES = (INVALID, AMENDED, OUTSIDE, PATCHED, HARD, SOFT)
 
 
 def judge(factory: EvidenceFactory, specs: Specs, files: Sequence[ChangedFile]) -> Judgement:
-    findings = [
-        INVALID.finding(f"{one.message}.", one.path, one.line, severity="medium" if one in specs.inherited else None)
-        for one in specs.problems
-    ]
+    """Return the evidence and findings on a change's spec files, their criteria and their oracles."""
+    findings = [_invalid_finding(problem, specs) for problem in specs.problems]
     reason = "Each spec is valid, and matches its compiled test."
-    evidence = [factory.from_findings("spec:files", findings, findings[0].message if findings else reason)]
-    findings += [AMENDED.finding(what, path) for path, what in specs.amended.items()]
-    findings += _outside(specs.concerned, files)
-    if concerned := [one for one in specs.concerned if one.outcomes is not None]:
-        evidence.append(_criteria(factory, concerned))
+    if findings:
+        reason = findings[0].message
+    evidence = [factory.from_findings("spec:files", findings, reason)]
+
+    findings += [AMENDED.finding(sentence, path) for path, sentence in specs.amended.items()]
+    findings += _outside_radius(specs.concerned, files)
+    were_run = [concern for concern in specs.concerned if concern.outcomes is not None]
+    if were_run:
+        evidence.append(_criteria_evidence(factory, were_run))
     consulted = of_oracles(factory, specs.oracles)
-    return Judgement([*evidence, *consulted.evidence], [*findings, *consulted.findings])
+    return Judgement(evidence + consulted.evidence, findings + consulted.findings)
 
 
-def _outside(concerned: Sequence[Concern], files: Sequence[ChangedFile]) -> Iterator[Finding]:
-    radius, names = [pattern for one in concerned for pattern in one.radius], listing(one.id for one in concerned)
-    for file in files if concerned else ():
+def of_oracles(factory: EvidenceFactory, oracles: Sequence[Consulted]) -> Judgement:
+    """Return an item of evidence for each oracle, and findings for patched files and for differences."""
+    judged = Judgement()
+    for oracle in oracles:
+        id = f"oracle:{oracle.id}"
+        findings = _oracle_findings(oracle)
+        if findings:
+            item = factory.from_findings(id, findings, findings[0].message, source="local_run")
+        else:
+            item = _evidence_without_difference(factory, id, oracle.comparison)
+        judged.evidence.append(item.model_copy(update={"kind": "oracle"}))
+        judged.findings += findings
+    return judged
+
+
+def _invalid_finding(problem: PolicyProblem, specs: Specs) -> Finding:
+    message = f"{problem.message}."
+    if problem in specs.inherited:
+        return INVALID.finding(message, problem.path, problem.line, severity="medium")
+    return INVALID.finding(message, problem.path, problem.line)
+
+
+def _outside_radius(concerned: Sequence[Concern], files: Sequence[ChangedFile]) -> list[Finding]:
+    """Return a finding for each changed file of the product that no concerned spec's blast radius covers."""
+    if not concerned:
+        return []
+    radius: list[str] = []
+    for concern in concerned:
+        radius += concern.radius
+    names = listing(concern.id for concern in concerned)
+    findings = []
+    for file in files:
         if file.roles & PRODUCT and not all(covers(radius, path) for path in file.paths):
-            yield OUTSIDE.finding(f"It is outside the blast radius of {names}: {listing(radius, 5)}.", file.path)
+            message = f"It is outside the blast radius of {names}: {listing(radius, 5)}."
+            findings.append(OUTSIDE.finding(message, file.path))
+    return findings
 
 
-def _criteria(factory: EvidenceFactory, concerned: Sequence[Concern]) -> Evidence:
-    outcomes = {f"{one.id} {id}": outcome for one in concerned for id, outcome in (one.outcomes or {}).items()}
-    named = {kind: [name for name, outcome in outcomes.items() if outcome == kind] for kind in set(outcomes.values())}
-    state: State = "verified"
-    reason, action = f"Criteria passed: {len(outcomes):,} of {len(outcomes):,}.", ""
-    if "failed" in named:
-        state, reason, action = "failed", f"Not met: {listing(named['failed'])}.", "Make the code meet the spec."
-    elif "not_seen" in named:
-        why = next((one.trouble for one in concerned if one.trouble), "")
-        state, reason = "unverified", f"Not seen to pass: {listing(named['not_seen'])}. {why}".strip()
+def _criteria_evidence(factory: EvidenceFactory, concerned: Sequence[Concern]) -> Evidence:
+    """Return one item of evidence on the criteria of all concerned specs. The worst outcome decides."""
+    names_by_outcome = defaultdict(list)
+    for concern in concerned:
+        outcomes = concern.outcomes or {}
+        for criterion, outcome in outcomes.items():
+            names_by_outcome[outcome].append(f"{concern.id} {criterion}")
+
+    state: State
+    action = ""
+    if names_by_outcome["failed"]:
+        state = "failed"
+        reason = f"Not met: {listing(names_by_outcome['failed'])}."
+        action = "Make the code meet the spec."
+    elif names_by_outcome["not_seen"]:
+        state = "unverified"
+        reason = f"Not seen to pass: {listing(names_by_outcome['not_seen'])}. {_first_trouble(concerned)}".strip()
         action = "Install pytest and Hypothesis in the project's environment, and run `depone spec compile`."
-    elif "failed_before" in named:
-        state, reason = "pending", f"Not met, and not before either: {listing(named['failed_before'])}."
+    elif names_by_outcome["failed_before"]:
+        state = "pending"
+        reason = f"Not met, and not before either: {listing(names_by_outcome['failed_before'])}."
+    else:
+        state = "verified"
+        passed = len(names_by_outcome["passed"])
+        reason = f"Criteria passed: {passed:,} of {passed:,}."
     return factory.evidence(
         "spec:criteria", state, reason, source="local_run", required=state != "pending", actions=[action]
     )
 
 
-def of_oracles(factory: EvidenceFactory, oracles: Sequence[Consulted]) -> Judgement:
-    judged = Judgement()
-    for one in oracles:
-        findings = [
-            PATCHED.finding(f"It is not what the oracle {one.id} was frozen with.", path) for path in one.patched
-        ]
-        found, id = one.comparison, f"oracle:{one.id}"
-        if found and found.difference:
-            rule, words = HARD if found.difference.hard and not one.outdated else SOFT, str(found.difference)
-            outdated = " The oracle does not meet the amended spec." * one.outdated
-            findings.append(rule.finding(words + outdated, one.path))
-        if findings:
-            item = factory.from_findings(id, findings, findings[0].message, source="local_run")
-        elif found is None:
-            item = factory.evidence(id, "not_applicable", "Its files are intact, and it was not run.")
-        elif found.problem or not found.inputs:
-            told = f"The oracle could not be consulted. {found.problem.detail if found.problem else 'No input fits.'}"
-            remedy = found.problem.remedy if found.problem else ""
-            item = factory.evidence(id, "unverified", told, source="local_run", actions=[remedy])
-        else:
-            told = f"No new difference on {count(found.inputs, 'generated input')}. That is no proof."
-            item = factory.evidence(id, "verified", told, source="local_run")
-        judged.evidence.append(item.model_copy(update={"kind": "oracle"}))
-        judged.findings += findings
-    return judged
+def _first_trouble(concerned: Sequence[Concern]) -> str:
+    for concern in concerned:
+        if concern.trouble:
+            return concern.trouble
+    return ""
+
+
+def _oracle_findings(oracle: Consulted) -> list[Finding]:
+    """Return a finding for each patched file of an oracle, and one for a difference from it."""
+    not_frozen = f"It is not what the oracle {oracle.id} was frozen with."
+    findings = [PATCHED.finding(not_frozen, path) for path in oracle.patched]
+    if oracle.comparison is None or oracle.comparison.difference is None:
+        return findings
+    difference = oracle.comparison.difference
+    if oracle.outdated:
+        findings.append(SOFT.finding(f"{difference} The oracle does not meet the amended spec.", oracle.path))
+    elif difference.hard:
+        findings.append(HARD.finding(str(difference), oracle.path))
+    else:
+        findings.append(SOFT.finding(str(difference), oracle.path))
+    return findings
+
+
+def _evidence_without_difference(factory: EvidenceFactory, id: str, comparison: Comparison | None) -> Evidence:
+    """Return the evidence of an intact oracle. It is verified only if the code was really compared with it."""
+    if comparison is None:
+        return factory.evidence(id, "not_applicable", "Its files are intact, and it was not run.")
+    if comparison.problem:
+        reason = f"The oracle could not be consulted. {comparison.problem.detail}"
+        return factory.evidence(id, "unverified", reason, source="local_run", actions=[comparison.problem.remedy])
+    if not comparison.inputs:
+        reason = "The oracle could not be consulted. No input fits."
+        return factory.evidence(id, "unverified", reason, source="local_run")
+    reason = f"No new difference on {count(comparison.inputs, 'generated input')}. That is no proof."
+    return factory.evidence(id, "verified", reason, source="local_run")
