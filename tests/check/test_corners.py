@@ -7,7 +7,7 @@ from depone.languages import settings
 from depone.languages.edits import outline
 from depone.languages.makefile import Makefile
 from depone.policy.layers import DEMANDS
-from depone.pulls.rules.reviewer_states import last_words
+from depone.pulls.rules.reviewer_states import latest_opinions
 from support import noise, policy
 
 T = "tests/test_a.py"
@@ -105,4 +105,4 @@ def test_a_workflow_that_starts_to_ignore_failing_tests_is_shown(project):
 def test_the_later_opinion_counts_even_if_its_review_was_begun_first():
     opinions = [(1, "2026-01-02", "CHANGES_REQUESTED"), (2, "2026-01-01", "APPROVED")]
     reviews = [Review.model_construct(id=id, user="Li", submitted_at=at, state=state) for id, at, state in opinions]
-    assert last_words(reviews)["li"].state == "CHANGES_REQUESTED"
+    assert latest_opinions(reviews)["li"].state == "CHANGES_REQUESTED"

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 from urllib.parse import quote, urlencode
@@ -18,6 +18,7 @@ from depone.github.models import Listing
 from depone.github.shapes import parse_json
 from depone.github.transport import Request, Response, Transport
 
+K = TypeVar("K")
 T = TypeVar("T")
 V = TypeVar("V", bound=Value)
 _SHORTEST_REAL_TOKEN = 16
@@ -74,6 +75,13 @@ def segment(text: str | int) -> str:
 def is_absence(gap: Gap) -> bool:
     """Return whether a file is missing from a commit, and not the commit from the repository."""
     return gap.kind == "not_found" and "no commit found" not in gap.detail.lower()
+
+
+async def each(keys: Iterable[K], ask: Callable[[K], Awaitable[T]]) -> dict[K, T]:
+    """Ask about all the distinct keys at once, and return the answers by key."""
+    distinct = list(dict.fromkeys(keys))
+    answers = await asyncio.gather(*[ask(key) for key in distinct])
+    return dict(zip(distinct, answers, strict=True))
 
 
 def _id_or_content(row: Any) -> Hashable:

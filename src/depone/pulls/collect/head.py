@@ -11,14 +11,21 @@ from depone.pulls.models.snapshots import PullSnapshot
 from depone.system.git.repository import Repository
 from depone.testrun.collect.executor import Progress
 
+# A fetch that brings objects and leaves everything else in the user's repository as it is.
+_FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+
 
 def run(folder: Path, snapshot: PullSnapshot, progress: Progress) -> Snapshot:
-    repo, pull = Repository.find(folder), snapshot.pull
-    if missing := [sha for sha in (pull.base_sha, pull.head_sha) if not repo.commit(sha)]:
+    """Run the pull request's tests in a sandbox, from the clone around `folder`, and return what they showed."""
+    repo = Repository.find(folder)
+    pull = snapshot.pull
+    missing = [sha for sha in (pull.base_sha, pull.head_sha) if not repo.commit(sha)]
+    if missing:
         progress("Fetching the pull request")
-        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-        repo.run("fetch", *quietly, "--end-of-options", _remote(repo, snapshot.repo), *missing)
-    found = collect(
+        remote = _remote_for(repo, snapshot.repo)
+        repo.run("fetch", *_FETCH_OPTIONS, "--end-of-options", remote, *missing)
+
+    collected = collect(
         folder,
         base=pull.base_sha,
         head=pull.head_sha,
@@ -28,13 +35,16 @@ def run(folder: Path, snapshot: PullSnapshot, progress: Progress) -> Snapshot:
         progress=progress,
         sandbox=True,
     )
-    return found.snapshot
+    return collected.snapshot
 
 
-def _remote(repo: Repository, name: str) -> str:
+def _remote_for(repo: Repository, name: str) -> str:
+    """Return the Git remote that points at `OWNER/NAME`. Raises DeponeError if there is none."""
     host = hosts.Host.of(os.environ)
     for remote in repo.ask("remote").split():
-        if (hosts.from_remote(repo.ask("config", f"remote.{remote}.url"), host) or "").casefold() == name.casefold():
+        url = repo.ask("config", f"remote.{remote}.url")
+        remote_name = hosts.from_remote(url, host) or ""
+        if remote_name.casefold() == name.casefold():
             return remote
     raise DeponeError(
         f"The pull request's commits are not here, and no remote is {name}.", "Run this in a clone of it."

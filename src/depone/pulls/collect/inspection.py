@@ -1,7 +1,7 @@
 """Inspects the files of a pull request, fetching the few whole texts that this needs."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 from depone.core import limits
 from depone.core.change import ChangedFile
@@ -15,10 +15,11 @@ from depone.scans.rules import inspection
 
 async def inspect(hosted: Hosted, pull: Pull, diffs: Sequence[FileDiff], files: Sequence[ChangedFile]) -> Inspection:
     """Inspect a pull request. `files` describes `diffs`, in the same order."""
-    wanted = [(diff, file) for diff, file in zip(diffs, files, strict=True) if inspection.needs_whole_texts(file)]
-    reads = []
-    for index, (diff, file) in enumerate(wanted):
-        reads.append(_versions(hosted, pull, diff, file, may_fetch=index < limits.FETCHED_FILES))
+    reads: list[Awaitable[FileVersions]] = []
+    for diff, file in zip(diffs, files, strict=True):
+        if inspection.needs_whole_texts(file):
+            may_fetch = len(reads) < limits.FETCHED_FILES
+            reads.append(_versions(hosted, pull, diff, file, may_fetch=may_fetch))
     return inspection.inspect_files(await asyncio.gather(*reads))
 
 
@@ -51,4 +52,5 @@ async def _fetch(hosted: Hosted, path: str, sha: str) -> str | None:
 def _added_lines_in_place(file: ChangedFile) -> str:
     """Return a text that has each added line at its own number, and empty lines between them."""
     lines = dict(file.added_lines())
-    return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
+    last_number = max(lines, default=0)
+    return "\n".join(lines.get(number, "") for number in range(1, last_number + 1))

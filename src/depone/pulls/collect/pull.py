@@ -1,192 +1,235 @@
 """Collects the snapshot of a pull request in three rounds: itself, what it names, and what those leave open."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar, get_args
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from depone.config.collect import documents
 from depone.config.collect.documents import CODEOWNERS, POLICY, Found
 from depone.core import credentials, limits
 from depone.core.change import Change, ChangedFile, Document
-from depone.core.choices import WorkType
 from depone.core.gap import Gap
 from depone.github import graphql
-from depone.github.models import Checks, Demands, Extras, Issue, Listing, Protection, Pull, Push, Review
-from depone.github.repository import Hosted
+from depone.github.client import each
+from depone.github.models import Checks, Extras, Issue, Listing, Protection, Pull, Review, TreeEntry
+from depone.github.repository import FileDiff, Hosted
 from depone.github.session import is_final, refusal
 from depone.policy.load import Effective, load
 from depone.policy.schema import Policy
-from depone.pulls.collect import files, inspection
+from depone.pulls.collect import files, inspection, people
 from depone.pulls.models.snapshots import Asked, PullSnapshot, UnreadPull
-from depone.pulls.rules import ci, links, logs, reviews, scanner
-from depone.pulls.rules.reviewer_states import last_words
+from depone.pulls.rules import ci, links, logs, scanner
 from depone.scans.collect import scanners
-from depone.scans.models import Inspection
+from depone.scans.models import Inspection, Scan
 from depone.scans.rules import secrets
 from depone.system import stopping
 
-K = TypeVar("K")
-T = TypeVar("T")
-_PAUSES = (0.5, 1.0, 1.5)  # GitHub starts to work out mergeability when it is first asked.
+# GitHub starts to work out mergeability when it is first asked. These are the seconds between further tries.
+_MERGEABILITY_PAUSES = (0.5, 1.0, 1.5)
 
 
-async def each(keys: Iterable[K], ask: Callable[[K], Awaitable[T]]) -> dict[K, T]:
-    unique = list(dict.fromkeys(keys))
-    return dict(zip(unique, await asyncio.gather(*map(ask, unique)), strict=True))
+@dataclass(frozen=True)
+class _SecondRound:
+    """What can be asked as soon as the pull request's head and base are known."""
+
+    diffs: Listing[FileDiff]
+    reviews: Listing[Review]
+    extras: Extras
+    checks: Checks
+    protection: Protection
+    base_root: Listing[TreeEntry]
+    policy_guess: Found
+    codeowners_guess: Found
 
 
 async def collect(
     hosted: Hosted, number: int, asked: Asked, *, scan: bool = False
 ) -> tuple[PullSnapshot | UnreadPull, Effective]:
+    """Return a pull request's snapshot, and the policy of its base. With `scan`, the scanners read its diff.
+
+    Raises DeponeError if this token can see no such pull request.
+    """
     pull = await hosted.pull(number)
     if isinstance(pull, Gap):
         if is_final(pull):
             raise refusal(f"Pull request {number} of {hosted.name}", pull)
         return UnreadPull(repo=hosted.name, number=number, asked=asked, gap=pull), load(None)
-    base = pull.base_sha
+
     with hosted.client.transport.leaving_time():
-        (diffs, said, extras, checks, guard), (root, policy_guess, owners_guess) = await asyncio.gather(
-            asyncio.gather(
-                hosted.files(number),
-                hosted.reviews(number),
-                graphql.read_extras(hosted.client, hosted.name, number),
-                hosted.runs(pull.head_sha),
-                hosted.rules(pull.base_ref),
-            ),
-            asyncio.gather(hosted.tree(base, whole=False), POLICY.guess(hosted, base), CODEOWNERS.guess(hosted, base)),
-        )
-    found, has_own = await POLICY.settle(hosted, base, policy_guess, root), any(e.path == ".depone" for e in root.items)
-    effective = await documents.governing(hosted, base, found, with_waivers=has_own)
-    policy = effective.policy
-    named = files.named(diffs.items)
+        known = await _second_round(hosted, number, pull)
+    effective = await _base_policy(hosted, pull, known)
+    snapshot = await _third_round(hosted, pull, known, effective.policy, asked)
 
-    async def read_files() -> tuple[tuple[ChangedFile, ...], Inspection]:
-        read = await files.read(hosted, pull, diffs.items, policy)
-        return read, await inspection.inspect(hosted, pull, diffs.items, read)
-
-    async def people() -> tuple[Found, dict[str, tuple[str, ...] | Gap]]:
-        owners = await CODEOWNERS.settle(hosted, base, owners_guess, root)
-        return owners, await _teams(hosted, said, owners, named, policy)
-
-    (again, read, (owners, teams), writers, push), (checks, merge, guard, mentioned, flows) = await asyncio.gather(
-        asyncio.gather(
-            _again(hosted, pull),
-            read_files(),
-            people(),
-            each((name for name in last_words(said.items) if name not in extras.writers), hosted.can_write),
-            _last_push(hosted, pull, said, guard, policy),
-        ),
-        asyncio.gather(
-            with_logs(hosted, checks),
-            _merge_checks(hosted, extras),
-            hosted.with_branch(pull.base_ref, guard),
-            _mentioned(hosted, pull, extras),
-            _scanner_workflows(hosted, checks, base, asked),
-        ),
-    )
-    changed, inspected = read
-    scans = await stopping.in_thread(lambda: tuple(scanners.on_diff(changed))) if scan else ()
-    if (
-        secrets.values(changed)
-        or credentials.find(pull.body)
-        or any(s.alerts for s in scans if s.scanner == "kingfisher")
-    ):
+    changed = snapshot.change.files
+    scans: tuple[Scan, ...] = ()
+    if scan:
+        scans = await stopping.in_thread(lambda: tuple(scanners.on_diff(changed)))
+    if _holds_secret(pull, changed, scans):
         hosted.client.keep_nothing()
-    same = isinstance(again, Pull) and _ends(again) == _ends(pull)
-    snapshot = PullSnapshot(
+    return snapshot.model_copy(update={"scans": scans}), effective
+
+
+async def _second_round(hosted: Hosted, number: int, pull: Pull) -> _SecondRound:
+    # `gather` keeps the types of at most six results, so the requests go in two groups, which run together.
+    of_pull = asyncio.gather(
+        hosted.files(number),
+        hosted.reviews(number),
+        graphql.read_extras(hosted.client, hosted.name, number),
+        hosted.runs(pull.head_sha),
+        hosted.rules(pull.base_ref),
+    )
+    of_base = asyncio.gather(
+        hosted.tree(pull.base_sha, whole=False),
+        POLICY.guess(hosted, pull.base_sha),
+        CODEOWNERS.guess(hosted, pull.base_sha),
+    )
+    pull_results, base_results = await asyncio.gather(of_pull, of_base)
+    return _SecondRound(*pull_results, *base_results)
+
+
+async def _base_policy(hosted: Hosted, pull: Pull, known: _SecondRound) -> Effective:
+    policy_file = await POLICY.settle(hosted, pull.base_sha, known.policy_guess, known.base_root)
+    may_have_waivers = any(entry.path == ".depone" for entry in known.base_root.items)
+    return await documents.governing(hosted, pull.base_sha, policy_file, with_waivers=may_have_waivers)
+
+
+async def _third_round(hosted: Hosted, pull: Pull, known: _SecondRound, policy: Policy, asked: Asked) -> PullSnapshot:
+    """Ask what the second round left open, and return the snapshot, as yet without scans."""
+    first_group = asyncio.gather(
+        _read_again(hosted, pull),
+        _read_files(hosted, pull, known.diffs.items, policy),
+        _codeowners_and_teams(hosted, pull, known, policy),
+        people.write_access(hosted, known.reviews, known.extras),
+        people.last_push(hosted, pull, known.reviews, known.protection, policy),
+    )
+    second_group = asyncio.gather(
+        with_logs(hosted, known.checks),
+        _merge_checks(hosted, known.extras),
+        hosted.with_branch(pull.base_ref, known.protection),
+        _mentioned_issues(hosted, pull, known.extras),
+        _scanner_workflows(hosted, known.checks, pull.base_sha, asked),
+    )
+    first_results, second_results = await asyncio.gather(first_group, second_group)
+    again, (changed, inspected), (codeowners, teams), writers, last_push = first_results
+    checks, merge_checks, protection, mentioned, base_workflows = second_results
+
+    return PullSnapshot(
         repo=hosted.name,
         asked=asked,
-        pull=again if same and isinstance(again, Pull) else pull,
+        pull=_best_reading(pull, again),
         again=again,
         change=Change(files=changed, branch=pull.head_ref),
-        files_gap=files.gap_in(diffs, pull),
+        files_gap=files.gap_in(known.diffs, pull),
         checks=checks,
-        merge_checks=merge,
-        protection=guard,
-        reviews=said,
-        extras=extras,
+        merge_checks=merge_checks,
+        protection=protection,
+        reviews=known.reviews,
+        extras=known.extras,
         writers=writers,
         teams=teams,
-        last_push=push,
+        last_push=last_push,
         mentioned=mentioned,
-        codeowners=owners,
-        base_workflows=flows,
-        scans=scans,
+        codeowners=codeowners,
+        base_workflows=base_workflows,
         inspection=inspected,
     )
-    return snapshot, effective
 
 
 async def with_logs(hosted: Hosted, checks: Checks) -> Checks:
-    async def excerpt(job: str) -> str | Gap:
-        log = await hosted.log(int(job))
-        return log if isinstance(log, Gap) else logs.excerpt(log)
+    """Return `checks` with an excerpt of each failed job's log, and with the check suites if they are needed."""
 
-    jobs = map(str, ci.failed_jobs(checks)[: limits.FAILED_LOGS])
-    checks, excerpts = await asyncio.gather(hosted.with_suites(checks), each(jobs, excerpt))
+    async def read_excerpt(job_id: str) -> str | Gap:
+        log = await hosted.log(int(job_id))
+        if isinstance(log, Gap):
+            return log
+        return logs.excerpt(log)
+
+    job_ids = [str(job_id) for job_id in ci.failed_jobs(checks)[: limits.FAILED_LOGS]]
+    checks, excerpts = await asyncio.gather(hosted.with_suites(checks), each(job_ids, read_excerpt))
     return checks.model_copy(update={"logs": excerpts})
 
 
-def _ends(pull: Pull) -> tuple[str, str, str]:
-    return pull.head_sha, pull.base_sha, pull.base_ref
-
-
-async def _again(hosted: Hosted, first: Pull) -> Pull | Gap:
+async def _read_again(hosted: Hosted, first: Pull) -> Pull | Gap:
+    """Return the pull request as it is now, after a short wait if GitHub has yet to say whether it can merge."""
     pull = await hosted.pull(first.number)
-    for pause in _PAUSES:
-        settled = isinstance(pull, Gap) or pull.state != "open" or pull.mergeable is not None
-        if settled or hosted.client.transport.remaining < pause + 1:
+    for pause in _MERGEABILITY_PAUSES:
+        if isinstance(pull, Gap) or pull.state != "open" or pull.mergeable is not None:
+            break
+        if hosted.client.transport.remaining < pause + 1:
             break
         await asyncio.sleep(pause)
         pull = await hosted.pull(first.number)
     return pull
 
 
-async def _teams(
-    hosted: Hosted, said: Listing[Review], owners: Found, changed: list[ChangedFile], policy: Policy
-) -> dict[str, tuple[str, ...] | Gap]:
-    """Of each team that may have a say, only those members are kept who reviewed."""
-    reviewers = last_words(said.items)
-    names = [who for group in reviews.owners_of(owners, changed) for who in group]
-    risks = reviews.risks_of(policy, changed, get_args(WorkType))
-    names += [who for rule in reviews.reviewer_rules(policy, changed, risks) for who in rule.reviewers]
-
-    async def members(team: str) -> tuple[str, ...] | Gap:
-        found = await hosted.members(team)
-        return found.gap or tuple(sorted(reviewers.keys() & {name.lower() for name in found.items}))
-
-    teams = (who.lower()[1:] for who in names if who.startswith("@") and "/" in who)
-    return await each(teams if reviewers else (), members)
+def _best_reading(first: Pull, again: Pull | Gap) -> Pull:
+    """Return the later reading of a pull request, unless it has moved from what the rest was collected for."""
+    if isinstance(again, Gap):
+        return first
+    if (again.head_sha, again.base_sha, again.base_ref) != (first.head_sha, first.base_sha, first.base_ref):
+        return first
+    return again
 
 
-async def _last_push(
-    hosted: Hosted, pull: Pull, said: Listing[Review], guard: Protection, policy: Policy
-) -> Push | Gap | None:
-    rules = [*(rule.demands for rule in guard.rules.items), guard.classic]
-    by_github = any(isinstance(rule, Demands) and rule.last_push for rule in rules)
-    by_policy = policy.review.required_reviewers or policy.review.require_code_owners_for_protected_paths
-    if not (by_github or by_policy or policy.risk_rules) or not any(r.state == "APPROVED" for r in said.items):
-        return None
-    if pull.head_repo is None:
-        return Gap(kind="not_found", detail="the head's repository is gone")
-    return await Hosted(hosted.client, pull.head_repo).last_push(pull.head_ref, pull.head_sha)
+async def _read_files(
+    hosted: Hosted, pull: Pull, diffs: Sequence[FileDiff], policy: Policy
+) -> tuple[tuple[ChangedFile, ...], Inspection]:
+    changed = await files.read(hosted, pull, diffs, policy)
+    inspected = await inspection.inspect(hosted, pull, diffs, changed)
+    return changed, inspected
+
+
+async def _codeowners_and_teams(
+    hosted: Hosted, pull: Pull, known: _SecondRound, policy: Policy
+) -> tuple[Found, people.Teams]:
+    codeowners = await CODEOWNERS.settle(hosted, pull.base_sha, known.codeowners_guess, known.base_root)
+    teams = await people.teams(hosted, known.reviews, codeowners, files.paths_only(known.diffs.items), policy)
+    return codeowners, teams
 
 
 async def _merge_checks(hosted: Hosted, extras: Extras) -> Checks | None:
-    return await hosted.runs(extras.checked_merge_commit) if extras.checked_merge_commit else None
+    """Return the checks of GitHub's test merge commit, if it has any."""
+    if not extras.checked_merge_commit:
+        return None
+    return await hosted.runs(extras.checked_merge_commit)
 
 
-async def _mentioned(hosted: Hosted, pull: Pull, extras: Extras) -> tuple[Issue | Gap, ...]:
+async def _mentioned_issues(hosted: Hosted, pull: Pull, extras: Extras) -> tuple[Issue | Gap, ...]:
+    """Return the issues that the description links and does not close, without their bodies."""
     closed = {(issue.repo.lower(), issue.number) for issue in extras.closes}
-    named = links.mentions(pull.body, hosted.name, pull.url.split("/")[2].lower() if "//" in pull.url else "")
-    asks = (Hosted(hosted.client, repo).issue(number) for repo, number in named if (repo.lower(), number) not in closed)
-    found = await asyncio.gather(*asks)
-    if any(isinstance(item, Issue) and credentials.find(item.body) for item in found):
-        hosted.client.keep_nothing()
-    return tuple(item if isinstance(item, Gap) else item.model_copy(update={"body": ""}) for item in found)
+    requests = []
+    for repo, number in links.mentions(pull.body, hosted.name, _host_of(pull.url)):
+        if (repo.lower(), number) not in closed:
+            requests.append(Hosted(hosted.client, repo).issue(number))
+
+    mentioned: list[Issue | Gap] = []
+    for issue in await asyncio.gather(*requests):
+        if isinstance(issue, Gap):
+            mentioned.append(issue)
+            continue
+        if credentials.find(issue.body):
+            hosted.client.keep_nothing()
+        mentioned.append(issue.model_copy(update={"body": ""}))
+    return tuple(mentioned)
 
 
-async def _scanner_workflows(hosted: Hosted, checks: Checks, base: str, asked: Asked) -> tuple[Document, ...]:
-    paths = scanner.workflows_wanted(checks) if asked.standard == "security-focused" else []
-    found = await each(paths, lambda path: documents.document(hosted, path, base, limits.SCANNED_BYTES))
+def _host_of(url: str) -> str:
+    if "//" not in url:
+        return ""
+    return url.split("/")[2].lower()
+
+
+async def _scanner_workflows(hosted: Hosted, checks: Checks, base_sha: str, asked: Asked) -> tuple[Document, ...]:
+    """Return the base's workflows that ran a secret scanner, which only the security-focused standard reads."""
+    if asked.standard != "security-focused":
+        return ()
+    paths = scanner.workflows_wanted(checks)
+    found = await each(paths, lambda path: documents.document(hosted, path, base_sha, limits.SCANNED_BYTES))
     return tuple(document for document in found.values() if isinstance(document, Document))
+
+
+def _holds_secret(pull: Pull, changed: Sequence[ChangedFile], scans: Sequence[Scan]) -> bool:
+    """Return whether the diff or the description holds a secret, which must not reach the cache."""
+    if secrets.values(changed) or credentials.find(pull.body):
+        return True
+    return any(scan.alerts for scan in scans if scan.scanner == "kingfisher")

@@ -1,5 +1,7 @@
 """The merge gate of a pull request: what stands in the way, and the facts behind it."""
 
+# These are printed as JSON and stored, so only optional fields may be added to them.
+
 from typing import Literal
 
 from depone.core.base import Value
@@ -25,8 +27,10 @@ class Obstacle(Value):
 
     @property
     def rule(self) -> str | None:
-        """The policy's rule behind it, which its message names in brackets."""
-        return self.message[1:].partition("]")[0] if self.message.startswith("[") else None
+        """Return the policy's rule behind it, which its message names in brackets."""
+        if not self.message.startswith("["):
+            return None
+        return self.message[1:].partition("]")[0]
 
 
 class CheckResult(Value):

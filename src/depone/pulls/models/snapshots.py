@@ -1,5 +1,7 @@
 """Snapshots of a pull request, an issue and a release. Judging one needs nothing else but a policy and a time."""
 
+# These are stored, and a stored one must replay to the same digest, so only optional fields may be added.
+
 from pydantic import Field, StrictBool
 
 from depone.check.models.snapshot import Snapshot

@@ -4,13 +4,20 @@ import re
 
 from depone.core.credentials import redact
 
-_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]", re.M)
-_LINES, _WIDTH = 20, 200
+_TIMESTAMP_OR_COLOUR = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]", re.M)
+_GROUP_MARK = re.compile(r"##\[(end)?group\]")
+_MOST_LINES = 20
+_MOST_COLUMNS = 200
 
 
 def excerpt(log: str) -> str:
-    """The lines up to the first error. They are redacted before they are cut, so that no secret is cut in two."""
-    lines = redact(_NOISE.sub("", log)).split("\n")
-    end = next((number for number, line in enumerate(lines, 1) if line.startswith("##[error]")), len(lines))
-    kept = [line.rstrip() for line in lines[:end] if line.strip() and not re.match(r"##\[(end)?group\]", line)]
-    return "\n".join(line[:_WIDTH] for line in kept[-_LINES:])
+    """Return the last lines of a log up to its first error."""
+    # The log is redacted before it is cut, so that no secret is cut in two and missed.
+    text = redact(_TIMESTAMP_OR_COLOUR.sub("", log))
+    kept = []
+    for line in text.split("\n"):
+        if line.strip() and not _GROUP_MARK.match(line):
+            kept.append(line.rstrip()[:_MOST_COLUMNS])
+        if line.startswith("##[error]"):
+            break
+    return "\n".join(kept[-_MOST_LINES:])

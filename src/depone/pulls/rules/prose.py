@@ -9,19 +9,23 @@ _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
 
 def blocks(markdown: str) -> list[Token]:
+    """Return the block tokens of a text. What is inside a paragraph is left unparsed."""
     return _BLOCKS.parse(markdown.removeprefix("\ufeff"))
 
 
 def without_comments(text: str) -> str:
+    """Return a text without its HTML comments. One that is never closed runs to the end."""
     return re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.S)
 
 
 def spoken(markdown: str) -> str:
-    """The paragraphs and list items, without headings, code, and tick boxes that are not ticked."""
-    tokens = blocks(markdown)
-    said = [
-        without_comments(token.content)
-        for before, token in zip([None, *tokens], tokens, strict=False)
-        if token.type in ("inline", "html_block") and not (before and before.type == "heading_open")
-    ]
-    return "\n".join(text for text in said if not text.startswith("[ ]"))
+    """Return the paragraphs and list items, without headings, code, and tick boxes that are not ticked."""
+    paragraphs = []
+    in_heading = False
+    for token in blocks(markdown):
+        if token.type in ("inline", "html_block") and not in_heading:
+            text = without_comments(token.content)
+            if not text.startswith("[ ]"):
+                paragraphs.append(text)
+        in_heading = token.type == "heading_open"
+    return "\n".join(paragraphs)

@@ -2,14 +2,13 @@
 
 from depone.check.rules import assess
 from depone.core import injection
-from depone.core.change import ChangedFile, Document
+from depone.core.change import Document
 from depone.core.choices import WorkType
 from depone.core.conclude import conclude, digested
 from depone.core.credentials import scrub
 from depone.core.evidence import Classification, Evidence, Subject
 from depone.core.gap import Gap
-from depone.core.rule import EvidenceFactory
-from depone.github.models import Pull
+from depone.core.rule import EvidenceFactory, Judgement
 from depone.languages.edits import Edits
 from depone.policy import summary
 from depone.policy.load import Effective
@@ -17,7 +16,7 @@ from depone.policy.schema import Policy
 from depone.pulls.models.gate import PullAssessment, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
 from depone.pulls.rules import gate, scanner, standard, tested
-from depone.pulls.rules.merge_blockers import CI, COLLECTION, MergeBlockers
+from depone.pulls.rules.merge_blockers import COLLECTION, MergeBlockers
 from depone.scans.models import Inspection
 from depone.scans.rules import inspection, waiving
 from depone.scans.rules.worktype import classify
@@ -25,21 +24,61 @@ from depone.scans.rules.worktype import classify
 _FROM_THE_DIFF = ("scope:paths", "security:secrets", "security:workflows", "tests:integrity", injection.ID)
 
 
-def classified(
-    pull: Pull, files: tuple[ChangedFile, ...], policy: Policy, chosen: WorkType | None
-) -> tuple[Classification, set[WorkType]]:
-    """Also the work types under which risk rules apply: naming a type cannot escape the inferred one's rules."""
-    texts = [pull.title, *pull.labels, pull.head_ref]
-    inferred = classify(texts, files, policy)
-    kind = classify(texts, files, policy, chosen) if chosen else inferred
-    return kind, {kind.work_type, inferred.work_type}
-
-
 def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: str) -> PullAssessment:
+    """Return the assessment of a pull request under a policy, at the time `at`."""
     if isinstance(snapshot, UnreadPull):
-        return _unread(snapshot, effective, at)
-    pull, change = snapshot.pull, snapshot.change
-    subject = Subject(
+        return _assess_unread(snapshot, effective, at)
+
+    pull = snapshot.pull
+    change = snapshot.change
+    factory = EvidenceFactory(_subject(snapshot), at, effective.digest, pull.url)
+    kind, work_types = _classify(snapshot, effective.policy)
+    judged = gate.judge(factory, snapshot, effective, work_types)
+    edits = Edits(change)
+    codeowners = snapshot.codeowners if isinstance(snapshot.codeowners, Document) else None
+    of_diff, secrets = assess.judge_diff(
+        factory, change, effective, codeowners, snapshot.scans, work_types, judged.reviewed_risks
+    )
+    tests = tested.changes(snapshot, edits, kind.work_type)
+
+    beyond_gate = Judgement()
+    beyond_gate.extend(tested.judge(factory, snapshot, edits, judged.ci_evidence, effective.policy))
+    beyond_gate.extend(of_diff)
+    beyond_gate.extend(injection.judge(factory, _author_texts(snapshot)))
+    scanners = None
+    if snapshot.asked.standard == "security-focused":
+        scanners = scanner.signals(snapshot, judged.gate.checks)
+        beyond_gate.extend(scanner.judge(factory, scanners))
+
+    findings = judged.findings + beyond_gate.findings
+    findings += inspection.judge(_fullest_inspection(snapshot))
+    findings += standard.judge(snapshot, kind, judged.gate, tests)
+    if not change.files and not snapshot.files_gap:
+        findings.append(assess.EMPTY.finding("The pull request changes no file."))
+
+    evidence = judged.evidence + [_allowing_for_unlisted(item, snapshot.files_gap) for item in beyond_gate.evidence]
+    evidence = _with_freshness(evidence, snapshot, moved=judged.moved)
+    evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
+    result = conclude(
+        factory, effective.digest, effective.sources, kind, pull.changed_files, evidence, findings, secrets
+    )
+
+    assessment = PullAssessment(
+        **dict(result),
+        pull=scrub(pull.model_copy(update={"body": ""}), secrets),
+        codeowners_found=codeowners is not None,
+        lockfile_changed=any(standard.is_lockfile(file.path) for file in change.files),
+        policy=scrub(summary.standing(effective)),
+        standard=snapshot.asked.standard,
+        gate=scrub(judged.gate.model_copy(update={"secret_scanners": scanners}), secrets),
+        tests=tests,
+    )
+    return digested(assessment)
+
+
+def _subject(snapshot: PullSnapshot) -> Subject:
+    pull = snapshot.pull
+    return Subject(
         type="pull_request",
         repo=snapshot.repo,
         number=pull.number,
@@ -48,51 +87,30 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
         base_ref=pull.base_ref,
         base_sha=pull.base_sha,
     )
-    factory = EvidenceFactory(subject, at, effective.digest, pull.url)
-    kind, types = classified(pull, change.files, effective.policy, snapshot.asked.work_type)
-    judged, edits = gate.judge(factory, snapshot, effective, types), Edits(change)
-    codeowners = snapshot.codeowners if isinstance(snapshot.codeowners, Document) else None
-    diff, hidden = assess.judge_diff(
-        factory, change, effective, codeowners, snapshot.scans, types, judged.reviewed_risks
-    )
-    tests = tested.changes(snapshot, edits, kind.work_type)
-    texts = {"title": pull.title, "description": pull.body, "branch name": pull.head_ref}
-    texts |= {"labels": "\n".join(pull.labels), "file names": "\n".join(file.path for file in change.files)}
-    parts = [
-        tested.judge(
-            factory, snapshot, edits, next(item for item in judged.evidence if item.id == CI), effective.policy
-        ),
-        diff,
-        injection.judge(factory, texts),
-    ]
-    scanners = scanner.signals(snapshot, judged.gate.checks) if snapshot.asked.standard == "security-focused" else None
-    parts += [] if scanners is None else [scanner.judge(factory, scanners)]
-    evidence = [*judged.evidence, *(_cut(item, snapshot.files_gap) for part in parts for item in part.evidence)]
-    findings = [*judged.findings, *(finding for part in parts for finding in part.findings)]
-    findings += inspection.judge(_fullest_inspection(snapshot))
-    findings += standard.judge(snapshot, kind, judged.gate, tests)
-    if not change.files and not snapshot.files_gap:
-        findings.append(assess.EMPTY.finding("The pull request changes no file."))
-    if judged.moved:
-        evidence = [item.model_copy(update={"freshness": "stale"}) for item in evidence]
-    elif isinstance(snapshot.again, Gap):
-        evidence = [item.model_copy(update={"freshness": "unknown"}) for item in evidence]
-    evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
-    result = conclude(
-        factory, effective.digest, effective.sources, kind, pull.changed_files, evidence, findings, hidden
-    )
-    shown = scrub(judged.gate.model_copy(update={"secret_scanners": scanners}), hidden)
-    whole = PullAssessment(
-        **dict(result),
-        pull=scrub(pull.model_copy(update={"body": ""}), hidden),
-        codeowners_found=codeowners is not None,
-        lockfile_changed=any(standard.is_lockfile(file.path) for file in change.files),
-        policy=scrub(summary.standing(effective)),
-        standard=snapshot.asked.standard,
-        gate=shown,
-        tests=tests,
-    )
-    return digested(whole)
+
+
+def _classify(snapshot: PullSnapshot, policy: Policy) -> tuple[Classification, set[WorkType]]:
+    """Return the pull request's classification, and the work types whose risk rules apply to it."""
+    pull = snapshot.pull
+    texts = [pull.title, *pull.labels, pull.head_ref]
+    inferred = classify(texts, snapshot.change.files, policy)
+    if not snapshot.asked.work_type:
+        return inferred, {inferred.work_type}
+    chosen = classify(texts, snapshot.change.files, policy, snapshot.asked.work_type)
+    # Naming a type must not be a way to escape the inferred one's rules.
+    return chosen, {chosen.work_type, inferred.work_type}
+
+
+def _author_texts(snapshot: PullSnapshot) -> dict[str, str]:
+    """Return the texts in which an instruction to an agent could hide, by what each is."""
+    pull = snapshot.pull
+    return {
+        "title": pull.title,
+        "description": pull.body,
+        "branch name": pull.head_ref,
+        "labels": "\n".join(pull.labels),
+        "file names": "\n".join(file.path for file in snapshot.change.files),
+    }
 
 
 def _fullest_inspection(snapshot: PullSnapshot) -> Inspection:
@@ -102,29 +120,44 @@ def _fullest_inspection(snapshot: PullSnapshot) -> Inspection:
     return snapshot.inspection
 
 
-def _cut(item: Evidence, gap: Gap | None) -> Evidence:
-    """What was judged from the diff says nothing about files that were not listed."""
-    if gap is None or item.id not in _FROM_THE_DIFF:
+def _allowing_for_unlisted(item: Evidence, files_gap: Gap | None) -> Evidence:
+    """Return an item as partial if it was judged from the diff, and some changed files were not listed."""
+    if files_gap is None or item.id not in _FROM_THE_DIFF:
         return item
-    state = item.state if item.state in ("failed", "pending") else "unverified"
-    note = "Not every changed file could be read."
-    reason = note if state == "unverified" else item.reason
-    return item.model_copy(update={"state": state, "completeness": "partial", "reason": reason})
+    if item.state in ("failed", "pending"):
+        # What was found in the listed files still stands.
+        return item.model_copy(update={"completeness": "partial"})
+    reason = "Not every changed file could be read."
+    return item.model_copy(update={"state": "unverified", "completeness": "partial", "reason": reason})
 
 
-def _unread(snapshot: UnreadPull, effective: Effective, at: str) -> PullAssessment:
-    factory = EvidenceFactory(
-        Subject(type="pull_request", repo=snapshot.repo, number=snapshot.number), at, effective.digest
+def _with_freshness(evidence: list[Evidence], snapshot: PullSnapshot, *, moved: bool) -> list[Evidence]:
+    """Return the evidence as stale if the pull request moved while it was read, or unknown if it may have."""
+    if moved:
+        freshness = "stale"
+    elif isinstance(snapshot.again, Gap):
+        freshness = "unknown"
+    else:
+        return evidence
+    return [item.model_copy(update={"freshness": freshness}) for item in evidence]
+
+
+def _assess_unread(snapshot: UnreadPull, effective: Effective, at: str) -> PullAssessment:
+    """Return an assessment that says only why the pull request could not be read."""
+    subject = Subject(type="pull_request", repo=snapshot.repo, number=snapshot.number)
+    factory = EvidenceFactory(subject, at, effective.digest)
+    blockers = MergeBlockers()
+    blockers.unread(COLLECTION, "pull_request", "The pull request", snapshot.gap)
+    evidence = blockers.evidence(factory, COLLECTION, "")
+    evidence = evidence.model_copy(update={"freshness": "unknown", "completeness": "omitted"})
+
+    kind = classify([], [], effective.policy)
+    result = conclude(factory, effective.digest, effective.sources, kind, 0, [evidence], [], ())
+    assessment = PullAssessment(
+        **dict(result),
+        policy=summary.standing(effective),
+        standard=snapshot.asked.standard,
+        gate=blockers.gate(),
+        tests=TestChanges(written=0, removed=0, coverage="insufficient_evidence"),
     )
-    merge_blockers = MergeBlockers()
-    merge_blockers.unread(COLLECTION, "pull_request", "The pull request", snapshot.gap)
-    evidence = merge_blockers.evidence(factory, COLLECTION, "").model_copy(
-        update={"freshness": "unknown", "completeness": "omitted"}
-    )
-    result = conclude(
-        factory, effective.digest, effective.sources, classify([], [], effective.policy), 0, [evidence], [], ()
-    )
-    unknown = merge_blockers.gate()
-    tests = TestChanges(written=0, removed=0, coverage="insufficient_evidence")
-    policy, chosen = summary.standing(effective), snapshot.asked.standard
-    return digested(PullAssessment(**dict(result), policy=policy, standard=chosen, gate=unknown, tests=tests))
+    return digested(assessment)

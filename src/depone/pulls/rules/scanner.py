@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import Any
 
+from depone.core.change import Document
 from depone.core.evidence import State
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
@@ -32,90 +33,147 @@ _PROVIDERS = {
     "detect-secrets": r"detect[ _-]secrets",
     "github-secret-scanning": r"secret[ _-]scanning",
 }
-_OFFICIAL = {"gitleaks": "gitleaks/gitleaks-action", "trufflehog": "trufflesecurity/trufflehog"}
-_SETTINGS = re.compile(r"\.?(gitleaks|trufflehog).*", re.I)
+_OFFICIAL_ACTIONS = {"gitleaks": "gitleaks/gitleaks-action", "trufflehog": "trufflesecurity/trufflehog"}
+_MOST_TRACED = 20
+_PATH_LIKE = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
+_SETTINGS_FILE = re.compile(r"\.?(gitleaks|trufflehog).*", re.I)
 _REMEDY = "On the base branch, run Gitleaks or TruffleHog in a job of that name, pinned to a commit."
 
 
 def provider_of(name: str) -> str | None:
-    return next((provider for provider, words in _PROVIDERS.items() if re.search(words, name, re.I)), None)
-
-
-def workflows_wanted(checks: Checks) -> list[str]:
-    """The workflow files that the provenance of this commit's scanner checks depends on."""
-    candidates = [
-        result for result in results.counted(MergeBlockers(), checks) if provider_of(result.name) in _OFFICIAL
-    ]
-    suites = filter(None, (_workflow_of(checks, result) for result in candidates[:20]))
-    return sorted({suite.workflow for suite in suites if suite.workflow})
-
-
-def signals(snapshot: PullSnapshot, found: tuple[CheckResult, ...]) -> tuple[ScannerSignal, ...]:
-    return tuple(
-        ScannerSignal(provider=provider, check=result, doubt=_doubt(snapshot, found, result, provider))
-        for result in found
-        if (provider := provider_of(result.name)) and result.source != "check_suite"
-    )
-
-
-def judge(factory: EvidenceFactory, seen: tuple[ScannerSignal, ...]) -> Judgement:
-    failed = [signal.check.name for signal in seen if signal.check.state == "failing"]
-    trusted = [signal.check.name for signal in seen if signal.check.state == "passing" and not signal.doubt]
-    state: State = "unverified"
-    reason = "No secret scanner has reported on this commit."
-    if failed:
-        state, reason = "failed", f"Failed: {listing(failed)}."
-    elif any(signal.check.state == "pending" for signal in seen):
-        state, reason = "pending", "A secret scanner is still running."
-    elif trusted:
-        state, reason = "verified", f"{listing(trusted)} passed, run by the base's workflow with the official action."
-    elif seen:
-        reason = f"{seen[0].check.name} does not count: {seen[0].doubt or 'it was skipped'}."
-    evidence = factory.evidence(
-        ID, state, reason, source="github_check_run", actions=[_REMEDY * (state == "unverified")]
-    )
-    return Judgement([evidence], [FAILED.finding(reason)] if failed else [])
-
-
-def _workflow_of(checks: Checks, result: CheckResult) -> CheckSuite | None:
-    run = next((run for run in checks.runs.items if run.id == result.id and run.app_id == ACTIONS_APP), None)
-    return next((s for s in checks.workflows.items if run and s.id == run.suite_id and s.head_sha == checks.sha), None)
-
-
-def _doubt(snapshot: PullSnapshot, found: tuple[CheckResult, ...], result: CheckResult, provider: str) -> str | None:
-    """The first reason not to trust a scanner's check."""
-    if provider not in _OFFICIAL:
-        return "only Gitleaks and TruffleHog can be traced to an official action"
-    suite = _workflow_of(snapshot.checks, result)
-    if suite is None or result.source != "check_run":
-        return "it is not a job of an Actions run on this head"
-    namesakes = [other for other in found if other.name.casefold() == result.name.casefold()]
-    if any(getattr(_workflow_of(snapshot.checks, other), "workflow", None) != suite.workflow for other in namesakes):
-        return "another check has the same name"
-    document = next((doc for doc in snapshot.base_workflows if doc.path == suite.workflow and not doc.unread), None)
-    if document is None:
-        return "its workflow could not be read on the base"
-    try:
-        jobs = workflows.jobs_of(workflows.parse(document.text).data)
-    except yamltree.YamlError:
-        return "its workflow is not valid YAML"
-    named = [job for key, job in jobs.items() if str(job.get("name") or key) == result.name]
-    if len(named) != 1:
-        return "the base's workflow does not have exactly one job of that name"
-    pinned = re.compile(rf"{_OFFICIAL[provider]}@[0-9a-f]{{40}}", re.I)
-    steps = [step for step in workflows.steps_of(named[0]) if pinned.fullmatch(str(step.get("uses")))]
-    if not steps:
-        return f"its job does not use {_OFFICIAL[provider]} pinned to a commit"
-    if any(map(_conditional, (named[0], *steps))):
-        return "its job has a condition, or continues on error"
-    if snapshot.files_gap:
-        return "not every changed file is known"
-    words = set(re.findall(r"[\w.-]+(?:/[\w.-]+)*", document.text.replace("./", " ")))
-    for path in (path for file in snapshot.change.files for path in file.paths):
-        if path == document.path or ("." in path and path in words) or _SETTINGS.fullmatch(posixpath.basename(path)):
-            return f"the pull request edits {path}, which decides what it scans"
+    """Return the secret scanner that a check is named after."""
+    for provider, pattern in _PROVIDERS.items():
+        if re.search(pattern, name, re.I):
+            return provider
     return None
 
 
-def _conditional(part: dict[str, Any]) -> bool:
-    return "if" in part or part.get("continue-on-error", False) is not False
+def workflows_wanted(checks: Checks) -> list[str]:
+    """Return the workflow files that the provenance of this commit's scanner checks depends on."""
+    counted = results.counted(MergeBlockers(), checks)
+    candidates = [result for result in counted if provider_of(result.name) in _OFFICIAL_ACTIONS]
+    paths = set()
+    for result in candidates[:_MOST_TRACED]:
+        path = _workflow_path(checks, result)
+        if path:
+            paths.add(path)
+    return sorted(paths)
+
+
+def signals(snapshot: PullSnapshot, checks: tuple[CheckResult, ...]) -> tuple[ScannerSignal, ...]:
+    """Return the checks that are named after a secret scanner, each with any reason not to trust it."""
+    found = []
+    for check in checks:
+        provider = provider_of(check.name)
+        if provider and check.source != "check_suite":
+            doubt = _doubt(snapshot, checks, check, provider)
+            found.append(ScannerSignal(provider=provider, check=check, doubt=doubt))
+    return tuple(found)
+
+
+def judge(factory: EvidenceFactory, scanners: tuple[ScannerSignal, ...]) -> Judgement:
+    """Return whether a trusted scanner passed. Any scanner's failure counts, trusted or not."""
+    state, reason = _state_and_reason(scanners)
+    actions = [_REMEDY] if state == "unverified" else []
+    findings = [FAILED.finding(reason)] if state == "failed" else []
+    evidence = factory.evidence(ID, state, reason, source="github_check_run", actions=actions)
+    return Judgement([evidence], findings)
+
+
+def _state_and_reason(scanners: tuple[ScannerSignal, ...]) -> tuple[State, str]:
+    if not scanners:
+        return "unverified", "No secret scanner has reported on this commit."
+    failed = [signal.check.name for signal in scanners if signal.check.state == "failing"]
+    if failed:
+        return "failed", f"Failed: {listing(failed)}."
+    if any(signal.check.state == "pending" for signal in scanners):
+        return "pending", "A secret scanner is still running."
+    trusted = [signal.check.name for signal in scanners if signal.check.state == "passing" and not signal.doubt]
+    if trusted:
+        return "verified", f"{listing(trusted)} passed, run by the base's workflow with the official action."
+    why = scanners[0].doubt or "it was skipped"
+    return "unverified", f"{scanners[0].check.name} does not count: {why}."
+
+
+def _workflow_run(checks: Checks, result: CheckResult) -> CheckSuite | None:
+    """Return the workflow run on this commit of which a result is a job."""
+    jobs = [run for run in checks.runs.items if run.id == result.id and run.app_id == ACTIONS_APP]
+    if not jobs:
+        return None
+    for suite in checks.workflows.items:
+        if suite.id == jobs[0].suite_id and suite.head_sha == checks.sha:
+            return suite
+    return None
+
+
+def _workflow_path(checks: Checks, result: CheckResult) -> str | None:
+    suite = _workflow_run(checks, result)
+    return suite.workflow if suite else None
+
+
+def _doubt(snapshot: PullSnapshot, checks: tuple[CheckResult, ...], check: CheckResult, provider: str) -> str | None:
+    """Return the first reason not to trust a scanner's check."""
+    if provider not in _OFFICIAL_ACTIONS:
+        return "only Gitleaks and TruffleHog can be traced to an official action"
+    suite = _workflow_run(snapshot.checks, check)
+    if suite is None or check.source != "check_run":
+        return "it is not a job of an Actions run on this head"
+    namesakes = [other for other in checks if other.name.casefold() == check.name.casefold()]
+    if any(_workflow_path(snapshot.checks, other) != suite.workflow for other in namesakes):
+        return "another check has the same name"
+
+    workflow = _base_workflow(snapshot, suite.workflow)
+    if workflow is None:
+        return "its workflow could not be read on the base"
+    doubt = _doubt_about_job(workflow, check.name, _OFFICIAL_ACTIONS[provider])
+    if doubt:
+        return doubt
+    return _doubt_about_change(snapshot, workflow)
+
+
+def _base_workflow(snapshot: PullSnapshot, path: str | None) -> Document | None:
+    for document in snapshot.base_workflows:
+        if document.path == path and not document.unread:
+            return document
+    return None
+
+
+def _doubt_about_job(workflow: Document, job_name: str, action: str) -> str | None:
+    """Return why a workflow's job may pass without the official `action` having passed."""
+    try:
+        jobs = workflows.jobs_of(workflows.parse(workflow.text).data)
+    except yamltree.YamlError:
+        return "its workflow is not valid YAML"
+    matching = [job for key, job in jobs.items() if str(job.get("name") or key) == job_name]
+    if len(matching) != 1:
+        return "the base's workflow does not have exactly one job of that name"
+
+    job = matching[0]
+    pinned_action = re.compile(rf"{action}@[0-9a-f]{{40}}", re.I)
+    steps = [step for step in workflows.steps_of(job) if pinned_action.fullmatch(str(step.get("uses")))]
+    if not steps:
+        return f"its job does not use {action} pinned to a commit"
+    if _may_not_count(job) or any(_may_not_count(step) for step in steps):
+        return "its job has a condition, or continues on error"
+    return None
+
+
+def _may_not_count(job_or_step: dict[str, Any]) -> bool:
+    """Return whether a job or step can be skipped, or can fail unnoticed."""
+    if "if" in job_or_step:
+        return True
+    # The value may be an expression, so anything but a plain false is doubted.
+    return job_or_step.get("continue-on-error", False) is not False
+
+
+def _doubt_about_change(snapshot: PullSnapshot, workflow: Document) -> str | None:
+    """Return why the pull request itself may have changed what the scanner does."""
+    if snapshot.files_gap:
+        return "not every changed file is known"
+    words = set(_PATH_LIKE.findall(workflow.text.replace("./", " ")))
+    for file in snapshot.change.files:
+        for path in file.paths:
+            is_named_in_workflow = "." in path and path in words
+            if path == workflow.path or is_named_in_workflow or _SETTINGS_FILE.fullmatch(posixpath.basename(path)):
+                return f"the pull request edits {path}, which decides what it scans"
+    return None
