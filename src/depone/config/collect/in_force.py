@@ -9,18 +9,27 @@ from depone.system.git.repository import Repository
 
 
 def policy_in(repo: Repository, tree: str, ref: str | None = None) -> Effective:
-    return load(repo.document(tree, POLICY_PATH, *MISSPELT_PATHS, most=limits.POLICY_BYTES), ref)
+    """Return a tree's own policy, without the organisation's."""
+    document = repo.document(tree, POLICY_PATH, *MISSPELT_PATHS, most=limits.POLICY_BYTES)
+    return load(document, ref)
 
 
 def governing(
     repo: Repository, tree: str, ref: str | None = None, own: Effective | None = None, *, fetch: bool = True
 ) -> Effective:
-    """A tree's policy on the organisation's, with its waivers."""
+    """Return a tree's policy, or else `own`, combined with the organisation's, and with the tree's waivers.
 
-    def beside(path: str) -> str | None:
-        found = repo.document(tree, path.removeprefix("./"), most=limits.PACKET_BYTES) if ".." not in path else None
-        return found.text if found else None
+    Without `fetch`, a bundle on GitHub is asked for only if no good copy is kept.
+    """
+
+    def read_from_tree(path: str) -> str | None:
+        if ".." in path:
+            return None
+        document = repo.document(tree, path.removeprefix("./"), most=limits.PACKET_BYTES)
+        return document.text if document else None
 
     own = own or policy_in(repo, tree, ref)
     waivers = repo.document(tree, WAIVERS_PATH, most=limits.PACKET_BYTES)
-    return outer.governed(own, repo.name() if own.policy.extends else "", beside, waivers, fetch=fetch)
+    # The name costs a call to Git, and only a bundle needs it.
+    name = repo.name() if own.policy.extends else ""
+    return outer.governed(own, name, read_from_tree, waivers, fetch=fetch)
