@@ -12,14 +12,22 @@ from depone.core.errors import DeponeError
 from depone.system.files import read_text
 
 PATH = ".depone/triage.jsonl"
-_MERGING = "triage.jsonl merge=union"
+_ATTRIBUTES_PATH = ".depone/.gitattributes"
+_UNION_MERGE = "triage.jsonl merge=union"
 
 
 def read(root: Path) -> list[Entry]:
-    file, entries = _inside(root, PATH), []
-    for number, line in enumerate(read_text(file, limits.REPORT_BYTES).split("\n") if file.exists() else (), 1):
+    """Return a repository's entries, in the file's order. Raises DeponeError if a line is not one."""
+    file = _unlinked(root, PATH)
+    if not file.exists():
+        return []
+    entries = []
+    lines = read_text(file, limits.REPORT_BYTES).split("\n")
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            entries += [Entry.model_validate_json(line)] if line.strip() else []
+            entries.append(Entry.model_validate_json(line))
         except ValidationError:
             remedy = "If it is a merge conflict, keep the lines of both sides. If a newer Depone wrote it, upgrade."
             raise DeponeError(f"{PATH}:{number} is not an entry.", remedy) from None
@@ -27,27 +35,37 @@ def read(root: Path) -> list[Entry]:
 
 
 def append(root: Path, entries: Sequence[Entry]) -> None:
+    """Add entries to the file, and tell Git how to merge it if it has not been told."""
     if not entries:
         return
-    attributes = _inside(root, ".depone/.gitattributes")
+    attributes = _unlinked(root, _ATTRIBUTES_PATH)
     attributes.parent.mkdir(exist_ok=True)
-    if not attributes.exists() or _MERGING not in read_text(attributes, limits.PACKET_BYTES):
-        _add(attributes, [_MERGING])
-    _add(_inside(root, PATH), [entry.model_dump_json() for entry in entries])
+    if not attributes.exists() or _UNION_MERGE not in read_text(attributes, limits.PACKET_BYTES):
+        _append_lines(attributes, [_UNION_MERGE])
+    _append_lines(_unlinked(root, PATH), [entry.model_dump_json() for entry in entries])
 
 
-def _inside(root: Path, name: str) -> Path:
-    if (root / name).resolve() != root.resolve() / name:
+def _unlinked(root: Path, name: str) -> Path:
+    """Return a path in the repository. Raises DeponeError if a symbolic link leads it elsewhere."""
+    path = root / name
+    if path.resolve() != root.resolve() / name:
         raise DeponeError(f"{name} is a link, or lies in one.", "Make it an ordinary file.")
-    return root / name
+    return path
 
 
-def _add(file: Path, lines: Sequence[str]) -> None:
-    """All the lines or none. An editor may have dropped the last line break."""
+def _append_lines(file: Path, lines: Sequence[str]) -> None:
+    """Append all the lines, or else none of them and raise DeponeError."""
+    text = "".join(f"{line}\n" for line in lines)
     with file.open("a+b", buffering=0) as stream:
         size = stream.seek(0, os.SEEK_END)
         stream.seek(max(0, size - 1))
-        data = ("\n" * (stream.read(1) not in (b"", b"\n")) + "".join(f"{line}\n" for line in lines)).encode()
-        if stream.write(data) != len(data):
+        last_byte = stream.read(1)
+        if last_byte not in (b"", b"\n"):
+            # An editor may have dropped the last line break.
+            text = "\n" + text
+
+        data = text.encode()
+        written = stream.write(data)
+        if written != len(data):
             stream.truncate(size)
             raise DeponeError(f"{file} could not be written whole, and is unchanged.", "Free some space.")

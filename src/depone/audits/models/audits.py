@@ -9,6 +9,9 @@ from depone.core.briefing import Briefing
 from depone.core.evidence import Severity, Verdict
 from depone.github.models import AlertSource
 
+ProtectionConclusion = Literal["protected", "partially_protected", "unprotected", "unknown"]
+WorkflowConclusion = Literal["least_privilege", "needs_review", "over_permissioned"]
+
 
 class Remark(Value):
     severity: Severity
@@ -26,7 +29,7 @@ class ProtectionStatus(Briefing):
 
     repo: str
     branch: str
-    conclusion: Literal["protected", "partially_protected", "unprotected", "unknown"]
+    conclusion: ProtectionConclusion
     classic_protection_enabled: bool
     required_approving_review_count: int | None
     require_code_owner_reviews: bool | None
@@ -50,7 +53,7 @@ class WorkflowOptions(Value):
 class WorkflowAudit(Briefing):
     repo: str
     ref: str
-    conclusion: Literal["least_privilege", "needs_review", "over_permissioned"]
+    conclusion: WorkflowConclusion
     workflows_scanned: tuple[str, ...]
     findings: tuple[Remark, ...]
     errors: tuple[str, ...]

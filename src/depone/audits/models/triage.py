@@ -11,6 +11,7 @@ from depone.core.evidence import Severity
 Disposition = Literal["fixed", "waived", "false_positive"]
 
 
+# This is stored inside an entry, so only optional fields may be added.
 class Sighting(Value):
     """One result of a scanner. Its fingerprint does not depend on its line number."""
 
@@ -23,6 +24,7 @@ class Sighting(Value):
     message: str
 
 
+# This is stored and committed, so only optional fields may be added.
 class Entry(Sparse):
     """One line of `.depone/triage.jsonl`. Of the entries about an alert, the latest stands."""
 

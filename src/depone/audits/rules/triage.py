@@ -1,7 +1,7 @@
 """Where each alert stands, from the entries about it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import get_args
 
@@ -12,56 +12,88 @@ from depone.github.models import Draft
 
 
 def standings(entries: Sequence[Entry], today: date) -> list[Standing]:
-    """The order of the lines does not matter, so that merged branches agree."""
+    """Return where each alert stands, the most severe first."""
     histories = defaultdict(list)
+    # The order of the lines must not matter, so that merged branches agree. The text settles a tie in time.
     for entry in sorted(entries, key=lambda entry: (entry.at, entry.model_dump_json())):
         histories[entry.fingerprint].append(entry)
-    found = [standing for history in histories.values() for standing in _standing(history, today)]
-    return sorted(found, key=lambda one: (-rank(one.severity), one.path or "", one.line or 0, one.fingerprint))
+
+    alerts = []
+    for history in histories.values():
+        standing = _standing(history, today)
+        if standing:
+            alerts.append(standing)
+    return sorted(alerts, key=_listing_order)
 
 
-def _standing(history: list[Entry], today: date) -> Iterator[Standing]:
-    alert = next((entry.alert for entry in reversed(history) if entry.alert), None)
-    decided = next((entry for entry in reversed(history) if entry.event != "seen"), None)
-    if alert is None:
-        return
-    fields = {"status": "untriaged", "note": None, "decision": None, "expires": None}
-    if decided and decided.event == "fixed" and history[-1].event == "seen":
-        fields["note"] = "It was recorded as fixed, and has been seen since."
-    elif decided and decided.event == "waived" and not (decided.decision and (decided.expires or date.min) >= today):
-        fields["note"] = "Its waiver has expired."
-    elif decided:
-        fields |= {"status": decided.event, "note": decided.reason, "decision": decided.decision}
-    expires = decided.expires if decided and decided.event == "waived" else None
-    yield Standing.model_validate(dict(alert) | fields | {"expires": expires})
+def _listing_order(alert: Standing) -> tuple[int, str, int, str]:
+    return -rank(alert.severity), alert.path or "", alert.line or 0, alert.fingerprint
 
 
-def news(known: Sequence[Standing], seen: Sequence[Sighting]) -> list[Sighting]:
-    """What an import adds: alerts that are new, and alerts that were thought fixed."""
-    settled = {standing.fingerprint for standing in known if standing.status != "fixed"}
-    return list({one.fingerprint: one for one in seen if one.fingerprint not in settled}.values())
+def _standing(history: list[Entry], today: date) -> Standing | None:
+    """Return where one alert stands, from its entries, oldest first. Return None if none of them describes it."""
+    sightings = [entry.alert for entry in history if entry.alert]
+    if not sightings:
+        return None
+    untriaged = Standing(**dict(sightings[-1]), status="untriaged", note=None, decision=None, expires=None)
+    decisions = [entry for entry in history if entry.event != "seen"]
+    if not decisions:
+        return untriaged
+
+    decided = decisions[-1]
+    if decided.event == "fixed" and history[-1].event == "seen":
+        return untriaged.model_copy(update={"note": "It was recorded as fixed, and has been seen since."})
+    if decided.event == "waived" and not _waiver_holds(decided, today):
+        return untriaged.model_copy(update={"note": "Its waiver has expired.", "expires": decided.expires})
+    expires = decided.expires if decided.event == "waived" else None
+    return untriaged.model_copy(
+        update={"status": decided.event, "note": decided.reason, "decision": decided.decision, "expires": expires}
+    )
 
 
-def report(found: Sequence[Standing], shown: Sequence[Standing]) -> TriageReport:
-    tally = Counter[str](one.status for one in found)
-    decided = len(found) - tally["untriaged"]
+def _waiver_holds(waiver: Entry, today: date) -> bool:
+    # A line that was written by hand may lack either.
+    if not waiver.decision or waiver.expires is None:
+        return False
+    return waiver.expires >= today
+
+
+def new_sightings(known: Sequence[Standing], seen: Sequence[Sighting]) -> list[Sighting]:
+    """Return what an import adds, each once: alerts that are new, and alerts that were thought fixed."""
+    on_record = {alert.fingerprint for alert in known if alert.status != "fixed"}
+    new = {sighting.fingerprint: sighting for sighting in seen if sighting.fingerprint not in on_record}
+    return list(new.values())
+
+
+def report(alerts: Sequence[Standing], shown: Sequence[Standing]) -> TriageReport:
+    """Return a report whose figures cover all `alerts`, and which lists those `shown`."""
+    counts = Counter[str](alert.status for alert in alerts)
+    decided = len(alerts) - counts["untriaged"]
+    false_positive_rate = None
+    if decided:
+        false_positive_rate = round(counts["false_positive"] / decided, 4)
+    expired = [alert for alert in alerts if alert.status == "untriaged" and alert.expires]
+    coming_expiries = [alert.expires for alert in alerts if alert.status == "waived" and alert.expires]
+
     return TriageReport(
-        counts={status: tally[status] for status in ("untriaged", *get_args(Disposition))},
-        false_positive_rate=round(tally["false_positive"] / decided, 4) if decided else None,
-        waivers=tally["waived"],
-        expired_waivers=sum(one.status == "untriaged" and one.expires is not None for one in found),
-        next_expiry=min((one.expires for one in found if one.status == "waived" and one.expires), default=None),
+        counts={status: counts[status] for status in ("untriaged", *get_args(Disposition))},
+        false_positive_rate=false_positive_rate,
+        waivers=counts["waived"],
+        expired_waivers=len(expired),
+        next_expiry=min(coming_expiries, default=None),
         alerts=tuple(shown),
     )
 
 
 def draft(alert: Standing) -> Draft:
-    """It leaves the line out, so that the same alert stays the same issue. A scanner's words go in a code block."""
-    quoted = "\n".join(
-        f"    {line}" for line in (f"{alert.tool} {alert.rule}", alert.path or "", alert.message) if line
+    """Return an issue for an untriaged alert. It leaves the line out, so that the same alert stays the same issue."""
+    place = alert.path or "the repository"
+    title = " ".join(f"Triage {alert.rule} in {place}".split())
+    # A scanner's words are indented into a code block, so that they stay text.
+    details = (f"{alert.tool} {alert.rule}", alert.path, alert.message)
+    code_block = "\n".join(f"    {detail}" for detail in details if detail)
+    body = (
+        f"A {alert.severity} alert is untriaged:\n\n{code_block}\n\n"
+        f"Fix it, or record a decision with `depone triage record {alert.fingerprint}`."
     )
-    return Draft(
-        title=shortened(" ".join(f"Triage {alert.rule} in {alert.path or 'the repository'}".split()), 200),
-        body=f"A {alert.severity} alert is untriaged:\n\n{quoted}\n\nFix it, or record a decision with "
-        f"`depone triage record {alert.fingerprint}`.",
-    )
+    return Draft(title=shortened(title, 200), body=body)
