@@ -16,10 +16,10 @@ from depone.audits.rules.workflows import audit_workflows
 from depone.core.clock import now
 from depone.core.gap import Gap
 from depone.github import session
+from depone.github.client import each
 from depone.github.models import AlertSource, Place
 from depone.languages.roles import is_workflow
 from depone.pulls.collect import repository
-from depone.github.client import each
 
 
 async def protection(place: Place, options: ProtectionOptions) -> ProtectionStatus:

@@ -57,4 +57,6 @@ def _is_truncated(listed: Listing[SecurityAlert]) -> bool:
 
 
 def _open_alert(alert: SecurityAlert) -> OpenAlert:
-    return OpenAlert(id=alert.number, source=alert.source, severity=alert.severity, summary=alert.summary, url=alert.url)
+    return OpenAlert(
+        id=alert.number, source=alert.source, severity=alert.severity, summary=alert.summary, url=alert.url
+    )

@@ -55,7 +55,7 @@ def sightings(log: Any, root: str, line_of: LineOf) -> list[Sighting]:
 
     Raises LookupError, TypeError, ValueError or AttributeError if `log` is not SARIF.
     """
-    found = []
+    found: list[Sighting] = []
     for run in log["runs"]:
         found.extend(_run_sightings(run, root, line_of))
     return found

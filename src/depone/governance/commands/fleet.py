@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from depone.audits.rules import audits
+from depone.audits.rules.protection import audit_protection
+from depone.audits.rules.workflows import audit_workflows
 from depone.core import limits
 from depone.core.gap import Gap
 from depone.github import host as hosts
@@ -162,8 +163,8 @@ async def _audit_repository(hosted: Hosted, repo: Repo) -> Audited:
         hosted.pulls(limits.SEARCHED_ISSUES, state="open"),
     )
     branch_rules = await hosted.with_branch(branch, branch_rules)
-    protection = audits.of_protection(hosted.name, branch, branch_rules)
-    workflows = audits.of_workflows(checkout, branch)
+    protection = audit_protection(hosted.name, branch, branch_rules)
+    workflows = audit_workflows(checkout, branch)
     return rules.judge_repository(repo.full_name, protection, workflows, pulls, datetime.now(UTC))
 
 

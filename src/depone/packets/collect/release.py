@@ -7,13 +7,14 @@ from typing import TypeVar, get_args
 
 from depone.config.collect.documents import POLICY, governing
 from depone.core.gap import Gap
+from depone.github.client import each
 from depone.github.models import AlertSource, Issue, Listing, TreeEntry
 from depone.github.repository import Hosted
 from depone.github.session import refusal
 from depone.packets.rules import release as rules
 from depone.policy.load import Effective
 from depone.pulls.collect import pull as pulls
-from depone.pulls.collect.pull import each, with_logs
+from depone.pulls.collect.pull import with_logs
 from depone.pulls.models.snapshots import Asked, CommitSnapshot, ReleaseSnapshot, Rollback, UnreadPull
 
 T = TypeVar("T")

@@ -8,12 +8,12 @@ from typing import get_args
 from depone.config.collect.documents import CODEOWNERS, Found
 from depone.core.gap import Gap
 from depone.github import session
+from depone.github.client import each
 from depone.github.models import Comment, Issue, Listed, Listing, Relation
 from depone.github.repository import Hosted
 from depone.planning.models.workitem import BriefOptions, Merged, WorkSnapshot
 from depone.planning.rules import brief, commands
 from depone.policy.load import Effective
-from depone.pulls.collect.pull import each
 from depone.pulls.collect.repository import checkout
 
 _RECENT_PULLS = 15

@@ -9,10 +9,10 @@ from depone.core import credentials, limits
 from depone.core.change import Document
 from depone.core.gap import Gap
 from depone.github import session
+from depone.github.client import each
 from depone.github.models import Checkout, Repo
 from depone.github.repository import Hosted
 from depone.policy.load import Effective, load
-from depone.github.client import each
 
 _UNREAD = Gap(kind="cut_short", detail=f"only {limits.FETCHED_FILES} files are read; name a folder")
 
