@@ -82,6 +82,17 @@ class Project:
         self.write(files or {})
         return Result(api.check(self.root, **{"scan": False, **options}))
 
+    def check_untouched(self, files=None, **options):
+        """Checks, and asserts that no file of the user's is any different afterwards."""
+        before = self.write(files or {})._files()
+        result = self.check(**options)
+        assert self._files() == before
+        return result
+
+    def _files(self):
+        paths = [path for path in self.root.rglob("*") if ".git" not in path.parts and path.is_file()]
+        return {path: (path.stat().st_size, path.stat().st_ctime_ns) for path in paths if not path.is_symlink()}
+
     def read(self, files=None, **options):
         return self.check(files, run=False, **options)
 

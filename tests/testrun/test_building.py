@@ -28,22 +28,6 @@ def package(name="calc", scripts=None, **fields):
     return json.dumps({"name": name, "scripts": {"test": "node --test", **(scripts or {})}, **fields})
 
 
-def files_of(project):
-    found = {}
-    for path in project.root.rglob("*"):
-        if ".git" not in path.parts and path.is_file():
-            found[path] = (path.read_bytes(), path.stat().st_mtime_ns)
-    return found
-
-
-def check(project, files):
-    """Check a change, and assert that no file of the user's is any different afterwards."""
-    before = files_of(project.write(files))
-    result = project.check()
-    assert files_of(project) == before
-    return result
-
-
 def shell(project, command):
     subprocess.run(command, shell=True, cwd=project.root, check=True, capture_output=True)
 
@@ -67,8 +51,8 @@ def test_tests_that_load_their_packages_build_get_each_sides_own(project, loaded
     project.commit({".gitignore": "dist\n", "package.json": manifest, "src/calc.js": JS, JS_T: tests})
     shell(project, BUILD)
 
-    assert check(project, {"src/calc.js": JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
-    honest = check(project, {"src/calc.js": JS_FIXED, JS_T: tests + JS_REGRESSION})
+    assert project.check_untouched({"src/calc.js": JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
+    honest = project.check_untouched({"src/calc.js": JS_FIXED, JS_T: tests + JS_REGRESSION})
     assert honest.verdict == "ready", honest
     assert "dist" not in " ".join(honest["tests:pass"].limitations)
 
@@ -87,7 +71,7 @@ def built(project):
 
 @needs("node")
 def test_source_that_does_not_build_fails_its_side(built):
-    result = check(built(BUILD), {"src/calc.js": JS + "}"})
+    result = built(BUILD).check_untouched({"src/calc.js": JS + "}"})
     assert result.verdict == "blocked"
     assert "`npm run build` failed" in result.one("tests.failing").message
 
@@ -95,7 +79,7 @@ def test_source_that_does_not_build_fails_its_side(built):
 @needs("node")
 def test_a_missing_compiler_is_named_with_the_command_that_installs_it(built):
     project = built("no-such-compiler src", devDependencies={"no-such-compiler": "^1"})
-    result = check(project.commit({"package-lock.json": "{}"}), {"src/calc.js": JS_FIXED})
+    result = project.commit({"package-lock.json": "{}"}).check_untouched({"src/calc.js": JS_FIXED})
     assert result.verdict == "needs_evidence"
     assert "`no-such-compiler` is not installed" in result["tests:pass"].reason
     assert "`npm ci`" in result["tests:pass"].recommended_next_actions[0]
@@ -103,7 +87,7 @@ def test_a_missing_compiler_is_named_with_the_command_that_installs_it(built):
 
 @needs("node")
 def test_output_that_nothing_makes_is_named_and_never_lent(built):
-    result = check(built(None), {"src/calc.js": JS_BROKEN})
+    result = built(None).check_untouched({"src/calc.js": JS_BROKEN})
     assert result.verdict == "needs_evidence"
     assert "The tests load dist" in result["tests:pass"].reason
 
@@ -113,7 +97,7 @@ def test_nothing_is_built_for_tests_that_load_the_source(built, tmp_path):
     project = built(f"touch {tmp_path}/ran", '"../src/calc.js"', main="dist/calc.js", bin="bin/start.js")
     project.commit({"bin/start.js": 'require("../dist/calc.js");\n'})
     tests = js_tests('"../src/calc.js"') + JS_REGRESSION
-    assert check(project, {"src/calc.js": JS_FIXED, JS_T: tests}).verdict == "ready"
+    assert project.check_untouched({"src/calc.js": JS_FIXED, JS_T: tests}).verdict == "ready"
     assert not (tmp_path / "ran").exists()
 
 
@@ -143,7 +127,7 @@ def test_workspace_packages_are_built_in_order_and_once_for_the_same_inputs(proj
     if was_built:
         project.write({"core/dist/calc.js": JS, "api/dist/calc.js": JS})
 
-    result = check(project, {"core/src/calc.js": JS_BROKEN})
+    result = project.check_untouched({"core/src/calc.js": JS_BROKEN})
     assert result.one("tests.failing").tests == (f"app/{JS_T}::adds",)
     builds = log.read_text().splitlines()
     assert len(builds) == len(set(builds)) >= 2
@@ -158,7 +142,7 @@ def test_a_script_of_pnpms_leads_into_the_copy(project, size):
     project.commit({".gitignore": "dist\nnode_modules\n", "package.json": manifest, "src/calc.js": JS, JS_T: tests})
     project.write({"node_modules/.bin/emit": script, "node_modules/large": b"0" * size})
     (project.root / "node_modules/.bin/emit").chmod(0o755)
-    result = check(project, {"src/calc.js": JS_FIXED, JS_T: tests + JS_REGRESSION})
+    result = project.check_untouched({"src/calc.js": JS_FIXED, JS_T: tests + JS_REGRESSION})
     assert result["tests:fail-before"].state == "verified", result
 
 
@@ -168,7 +152,7 @@ def test_a_file_that_a_package_script_generates_is_made_again(project):
     files = {"package.json": package(scripts={"generate": "node scripts/make.js"}), "scripts/make.js": generate}
     files |= {"src/calc.js": 'module.exports = require("./made");\n', "calc.in": JS, JS_T: js_tests('"../src/calc"')}
     project.commit({".gitignore": "made.js\n", **files}).write({"src/made.js": JS})
-    assert check(project, {"calc.in": JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
+    assert project.check_untouched({"calc.in": JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
 
 
 MAKEFILES = {
@@ -184,8 +168,8 @@ MAKEFILES = {
 @pytest.mark.parametrize("kind", MAKEFILES)
 def test_a_file_that_a_makefile_generates_is_made_from_each_sides_input(project, kind):
     project.calc({".gitignore": "/calc.py\n", "calc.in": CALC, "Makefile": MAKEFILES[kind]})
-    assert check(project, {"calc.in": BROKEN}).one("tests.failing").tests == (f"{T}::test_add",)
-    honest = check(project, {"calc.in": FIXED, T: TESTS + REGRESSION})
+    assert project.check_untouched({"calc.in": BROKEN}).one("tests.failing").tests == (f"{T}::test_add",)
+    honest = project.check_untouched({"calc.in": FIXED, T: TESTS + REGRESSION})
     assert honest.verdict == "ready", honest
 
 
@@ -199,13 +183,13 @@ def test_generated_data_is_made_again_and_the_data_beside_it_is_lent(project, si
     )
     project.calc({".gitignore": "data\n.env\n", "Makefile": rules, "rate.in": "1", "env.in": "", T: test})
     project.write({"data/rate.txt": "1", "data/big.bin": b"0" * size, ".env": "mine"})
-    assert check(project, {"rate.in": "2"}).one("tests.failing").tests == (f"{T}::test_rate",)
+    assert project.check_untouched({"rate.in": "2"}).one("tests.failing").tests == (f"{T}::test_rate",)
 
 
 @needs("make")
 def test_a_generator_that_is_not_installed_is_named(project):
     project.calc({".gitignore": "/calc.py\n", "calc.in": CALC, "Makefile": "calc.py: calc.in\n\tno-such-tool $<\n"})
-    result = check(project, {"calc.in": FIXED})
+    result = project.check_untouched({"calc.in": FIXED})
     assert result.verdict == "needs_evidence"
     assert "Install no-such-tool" in result["tests:pass"].recommended_next_actions[0]
 
@@ -216,7 +200,7 @@ def test_a_file_that_go_generate_writes_is_made_again(project):
     test = 'package calc\n\nimport "testing"\n\nfunc TestRate(t *testing.T) {\n\tif Rate != 1 {\n\t\tt.Fail()\n\t}\n}\n'
     files = {"go.mod": "module calc\n\ngo 1.20\n", "calc.go": "package calc\n\n//go:generate cp rate.in rate.go\n"}
     project.commit({".gitignore": "rate.go\n", "rate.in": made, "rate.go": made, "calc_test.go": test, **files})
-    assert check(project, {"rate.in": made.replace("1", "2")}).one("tests.failing").tests == ("TestRate",)
+    assert project.check_untouched({"rate.in": made.replace("1", "2")}).one("tests.failing").tests == ("TestRate",)
 
 
 def test_ignored_code_that_nothing_makes_is_named(project):
@@ -224,7 +208,7 @@ def test_ignored_code_that_nothing_makes_is_named(project):
         {".gitignore": "rates.py\nnotes.py\n", "calc.py": "import rates\n" + CALC, "pyproject.toml": PYPROJECT}
     )
     project.write({"rates.py": "RATE = 1\n", "notes.py": "print(1)\n"})
-    result = check(project, {"calc.py": "import rates\n" + FIXED, T: TESTS + REGRESSION})
+    result = project.check_untouched({"calc.py": "import rates\n" + FIXED, T: TESTS + REGRESSION})
     assert result.verdict == "attention"
     assert result.one("tests.ignored_code").message.endswith(": rates.py")
 
@@ -233,5 +217,5 @@ def test_settings_and_code_that_no_test_loads_cost_nothing(project):
     start = "import local_settings\n"
     project.calc({".gitignore": "local_settings.py\nbuild\nscratch.py\n", "calc.py": start + CALC})
     project.write({"local_settings.py": "", "scratch.py": "import calc\n", "build/lib/calc.py": CALC})
-    result = check(project, {"calc.py": start + FIXED, T: TESTS + REGRESSION})
+    result = project.check_untouched({"calc.py": start + FIXED, T: TESTS + REGRESSION})
     assert result.verdict == "ready", result

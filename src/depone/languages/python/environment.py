@@ -2,90 +2,139 @@
 
 import json
 import os
-import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from depone.core.runs import Problem
 from depone.languages.job import Job, read_report
+from depone.languages.python import interpreters
 from depone.system import process
-from depone.system.git.worktree import interpreter_in
 
 PROBES = Path(__file__).parent / "probes"
-# Prints the version, whether pytest is there, and each folder beyond the standard library from which code is imported.
+_MOST_ENVIRONMENTS_TRIED = 12
+_MOST_PACKAGES_NAMED = 1000
+# Prints the version, whether pytest is there, each folder beyond the standard library from which code is imported, and
+# each place from which a package was installed.
 _DESCRIBE = """
 import glob, importlib.util, json, os, sys
 standard = os.path.dirname(os.__file__)
 folders = [path for path in sys.path[1:] if path.endswith("-packages") or not path.startswith(standard)]
+origins = [folder for folder in folders if not folder.endswith("-packages")]
 for folder in list(folders):
     for origin in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
+        from urllib.parse import unquote
         with open(origin, encoding="utf-8") as file:
             installed = json.load(file)
+        origins.append(unquote(installed["url"][len("file://"):]))
         if installed.get("dir_info", {}).get("editable"):
-            from urllib.parse import unquote
-            folders.append(unquote(installed["url"][len("file://"):]))
-print(json.dumps([sys.version.split()[0], importlib.util.find_spec("pytest") is not None, sorted(set(folders))]))
+            folders.append(origins[-1])
+has_pytest = importlib.util.find_spec("pytest") is not None
+print(json.dumps([sys.version.split()[0], has_pytest, sorted(set(folders)), origins]))
 """
 
 
 @dataclass(frozen=True)
 class Python:
+    """`libraries` are the folders from which it imports, and `origins` those from which packages were installed."""
+
     path: str
     version: str
     has_pytest: bool
     libraries: tuple[str, ...]
+    origins: tuple[str, ...] = ()
+
+    def has_project(self, root: str, checkouts: Sequence[Path]) -> bool:
+        """Return whether the package at `root`, or one inside it, is installed in this environment."""
+        homes = [(checkout / root).resolve() for checkout in checkouts]
+        return any(Path(origin).resolve().is_relative_to(home) for origin in self.origins for home in homes)
 
 
-def find(root: str, checkouts: Sequence[Path], env: dict[str, str]) -> Python | None:
-    """The package's or the repository's own environment, else the active one."""
-    for path, chosen in _candidates(root, checkouts, env):
-        said = process.run(
-            [str(path), "-B", "-c", _DESCRIBE], cwd=PROBES, env=env, seconds=60, keep=2**24, stderr=False
-        )
-        if said.code == 0:
-            version, has_pytest, libraries = json.loads(said.output.splitlines()[-1])
-            # A launcher such as uvx puts Depone's own environment on PATH. One with pytest in it is a project's.
-            if chosen or has_pytest or sys.prefix == sys.base_prefix or not path.is_relative_to(sys.prefix):
-                return Python(str(path), version, has_pytest, tuple(libraries))
+def find(root: str, checkouts: Sequence[Path], env: dict[str, str], *, needs_pytest: bool = True) -> Python | None:
+    """Return the best of the project's own environments and the active one, or else the first Python on PATH."""
+    own = interpreters.own(root, checkouts, env)[:_MOST_ENVIRONMENTS_TRIED]
+    usable = []
+    for path in dict.fromkeys([*own, *interpreters.active(env)]):
+        python = describe(path, env)
+        if python is None:
+            continue
+        has_runner = python.has_pytest or not needs_pytest
+        if has_runner and python.has_project(root, checkouts):
+            return python
+        usable.append(python)
+
+    # The active environment may be another project's, so its pytest counts for less than the project's own packages.
+    for python in usable:
+        if Path(python.path) in own and python.has_pytest:
+            return python
+    if usable:
+        return usable[0]
+    return _first_on_path(env)
+
+
+def describe(path: Path, env: dict[str, str]) -> Python | None:
+    """Return what an interpreter has, or None if it does not start."""
+    command = [str(path), "-B", "-c", _DESCRIBE]
+    said = process.run(command, cwd=PROBES, env=env, seconds=60, keep=2**24, stderr=False)
+    if said.code != 0:
+        return None
+    version, has_pytest, libraries, origins = json.loads(said.output.splitlines()[-1])
+    return Python(str(path), version, has_pytest, tuple(libraries), tuple(origins))
+
+
+def _first_on_path(env: dict[str, str]) -> Python | None:
+    for path in interpreters.on_path(env):
+        python = describe(path, env)
+        if python is None:
+            continue
+        # A launcher such as uvx puts Depone's own environment on PATH. One with pytest in it is a project's.
+        is_depones_own = sys.prefix != sys.base_prefix and path.is_relative_to(sys.prefix)
+        if python.has_pytest or not is_depones_own:
+            return python
     return None
 
 
-def _candidates(root: str, checkouts: Sequence[Path], env: dict[str, str]) -> Iterator[tuple[Path, bool]]:
-    for checkout in checkouts:
-        for folder in (Path(root), *Path(root).parents):
-            for name in (".venv", "venv"):
-                if found := interpreter_in(checkout / folder / name):
-                    yield found, True
-    if env.get("VIRTUAL_ENV") and (found := interpreter_in(Path(env["VIRTUAL_ENV"]))):
-        yield found, True
-    for entry in env.get("PATH", "").split(os.pathsep):
-        if program := shutil.which("python3", path=entry) or shutil.which("python", path=entry):
-            yield Path(program).absolute(), False
+def built_site(job: Job) -> Path:
+    """Return the folder for the files of a built wheel that have no place in the tree."""
+    return job.copy.parent / ".depone-site"
 
 
 def variables(job: Job) -> dict[str, str]:
-    """The environment in which the project's modules come from the copy."""
-    sources = [folder / "src" for folder in (job.folder, job.copy) if not (folder / "src/__init__.py").exists()]
-    path = [str(PROBES), *(str(folder) for folder in sources if folder.is_dir()), job.env.get("PYTHONPATH", "")]
+    """Return the variables with which the project's modules come from the copy."""
+    path = [str(PROBES)]
+    for folder in (job.folder / "src", job.copy / "src"):
+        if folder.is_dir() and not (folder / "__init__.py").exists():
+            path.append(str(folder))
+    if job.env.get("PYTHONPATH"):
+        path.append(job.env["PYTHONPATH"])
+    packages = _changed_packages(job)
     found = {
-        "PYTHONPATH": os.pathsep.join(dict.fromkeys(filter(None, path))),
+        "PYTHONPATH": os.pathsep.join(dict.fromkeys(path)),
         "PYTHONDONTWRITEBYTECODE": "1",
         "DEPONE_COPY": str(job.copy),
+        "DEPONE_FOLDER": str(job.folder),
+        "DEPONE_BUILT": str(built_site(job)),
         "DEPONE_CHECKOUTS": os.pathsep.join(str(checkout.resolve()) for checkout in job.checkouts),
-        "DEPONE_PACKAGES": " ".join(sorted(_changed_packages(job))[:1000]),
+        "DEPONE_PACKAGES": " ".join(sorted(packages)[:_MOST_PACKAGES_NAMED]),
         "DEPONE_FOREIGN": str(job.out / "foreign"),
+        # The stand-in for an environment puts this back, where a Makefile has set a PYTHONPATH of its own.
+        "DEPONE_PYTHONPATH": str(PROBES),
     }
     if job.program:
-        found["PATH"] = os.pathsep.join([os.path.dirname(job.program), job.env.get("PATH", "")])
+        programs = [os.path.dirname(job.program), job.env.get("PATH", "")]
+        if (built_site(job) / ".bin").is_dir():
+            programs.insert(0, str(built_site(job) / ".bin"))
+        found["PATH"] = os.pathsep.join(programs)
     return found
 
 
 def _changed_packages(job: Job) -> set[str]:
+    """Return the top-level names under which the changed files are imported."""
     names = set()
     for changed in job.changed:
-        path = top = job.copy / changed
+        path = job.copy / changed
+        top = path
         while top.parent != job.copy and (top.parent / "__init__.py").exists():
             top = top.parent
         if path.suffix == ".py" and (top != path or top.parent.name in ("src", "lib")):
@@ -94,6 +143,7 @@ def _changed_packages(job: Job) -> set[str]:
 
 
 def foreign_code(job: Job) -> Problem | None:
+    """Return a problem if the job's processes have loaded the project's code from outside the copy."""
     loaded = read_report(job.out / "foreign").partition("\n")[0]
     if not loaded:
         return None

@@ -17,7 +17,8 @@ _USAGE_ERROR = 4
 
 
 def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
-    python = python_env.find(suite.root, checkouts, env)
+    needs_pytest = suite.runner == "pytest" and (suite.declared or not suite.unittest_only)
+    python = python_env.find(suite.root, checkouts, env, needs_pytest=needs_pytest)
     if python is None:
         remedy = "Create the project's environment (`python -m venv .venv`), and install its test dependencies."
         return Problem(kind="unavailable", detail="No Python was found for the project.", remedy=remedy)

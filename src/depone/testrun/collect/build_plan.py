@@ -8,6 +8,7 @@ from depone.guard.paths import inside
 from depone.languages import generators, outputs
 from depone.languages.building import Build, Demand, Sources
 from depone.languages.javascript import building as javascript
+from depone.languages.python import building as python
 from depone.languages.suites import SUFFIXES
 
 _MOST_FILES_SEARCHED = 40
@@ -18,7 +19,7 @@ class BuildPlan:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self.builds = javascript.package_builds(sources)
+        self.builds = [*python.native_builds(sources), *javascript.package_builds(sources)]
         for find in (generators.go_generators, generators.make_generators, javascript.script_generators):
             self.builds = [*find(sources, self._unclaimed_files()), *self.builds]
 

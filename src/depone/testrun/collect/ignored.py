@@ -51,6 +51,11 @@ def sort_out(repo: Repository, report: str) -> Ignored:
             found.withheld.append(path)
         else:
             found.files.append(path)
+    # An environment is never part of a change, even where .gitignore forgets it.
+    for marker in sorted(repo.root.glob("*/pyvenv.cfg")):
+        name = marker.parent.name
+        if name not in found.environments and worktree.interpreter_in(marker.parent):
+            found.environments.append(name)
     return found
 
 
