@@ -166,6 +166,12 @@ def test_doctor_notices_a_hook_that_does_not_block(project):
     assert [c.status for c in doctor(DoctorRequest(path=project.root)).checks if c.name == "guard"] == ["problem"]
 
 
+def test_doctor_reports_a_handler_that_names_the_hook_but_runs_something_else(project):
+    handler = {"type": "command", "bash": "true", "powershell": "depone-hook copilot"}
+    project.write({FILES["copilot"]: json.dumps({"version": 1, "hooks": {"preToolUse": [handler]}})})
+    assert [c.status for c in doctor(DoctorRequest(path=project.root)).checks if c.name == "guard"] == ["problem"]
+
+
 def test_the_pre_push_hook_stops_stray_and_unchecked_work_and_keeps_the_users_own_hook(project, tmp_path):
     remote = Project(tmp_path / "remote")
     project.calc().write({".git/hooks/pre-push": "#!/bin/sh\ncat > .git/theirs\n"})

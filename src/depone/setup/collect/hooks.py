@@ -119,7 +119,7 @@ def command_of(repo: Repository, client: Client) -> str | None:
         return None
     entry = settings["hooks"][next(iter(_entries(client, "")))][own[0][0]]
     handlers = entry.get("hooks", [entry])
-    return next(line for one in handlers if PROGRAM in (line := str(one.get("command") or one.get("bash"))))
+    return next((line for one in handlers if PROGRAM in (line := str(one.get("command") or one.get("bash")))), None)
 
 
 def has_backstop(repo: Repository) -> bool:
