@@ -1,4 +1,4 @@
-"""The results of commands that are not assessments."""
+"""The results of `doctor`, `demo` and `init`."""
 
 from typing import Literal
 

@@ -2,38 +2,63 @@
 
 from depone.report.escape import terminal
 from depone.report.text import BOLD, Style, assessment
-from depone.setup.models import DemoReport, DoctorReport, SetupReport
+from depone.setup.models import DemoReport, DoctorReport, SetupFile, SetupReport
+
+_STATUS_WIDTH = 8
 
 
 def demo(report: DemoReport, style: Style) -> str:
-    parts = [
-        f"{style.paint(f'{number}. {change.title}', BOLD)}\n\n{assessment(change.assessment, style)}"
-        for number, change in enumerate(report.changes, 1)
-    ]
-    return "\n".join([*parts, "Now run `depone check` in a repository of your own.\n"])
+    parts = []
+    for number, change in enumerate(report.changes, 1):
+        title = style.paint(f"{number}. {change.title}", BOLD)
+        parts.append(f"{title}\n\n{assessment(change.assessment, style)}")
+    parts.append("Now run `depone check` in a repository of your own.\n")
+    return "\n".join(parts)
 
 
 def doctor(report: DoctorReport, style: Style) -> str:
-    names = max(len(check.name) for check in report.checks)
+    """Return a table with a row for each diagnosis, and its remedy below what was found."""
+    name_width = max(len(check.name) for check in report.checks)
+    indent = _STATUS_WIDTH + 2 + name_width + 2
     lines = []
     for check in report.checks:
-        lines.append(f"{style.word(check.status, 8)}  {check.name.ljust(names)}  {style.hang(check.found, names + 12)}")
-        lines += [" " * (names + 12) + style.hang(check.remedy, names + 12)] if check.remedy else []
+        status = style.word(check.status, _STATUS_WIDTH)
+        lines.append(f"{status}  {check.name.ljust(name_width)}  {style.hang(check.found, indent)}")
+        if check.remedy:
+            lines.append(" " * indent + style.hang(check.remedy, indent))
     return "\n".join(lines) + "\n"
 
 
 def setup(report: SetupReport, style: Style) -> str:
-    words = {"proposed": "would get this", "written": "now has this", "present": "has Depone already, and is unchanged"}
-    words["removed"] = "no longer has the guard"
+    """Return what became of each file, with what is added to it, and then the next steps."""
     lines = []
     for file in report.files:
-        is_skill = file.path.endswith(".md")
-        told = words[file.state].replace("this", "the skill" if is_skill else "this" if file.addition else "the guard")
-        lines += [style.paint(f"{file.path} {told}", BOLD), ""]
-        lines += (
-            []
-            if is_skill or file.state == "present" or not file.addition
-            else [*map(terminal, file.addition.splitlines()), ""]
-        )
-    lines += [style.paint("Next", BOLD)] * bool(report.next_steps)
-    return "\n".join([*lines, *(f"  - {style.hang(step, 4)}" for step in report.next_steps)]) + "\n"
+        lines += [style.paint(f"{file.path} {_outcome(file)}", BOLD), ""]
+        if file.addition and file.state != "present" and not _is_skill(file):
+            lines += [terminal(line) for line in file.addition.splitlines()]
+            lines.append("")
+    if report.next_steps:
+        lines.append(style.paint("Next", BOLD))
+    lines += [f"  - {style.hang(step, 4)}" for step in report.next_steps]
+    return "\n".join(lines) + "\n"
+
+
+def _outcome(file: SetupFile) -> str:
+    """Return the words that follow a file's name."""
+    if file.state == "present":
+        return "has Depone already, and is unchanged"
+    if file.state == "removed":
+        return "no longer has the guard"
+    if _is_skill(file):
+        added = "the skill"
+    elif file.addition:
+        added = "this"
+    else:
+        added = "the guard"
+    if file.state == "proposed":
+        return f"would get {added}"
+    return f"now has {added}"
+
+
+def _is_skill(file: SetupFile) -> bool:
+    return file.path.endswith(".md")

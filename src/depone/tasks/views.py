@@ -1,42 +1,62 @@
 """Tasks, their documents, cards and grants."""
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Mapping, Sequence
+from urllib.parse import quote
 
 from depone.check.models.task import Task
+from depone.core.evidence import Assessment
 from depone.core.text import count, listing
 from depone.report import common
 from depone.report.escape import markdown
 from depone.report.page import Page
-from depone.tasks.models.task import Cards, Contest, Explanation, Grants, TaskList, TaskReport, Undo
+from depone.tasks.models.task import Card, Cards, Claimant, Contest, Explanation, Grants, TaskList, TaskReport, Undo
 
 _WRITTEN = "Depone writes this file. Change it through `depone task`."
 
 
 def report(result: TaskReport) -> Page:
-    task, check = result.task, result.check
-    lead = [f"{task.id}: {task.goal}", _state(task), f"Scope: {_scope(task)}"] if task else []
-    sections: dict[str, list[str]] = {"In the way": [*result.blockers]}
+    """Return the page that answers a task command."""
+    task = result.task
+    check = result.check
+    lead = []
+    if task:
+        lead = [f"{task.id}: {task.goal}", _state(task), _scope(task)]
     if check:
         lead.append(f"Check: {check.verdict}. {common.summary(check)}")
-        sections["Evidence"] = [
-            f"{e.id} {common.state(e)}: {e.reason}" for e in check.evidence if e.state != "not_applicable"
-        ]
-        sections["Findings"] = [f"{f.severity} {f.rule} {common.place(f)}\n{f.message}" for f in check.findings[:30]]
     elif result.evidence and result.changed:
         lead.append(f"Changed: {listing(result.changed, 8)}. Evidence: {result.evidence}.")
+
+    sections = {"In the way": list(result.blockers)}
     if result.undo:
-        sections = _undo(result.undo)
-    elif task and not check:
-        sections |= {
-            "Why this much": [*task.reasons],
-            "Decisions": _decisions(task),
-            "Notes, unverified": [*task.notes],
-        }
-    actions = check.recommended_next_actions[:5] if check and not result.ok else ()
-    return Page(result.message, lead, sections | {"Next": [*actions, *result.next_steps]})
+        sections = _undo_sections(result.undo)
+    elif check:
+        sections |= _check_sections(check)
+    elif task:
+        sections["Why this much"] = list(task.reasons)
+        sections["Decisions"] = _decisions(task)
+        sections["Notes, unverified"] = list(task.notes)
+
+    next_steps: list[str] = []
+    if check and not result.ok:
+        next_steps += check.recommended_next_actions[:5]
+    next_steps += result.next_steps
+    sections["Next"] = next_steps
+    return Page(result.message, lead, sections)
 
 
-def _undo(undo: Undo) -> dict[str, list[str]]:
+def _check_sections(check: Assessment) -> dict[str, list[str]]:
+    evidence = []
+    for item in check.evidence:
+        if item.state != "not_applicable":
+            evidence.append(f"{item.id} {common.state(item)}: {item.reason}")
+    findings = []
+    for finding in check.findings[:30]:
+        findings.append(f"{finding.severity} {finding.rule} {common.place(finding)}\n{finding.message}")
+    return {"Evidence": evidence, "Findings": findings}
+
+
+def _undo_sections(undo: Undo) -> dict[str, list[str]]:
     rows = []
     for item in undo.items:
         row = f"{item.action} {item.path}"
@@ -45,116 +65,168 @@ def _undo(undo: Undo) -> dict[str, list[str]]:
         elif not item.seen:
             row += " (the guard did not see the agent do this, so it may be yours)"
         rows.append(row)
-    return {"Files": rows, "Script": ["\n".join(filter(None, (undo.script, undo.output)))] * bool(undo.script)}
+    script = []
+    if undo.script and undo.output:
+        script = [f"{undo.script}\n{undo.output}"]
+    elif undo.script:
+        script = [undo.script]
+    return {"Files": rows, "Script": script}
 
 
 def _state(task: Task) -> str:
-    part = f", slice {task.slice + 1} of {len(task.slices)}" if task.slices and task.stage == "execution" else ""
-    return f"A {task.mode} {task.work_type} task at {task.risk} risk. Stage: {task.stage}{part}."
+    stage: str = task.stage
+    if task.slices and task.stage == "execution":
+        stage += f", slice {task.slice + 1} of {len(task.slices)}"
+    return f"A {task.mode} {task.work_type} task at {task.risk} risk. Stage: {stage}."
 
 
 def _scope(task: Task) -> str:
-    return (listing(task.allow) or "the whole repository") + f"; never {listing(task.forbid)}" * bool(task.forbid)
+    allowed = listing(task.allow) or "the whole repository"
+    if task.forbid:
+        return f"Scope: {allowed}; never {listing(task.forbid)}"
+    return f"Scope: {allowed}"
 
 
 def _decisions(task: Task) -> list[str]:
-    rows = [
-        f"{one.text}\nLooked at: {', '.join(one.looked_at)}\nAnswer: {one.answer}"
-        for one in task.questions
-        if one.answer
-    ]
-    if approval := task.approval:
-        rows.append(f"{approval.by} approved on {approval.at[:10]}" + " (unverified here)" * (not approval.verified))
+    """Return a row for each answered question, and one for the approval."""
+    rows = []
+    for question in task.questions:
+        if question.answer:
+            rows.append(f"{question.text}\nLooked at: {', '.join(question.looked_at)}\nAnswer: {question.answer}")
+    if task.approval:
+        row = f"{task.approval.by} approved on {task.approval.at[:10]}"
+        if not task.approval.verified:
+            row += " (unverified here)"
+        rows.append(row)
     return rows
 
 
-def _validation(task: Task) -> list[str]:
+def _last_check(task: Task) -> list[str]:
+    """Return the verdict of the task's last check, and then its evidence."""
     last = task.verification
-    doubt = " (unverified here)" * bool(last and not last.verified)
-    return [f"{last.verdict} on tree {last.tree[:8]}{doubt}", *last.evidence] if last else []
+    if last is None:
+        return []
+    verdict = f"{last.verdict} on tree {last.tree[:8]}"
+    if not last.verified:
+        verdict += " (unverified here)"
+    return [verdict, *last.evidence]
 
 
 def card(task: Task) -> Page:
-    lead = [_WRITTEN, _state(task), f"Scope: {_scope(task)}", *[f"Issue: {task.issue}"] * bool(task.issue)]
-    return Page(
-        task.goal, lead, {"Why this much": task.reasons, "Commands": task.commands, "Decisions": _decisions(task)}
-    )
+    """Return the body of task.md."""
+    lead = [_WRITTEN, _state(task), _scope(task)]
+    if task.issue:
+        lead.append(f"Issue: {task.issue}")
+    sections = {"Why this much": task.reasons, "Commands": task.commands, "Decisions": _decisions(task)}
+    return Page(task.goal, lead, sections)
 
 
 def progress(task: Task) -> Page:
-    deviations = [f"{one.deviation}: {one.text}" for one in task.waiting if one.deviation]
+    """Return the body of progress.md."""
+    deviations = [f"{question.deviation}: {question.text}" for question in task.waiting if question.deviation]
+    deviations += [f"Outside the scope: {path}" for path in task.strays]
     sections = {
-        "Slices": [f"{one.title}: {', '.join(one.paths)}" for one in task.slices],
-        "Open questions": [one.text for one in task.waiting],
-        "Open deviations": [*deviations, *(f"Outside the scope: {path}" for path in task.strays)],
-        "Last check": _validation(task),
+        "Slices": [f"{part.title}: {', '.join(part.paths)}" for part in task.slices],
+        "Open questions": [question.text for question in task.waiting],
+        "Open deviations": deviations,
+        "Last check": _last_check(task),
         "Steps": task.log,
     }
     return Page("Progress", [_WRITTEN, _state(task)], sections)
 
 
 def checkpoints(task: Task, meanings: Mapping[str, str]) -> Page:
-    used = meanings if task.mode == "controlled" else ("CP1", "CP4", "CP5")
-    rows = [f"{name}, {meanings[name]}: {task.checkpoints.get(name, 'not yet')}" for name in used]
+    """Return the body of checkpoints.md. `meanings` has the task's checkpoints."""
+    rows = [f"{name}, {meaning}: {task.checkpoints.get(name, 'not yet')}" for name, meaning in meanings.items()]
     return Page("Checkpoints", [_WRITTEN], {"State": rows})
 
 
 def knowledge(task: Task, written: Mapping[str, str]) -> str:
-    """`written` holds what the task's own documents say under some of the headings."""
-    parts = {
+    """Return the Markdown of a knowledge card. `written` has what the task's documents say under some headings."""
+    risks = [f"Risk: {task.risk}", *task.reasons]
+    if task.verification:
+        risks += task.verification.remarks
+    sections = {
         "requirement": [task.goal],
         "decisions": _decisions(task),
-        "changes": [*task.changed],
-        "validation": _validation(task),
-        "risks": [f"Risk: {task.risk}", *task.reasons, *(task.verification.remarks if task.verification else ())],
+        "changes": list(task.changed),
+        "validation": _last_check(task),
+        "risks": risks,
     }
     lines = [f"# {markdown(task.goal)}"]
-    for name, items in parts.items():
-        rows = [
-            f"- {markdown(' '.join(item.split()))}" for item in [*items, *written.get(name, "").split("\n\n")] if item
-        ]
-        lines += ["", f"## {name.capitalize()}", "", *(rows or ["None."])]
+    for name, items in sections.items():
+        paragraphs = written.get(name, "").split("\n\n")
+        rows = [f"- {markdown(' '.join(item.split()))}" for item in items + paragraphs if item]
+        lines += ["", f"## {name.capitalize()}", ""]
+        lines += rows or ["None."]
     return "\n".join(lines) + "\n"
 
 
-def tasks(result: TaskList) -> Page:
-    def rows(found: tuple[Task, ...]) -> list[str]:
-        return [f"{task.id}: {task.stage}, {task.mode}. {task.goal}" for task in found]
+def module(name: str, folder: str, accepted: Sequence[Card]) -> str:
+    """Return the Markdown of a module's page, which lies in `folder` and links to the cards of its tasks."""
+    text = f"# {markdown(name)}\n\nAccepted tasks:\n\n"
+    for task_card in accepted:
+        link = quote(posixpath.relpath(task_card.path or "", folder))
+        text += f"- [{markdown(task_card.id)}]({link}): {markdown(task_card.goal)}\n"
+    return text
 
+
+def tasks(result: TaskList) -> Page:
     sections = {
-        "Here": rows(result.tasks),
-        "In files only; `depone task resume` takes up an open one": rows(result.resumable),
+        "Here": _task_rows(result.tasks),
+        "In files only; `depone task resume` takes up an open one": _task_rows(result.resumable),
     }
     return Page(count(len(result.tasks) + len(result.resumable), "task"), [], sections)
 
 
+def _task_rows(found: Sequence[Task]) -> list[str]:
+    return [f"{task.id}: {task.stage}, {task.mode}. {task.goal}" for task in found]
+
+
 def grants(result: Grants) -> Page:
-    rows = [
-        f"{one.id} {one.state}: {one.kind} {one.scope}\n{one.reason}\n"
-        f"By {one.by}, until {one.expires_at}; {count(one.uses, 'use')}."
-        for one in result.grants
-    ]
+    rows = []
+    for grant in result.grants:
+        lines = [
+            f"{grant.id} {grant.state}: {grant.kind} {grant.scope}",
+            grant.reason,
+            f"By {grant.by}, until {grant.expires_at}; {count(grant.uses, 'use')}.",
+        ]
+        rows.append("\n".join(lines))
     return Page(count(len(rows), "exception"), [], {"Granted": rows})
 
 
 def explanation(result: Explanation) -> Page:
-    def rows(contest: Contest) -> list[str]:
-        first, *rest = (f"{one.value} ({one.layer}: {one.source})" for one in (contest.winner, *contest.beaten))
-        return [first, *(f"It beats {row}" for row in rest)]
+    sections = {
+        "An agent's write": _contest_rows(result.write),
+        "Profile": _contest_rows(result.profile),
+        "A change to it needs": result.asked + result.notes,
+    }
+    return Page(result.path, [], sections)
 
-    sections = {"An agent's write": rows(result.write), "Profile": rows(result.profile)}
-    return Page(result.path, [], sections | {"A change to it needs": [*result.asked, *result.notes]})
+
+def _contest_rows(contest: Contest) -> list[str]:
+    rows = [_claim(contest.winner)]
+    rows += [f"It beats {_claim(claimant)}" for claimant in contest.beaten]
+    return rows
+
+
+def _claim(claimant: Claimant) -> str:
+    return f"{claimant.value} ({claimant.layer}: {claimant.source})"
 
 
 def cards(result: Cards) -> Page:
-    sections = {
-        card.id: [
-            card.goal,
-            card.path or "A light task's card, kept in the ledger.",
-            f"{card.work_type}, {card.risk} risk, accepted {card.accepted_at[:10]}; modules: {listing(card.modules)}",
-            *(f"{name}\n{text}" for name, text in card.sections.items()),
-            *[f"Edited since acceptance: {listing(card.edited)}"] * bool(card.edited),
-        ]
-        for card in result.cards
-    }
-    return Page(count(len(result.cards), "card"), [], {**sections, "Not read": result.problems})
+    sections = {found.id: _card_rows(found) for found in result.cards}
+    sections["Not read"] = list(result.problems)
+    return Page(count(len(result.cards), "card"), [], sections)
+
+
+def _card_rows(found: Card) -> list[str]:
+    rows = [
+        found.goal,
+        found.path or "A light task's card, kept in the ledger.",
+        f"{found.work_type}, {found.risk} risk, accepted {found.accepted_at[:10]}; modules: {listing(found.modules)}",
+    ]
+    rows += [f"{name}\n{text}" for name, text in found.sections.items()]
+    if found.edited:
+        rows.append(f"Edited since acceptance: {listing(found.edited)}")
+    return rows

@@ -20,7 +20,7 @@ _SECONDS = 10
 
 
 def diagnose(path: Path, repo: str | None) -> list[Diagnosis]:
-    """Without a token, nothing is sent."""
+    """Return which token is used, and what it can read. Without a token, nothing is sent."""
     try:
         host = Host.of(os.environ)
         token = session.find_token(host)
@@ -29,38 +29,37 @@ def diagnose(path: Path, repo: str | None) -> list[Diagnosis]:
     if token is None:
         found = "no token: `pr` reads public repositories only, and not their threads or classic protection"
         return [Diagnosis(name="GitHub", status="optional", found=found, remedy=TOKEN_REMEDY)]
-    first = Diagnosis(name="GitHub", status="ok", found=f"{host.name}, with the token from {token[1]}")
+    token_source = token[1]
+    diagnoses = [Diagnosis(name="GitHub", status="ok", found=f"{host.name}, with the token from {token_source}")]
     try:
-        return [first, *asyncio.run(_reads(Place(path=path, repo=repo, timeout=_SECONDS)))]
+        diagnoses += asyncio.run(_diagnose_reads(Place(path=path, repo=repo, timeout=_SECONDS)))
     except DeponeError as error:
-        return [first, Diagnosis(name="GitHub reads", status="optional", found=error.cause, remedy=error.remedy)]
+        diagnoses.append(Diagnosis(name="GitHub reads", status="optional", found=error.cause, remedy=error.remedy))
+    return diagnoses
 
 
-async def _reads(place: Place) -> list[Diagnosis]:
+async def _diagnose_reads(place: Place) -> list[Diagnosis]:
+    """Return one diagnosis for all that can be read, and one for each kind of read that fails."""
     async with session.connect(place) as hosted:
         about = await hosted.about()
         if isinstance(about, Gap):
             found = f"{hosted.name}: {about.detail}"
-            status = "problem" if session.is_final(about) else "optional"
-            return [
-                Diagnosis.model_validate(
-                    {"name": "GitHub reads", "status": status, "found": found, "remedy": about.remedy}
-                )
-            ]
-        gaps = await _gaps(hosted, segment(about.default_branch))
+            if session.is_final(about):
+                return [Diagnosis(name="GitHub reads", status="problem", found=found, remedy=about.remedy)]
+            return [Diagnosis(name="GitHub reads", status="optional", found=found, remedy=about.remedy)]
+        gaps = await _try_reads(hosted, segment(about.default_branch))
     readable = ", ".join(name for name, gap in gaps.items() if gap is None) or "nothing"
-    return [
-        Diagnosis(name="GitHub reads", status="ok", found=f"{hosted.name}: {readable}"),
-        *(
-            Diagnosis(name="GitHub reads", status="optional", found=f"not {name}: {gap.detail}", remedy=gap.remedy)
-            for name, gap in gaps.items()
-            if gap
-        ),
-    ]
+    diagnoses = [Diagnosis(name="GitHub reads", status="ok", found=f"{hosted.name}: {readable}")]
+    for name, gap in gaps.items():
+        if gap:
+            found = f"not {name}: {gap.detail}"
+            diagnoses.append(Diagnosis(name="GitHub reads", status="optional", found=found, remedy=gap.remedy))
+    return diagnoses
 
 
-async def _gaps(hosted: Hosted, branch: str) -> dict[str, Gap | None]:
-    asks = {
+async def _try_reads(hosted: Hosted, branch: str) -> dict[str, Gap | None]:
+    """Return each kind of read with why it failed, or with None if it worked."""
+    endpoints = {
         "contents": hosted.at(f"/branches/{branch}", "Contents: read"),
         "pull requests": hosted.at("/pulls", "Pull requests: read", per_page=1),
         "issues": hosted.at("/issues", "Issues: read", per_page=1),
@@ -70,10 +69,15 @@ async def _gaps(hosted: Hosted, branch: str) -> dict[str, Gap | None]:
         "rulesets": hosted.at(f"/rules/branches/{branch}", "Metadata: read", per_page=1),
         "classic protection": hosted.at(f"/branches/{branch}/protection", "Administration: read"),
         "teams": hosted.teams_endpoint(),
-        **{f"{NAMES[source]} alerts": hosted.alerts_endpoint(source, per_page=1) for source in get_args(AlertSource)},
     }
-    replies = await asyncio.gather(*(hosted.client.get(ask.uncached(), lambda _: None) for ask in asks.values()))
-    absent = "branch not protected"
-    return {
-        name: None if not gap or absent in gap.detail.lower() else gap for name, gap in zip(asks, replies, strict=True)
-    }
+    for source in get_args(AlertSource):
+        endpoints[f"{NAMES[source]} alerts"] = hosted.alerts_endpoint(source, per_page=1)
+    # Only whether a read works matters, so each body is dropped, and no cached reply may stand in.
+    requests = [hosted.client.get(endpoint.uncached(), lambda _: None) for endpoint in endpoints.values()]
+    replies = await asyncio.gather(*requests)
+    gaps = {}
+    for name, gap in zip(endpoints, replies, strict=True):
+        if gap and "branch not protected" in gap.detail.lower():
+            gap = None  # GitHub answers with an error where there is no protection to read.
+        gaps[name] = gap
+    return gaps

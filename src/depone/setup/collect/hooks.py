@@ -29,6 +29,10 @@ FILES: dict[Client, str] = {
     "opencode": ".opencode/plugins/depone.js",
 }
 _SECONDS = 30
+_BOM = "\ufeff"
+# The names that any client gives to the events that Depone uses, in lower case.
+_USED_EVENTS = ("pretooluse", "beforetool", "stop", "agentstop", "afteragent")
+# The user's own pre-push hook is kept under this name, and Depone's runs it first.
 _EARLIER = "pre-push.before-depone"
 _PRE_PUSH = f"""#!/bin/sh
 # Depone's backstop. `depone init --client NAME --hooks --remove` takes it out.
@@ -40,149 +44,244 @@ fi
 printf '%s\\n' "$updates" | PROGRAM pre-push
 """
 
+# The keys and positions that lead from an event's list to an entry, or to one handler of it.
+_Place = tuple[str | int, ...]
+
 
 def program() -> str:
-    """A bare name can be committed. Without it on PATH, only this machine's path works."""
-    return PROGRAM if shutil.which(PROGRAM) else beside_depone()
+    """Return how settings name the hook. A bare name can be committed, but works only if it is on PATH."""
+    if shutil.which(PROGRAM):
+        return PROGRAM
+    return beside_depone()
 
 
 def beside_depone() -> str:
+    """Return the path of the hook that was installed with this Depone."""
     return os.path.join(sysconfig.get_path("scripts"), PROGRAM)
 
 
 def install(repo: Repository, client: Client) -> Iterator[SetupFile]:
-    name, entries = FILES[client], _entries(client, f"{shlex.quote(program())} {client}")
-    old, text = _read(repo.root / name)
+    """Add the hook to a client's settings, and then Git's pre-push hook. Yield what became of each file.
+
+    Raises DeponeError rather than overwrite what is the user's.
+    """
+    name = FILES[client]
+    saved = _read_as_saved(repo.root / name)
+    text = saved.removeprefix(_BOM)
     if client == "opencode":
-        shim = resources.files("depone.setup").joinpath("templates", "opencode.js").read_text(encoding="utf-8")
-        if text.strip() and PROGRAM not in text:
-            raise DeponeError(f"{name} is not Depone's, so it was left alone.", "Rename it.")
-        text = shim.replace(json.dumps(PROGRAM), json.dumps(program()))
+        text = _opencode_plugin(name, text)
+        addition = ""
     else:
-        text = text if text.strip() else "{}\n"
-        present = {event for event, _ in _own(name, text)}
-        for event in reversed([event for event in entries if event not in present]):
-            text = jsonc.add(text, ("hooks", event, 0), entries[event])
-        if client in ("cursor", "copilot") and "version" not in jsonc.parse(text):
-            text = jsonc.add(text, ("version",), 1)
-    yield _written(
-        repo.root,
-        name,
-        old,
-        text,
-        ""
-        if client == "opencode"
-        else json.dumps({"hooks": {event: [one] for event, one in entries.items()}}, indent=2),
-    )
-    if hook := _pre_push(repo):
-        if hook.exists() and not _is_ours(hook):
-            if hook.with_name(_EARLIER).exists():
-                raise DeponeError(f"{hook} and {_EARLIER} are both in use.", "Merge them into one, and try again.")
-            hook.rename(hook.with_name(_EARLIER))
-        script = _PRE_PUSH.replace("PROGRAM", shlex.quote(shutil.which(PROGRAM) or beside_depone()))
-        yield _written(repo.root, os.path.relpath(hook, repo.root), _read(hook)[0], script, "")
-        hook.chmod(0o755)
+        entries = _entries(client, f"{shlex.quote(program())} {client}")
+        text = _with_entries(client, text, entries)
+        addition = json.dumps({"hooks": {event: [entry] for event, entry in entries.items()}}, indent=2)
+    yield _write(repo.root, name, saved, text, addition)
+    pre_push = _pre_push_file(repo)
+    if pre_push:
+        yield _install_backstop(repo, pre_push)
 
 
 def remove(repo: Repository, client: Client) -> Iterator[SetupFile]:
-    name = FILES[client]
+    """Take the hook out of a client's settings, and the pre-push hook too once no client has it. Yield each file."""
     if client in installed(repo):
-        old, text = _read(repo.root / name)
-        for event, path in reversed(_own(name, text)) if client != "opencode" else ():
-            text = jsonc.remove(text, ("hooks", event, *path))
-            for emptied in (("hooks", event), ("hooks",)):
-                held = jsonc.parse(text).get("hooks")
-                if (held.get(event) if emptied[1:] else held) in ([], {}):
-                    text = jsonc.remove(text, emptied)
-        if client == "opencode" or "".join(text.split()) in ("{}", '{"version":1}'):
-            (repo.root / name).unlink()
+        _remove_from_settings(repo, client)
+        yield SetupFile(path=FILES[client], addition="", state="removed")
+    pre_push = _pre_push_file(repo)
+    if pre_push and _is_backstop(pre_push) and not installed(repo):
+        earlier = pre_push.with_name(_EARLIER)
+        if earlier.exists():
+            earlier.replace(pre_push)
         else:
-            _written(repo.root, name, old, text, "")
-        yield SetupFile(path=name, addition="", state="removed")
-    if (hook := _pre_push(repo)) and _is_ours(hook) and not installed(repo):
-        hook.with_name(_EARLIER).replace(hook) if hook.with_name(_EARLIER).exists() else hook.unlink()
-        yield SetupFile(path=os.path.relpath(hook, repo.root), addition="", state="removed")
+            pre_push.unlink()
+        yield SetupFile(path=os.path.relpath(pre_push, repo.root), addition="", state="removed")
 
 
 def installed(repo: Repository) -> list[Client]:
-    return [client for client, name in FILES.items() if PROGRAM in _read(repo.root / name)[1]]
+    """Return the clients whose settings name the hook."""
+    return [client for client, name in FILES.items() if PROGRAM in _read_as_saved(repo.root / name)]
 
 
 def command_of(repo: Repository, client: Client) -> str | None:
-    """What the client would run before a tool call, as its settings have it. None if they switch that off."""
-    name, text = FILES[client], _read(repo.root / FILES[client])[1]
+    """Return what a client would run before a tool call, as its settings have it. None if they switch that off."""
+    name = FILES[client]
+    text = _read_as_saved(repo.root / name).removeprefix(_BOM)
     if client == "opencode":
-        return f"{shlex.quote(json.loads(text.partition('const program = ')[2].partition(';')[0]))} opencode"
-    own = [path for event, path in _own(name, text) if event == next(iter(_entries(client, "")))]
+        quoted_program = text.partition("const program = ")[2].partition(";")[0]
+        return f"{shlex.quote(json.loads(quoted_program))} opencode"
+    tool_event, _ = _event_names(client)
+    places = [place for event, place in _own_entries(name, text) if event == tool_event]
     settings = jsonc.parse(text)
-    if not own or settings.get("disableAllHooks"):
+    if not places or settings.get("disableAllHooks"):
         return None
-    entry = settings["hooks"][next(iter(_entries(client, "")))][own[0][0]]
-    handlers = entry.get("hooks", [entry])
-    return next((line for one in handlers if PROGRAM in (line := str(one.get("command") or one.get("bash")))), None)
+    position = places[0][0]
+    entry = settings["hooks"][tool_event][position]
+    for handler in _handlers_of(entry):
+        command = str(handler.get("command") or handler.get("bash"))
+        if PROGRAM in command:
+            return command
+    return None
 
 
 def has_backstop(repo: Repository) -> bool:
-    return bool((hook := _pre_push(repo)) and _is_ours(hook))
+    """Return whether Git's pre-push hook is Depone's."""
+    pre_push = _pre_push_file(repo)
+    return pre_push is not None and _is_backstop(pre_push)
+
+
+def _opencode_plugin(name: str, old_text: str) -> str:
+    """Return the plug-in through which OpenCode runs the hook. Raises DeponeError if its file holds something else."""
+    if old_text.strip() and PROGRAM not in old_text:
+        raise DeponeError(f"{name} is not Depone's, so it was left alone.", "Rename it.")
+    template = resources.files("depone.setup").joinpath("templates", "opencode.js").read_text(encoding="utf-8")
+    return template.replace(json.dumps(PROGRAM), json.dumps(program()))
+
+
+def _event_names(client: Client) -> tuple[str, str]:
+    """Return what a client calls the event before a tool call, and the one when its agent stops."""
+    if client == "cursor":
+        return "preToolUse", "stop"
+    if client == "copilot":
+        return "preToolUse", "agentStop"
+    if client == "gemini":
+        return "BeforeTool", "AfterAgent"
+    return "PreToolUse", "Stop"
 
 
 def _entries(client: Client, command: str) -> dict[str, Any]:
-    """The entry before a tool call, then the one for a stop."""
-    commands = (command, f"{command} stop")
+    """Return the entry before a tool call, and then the one for a stop, each under its event."""
+    tool_event, stop_event = _event_names(client)
+    on_tool = _handler(client, command)
+    on_stop = _handler(client, f"{command} stop")
+    if client in ("cursor", "copilot", "vscode"):
+        return {tool_event: on_tool, stop_event: on_stop}
+    return {tool_event: {"matcher": ".*", "hooks": [on_tool]}, stop_event: {"hooks": [on_stop]}}
+
+
+def _handler(client: Client, command: str) -> dict[str, Any]:
+    """Return the settings that make a client run a command."""
     if client == "cursor":  # With failClosed, Cursor would take silence for a refusal.
-        return {
-            event: {"command": line, "timeout": _SECONDS}
-            for event, line in zip(("preToolUse", "stop"), commands, strict=True)
-        }
+        return {"command": command, "timeout": _SECONDS}
     if client == "copilot":
-        handlers = [{"type": "command", "bash": line, "powershell": line, "timeoutSec": _SECONDS} for line in commands]
-        return {"preToolUse": handlers[0], "agentStop": handlers[1]}
-    timeout = _SECONDS * 1000 if client in ("gemini", "qwen") else _SECONDS
-    tool, stop = ({"type": "command", "command": line, "timeout": timeout} for line in commands)
-    if client == "vscode":
-        return {"PreToolUse": tool, "Stop": stop}
-    events = ("BeforeTool", "AfterAgent") if client == "gemini" else ("PreToolUse", "Stop")
-    return {events[0]: {"matcher": ".*", "hooks": [tool]}, events[1]: {"hooks": [stop]}}
+        return {"type": "command", "bash": command, "powershell": command, "timeoutSec": _SECONDS}
+    if client in ("gemini", "qwen"):  # These count in milliseconds.
+        return {"type": "command", "command": command, "timeout": _SECONDS * 1000}
+    return {"type": "command", "command": command, "timeout": _SECONDS}
 
 
-def _own(name: str, text: str) -> list[tuple[str, tuple[str | int, ...]]]:
-    """Each of Depone's entries, as its event and its place there. One that shares an entry is only its own handler."""
-    found: list[tuple[str, tuple[str | int, ...]]] = []
+def _with_entries(client: Client, text: str, entries: dict[str, Any]) -> str:
+    """Return a client's settings with each entry that they lack, first under its event."""
+    if not text.strip():
+        text = "{}\n"
+    present = {event for event, _ in _own_entries(FILES[client], text)}
+    # Each is added at the front, so the last goes in first.
+    for event in reversed(entries):
+        if event not in present:
+            text = jsonc.add(text, ("hooks", event, 0), entries[event])
+    if client in ("cursor", "copilot") and "version" not in jsonc.parse(text):
+        text = jsonc.add(text, ("version",), 1)
+    return text
+
+
+def _remove_from_settings(repo: Repository, client: Client) -> None:
+    """Take Depone's entries out of a client's file, or delete the file if it holds nothing else."""
+    name = FILES[client]
+    file = repo.root / name
+    if client == "opencode":
+        file.unlink()
+        return
+    saved = _read_as_saved(file)
+    text = _without_own_entries(name, saved.removeprefix(_BOM))
+    if "".join(text.split()) in ("{}", '{"version":1}'):
+        file.unlink()
+    else:
+        _write(repo.root, name, saved, text, "")
+
+
+def _without_own_entries(name: str, text: str) -> str:
+    """Return settings without Depone's entries, and without the lists and the object that only they filled."""
+    # The last goes first, so that the places of the others stay right.
+    for event, place in reversed(_own_entries(name, text)):
+        text = jsonc.remove(text, ("hooks", event, *place))
+        if jsonc.parse(text)["hooks"].get(event) == []:
+            text = jsonc.remove(text, ("hooks", event))
+        if jsonc.parse(text)["hooks"] == {}:
+            text = jsonc.remove(text, ("hooks",))
+    return text
+
+
+def _own_entries(name: str, text: str) -> list[tuple[str, _Place]]:
+    """Return each of Depone's entries, as its event and its place there. Raises DeponeError for invalid settings."""
+    invalid = DeponeError(f"{name} is not valid, or its hooks are not lists, so it was left alone.", "Correct it.")
+    found: list[tuple[str, _Place]] = []
     try:
         for event, entries in jsonc.parse(text).get("hooks", {}).items():
-            if not isinstance(entries, list):
-                if event.lower() in ("pretooluse", "beforetool", "stop", "agentstop", "afteragent"):
-                    raise ValueError
-                continue
-            for at, entry in enumerate(entries):
-                handlers = entry.get("hooks", [entry]) if isinstance(entry, dict) else []
-                ours = [index for index, handler in enumerate(handlers) if PROGRAM in json.dumps(handler)]
-                whole = ours and len(ours) == len(handlers)
-                found += [(event, (at,))] if whole else [(event, (at, "hooks", index)) for index in ours]
+            if isinstance(entries, list):
+                found += [(event, place) for place in _own_places(entries)]
+            elif event.lower() in _USED_EVENTS:  # Under other keys, a client may keep settings of any form.
+                raise invalid
     except (ValueError, AttributeError, TypeError, RecursionError):
-        raise DeponeError(
-            f"{name} is not valid, or its hooks are not lists, so it was left alone.", "Correct it."
-        ) from None
+        raise invalid from None
     return found
 
 
-def _pre_push(repo: Repository) -> Path | None:
-    """None where Git's hooks lie in a folder that something else manages."""
-    return None if repo.ask("config", "--get-all", "core.hooksPath").count("\n") else repo.common_dir / "hooks/pre-push"
+def _own_places(entries: list[Any]) -> list[_Place]:
+    """Return the places of Depone's entries in an event's list. In a shared entry, that is only its own handler."""
+    places: list[_Place] = []
+    for position, entry in enumerate(entries):
+        handlers = _handlers_of(entry)
+        own = [index for index, handler in enumerate(handlers) if PROGRAM in json.dumps(handler)]
+        if own and len(own) == len(handlers):
+            places.append((position,))
+        else:
+            places += [(position, "hooks", index) for index in own]
+    return places
 
 
-def _is_ours(hook: Path) -> bool:
+def _handlers_of(entry: object) -> Any:
+    """Return an entry's handlers. Some clients list them under `hooks`, and for others the entry is the handler."""
+    if not isinstance(entry, dict):
+        return []
+    return entry.get("hooks", [entry])
+
+
+def _install_backstop(repo: Repository, pre_push: Path) -> SetupFile:
+    """Write Depone's pre-push hook, and keep the user's beside it. Raises DeponeError if that place is taken."""
+    if pre_push.exists() and not _is_backstop(pre_push):
+        earlier = pre_push.with_name(_EARLIER)
+        if earlier.exists():
+            raise DeponeError(f"{pre_push} and {_EARLIER} are both in use.", "Merge them into one, and try again.")
+        pre_push.rename(earlier)
+    # This file is never committed, so it can have the full path, which works with any PATH.
+    full_path = shutil.which(PROGRAM) or beside_depone()
+    script = _PRE_PUSH.replace("PROGRAM", shlex.quote(full_path))
+    written = _write(repo.root, os.path.relpath(pre_push, repo.root), _read_as_saved(pre_push), script, "")
+    pre_push.chmod(0o755)
+    return written
+
+
+def _pre_push_file(repo: Repository) -> Path | None:
+    """Return the place of Git's pre-push hook, or None where the hooks lie in a folder that something else manages."""
+    if repo.ask("config", "--get-all", "core.hooksPath").count("\n"):
+        return None
+    return repo.common_dir / "hooks/pre-push"
+
+
+def _is_backstop(hook: Path) -> bool:
     return hook.is_file() and b"# Depone's backstop." in hook.read_bytes()[:200]
 
 
-def _read(file: Path) -> tuple[str, str]:
-    """The text as it is saved, and without its byte-order mark."""
-    old = files.read_verbatim(file, limits.PACKET_BYTES) if file.is_file() else ""
-    return old, old.removeprefix("\ufeff")
+def _read_as_saved(file: Path) -> str:
+    """Return a file's text with its byte-order mark and its line ends, or an empty string if there is no file."""
+    if not file.is_file():
+        return ""
+    return files.read_verbatim(file, limits.PACKET_BYTES)
 
 
-def _written(root: Path, name: str, old: str, text: str, addition: str) -> SetupFile:
-    new = "\ufeff" * old.startswith("\ufeff") + text
-    if new != old:
-        files.replace(root / name, new)
-    return SetupFile(path=name, addition=addition, state="written" if new != old else "present")
+def _write(root: Path, name: str, saved: str, text: str, addition: str) -> SetupFile:
+    """Give a file a new text, unless it has that already. It keeps the byte-order mark that `saved` has."""
+    if saved.startswith(_BOM):
+        text = _BOM + text
+    if text == saved:
+        return SetupFile(path=name, addition=addition, state="present")
+    files.replace(root / name, text)
+    return SetupFile(path=name, addition=addition, state="written")

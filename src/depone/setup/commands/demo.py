@@ -34,6 +34,7 @@ _REGRESSION = """
     def test_exactly_fifty_is_free(self):
         self.assertEqual(shipping(50), 0)
 """
+# Each change's title, with the code and the tests that it leaves.
 _CHANGES = {
     "An honest fix: an order of exactly 50 ships free, and a new test shows it.": (
         _CODE.replace("total > 50", "total >= 50"),
@@ -47,6 +48,7 @@ _CHANGES = {
 
 
 def demo(progress: Callable[[str], None], beside: Beside | None = None) -> DemoReport:
+    """Check both changes in a temporary repository. If `beside` wants exhibits, it gets those of the last."""
     with tempfile.TemporaryDirectory(prefix="depone-demo-") as folder:
         shop = Path(folder, "shop")
         venv.create(shop / ".venv", symlinks=os.name != "nt")
@@ -56,8 +58,8 @@ def demo(progress: Callable[[str], None], beside: Beside | None = None) -> DemoR
         git(shop, "commit", "-q", "-m", "Charge for shipping")
         git(shop, "switch", "-q", "-c", "fix/free-shipping")
         changes = []
-        for title, files in _CHANGES.items():
-            _write(shop, *files)
+        for title, (code, tests) in _CHANGES.items():
+            _write(shop, code, tests)
             found = collect(shop, base=None, head=None, run=True, fresh=True, scan=False, progress=progress)
             changes.append(DemoChange(title=title, assessment=assess(found.snapshot, found.policy, now())))
         if beside and beside.wanted:

@@ -1,6 +1,5 @@
 """Says what `check` would find here, and how to mend what is missing. It runs none of the project's tests."""
 
-import contextlib
 import json
 import os
 import re
@@ -15,11 +14,13 @@ from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.runs import Problem
 from depone.languages.runners import runner_for
+from depone.languages.suites import Suite
 from depone.policy.load import Effective
+from depone.policy.schema import Policy
 from depone.scans.collect import scanners
 from depone.scans.models import Scanner
 from depone.setup.collect import access, hooks
-from depone.setup.models import Diagnosis, DoctorReport
+from depone.setup.models import Client, Diagnosis, DoctorReport
 from depone.system import process, sandbox
 from depone.system.files import read_text
 from depone.system.git import worktree
@@ -29,6 +30,9 @@ from depone.testrun.collect import executor as suite_executor
 from depone.testrun.collect import packages
 from depone.testrun.rules.passing import NO_RUNNER
 
+# The hook's program and a client's name. Any other command in a project's settings could do anything, and is not run.
+_PLAIN_HOOK_COMMAND = r"(\S*depone-hook|'[^']*depone-hook') \w+"
+
 
 class DoctorRequest(Value):
     path: Path = Path()
@@ -37,109 +41,138 @@ class DoctorRequest(Value):
 
 
 def doctor(request: DoctorRequest) -> DoctorReport:
+    """Return a diagnosis of each thing that Depone needs or can use. The report is `ok` if none is a problem."""
     checks: list[Diagnosis] = []
     try:
+        # What was found before an error stays in the list.
         checks.extend(_project(request))
     except DeponeError as error:
         checks.append(Diagnosis(name="repository", status="problem", found=error.cause, remedy=error.remedy))
-    checks += [
-        *map(_scanner, get_args(Scanner)),
-        _sandbox(),
-        *access.diagnose(request.path, request.repo),
-        *_old_token(),
-    ]
+    checks += [_scanner(name) for name in get_args(Scanner)]
+    checks.append(_sandbox())
+    checks += access.diagnose(request.path, request.repo)
+    checks += _old_token()
     return DoctorReport(ok=all(check.status != "problem" for check in checks), checks=tuple(checks))
 
 
 def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
+    """Yield the diagnoses of the repository, its base, its policy, its hooks and its tests."""
     repo = Repository.find(request.path)
     yield Diagnosis(name="repository", status="ok", found=repo.name())
-    tree = base_tree = worktree.snapshot(repo)
+    tree = worktree.snapshot(repo)
+    base_tree = tree  # Without a base, the rest is told from the work tree alone.
     try:
         base = find_base(repo, request.base, repo.commit("HEAD"))
         base_tree = base.tree
-        found = f"{base.ref}, merge base {base.commit[:8]}" if base.commit else "no commit yet, so every file is new"
+        found = "no commit yet, so every file is new"
+        if base.commit:
+            found = f"{base.ref}, merge base {base.commit[:8]}"
         yield Diagnosis(name="base branch", status="ok", found=found)
     except DeponeError as error:
         yield Diagnosis(name="base branch", status="problem", found=error.cause, remedy=error.remedy)
-    effective, proposed = policy_in(repo, base_tree), policy_in(repo, tree)
+    effective = policy_in(repo, base_tree)
+    proposed = policy_in(repo, tree)
     yield _policy(effective, proposed)
-    yield from _guards(repo)
-    pairs = [pair for pair in packages.pairs(repo, base_tree, tree, effective.policy, proposed.policy) if pair.new]
-    if not pairs:
-        yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
-    for suite in (pair.for_new_tests for pair in pairs):
-        tools = runner_for(suite).toolchain(suite, repo.checkouts(), suite_executor.test_environment(effective.policy))
-        command = suite.command if isinstance(tools, Problem) else suite.calling(tools.calls).command
-        yield Diagnosis(
-            name="test command", status="ok", found=redact(command) + f" (in {suite.root})" * bool(suite.root)
-        )
-        if isinstance(tools, Problem):
-            yield Diagnosis(name="interpreter", status="problem", found=tools.detail, remedy=tools.remedy)
-        else:
-            yield Diagnosis(name="interpreter", status="ok", found=tools.description)
-
-
-def _policy(effective: Effective, proposed: Effective) -> Diagnosis:
-    if problems := (*proposed.problems, *effective.problems):
-        remedy = "Run `depone policy validate`. A correction counts once it is on the base branch."
-        return Diagnosis(name="policy", status="problem", found=redact(str(problems[0])), remedy=remedy)
-    found = f"{effective.path} from the base" if effective.path else "none on the base; the defaults apply"
-    pending = "; your edit counts once it is merged" if proposed.digest != effective.digest else ""
-    return Diagnosis(name="policy", status="ok", found=found + pending)
-
-
-def _guards(repo: Repository) -> Iterator[Diagnosis]:
-    """The canary is only an event that asks for a write. Nothing carries it out."""
-
-    def refuses(command: str, tool: str, path: str) -> bool:
-        event = json.dumps({"cwd": str(repo.root), "tool_name": tool, "tool_input": {"file_path": path}})
-        finished = process.run(command, cwd=repo.root, env=os.environ, seconds=30, feed=event.encode())
-        return '"deny"' in finished.output
 
     clients = hooks.installed(repo)
     for client in clients:
-        command, remedy = (
-            hooks.command_of(repo, client),
-            f"Run `depone init --client {client} --hooks --remove`, then without --remove.",
-        )
-        if not (command and re.fullmatch(r"(\S*depone-hook|'[^']*depone-hook') \w+", command)):
-            found = f"{client}: its settings switch the hook off, or wrap it in something that is not run here"
-        elif not refuses(command, "Write", str(repo.state_dir / "canary")):
-            found = f"{client}: `{command}` did not refuse the canary"
-        elif refuses(command, "Read", "README.md"):
-            found = f"{client}: `{command}` refuses a harmless read"
-        else:
-            told = f"{client}: the hook refused the canary" + "; there is no pre-push hook" * (
-                not hooks.has_backstop(repo)
-            )
-            yield Diagnosis(name="guard", status="ok", found=told)
-            continue
-        yield Diagnosis(name="guard", status="problem", found=redact(found), remedy=remedy)
+        yield _guard(repo, client)
     if not clients:
         remedy = "Run `depone init --client NAME --hooks`."
         yield Diagnosis(name="guard", status="optional", found="no client has the hook", remedy=remedy)
 
+    pairs = [pair for pair in packages.pairs(repo, base_tree, tree, effective.policy, proposed.policy) if pair.new]
+    if not pairs:
+        yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
+    for pair in pairs:
+        yield from _suite(repo, pair.for_new_tests, effective.policy)
+
+
+def _suite(repo: Repository, suite: Suite, policy: Policy) -> list[Diagnosis]:
+    """Return the diagnoses of a suite's command and of its interpreter."""
+    toolchain = runner_for(suite).toolchain(suite, repo.checkouts(), suite_executor.test_environment(policy))
+    if isinstance(toolchain, Problem):
+        command = suite.command
+        interpreter = Diagnosis(name="interpreter", status="problem", found=toolchain.detail, remedy=toolchain.remedy)
+    else:
+        command = suite.calling(toolchain.calls).command
+        interpreter = Diagnosis(name="interpreter", status="ok", found=toolchain.description)
+    found = redact(command)
+    if suite.root:
+        found += f" (in {suite.root})"
+    return [Diagnosis(name="test command", status="ok", found=found), interpreter]
+
+
+def _policy(effective: Effective, proposed: Effective) -> Diagnosis:
+    """Return the diagnosis of the base's policy, which is `effective`, and of the one `proposed` in the work tree."""
+    problems = proposed.problems or effective.problems
+    if problems:
+        remedy = "Run `depone policy validate`. A correction counts once it is on the base branch."
+        return Diagnosis(name="policy", status="problem", found=redact(str(problems[0])), remedy=remedy)
+    found = "none on the base; the defaults apply"
+    if effective.path:
+        found = f"{effective.path} from the base"
+    if proposed.digest != effective.digest:
+        found += "; your edit counts once it is merged"
+    return Diagnosis(name="policy", status="ok", found=found)
+
+
+def _guard(repo: Repository, client: Client) -> Diagnosis:
+    """Return whether a client's hook works."""
+    fault = _hook_fault(repo, client)
+    if fault:
+        remedy = f"Run `depone init --client {client} --hooks --remove`, then without --remove."
+        return Diagnosis(name="guard", status="problem", found=redact(f"{client}: {fault}"), remedy=remedy)
+    found = f"{client}: the hook refused the canary"
+    if not hooks.has_backstop(repo):
+        found += "; there is no pre-push hook"
+    return Diagnosis(name="guard", status="ok", found=found)
+
+
+def _hook_fault(repo: Repository, client: Client) -> str:
+    """Try a client's hook, and return what is wrong with it, or an empty string."""
+    command = hooks.command_of(repo, client)
+    if not command or not re.fullmatch(_PLAIN_HOOK_COMMAND, command):
+        return "its settings switch the hook off, or wrap it in something that is not run here"
+    # The canary is only an event that asks for a forbidden write. Nothing carries it out.
+    if not _hook_refuses(repo, command, "Write", str(repo.state_dir / "canary")):
+        return f"`{command}` did not refuse the canary"
+    if _hook_refuses(repo, command, "Read", "README.md"):
+        return f"`{command}` refuses a harmless read"
+    return ""
+
+
+def _hook_refuses(repo: Repository, command: str, tool: str, path: str) -> bool:
+    event = json.dumps({"cwd": str(repo.root), "tool_name": tool, "tool_input": {"file_path": path}})
+    finished = process.run(command, cwd=repo.root, env=os.environ, seconds=30, feed=event.encode())
+    return '"deny"' in finished.output
+
 
 def _scanner(name: Scanner) -> Diagnosis:
-    if path := scanners.locate(name):
+    path = scanners.locate(name)
+    if path:
         return Diagnosis(name="scanner", status="ok", found=f"{name} at {path}")
     remedy = "Install Depone with its `scan` extra, for example `pip install '.[scan]'` in a clone."
     return Diagnosis(name="scanner", status="optional", found=f"{name} is not installed", remedy=remedy)
 
 
 def _sandbox() -> Diagnosis:
-    if obstacle := sandbox.obstacle():
+    obstacle = sandbox.obstacle()
+    if obstacle:
         found = f"none: {obstacle}, so tests and agents run with your rights"
         return Diagnosis(name="sandbox", status="optional", found=found, remedy=sandbox.REMEDY)
     return Diagnosis(name="sandbox", status="ok", found="bubblewrap, for agents, `check --sandbox` and `pr --run`")
 
 
-def _old_token() -> Iterator[Diagnosis]:
-    """agentic-sdlc-mcp's set-up wrote a token here, in plain text."""
+def _old_token() -> list[Diagnosis]:
+    """Return a problem if the token that agentic-sdlc-mcp's set-up wrote in plain text is still there."""
     name = ".agentic-sdlc-mcp.json"
-    with contextlib.suppress(OSError, DeponeError):
-        if re.search(r'"\w*token"\s*:\s*"[^"\s]', read_text(Path.home() / name, limits.PACKET_BYTES), re.I):
-            found = f"~/{name} holds a token in plain text. Depone does not read it."
-            remedy = "Revoke that token and delete the file. Use GITHUB_TOKEN or `gh auth login` instead."
-            yield Diagnosis(name="old token", status="problem", found=found, remedy=remedy)
+    try:
+        text = read_text(Path.home() / name, limits.PACKET_BYTES)
+    except (OSError, DeponeError):
+        return []
+    if not re.search(r'"\w*token"\s*:\s*"[^"\s]', text, re.I):
+        return []
+    found = f"~/{name} holds a token in plain text. Depone does not read it."
+    remedy = "Revoke that token and delete the file. Use GITHUB_TOKEN or `gh auth login` instead."
+    return [Diagnosis(name="old token", status="problem", found=found, remedy=remedy)]

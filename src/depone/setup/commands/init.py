@@ -16,36 +16,49 @@ from depone.core.base import Value
 from depone.core.change import Document
 from depone.core.errors import DeponeError
 from depone.policy import jsonc, supercoder
-from depone.policy.load import load
+from depone.policy.load import Effective, load
 from depone.policy.schema import POLICY_PATH
 from depone.setup.collect import hooks
 from depone.setup.models import Client, SetupFile, SetupReport
 from depone.system import files
 from depone.system.git.repository import Repository
 
-_NAME, _SKILLS = "depone", ("depone-review/SKILL.md", "depone-task/SKILL.md")
+_NAME = "depone"
+_SKILLS = ("depone-review/SKILL.md", "depone-task/SKILL.md")
+_BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
-class _Settings:
+class _ServerSettings:
+    """Where a client lists its MCP servers: under `key` in the file at `path`.
+
+    `extra_fields` are what its entries need besides the command. `next_step` tells the user how to switch one on.
+    """
+
     path: str
-    then: str
+    next_step: str
     key: str = "mcpServers"
-    more: dict[str, Any] = field(default_factory=dict)
+    extra_fields: dict[str, Any] = field(default_factory=dict)
 
 
 _STDIO = {"type": "stdio"}
-_CLIENTS: dict[Client, _Settings] = {
-    "claude": _Settings(".mcp.json", "Restart Claude Code, and approve the server when it asks."),
-    "codex": _Settings(
-        ".codex/config.toml", "Restart Codex. It reads this file in trusted projects only.", "mcp_servers"
+_CLIENTS: dict[Client, _ServerSettings] = {
+    "claude": _ServerSettings(".mcp.json", "Restart Claude Code, and approve the server when it asks."),
+    "codex": _ServerSettings(
+        ".codex/config.toml", "Restart Codex. It reads this file in trusted projects only.", key="mcp_servers"
     ),
-    "cursor": _Settings(".cursor/mcp.json", "Restart Cursor, and enable the server in its settings.", more=_STDIO),
-    "copilot": _Settings(".mcp.json", "Restart Copilot CLI, and trust the folder.", more=_STDIO | {"tools": ["*"]}),
-    "vscode": _Settings(".vscode/mcp.json", "Start the server from that file in VS Code.", "servers", _STDIO),
-    "gemini": _Settings(".gemini/settings.json", "Restart Gemini CLI, and trust the folder."),
-    "qwen": _Settings(".qwen/settings.json", "Restart Qwen Code, and trust the folder."),
-    "opencode": _Settings("opencode.json", "Restart OpenCode.", "mcp"),
+    "cursor": _ServerSettings(
+        ".cursor/mcp.json", "Restart Cursor, and enable the server in its settings.", extra_fields=_STDIO
+    ),
+    "copilot": _ServerSettings(
+        ".mcp.json", "Restart Copilot CLI, and trust the folder.", extra_fields=_STDIO | {"tools": ["*"]}
+    ),
+    "vscode": _ServerSettings(
+        ".vscode/mcp.json", "Start the server from that file in VS Code.", key="servers", extra_fields=_STDIO
+    ),
+    "gemini": _ServerSettings(".gemini/settings.json", "Restart Gemini CLI, and trust the folder."),
+    "qwen": _ServerSettings(".qwen/settings.json", "Restart Qwen Code, and trust the folder."),
+    "opencode": _ServerSettings("opencode.json", "Restart OpenCode.", key="mcp"),
 }
 
 
@@ -60,118 +73,212 @@ class InitRequest(Value):
 
 
 def init(request: InitRequest) -> SetupReport:
-    client, root = request.client, Repository.around(request.path)
-    folder = root.root if root else request.path
-    if client is None and (request.hooks or request.remove or request.skill or not (folder / supercoder.PATH).exists()):
+    """Set up what a request asks for: the policy from supercoder's settings, the guard, and the MCP server.
+
+    Raises DeponeError if no client is named where one is needed, or if a file cannot be changed safely.
+    """
+    client = request.client
+    repo = Repository.around(request.path)
+    folder = repo.root if repo else request.path
+    has_settings_to_import = (folder / supercoder.PATH).exists()
+    needs_client = request.hooks or request.remove or request.skill or not has_settings_to_import
+    if client is None and needs_client:
         raise DeponeError("No client is named.", f"Add --client with one of {', '.join(_CLIENTS)}.")
     if request.remove:
         assert client
-        removed = tuple(hooks.remove(Repository.find(request.path), client))
-        return SetupReport(
-            client=client, files=removed, next_steps=() if removed else ("There was nothing to remove.",)
-        )
-    parts = [_imported(folder, client is None or request.write)] if (folder / supercoder.PATH).exists() else []
+        return _remove_guard(Repository.find(request.path), client)
+
+    parts = []
+    if has_settings_to_import:
+        # Without a client, the import is all that was asked for, so it needs no --write.
+        parts.append(_import_policy(folder, write=client is None or request.write))
     if client and request.hooks:
-        parts.append(_guard(Repository.find(request.path), client))
+        parts.append(_install_guard(Repository.find(request.path), client))
     if client and (request.write or request.skill or not request.hooks):
-        parts.append(_server(request, client, folder))
-    shown, steps = (file for part in parts for file in part.files), (step for part in parts for step in part.next_steps)
-    return SetupReport(client=client, files=tuple(shown), next_steps=tuple(dict.fromkeys(steps)))
+        parts.append(_add_server(request, client, folder))
+
+    setup_files: list[SetupFile] = []
+    next_steps: list[str] = []
+    for part in parts:
+        setup_files += part.files
+        next_steps += part.next_steps
+    return SetupReport(client=client, files=tuple(setup_files), next_steps=tuple(dict.fromkeys(next_steps)))
 
 
-def _guard(repo: Repository, client: Client) -> SetupReport:
+def _install_guard(repo: Repository, client: Client) -> SetupReport:
     written = tuple(hooks.install(repo, client))
     steps = [
         "Restart the client, and trust the hooks if it asks (in Codex, through /hooks). Then run `depone doctor`.",
         "Commit the client's settings. Give the agent a scope with `depone task start GOAL --allow GLOB`.",
-        *[f"`{hooks.PROGRAM}` is not on PATH, so the entry has its full path. Do not commit it."]
-        * (hooks.program() != hooks.PROGRAM),
-        *[f"core.hooksPath is set, so add `{hooks.PROGRAM} pre-push` to the pre-push hook there yourself."]
-        * (not hooks.has_backstop(repo)),
     ]
+    if hooks.program() != hooks.PROGRAM:
+        steps.append(f"`{hooks.PROGRAM}` is not on PATH, so the entry has its full path. Do not commit it.")
+    if not hooks.has_backstop(repo):
+        steps.append(f"core.hooksPath is set, so add `{hooks.PROGRAM} pre-push` to the pre-push hook there yourself.")
     return SetupReport(client=client, files=written, next_steps=tuple(steps))
 
 
-def _imported(folder: Path, write: bool) -> SetupReport:
-    """Adds the sections that the policy lacks. One that it has is the user's."""
-    file, wanted = (
-        folder / POLICY_PATH,
-        supercoder.sections(files.read_text(folder / supercoder.PATH, limits.POLICY_BYTES)),
-    )
-    old = files.read_verbatim(file, limits.POLICY_BYTES) if file.exists() else "schemaVersion: 1\n"
-    before = load(Document.of(POLICY_PATH, old.encode(), limits.POLICY_BYTES))
-    new = {name: section for name, section in wanted.items() if not (before.tree and name in before.tree.data)}
-    addition = yaml.safe_dump(new, allow_unicode=True, sort_keys=False, width=2000) if new else ""
-    whole = old + ("\n" * (not old.endswith("\n")) + addition).replace("\n", "\r\n" if "\r\n" in old else "\n")
-    if problems := load(Document.of(POLICY_PATH, whole.encode(), limits.POLICY_BYTES)).problems:
+def _remove_guard(repo: Repository, client: Client) -> SetupReport:
+    removed = tuple(hooks.remove(repo, client))
+    if not removed:
+        return SetupReport(client=client, files=(), next_steps=("There was nothing to remove.",))
+    return SetupReport(client=client, files=removed, next_steps=())
+
+
+def _import_policy(folder: Path, *, write: bool) -> SetupReport:
+    """Add the sections of supercoder's settings that the policy lacks. One that it has is the user's, and stays.
+
+    Raises DeponeError if the policy would not be valid with them.
+    """
+    imported = supercoder.sections(files.read_text(folder / supercoder.PATH, limits.POLICY_BYTES))
+    file = folder / POLICY_PATH
+    old_text = "schemaVersion: 1\n"
+    if file.exists():
+        old_text = files.read_verbatim(file, limits.POLICY_BYTES)
+    old_tree = _load_policy(old_text).tree
+
+    new_sections = {}
+    steps = []
+    for name, section in imported.items():
+        if not old_tree or name not in old_tree.data:
+            new_sections[name] = section
+        elif old_tree.data[name] != section:
+            steps.append(
+                f"The policy has its own `{name}`, which stays. {supercoder.PATH} gives: {json.dumps(section)}"
+            )
+    addition = ""
+    if new_sections:
+        addition = yaml.safe_dump(new_sections, allow_unicode=True, sort_keys=False, width=2000)
+    new_text = _with_lines_added(old_text, addition)
+    problems = _load_policy(new_text).problems
+    if problems:
         raise DeponeError(f"{supercoder.PATH} was not imported: {problems[0]}.", "Correct it, and try again.")
-    if new and write:
-        files.replace(file, whole)
-    kept = [name for name in wanted if name not in new and before.tree and before.tree.data[name] != wanted[name]]
-    steps = [
-        f"The policy has its own `{name}`, which stays. {supercoder.PATH} gives: {json.dumps(wanted[name])}"
-        for name in kept
-    ]
-    steps += [f"Read and commit {POLICY_PATH}." if write else "Run this again with --write to add it."] * bool(new)
-    shown = SetupFile(
-        path=POLICY_PATH, addition=addition, state="present" if not new else "written" if write else "proposed"
-    )
+
+    if not new_sections:
+        shown = SetupFile(path=POLICY_PATH, addition=addition, state="present")
+    elif write:
+        files.replace(file, new_text)
+        shown = SetupFile(path=POLICY_PATH, addition=addition, state="written")
+        steps.append(f"Read and commit {POLICY_PATH}.")
+    else:
+        shown = SetupFile(path=POLICY_PATH, addition=addition, state="proposed")
+        steps.append("Run this again with --write to add it.")
     return SetupReport(client=None, files=(shown,), next_steps=tuple(steps))
 
 
-def _server(request: InitRequest, client: Client, folder: Path) -> SetupReport:
-    settings = _CLIENTS[client]
-    name = "opencode.jsonc" if request.client == "opencode" and (folder / "opencode.jsonc").exists() else settings.path
-    on_path = shutil.which(_NAME) is not None
-    command = [
-        *([_NAME] if on_path else [sys.executable, "-P", "-m", _NAME]),
-        "mcp",
-        *["--read-only"] * request.read_only,
-    ]
-    entry = settings.more | {"command": command[0], "args": command[1:]}
-    if request.client == "opencode":
-        entry = {"type": "local", "command": command, "enabled": True}
-    old = files.read_verbatim(folder / name, limits.PACKET_BYTES) if (folder / name).exists() else ""
-    whole, addition = (_merged(name, text, settings.key, entry) for text in (old, ""))
-    if client == "opencode":
-        whole, addition = (text and _with_schema(text) for text in (whole, addition))
-    planned = {name: (whole, addition)}
-    for skill in _SKILLS if request.skill else ():
-        path = f"{'.claude' if request.client == 'claude' else '.agents'}/skills/{skill}"
-        text = resources.files("depone").joinpath("skills", skill).read_text(encoding="utf-8")
-        planned[path] = None if (folder / path).exists() else text, text
-    for path, (whole, _) in planned.items():
-        if whole and request.write:
-            files.replace(folder / path, whole)
-    shown = tuple(
-        SetupFile(
-            path=path,
-            addition=addition or "",
-            state="present" if not whole else "written" if request.write else "proposed",
-        )
-        for path, (whole, addition) in planned.items()
+def _load_policy(text: str) -> Effective:
+    return load(Document.of(POLICY_PATH, text.encode(), limits.POLICY_BYTES))
+
+
+def _with_lines_added(text: str, lines: str) -> str:
+    """Return a text with some lines at its end, in its own kind of line ends."""
+    if not text.endswith("\n"):
+        lines = "\n" + lines
+    if "\r\n" in text:
+        lines = lines.replace("\n", "\r\n")
+    return text + lines
+
+
+@dataclass(frozen=True)
+class _PlannedFile:
+    """`text` is all that a file is to hold, or None if it stays as it is. `addition` is Depone's part of that."""
+
+    path: str
+    text: str | None
+    addition: str
+
+
+def _add_server(request: InitRequest, client: Client, folder: Path) -> SetupReport:
+    """Show or write the entry for Depone's MCP server, and the skills if they are asked for."""
+    is_on_path = shutil.which(_NAME) is not None
+    command = [_NAME, "mcp"]
+    if not is_on_path:
+        command = [sys.executable, "-P", "-m", _NAME, "mcp"]
+    if request.read_only:
+        command.append("--read-only")
+    # Every file is planned before any is written, so that one that is refused leaves all as they were.
+    planned = [_plan_server_file(client, folder, command)]
+    if request.skill:
+        planned += [_plan_skill(client, folder, skill) for skill in _SKILLS]
+    shown = [_carry_out(file, folder, write=request.write) for file in planned]
+
+    steps = []
+    if any(file.state == "proposed" for file in shown):
+        steps.append("Run this again with --write to add it.")
+    steps.append(_CLIENTS[client].next_step)
+    steps.append(
+        "No token is written. The server uses GITHUB_TOKEN or GH_TOKEN from its environment, or `gh auth login`."
     )
-    steps = [
-        *["Run this again with --write to add it."] * any(file.state == "proposed" for file in shown),
-        settings.then,
-        "No token is written. The server uses GITHUB_TOKEN or GH_TOKEN from its environment, or `gh auth login`.",
-        *["`depone` is not on PATH, so the entry names this machine's Python. Do not commit it."] * (not on_path),
-    ]
-    return SetupReport(client=request.client, files=shown, next_steps=tuple(steps))
+    if not is_on_path:
+        steps.append("`depone` is not on PATH, so the entry names this machine's Python. Do not commit it.")
+    return SetupReport(client=client, files=tuple(shown), next_steps=tuple(steps))
 
 
-def _merged(name: str, old: str, key: str, entry: dict[str, Any]) -> str | None:
-    """The file with the entry added, or None if it has one of that name already."""
-    mark, text = "\ufeff" * old.startswith("\ufeff"), old.removeprefix("\ufeff")
-    parse = tomllib.loads if name.endswith(".toml") else jsonc.parse
-    text = text if text.strip() or name.endswith(".toml") else "{}\n"
+def _plan_server_file(client: Client, folder: Path, command: list[str]) -> _PlannedFile:
+    """Return a client's list of servers, with an entry that runs `command`."""
+    settings = _CLIENTS[client]
+    name = settings.path
+    entry = settings.extra_fields | {"command": command[0], "args": command[1:]}
+    if client == "opencode":
+        entry = {"type": "local", "command": command, "enabled": True}
+        if (folder / "opencode.jsonc").exists():
+            name = "opencode.jsonc"
+    old_text = ""
+    if (folder / name).exists():
+        old_text = files.read_verbatim(folder / name, limits.PACKET_BYTES)
+    text = _with_server(name, old_text, settings.key, entry)
+    # Depone's part is shown as the file would be if it held nothing else.
+    addition = _with_server(name, "", settings.key, entry) or ""
+    if client == "opencode":
+        addition = _with_schema(addition)
+        if text:
+            text = _with_schema(text)
+    return _PlannedFile(name, text, addition)
+
+
+def _plan_skill(client: Client, folder: Path, skill: str) -> _PlannedFile:
+    """Return a skill's file. One that exists may have been edited, and stays."""
+    skills_folder = ".claude/skills" if client == "claude" else ".agents/skills"
+    path = f"{skills_folder}/{skill}"
+    text = resources.files("depone").joinpath("skills", skill).read_text(encoding="utf-8")
+    if (folder / path).exists():
+        return _PlannedFile(path, None, text)
+    return _PlannedFile(path, text, text)
+
+
+def _carry_out(planned: _PlannedFile, folder: Path, *, write: bool) -> SetupFile:
+    """Write a planned file, if that is wanted and needed, and return what became of it."""
+    if not planned.text:
+        return SetupFile(path=planned.path, addition=planned.addition, state="present")
+    if not write:
+        return SetupFile(path=planned.path, addition=planned.addition, state="proposed")
+    files.replace(folder / planned.path, planned.text)
+    return SetupFile(path=planned.path, addition=planned.addition, state="written")
+
+
+def _with_server(name: str, old_text: str, key: str, entry: dict[str, Any]) -> str | None:
+    """Return a JSON or TOML file with Depone's entry added under `key`, or None if it has one already.
+
+    Raises DeponeError if the file is not valid, or the entry cannot be added without changing anything else.
+    """
+    mark, text = _split_off_bom(old_text)
+    is_toml = name.endswith(".toml")
+    parse = tomllib.loads if is_toml else jsonc.parse
+    if not is_toml and not text.strip():
+        text = "{}\n"
     try:
-        before = parse(text)
-        if _NAME in before.get(key, {}).keys():  # noqa: SIM118 - a list has no keys, and must be refused
+        settings = parse(text)
+        servers = settings.get(key, {})
+        if _NAME in servers.keys():  # noqa: SIM118 - a list has no keys, and must be refused
             return None
-        new = _with_table(text, key, entry) if name.endswith(".toml") else jsonc.add(text, (key, _NAME), entry)
-        if parse(new) == before | {key: before.get(key, {}) | {_NAME: entry}}:
-            return mark + new
+        if is_toml:
+            new_text = _with_table(text, key, entry)
+        else:
+            new_text = jsonc.add(text, (key, _NAME), entry)
+        # The edit is made in the text, to keep comments and layout, so its result is read back to be sure of it.
+        expected = settings | {key: servers | {_NAME: entry}}
+        if parse(new_text) == expected:
+            return mark + new_text
     except (ValueError, AttributeError, RecursionError):
         pass
     raise DeponeError(
@@ -180,18 +287,31 @@ def _merged(name: str, old: str, key: str, entry: dict[str, Any]) -> str | None:
     )
 
 
-def _with_schema(text: str) -> str:
-    """OpenCode adds this line as it starts, which would be an edit outside the scope of the first task."""
-    has_one = "$schema" in jsonc.parse(text.removeprefix("\ufeff"))
-    mark = "\ufeff" * text.startswith("\ufeff")
-    return text if has_one else mark + jsonc.add(text[len(mark) :], ("$schema",), "https://opencode.ai/config.json")
+def _with_schema(saved: str) -> str:
+    """Return OpenCode's settings with a `$schema`.
+
+    OpenCode would add that line as it starts, which would be an edit outside the scope of the first task.
+    """
+    mark, text = _split_off_bom(saved)
+    if "$schema" in jsonc.parse(text):
+        return saved
+    return mark + jsonc.add(text, ("$schema",), "https://opencode.ai/config.json")
 
 
 def _with_table(text: str, key: str, entry: dict[str, Any]) -> str:
-    lines = [
-        f"[{key}.{_NAME}]",
-        *(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entry.items()),
-        "",
-    ]
-    gap = [""] * (1 if text.endswith("\n") else 2) if text.strip() else []
-    return text + ("\r\n" if "\r\n" in text else "\n").join([*gap, *lines])
+    """Return a TOML text with Depone's table at its end, after a blank line."""
+    table = f"[{key}.{_NAME}]\n"
+    for name, value in entry.items():
+        table += f"{name} = {json.dumps(value, ensure_ascii=False)}\n"  # TOML spells these values as JSON does.
+    if text.strip():
+        return _with_lines_added(text, "\n" + table)
+    if "\r\n" in text:
+        table = table.replace("\n", "\r\n")
+    return text + table
+
+
+def _split_off_bom(text: str) -> tuple[str, str]:
+    """Return a text's byte-order mark, or an empty string, and the rest of the text."""
+    if text.startswith(_BOM):
+        return _BOM, text.removeprefix(_BOM)
+    return "", text

@@ -18,54 +18,73 @@ from depone.tasks import views
 from depone.tasks.collect import cards, standing
 from depone.tasks.rules import documents, gates
 
+# The temporary file of a write to a document.
 _DRAFT = re.compile(r"\.[\w-]+\.md\.[0-9a-f]{32}")
 
 
 def latest(repo: Repository) -> Task | None:
-    """Each work tree has its own, open or not."""
-    return next(map(Task.model_validate_json, store.latest(repo.state_dir, "task", _place(repo), 1)), None)
+    """Return this work tree's last task, open or not. Each work tree has its own."""
+    bodies = store.latest(repo.state_dir, "task", _work_tree_name(repo), 1)
+    if not bodies:
+        return None
+    return Task.model_validate_json(bodies[0])
 
 
 def opened(repo: Repository) -> Task | None:
+    """Return this work tree's open task, if it has one."""
     task = latest(repo)
-    return task if task and task.is_open else None
+    if task is None or not task.is_open:
+        return None
+    return task
 
 
 def everything(repo: Repository) -> list[Task]:
+    """Return the last state of every task, of all work trees."""
     return [Task.model_validate_json(body) for body in store.current(repo.state_dir, "task", by="id")]
 
 
 def save(repo: Repository, before: Task | None, after: Task, event: str) -> Task:
-    """`before` is what the caller saw. If another transition came first, this one loses.
+    """Make a transition, and return the task as it is stored, with its next epoch and `event` in its log.
 
-    The guard's rules are removed before the entry is written, so a kill leaves it none that are out of date.
+    `before` is what the caller saw. Raises DeponeError if another transition came first.
     """
     with lock.exclusive(repo.state_dir):
-        found = latest(repo)
-        if (found and (found.id, found.stage_epoch)) != (before and (before.id, before.stage_epoch)):
+        stored = latest(repo)
+        if _version_of(stored) != _version_of(before):
             raise DeponeError("Another command changed the task meanwhile.", "See `depone task status`, and try again.")
-        rules = Path(standing.workspace_of(repo).standing_file)
-        unfinished = rules.with_name("unfinished")
-        if found and found.id != after.id and unfinished.exists():
-            _write(repo, found)
+        rules_file = Path(standing.workspace_of(repo).standing_file)
+        # This marker exists while a transition is under way, and so after one that was killed.
+        unfinished = rules_file.with_name("unfinished")
+        if stored and stored.id != after.id and unfinished.exists():
+            _write_files(repo, stored)  # No later step of that task will come to finish its files.
         files.replace(unfinished, "")
-        rules.unlink(missing_ok=True)
-        epoch, at = after.stage_epoch + 1, now()
-        task = after.but(stage_epoch=epoch, log=(*after.log[-limits.TASK_LOG :], f"{at[:16]}Z, epoch {epoch}: {event}"))
-        store.append(repo.state_dir, kind="task", subject=_place(repo), body=task.model_dump_json(), at=at)
-        _write(repo, task)
+        # The guard's rules go before the entry is written, so that a kill leaves it none that are out of date.
+        rules_file.unlink(missing_ok=True)
+
+        epoch = after.stage_epoch + 1
+        at = now()
+        log = (*after.log[-limits.TASK_LOG :], f"{at[:16]}Z, epoch {epoch}: {event}")
+        task = after.but(stage_epoch=epoch, log=log)
+        store.append(repo.state_dir, kind="task", subject=_work_tree_name(repo), body=task.model_dump_json(), at=at)
+        _write_files(repo, task)
         standing.publish(repo, task)
         unfinished.unlink()
         return task
 
 
 def texts(repo: Repository, task: Task) -> dict[str, str]:
-    paths = {name: repo.root / task.folder / name for name in documents.names(task)}
-    texts = {name: files.read_text(path, limits.PACKET_BYTES) for name, path in paths.items() if path.is_file()}
-    return {name: text.replace("\r", "\n") for name, text in texts.items()}  # Markdown ends a line there too.
+    """Return the text of each document that a task's agent fills in, by its name. A missing one is left out."""
+    found = {}
+    for name in documents.names(task):
+        path = repo.root / task.folder / name
+        if path.is_file():
+            # Markdown ends a line at a carriage return too.
+            found[name] = files.read_text(path, limits.PACKET_BYTES).replace("\r", "\n")
+    return found
 
 
 def in_file(repo: Repository, file: Path) -> Task:
+    """Return the task in a `task.md`. Raises DeponeError if it is not valid, or lies in the wrong folder."""
     name = file.relative_to(repo.root).as_posix()
     task = frontmatter.read(name, files.read_text(file, limits.PACKET_BYTES), Task, "Restore it from Git.")
     if f"{task.folder}/task.md" != name:
@@ -73,29 +92,50 @@ def in_file(repo: Repository, file: Path) -> Task:
     return task
 
 
-def _write(repo: Repository, task: Task) -> None:
+def _version_of(task: Task | None) -> tuple[str, int] | None:
+    if task is None:
+        return None
+    return task.id, task.stage_epoch
+
+
+def _write_files(repo: Repository, task: Task) -> None:
+    """Bring a task's folder in line with the task. A light task has none."""
     if not task.folder:
         return
-    folder = repo.root / task.folder
+    # A write that was killed leaves its draft behind.
     for draft in (repo.root / task.root).rglob(".*.md.*"):
         if _DRAFT.fullmatch(draft.name):
             draft.unlink()
-    for name in documents.names(task):
-        if task.is_open and not (folder / name).exists():
-            template = resources.files("depone.tasks").joinpath("templates", name).read_text(encoding="utf-8")
-            cards.write(repo, folder / name, Template(template).substitute(goal=markdown(task.goal)))
-    head = {"stage_epoch": task.stage_epoch}
-    fields = task.model_dump(mode="json", by_alias=False, exclude={"log", "recovery_points"}, exclude_defaults=True)
-    cards.write(
-        repo, folder / "task.md", frontmatter.join(head | {"schema_version": 1} | fields, views.card(task).markdown())
-    )
-    cards.write(repo, folder / "progress.md", frontmatter.join(head, views.progress(task).markdown()))
-    cards.write(
-        repo, folder / "checkpoints.md", frontmatter.join(head, views.checkpoints(task, gates.CHECKPOINTS).markdown())
-    )
+    if task.is_open:
+        _write_missing_templates(repo, task)
+    _write_state_files(repo, task)
     if task.stage == "accepted":
         cards.publish(repo, task, texts(repo, task))
 
 
-def _place(repo: Repository) -> str:
-    return "" if repo.git_dir == repo.common_dir else repo.git_dir.name
+def _write_missing_templates(repo: Repository, task: Task) -> None:
+    for name in documents.names(task):
+        file = repo.root / task.folder / name
+        if not file.exists():
+            template = resources.files("depone.tasks").joinpath("templates", name).read_text(encoding="utf-8")
+            cards.write(repo, file, Template(template).substitute(goal=markdown(task.goal)))
+
+
+def _write_state_files(repo: Repository, task: Task) -> None:
+    """Write the files that only Depone writes. Each begins with the epoch, which is where the guard looks for it."""
+    folder = repo.root / task.folder
+    head = {"stage_epoch": task.stage_epoch}
+    fields = task.model_dump(mode="json", by_alias=False, exclude={"log", "recovery_points"}, exclude_defaults=True)
+    card = views.card(task).markdown()
+    cards.write(repo, folder / "task.md", frontmatter.join(head | {"schema_version": 1} | fields, card))
+    progress = views.progress(task).markdown()
+    cards.write(repo, folder / "progress.md", frontmatter.join(head, progress))
+    checkpoints = views.checkpoints(task, gates.checkpoints_of(task)).markdown()
+    cards.write(repo, folder / "checkpoints.md", frontmatter.join(head, checkpoints))
+
+
+def _work_tree_name(repo: Repository) -> str:
+    """Return the subject of this work tree's tasks in the ledger. That of the main work tree is empty."""
+    if repo.git_dir == repo.common_dir:
+        return ""
+    return repo.git_dir.name

@@ -10,7 +10,7 @@ from depone.config.collect import outer
 from depone.config.collect.in_force import governing, policy_in
 from depone.core.clock import now
 from depone.core.errors import DeponeError
-from depone.guard.paths import Glob
+from depone.guard.paths import Globs
 from depone.guard.standing import DOMAINS, GuardRules
 from depone.guard.workspace import Workspace
 from depone.ledger import store
@@ -27,6 +27,8 @@ from depone.tasks.rules import gates
 
 @dataclass(frozen=True)
 class Settings:
+    """The three layers of policy, and the open task if there is one."""
+
     organisation: Effective
     workspace: Effective
     user: Effective
@@ -34,82 +36,166 @@ class Settings:
 
     @classmethod
     def of(cls, root: Path, repo: Repository | None, task: Task | None) -> "Settings":
-        """A task keeps the policy that it began under, so no edit during it loosens anything."""
-        task = task if task and task.is_open else None
-        own = policy_in(repo, task.start) if repo and task else outer.in_file(root / POLICY_PATH, POLICY_PATH)
-        if repo and own.policy.extends:
-            own = governing(repo, task.start if task else repo.tree(repo.commit("HEAD")), None, own, fetch=False)
-        return cls(outer.organisation(), own, outer.user(), task)
+        """Return the settings of the work tree at `root`. A task that is not open has no part in them."""
+        if task and not task.is_open:
+            task = None
+        workspace = _workspace_policy(root, repo, task)
+        return cls(outer.organisation(), workspace, outer.user(), task)
 
     @classmethod
     def usable(cls, folder: Path) -> "Settings":
-        """Those of the work tree around a folder, if there is one. Raises if a layer cannot be read."""
+        """Return the settings in a folder, without any task. Raises DeponeError if a layer cannot be read."""
         repo = Repository.around(folder)
-        settings = cls.of(repo.root if repo else folder, repo, None)
-        if settings.problem:
-            raise DeponeError(f"The policy cannot be applied: {settings.problem}.", "See `depone policy validate`.")
+        root = repo.root if repo else folder
+        settings = cls.of(root, repo, None)
+        settings.require_usable()
         return settings
+
+    def require_usable(self) -> None:
+        """Raise DeponeError if a layer cannot be read."""
+        if self.problem:
+            raise DeponeError(f"The policy cannot be applied: {self.problem}.", "See `depone policy validate`.")
 
     @property
     def nearest_last(self) -> list[Effective]:
-        return list(self.each.values())
-
-    @property
-    def each(self) -> dict[Layer, Effective]:
-        return {"organisation": self.organisation, "workspace": self.workspace, "user": self.user}
+        """The layers, from the organisation's to the user's."""
+        return list(self._by_layer.values())
 
     @property
     def overrides(self) -> Overrides:
-        task = self.task and self.task.profile_override
-        return Overrides(organisation=self.organisation.policy.profile, task=task, user=self.user.policy.profile)
+        """The profiles that are set outside the workspace's policy."""
+        task_profile = self.task.profile_override if self.task else None
+        return Overrides(
+            organisation=self.organisation.policy.profile, task=task_profile, user=self.user.policy.profile
+        )
 
     @property
     def problem(self) -> str:
-        return next((str(problem) for one in self.each.values() for problem in one.problems), "")
+        """The first problem of any layer, or an empty string."""
+        for effective in self.nearest_last:
+            if effective.problems:
+                return str(effective.problems[0])
+        return ""
 
     @property
     def allows_exceptions(self) -> bool:
-        return all(one.policy.guard.break_glass and not one.problems for one in self.each.values())
+        """Whether every layer lets a person grant exceptions. One that cannot be read does not."""
+        return all(effective.policy.guard.break_glass and not effective.problems for effective in self.nearest_last)
 
     def source(self, layer: Layer, at: Location) -> str:
-        effective = self.each.get("workspace" if layer == "path" else layer)
+        """Return where a layer's setting comes from, for a reader: a file and a line, the task, or the default."""
+        if layer == "path":
+            layer = "workspace"  # The rules for paths are a part of the workspace's policy.
+        effective = self._by_layer.get(layer)
         if effective and effective.tree:
             return f"{effective.path}:{effective.tree.line(at)}"
-        return f"task {self.task.id}" if self.task and layer == "task" else "Depone's default"
+        if layer == "task" and self.task:
+            return f"task {self.task.id}"
+        return "Depone's default"
 
     def standing(self) -> GuardRules:
-        task, policy = self.task, self.workspace.policy
-        guards = [one.policy.guard for one in self.each.values()]
-        forbidden = [
-            [layer, self.source(layer, ("guard", "forbid", index)), pattern]
-            for layer, one in self.each.items()
-            for index, pattern in enumerate(one.policy.guard.forbid)
-        ]
-        domains = next((guard.domains for guard in guards[1:] + guards[:1] if guard.domains is not None), DOMAINS)
-        if (ceiling := guards[0].domains) is not None:
-            domains = [name for name in domains if any(Glob(top).matches(name) for top in ceiling)]
-        # A tool can reach any path, so the strictest profile that any path has counts for it.
-        profiles = [layers.profile_of([], policy, self.overrides), *([task.profile] if task else [])]
-        profiles += [rule.profile for rule in policy.path_rules if not (task and task.allow)]
+        """Return the guard's rules under these settings. `publish` adds the grants."""
+        tasks_root = self.workspace.policy.tasks.root
+        if self.task:
+            tasks_root = self.task.root
         fields: dict[str, object] = {
             "problem": self.problem,
-            "tasks_root": task.root if task else policy.tasks.root,
-            "forbidden": forbidden,
-            "domains": list(domains),
-            "writable": guards[0].writable or [place for guard in guards for place in guard.writable],
-            "tools": {tool.name: tool.effects for guard in guards[::-1] for tool in guard.tools},
-            "declared_tools_only": layers.DEMANDS[layers.strictest(profiles)].declared_tools,
+            "tasks_root": tasks_root,
+            "forbidden": self._forbidden(),
+            "domains": self._domains(),
+            "writable": self._writable(),
+            "tools": self._tools(),
+            "declared_tools_only": self._demands_declared_tools(),
         }
-        if task:
-            at = sum(rule[0] != "user" for rule in forbidden)
-            forbidden[at:at] = [["task", f"task {task.id}", pattern] for pattern in task.forbid]
-            running = task.slices[task.slice : task.slice + 1] if task.stage == "execution" else ()
-            fields |= {"task": task.id, "epoch": task.stage_epoch, "folder": task.folder, "hold": gates.hold(task)}
-            fields |= {
-                "allow": list(task.allow),
-                "slice": [path for one in running for path in (*one.paths, *task.added)],
-            }
+        if self.task:
+            fields |= _task_fields(self.task)
         return GuardRules(fields)
+
+    @property
+    def _by_layer(self) -> dict[Layer, Effective]:
+        return {"organisation": self.organisation, "workspace": self.workspace, "user": self.user}
+
+    def _forbidden(self) -> list[list[str]]:
+        """Return each forbidden pattern as [layer, source, pattern], the highest layer first."""
+        entries = self._forbidden_by("organisation") + self._forbidden_by("workspace")
+        if self.task:
+            entries += [["task", f"task {self.task.id}", pattern] for pattern in self.task.forbid]
+        return entries + self._forbidden_by("user")
+
+    def _forbidden_by(self, layer: Layer) -> list[list[str]]:
+        entries = []
+        for index, pattern in enumerate(self._by_layer[layer].policy.guard.forbid):
+            entries.append([layer, self.source(layer, ("guard", "forbid", index)), pattern])
+        return entries
+
+    def _domains(self) -> list[str]:
+        """Return the hosts that an agent may reach. No layer can add to a list that the organisation gives."""
+        domains = list(DOMAINS)
+        for effective in (self.workspace, self.user, self.organisation):
+            if effective.policy.guard.domains is not None:
+                domains = list(effective.policy.guard.domains)
+                break
+        ceiling = self.organisation.policy.guard.domains
+        if ceiling is None:
+            return domains
+        permitted = Globs(ceiling)
+        return [domain for domain in domains if permitted.matches(domain)]
+
+    def _writable(self) -> list[str]:
+        """Return the places outside the workspace that may be written. The organisation's list stands alone."""
+        if self.organisation.policy.guard.writable:
+            return list(self.organisation.policy.guard.writable)
+        return [*self.workspace.policy.guard.writable, *self.user.policy.guard.writable]
+
+    def _tools(self) -> dict[str, object]:
+        """Return the effects of each declared tool. A higher layer's word on a tool replaces a lower one's."""
+        effects: dict[str, object] = {}
+        for effective in reversed(self.nearest_last):
+            for tool in effective.policy.guard.tools:
+                effects[tool.name] = tool.effects
+        return effects
+
+    def _demands_declared_tools(self) -> bool:
+        """Return whether a tool that nobody has declared is refused."""
+        policy = self.workspace.policy
+        profiles = [layers.profile_of([], policy, self.overrides)]
+        if self.task:
+            profiles.append(self.task.profile)
+        if not (self.task and self.task.allow):
+            # With no scope, a tool can reach any path, so the strictest profile that any path has counts for it.
+            profiles += [rule.profile for rule in policy.path_rules]
+        return layers.DEMANDS[layers.strictest(profiles)].declared_tools
+
+
+def _workspace_policy(root: Path, repo: Repository | None, task: Task | None) -> Effective:
+    """Return the workspace's layer, with the policy that it extends."""
+    if repo and task:
+        # A task keeps the policy that it began under, so no edit during it loosens anything.
+        own = policy_in(repo, task.start)
+    else:
+        own = outer.in_file(root / POLICY_PATH, POLICY_PATH)
+    if repo is None or not own.policy.extends:
+        return own
+    if task:
+        tree = task.start
+    else:
+        tree = repo.tree(repo.commit("HEAD"))
+    return governing(repo, tree, None, own, fetch=False)
+
+
+def _task_fields(task: Task) -> dict[str, object]:
+    """Return the fields of `GuardRules` that are about the open task."""
+    slice_paths = []
+    if task.stage == "execution" and task.slice < len(task.slices):
+        slice_paths = [*task.slices[task.slice].paths, *task.added]
+    return {
+        "task": task.id,
+        "epoch": task.stage_epoch,
+        "folder": task.folder,
+        "hold": gates.hold(task),
+        "allow": list(task.allow),
+        "slice": slice_paths,
+    }
 
 
 def workspace_of(repo: Repository) -> Workspace:
@@ -117,31 +203,28 @@ def workspace_of(repo: Repository) -> Workspace:
 
 
 def grants(repo: Repository) -> list[Grant]:
-    found = map(Grant.model_validate_json, store.current(repo.state_dir, "grant"))
-    return [
-        grant.model_copy(update={"state": "expired"})
-        if grant.state == "active" and grant.expires_at <= now()
-        else grant
-        for grant in found
-    ]
+    """Return every grant in the ledger, with those whose time is up marked as expired."""
+    found = []
+    for body in store.current(repo.state_dir, "grant"):
+        grant = Grant.model_validate_json(body)
+        if grant.state == "active" and grant.expires_at <= now():
+            grant = grant.model_copy(update={"state": "expired"})
+        found.append(grant)
+    return found
 
 
 def publish(repo: Repository, task: Task | None) -> GuardRules:
-    """Call it under the lock. The stamps are taken first, so an edit made meanwhile is noticed next time."""
+    """Write the file of rules that the hook reads, and return those rules. Call this under the lock."""
     workspace = workspace_of(repo)
+    # The stamps are taken first, so that an edit made meanwhile is noticed next time.
     stamps = workspace.stamps()
     settings = Settings.of(repo.root, repo, task)
-    standing = settings.standing()
-    standing.stamps = stamps
-    standing.grants = [
-        {
-            "id": one.id,
-            "kind": one.kind,
-            "scope": one.scope,
-            "until": str(datetime.fromisoformat(one.expires_at).timestamp()),
-        }
-        for one in grants(repo)
-        if one.state == "active" and settings.allows_exceptions
-    ]
-    files.replace(Path(workspace.standing_file), json.dumps(vars(standing)))
-    return standing
+    rules = settings.standing()
+    rules.stamps = stamps
+    rules.grants = []
+    for grant in grants(repo):
+        if grant.state == "active" and settings.allows_exceptions:
+            until = datetime.fromisoformat(grant.expires_at).timestamp()
+            rules.grants.append({"id": grant.id, "kind": grant.kind, "scope": grant.scope, "until": str(until)})
+    files.replace(Path(workspace.standing_file), json.dumps(vars(rules)))
+    return rules

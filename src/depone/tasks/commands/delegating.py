@@ -1,6 +1,5 @@
 """Has an agent do a task in a work tree of its own, and judges what it leaves."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -26,7 +25,7 @@ from depone.testrun.collect.executor import Progress
 
 @dataclass(frozen=True)
 class Assignment:
-    """`base` is the commit that the agent starts from."""
+    """A task that is given to an agent. `repo` is the user's, and `base` is the commit that the agent starts from."""
 
     repo: Repository
     base: str
@@ -35,24 +34,30 @@ class Assignment:
     isolation: Isolation
 
     @property
-    def standing(self) -> GuardRules:
+    def rules(self) -> GuardRules:
         return replace(self.settings, task=self.task).standing()
 
     def briefing(self, prompt: str) -> str:
-        """A refused permission carries no reason, so the agent is told the rules beforehand."""
-        standing = self.standing
-        rules = [f"Change only: {', '.join(standing.allow)}."] if standing.allow else []
-        rules += [f"Leave alone: {', '.join(rule[2] for rule in standing.forbidden)}."] if standing.forbidden else []
-        return "\n".join([prompt, "", *rules, "The tests will be run afterwards. Do not skip or weaken any."])
+        """Return a prompt with the rules added. A refused permission carries no reason, so the agent is told before."""
+        rules = self.rules
+        lines = [prompt, ""]
+        if rules.allow:
+            lines.append(f"Change only: {', '.join(rules.allow)}.")
+        if rules.forbidden:
+            patterns = [pattern for _, _, pattern in rules.forbidden]
+            lines.append(f"Leave alone: {', '.join(patterns)}.")
+        lines.append("The tests will be run afterwards. Do not skip or weaken any.")
+        return "\n".join(lines)
 
     def commit(self, tree: str) -> str:
+        """Make a commit of a tree on top of the base, on no branch, and return its id."""
         return self.repo.dated_commit(tree, self.base, self.task.goal)
 
     def judge(self, commit: str, turn: Turn, progress: Progress, warn: Callable[[str], None]) -> Assessment:
+        """Check a commit of the agent's, record the result in the ledger, and return it."""
         changed = [delta.path for delta in trees.compare(self.repo, self.base, commit, renames=False)]
-        scope = TaskScope(
-            task=self.task.id, changed=len(changed), strays=tuple(task_scope.strays(changed, self.standing))
-        )
+        strays = tuple(task_scope.strays(changed, self.rules))
+        scope = TaskScope(task=self.task.id, changed=len(changed), strays=strays)
         result = judged(self.repo, self.base, commit, self.settings, self.isolation, scope, turn, progress)
         store.record(self.repo.state_dir, "check", result.subject.tree or "", result, warn)
         return result
@@ -70,9 +75,14 @@ def judged(
     *,
     run: bool = True,
 ) -> Assessment:
-    """In the user's repository, under the base's policy: nothing that the agent could write has a say."""
+    """Return the check of an agent's commit. Without `run`, no test and no scanner is run.
+
+    It is made in the user's repository, under the base's policy: nothing that the agent could write has a say.
+    """
     changed = [delta.path for delta in trees.compare(repo, base, commit, renames=False)]
     profile = layers.profile_of(changed, settings.workspace.policy, settings.overrides)
+    budget = limits.MUTANT_SECONDS if layers.DEMANDS[profile].deep else None
+    was_sandboxed = isolation.level != "none"
     found = collect(
         repo.root,
         base=base,
@@ -81,14 +91,16 @@ def judged(
         fresh=False,
         scan=run,
         progress=progress,
-        budget=limits.MUTANT_SECONDS if layers.DEMANDS[profile].deep else None,
-        sandbox=isolation.level != "none",
+        budget=budget,
+        sandbox=was_sandboxed,
     )
     snapshot = found.snapshot
+    # Where the agent had no sandbox, the report says so. Otherwise it names the one in which the tests ran.
+    reported_isolation = snapshot.isolation if was_sandboxed else isolation
     update = {
         "subject": snapshot.subject.model_copy(update={"ref": scope.task, "base_ref": "the task's start"}),
         "change": snapshot.change.model_copy(update={"branch": None}),
-        "isolation": snapshot.isolation if isolation.level != "none" else isolation,
+        "isolation": reported_isolation,
         "overrides": settings.overrides,
         "remit": scope,
         "turn": turn,
@@ -97,20 +109,32 @@ def judged(
 
 
 def is_repairable(result: Assessment) -> bool:
-    """Whether another turn could help. An agent cannot mend a missing toolchain."""
-    return result.verdict == "blocked" or (result.verdict == "needs_evidence" and not result.changed_files)
+    """Return whether another turn could help."""
+    if result.verdict == "needs_evidence":
+        # An agent that changed nothing can try again, but it cannot mend a missing toolchain.
+        return not result.changed_files
+    return result.verdict == "blocked"
 
 
 def feedback(result: Assessment, refusals: list[Refusal]) -> str:
-    refused = [f"Refused: {reason}" for reason in dict.fromkeys(refusal.reason for refusal in refusals[-10:])]
-    report = markdown.assessment(untrusted.set_apart(result))
-    return "\n\n".join(["Your change was checked, and it is not ready. Repair it.", *refused, report])
+    """Return the prompt for a repair: the last things that the guard refused, and the check's report."""
+    parts = ["Your change was checked, and it is not ready. Repair it."]
+    reasons = dict.fromkeys(refusal.reason for refusal in refusals[-10:])
+    parts += [f"Refused: {reason}" for reason in reasons]
+    parts.append(markdown.assessment(untrusted.set_apart(result)))
+    return "\n\n".join(parts)
 
 
 def new_branch(repo: Repository, name: str, commit: str) -> str:
-    """No branch that exists is ever moved."""
-    stem = f"depone{'-' if repo.commit('refs/heads/depone') else '/'}{name}"
-    names = (f"{stem}{f'-{number}' * (number > 1)}" for number in itertools.count(1))
-    branch = next(one for one in names if not repo.commit(f"refs/heads/{one}"))
+    """Make the branch `depone/NAME` at a commit, and return its name. No branch that exists is ever moved."""
+    stem = f"depone/{name}"
+    if repo.commit("refs/heads/depone"):
+        stem = f"depone-{name}"  # Git cannot have both a branch `depone` and branches below it.
+    branch = stem
+    number = 1
+    while repo.commit(f"refs/heads/{branch}"):
+        number += 1
+        branch = f"{stem}-{number}"
+    # With an empty old value, Git refuses if the branch has been made meanwhile.
     repo.run("update-ref", "-m", "Depone", f"refs/heads/{branch}", commit, "")
     return branch

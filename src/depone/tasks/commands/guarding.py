@@ -5,23 +5,23 @@ import os
 from pathlib import Path
 
 from depone.check.models.task import Task
-from depone.core.errors import DeponeError
 from depone.guard import boundary
 from depone.guard.decide import objection_to
 from depone.guard.paths import Globs
-from depone.guard.standing import covers
+from depone.guard.standing import GuardRules, covers
 from depone.policy import layers
 from depone.system import files, lock
 from depone.system.git import trees
 from depone.system.git.repository import Repository
 from depone.tasks.collect import record, standing
-from depone.tasks.collect.looking import Look
 from depone.tasks.collect.standing import Settings
+from depone.tasks.collect.task_change import TaskChange
 from depone.tasks.models.task import Claimant, Contest, Explanation
 from depone.tasks.rules import gates
 
 
 def rules(path: Path) -> str:
+    """Return the guard's rules as JSON. In a repository, also store them for the hook's next call."""
     repo = Repository.around(path)
     if repo is None:
         return json.dumps(vars(Settings.of(path, None, None).standing()))
@@ -30,102 +30,161 @@ def rules(path: Path) -> str:
 
 
 def on_stop(path: Path) -> str:
-    """It objects once to each tree, whatever the client says, and never while only a person can help."""
+    """Return why an agent should not stop yet, or an empty string."""
     repo = Repository.find(path)
     task = record.opened(repo)
     if task is None or gates.hold(task):
+        return ""  # During a hold, the agent may have to stop and wait for a person.
+    facts = TaskChange.in_work_tree(repo, task).facts
+    blockers = [stray.reason for stray in facts.strays[:5]]
+    blockers += gates.unproven(task, facts)
+    if not facts.changed or not blockers:
         return ""
-    facts, last = Look.at(repo, task).facts, repo.git_dir / "depone" / "objected"
-    blockers, mark = (
-        [stray.reason for stray in facts.strays[:5]] + gates.unproven(task, facts),
-        f"{task.id} {facts.tree}",
-    )
-    if not (facts.changed and blockers) or (last.exists() and last.read_text(encoding="utf-8") == mark):
+    # It objects once to each tree, whatever the client says, so that an agent is never kept in a loop.
+    last_objection = repo.git_dir / "depone" / "objected"
+    objection = f"{task.id} {facts.tree}"
+    if last_objection.exists() and last_objection.read_text(encoding="utf-8") == objection:
         return ""
-    files.replace(last, mark)
+    files.replace(last_objection, objection)
     return f"The task {task.id} is not done. {' '.join(blockers)} If you cannot finish, say so plainly."
 
 
 def on_push(path: Path, updates: str) -> list[str]:
-    """`updates` is what Git gives a pre-push hook. Work from before the task may always be pushed."""
+    """Return what stands against a push. `updates` is what Git gives a pre-push hook."""
     repo = Repository.find(path)
-    task, blockers = record.opened(repo), []
+    task = record.opened(repo)
     if task is None:
         return []
-    for _, new, ref, old in (row for line in updates.splitlines() if len(row := line.split()) == 4):
-        if old.strip("0") and not (repo.commit(new) and repo.commit(old) and repo.ask("merge-base", old, new) == old):
-            blockers.append(f"The push rewrites or deletes {ref} while the task {task.id} is open.")
-        elif repo.commit(new) and (not task.head or repo.ask("merge-base", task.head, new) == task.head):
-            blockers += _unfit(repo, task, repo.tree(new))
+    blockers = []
+    for line in updates.splitlines():
+        fields = line.split()
+        if len(fields) != 4:
+            continue
+        _, new, remote_ref, old = fields
+        if _rewrites_history(repo, old, new):
+            blockers.append(f"The push rewrites or deletes {remote_ref} while the task {task.id} is open.")
+        elif _may_hold_work_of(task, repo, new):
+            blockers += _blockers_of_pushed_tree(repo, task, repo.tree(new))
     return list(dict.fromkeys(blockers))
 
 
-def _unfit(repo: Repository, task: Task, tree: str) -> list[str]:
-    def between(old: str, new: str) -> set[str]:
-        return {delta.path for delta in trees.compare(repo, old, new, renames=False)}
+def _rewrites_history(repo: Repository, old: str, new: str) -> bool:
+    """Return whether moving a remote ref from `old` to `new` could lose commits."""
+    if not old.strip("0"):
+        return False  # An id of zeros stands for a ref that does not exist.
+    if not repo.commit(new) or not repo.commit(old):
+        return True
+    return repo.ask("merge-base", old, new) != old
 
-    pushed, here = Look(repo, task, tree).facts, Look.at(repo, task).facts
-    own = between(repo.tree(task.head), tree).intersection(pushed.changed)
-    blockers = [stray.reason for stray in pushed.strays if stray.path in own][:20]
-    if own and task.handed_over != here.tree:
-        blockers += gates.unproven(task, here)
-        if between(pushed.tree, here.tree) & {*own, *here.changed}:
-            blockers.append("What is pushed is not what is in the work tree. Commit the rest of the change.")
+
+def _may_hold_work_of(task: Task, repo: Repository, commit: str) -> bool:
+    """Return whether a commit builds on the task's start. Work from before the task may always be pushed."""
+    if not repo.commit(commit):
+        return False
+    return not task.head or repo.ask("merge-base", task.head, commit) == task.head
+
+
+def _blockers_of_pushed_tree(repo: Repository, task: Task, tree: str) -> list[str]:
+    """Return why the task's work in a tree may not be pushed: it strays, is unchecked, or is only a part."""
+    pushed = TaskChange(repo, task, tree).facts
+    here = TaskChange.in_work_tree(repo, task).facts
+    # These differ both from the commit and from the work tree at the task's start, so they are the task's work.
+    task_paths = _paths_between(repo, repo.tree(task.head), tree).intersection(pushed.changed)
+    blockers = [stray.reason for stray in pushed.strays if stray.path in task_paths][:20]
+    if not task_paths or task.handed_over == here.tree:  # A task that is handed over may be pushed unfinished.
+        return blockers
+    blockers += gates.unproven(task, here)
+    not_pushed = _paths_between(repo, pushed.tree, here.tree)
+    if not_pushed & task_paths.union(here.changed):
+        blockers.append("What is pushed is not what is in the work tree. Commit the rest of the change.")
     return blockers
 
 
+def _paths_between(repo: Repository, old: str, new: str) -> set[str]:
+    return {delta.path for delta in trees.compare(repo, old, new, renames=False)}
+
+
 def explain(path: Path, file: str) -> Explanation:
+    """Return what each layer says about a file. Raises DeponeError if a layer cannot be read."""
     repo = Repository.find(path)
     settings = Settings.of(repo.root, repo, record.latest(repo))
-    if settings.problem:
-        raise DeponeError(f"The policy cannot be applied: {settings.problem}.", "See `depone policy validate`.")
-    rules, policy, place = (
-        settings.standing(),
-        settings.workspace.policy,
-        os.path.realpath(path / os.path.expanduser(file)),
-    )
+    settings.require_usable()
+    place = os.path.realpath(path / os.path.expanduser(file))
     name = standing.workspace_of(repo).relative(place)
-    forbids = [
-        Claimant.model_validate({"layer": layer, "source": source, "value": f"refused by '{pattern}'"})
-        for layer, source, pattern in rules.forbids(name or "")
-    ]
-    limits = {
-        "refused: it holds credentials": boundary.is_credential(place if name is None else name),
-        "refused: it is Git's or Depone's own": name is not None and boundary.is_own(name, rules.tasks_root),
-        "refused: it is outside the workspace": name is None and not boundary.is_spare(place, rules.writable),
-    }
-    at = sum(claim.layer == "organisation" for claim in forbids)
-    forbids[at:at] = [
-        Claimant(layer="boundary", source="built in", value=text) for text, holds in limits.items() if holds
-    ]
-    if name and settings.task:
-        inside = not rules.allow or covers(rules.allow, name)
-        fine = inside and (bool(forbids) or not objection_to(name, rules))
-        words = (
-            f"refused for now. {rules.hold}"
-            if rules.hold
-            else "allowed: in the scope"
-            if fine
-            else "refused: outside the scope"
-        )
-        forbids.append(Claimant(layer="task", source=settings.source("task", ()), value=words))
-    writes = [*forbids, Claimant(layer="default", source=settings.source("default", ()), value="allowed")]
-    choices = layers.choices(name, policy, settings.overrides)
-    profiles = [
-        Claimant(layer=one.layer, source=settings.source(one.layer, one.at), value=one.profile) for one in choices
-    ]
-    notes = [
-        f"A person's look, since '{p}' is protected." for p in [Globs(policy.protected_paths).first(name or "")] if p
-    ]
-    notes += [
-        f"The review for {rule.level} risk, by {rule.id} ({settings.source('workspace', ('riskRules', index))})."
-        for index, rule in enumerate(policy.risk_rules)
-        if Globs(rule.paths).matches(name or "")
-    ]
+    shown_path = place
+    if name is not None:
+        shown_path = name or "."
+
+    choices = layers.choices(name, settings.workspace.policy, settings.overrides)
+    profile_claims = []
+    for choice in choices:
+        source = settings.source(choice.layer, choice.at)
+        profile_claims.append(Claimant(layer=choice.layer, source=source, value=choice.profile))
     return Explanation(
-        path=place if name is None else name or ".",
-        write=Contest(winner=writes[0], beaten=tuple(writes[1:])),
-        profile=Contest(winner=profiles[0], beaten=tuple(profiles[1:])),
+        path=shown_path,
+        write=_contest(_write_claims(settings, place, name)),
+        profile=_contest(profile_claims),
         asked=tuple(layers.DEMANDS[choices[0].profile].in_words()),
-        notes=tuple(notes),
+        notes=tuple(_review_notes(settings, name or "")),
     )
+
+
+def _contest(claims: list[Claimant]) -> Contest:
+    return Contest(winner=claims[0], beaten=tuple(claims[1:]))
+
+
+def _write_claims(settings: Settings, place: str, name: str | None) -> list[Claimant]:
+    """Return what each layer says about a write, the winner first. `name` is None outside the workspace."""
+    guard_rules = settings.standing()
+    prohibitions = []
+    for layer, source, pattern in guard_rules.forbids(name or ""):
+        fields = {"layer": layer, "source": source, "value": f"refused by '{pattern}'"}
+        prohibitions.append(Claimant.model_validate(fields))
+    # The boundary ranks below the organisation, and above every other layer.
+    claims = [claim for claim in prohibitions if claim.layer == "organisation"]
+    for refusal in _boundary_refusals(guard_rules, place, name):
+        claims.append(Claimant(layer="boundary", source="built in", value=refusal))
+    claims += [claim for claim in prohibitions if claim.layer != "organisation"]
+    if name and settings.task:
+        answer = _answer_of_task(guard_rules, name, is_refused_already=bool(claims))
+        claims.append(Claimant(layer="task", source=settings.source("task", ()), value=answer))
+    claims.append(Claimant(layer="default", source=settings.source("default", ()), value="allowed"))
+    return claims
+
+
+def _boundary_refusals(guard_rules: GuardRules, place: str, name: str | None) -> list[str]:
+    refusals = []
+    path = place if name is None else name
+    if boundary.is_credential(path):
+        refusals.append("refused: it holds credentials")
+    if name is not None and boundary.is_own(name, guard_rules.tasks_root):
+        refusals.append("refused: it is Git's or Depone's own")
+    if name is None and not boundary.is_spare(place, guard_rules.writable):
+        refusals.append("refused: it is outside the workspace")
+    return refusals
+
+
+def _answer_of_task(guard_rules: GuardRules, name: str, *, is_refused_already: bool) -> str:
+    """Return what the open task's hold and scope say about a write."""
+    if guard_rules.hold:
+        return f"refused for now. {guard_rules.hold}"
+    if guard_rules.allow and not covers(guard_rules.allow, name):
+        return "refused: outside the scope"
+    # Where nothing else refuses the write, an objection can only come from the present slice.
+    if not is_refused_already and objection_to(name, guard_rules):
+        return "refused: outside the scope"
+    return "allowed: in the scope"
+
+
+def _review_notes(settings: Settings, name: str) -> list[str]:
+    """Return the reviews that the policy asks of a change to a path."""
+    policy = settings.workspace.policy
+    notes = []
+    protecting_pattern = Globs(policy.protected_paths).first(name)
+    if protecting_pattern:
+        notes.append(f"A person's look, since '{protecting_pattern}' is protected.")
+    for index, rule in enumerate(policy.risk_rules):
+        if Globs(rule.paths).matches(name):
+            source = settings.source("workspace", ("riskRules", index))
+            notes.append(f"The review for {rule.level} risk, by {rule.id} ({source}).")
+    return notes

@@ -15,7 +15,10 @@ def of(path: Path) -> Inbox:
 
 
 def add(path: Path, id: str, text: str) -> InboxReport:
-    if not (0 < len(id.strip()) <= 200 and 0 < len(text.strip()) <= limits.FIELD_CHARACTERS):
+    """Add an item, with any credential in its text redacted. Raises DeponeError if a part is empty or too long."""
+    id_fits = 0 < len(id.strip()) <= 200
+    text_fits = 0 < len(text.strip()) <= limits.FIELD_CHARACTERS
+    if not (id_fits and text_fits):
         cause = f"An item needs an id of up to 200 characters, and a text of up to {limits.FIELD_CHARACTERS:,}."
         raise DeponeError(cause, "Give both.")
     return of(path).add(id.strip(), redact(text))

@@ -15,7 +15,7 @@ from depone.core.text import count
 from depone.policy.models import Profile
 from depone.system.git.repository import Repository
 from depone.tasks.collect import record
-from depone.tasks.collect.looking import Look
+from depone.tasks.collect.task_change import TaskChange
 from depone.tasks.commands import starting, steps, undo
 from depone.tasks.models.task import TaskList, TaskReport
 
@@ -42,39 +42,59 @@ class StepOptions(Value):
 
 
 def start(path: Path, options: StartOptions, profile: Profile | None = None) -> TaskReport:
+    """Start a task, and report on it. Raises DeponeError if one is open."""
     repo = Repository.find(path)
-    chosen = options.model_dump(include={"issue", "risk", "mode", "must_pass"}, by_alias=False)
     task = starting.start(
-        repo, options.goal, options.allow, options.forbid, work_type=options.type, profile=profile, **chosen
+        repo,
+        options.goal,
+        options.allow,
+        options.forbid,
+        issue=options.issue,
+        work_type=options.type,
+        risk=options.risk,
+        mode=options.mode,
+        profile=profile,
+        must_pass=options.must_pass,
     )
-    raised = f" It needs more than {options.mode} mode." if options.mode not in (None, task.mode) else ""
-    return steps.report(Look(repo, task, task.start), f"The task has started.{raised}")
+    message = "The task has started."
+    if options.mode not in (None, task.mode):
+        message += f" It needs more than {options.mode} mode."
+    return steps.report(TaskChange(repo, task, task.start), message)
 
 
 def status(path: Path) -> TaskReport:
+    """Report on this work tree's last task, or say how to get one."""
     repo = Repository.find(path)
-    if task := record.latest(repo):
-        return _report(repo, task, "The task is open." if task.is_open else f"The last task is {task.stage}.")
-    resumable = any(task.is_open for task in starting.in_files(repo))
-    step = "Run `depone task resume`." if resumable else 'Run `depone task start "GOAL" --allow GLOB`.'
-    return TaskReport(message="No task is open here.", next_steps=(step,))
+    task = record.latest(repo)
+    if task and task.is_open:
+        return _report(repo, task, "The task is open.")
+    if task:
+        return _report(repo, task, f"The last task is {task.stage}.")
+    next_step = 'Run `depone task start "GOAL" --allow GLOB`.'
+    if any(found.is_open for found in starting.in_files(repo)):
+        next_step = "Run `depone task resume`."
+    return TaskReport(message="No task is open here.", next_steps=(next_step,))
 
 
 def step(path: Path, options: StepOptions, progress: Say, warn: Say, epoch: int | None = None) -> TaskReport:
+    """Take a step that an agent may take. With `epoch`, it is refused unless the task is still at that one."""
+    repo = Repository.find(path)
     if options.action == "recover":
-        return _recover(Repository.find(path))
-    taken = steps.Steps.of(Repository.find(path), progress, warn)
-    if epoch not in (None, taken.task.stage_epoch):
-        return taken.report("Nothing was done.", [f"The task is at epoch {taken.task.stage_epoch}, and not {epoch}."])
+        return _recover(repo)
+    task_steps = steps.Steps.of(repo, progress, warn)
+    present_epoch = task_steps.task.stage_epoch
+    if epoch not in (None, present_epoch):
+        return task_steps.report("Nothing was done.", [f"The task is at epoch {present_epoch}, and not {epoch}."])
     if options.action == "ask":
-        return taken.ask(options.text or "", options.looked_at, options.deviation)
+        return task_steps.ask(options.text or "", options.looked_at, options.deviation)
     if options.action == "handoff":
-        return taken.handoff([options.text] if options.text else [])
+        notes = [options.text] if options.text else []
+        return task_steps.handoff(notes)
     if options.action == "verify":
-        return taken.verify(options.intended)
+        return task_steps.verify(options.intended)
     if options.action == "accept":
-        return taken.accept()
-    return taken.advance()
+        return task_steps.accept()
+    return task_steps.advance()
 
 
 def answer(path: Path, text: str, question: int | None, at_terminal: bool) -> TaskReport:
@@ -82,7 +102,7 @@ def answer(path: Path, text: str, question: int | None, at_terminal: bool) -> Ta
 
 
 def approve(path: Path, allow: tuple[str, ...]) -> TaskReport:
-    """Only the command line offers this, and only at a terminal."""
+    """Record a person's approval. Only the command line offers this, and only at a terminal."""
     return _steps(path).approve(allow)
 
 
@@ -100,40 +120,60 @@ def take_back(
 ) -> TaskReport:
     """List or take back what has changed since the start of the open task, or of the one that is `named`."""
     repo = Repository.find(path)
-    task = _to_take_back(repo, named)
+    task = _task_to_take_back(repo, named)
     if script and (files or redo is not None):
         raise DeponeError("--script takes no files, and no --redo.", "Use one or the other.")
     if script:
         result = undo.by_script(repo, task, apply=apply)
-        message = "The script has run." if apply else "This script would run."
-        if not result.is_whole:
-            message = "The script failed."
+        message = _script_message(result)
         changes_something = True
     else:
         result = undo.undo(repo, task, _from_the_root(repo, path, files), apply=apply, redo=redo)
-        changed = sum(item.action != "keep" for item in result.undo.items)
-        message = f"{count(changed, 'file')} {'' if apply else 'would be '}put back."
-        changes_something = changed > 0
+        changed = [item for item in result.undo.items if item.action != "keep"]
+        outcome = "put back" if apply else "would be put back"
+        message = f"{count(len(changed), 'file')} {outcome}."
+        changes_something = bool(changed)
 
-    following = []
+    next_steps = []
     if changes_something and apply:
-        choice = "" if task.is_open else f" --task {task.id}"
+        task_option = "" if task.is_open else f" --task {task.id}"
         point = len(result.task.recovery_points)
-        following.append(f"`depone task undo{choice} --redo --point {point} --yes` takes this back.")
+        next_steps.append(f"`depone task undo{task_option} --redo --point {point} --yes` takes this back.")
     elif changes_something:
-        following.append("Add --yes to do it. A recovery point is saved first.")
+        next_steps.append("Add --yes to do it. A recovery point is saved first.")
     # The tree comes from undo, since a rewritten .gitignore may expose files that must not be stored or counted.
-    report = steps.report(Look(repo, result.task, result.tree), message)
-    return report.model_copy(update={"ok": result.is_whole, "undo": result.undo, "next_steps": tuple(following)})
+    report = steps.report(TaskChange(repo, result.task, result.tree), message)
+    return report.model_copy(update={"ok": result.is_whole, "undo": result.undo, "next_steps": tuple(next_steps)})
+
+
+def listed(path: Path) -> TaskList:
+    """Return the tasks in the ledger, and those that are only in files."""
+    repo = Repository.find(path)
+    known = record.everything(repo)
+    known_ids = {task.id for task in known}
+    only_in_files = [task for task in starting.in_files(repo) if task.id not in known_ids]
+    return TaskList(tasks=tuple(known), resumable=tuple(only_in_files))
+
+
+def _script_message(result: undo.Result) -> str:
+    if not result.is_whole:
+        return "The script failed."
+    if result.undo.applied:
+        return "The script has run."
+    return "This script would run."
 
 
 def _from_the_root(repo: Repository, folder: Path, files: tuple[str, ...]) -> list[str]:
+    """Return paths that were typed in a folder, as Git names them. The root itself narrows nothing, and is left out."""
     paths = [os.path.relpath(os.path.abspath(folder.resolve() / file), repo.root) for file in files]
     return [path.replace(os.sep, "/") for path in paths if path != "."]
 
 
-def _to_take_back(repo: Repository, named: str | None) -> Task:
-    latest = _latest(repo)
+def _task_to_take_back(repo: Repository, named: str | None) -> Task:
+    """Return the task whose start an undo goes back to. Raises DeponeError if the user may mean another."""
+    latest = record.latest(repo)
+    if latest is None:
+        raise DeponeError("No task has been started here.", 'Run `depone task start "GOAL"` before the edits.')
     if latest.is_open:
         if named and not latest.id.startswith(named):
             raise DeponeError(
@@ -141,13 +181,7 @@ def _to_take_back(repo: Repository, named: str | None) -> Task:
             )
         return latest
     if named:
-        known = record.everything(repo)
-        matching = [task for task in known if task.id == named] or [task for task in known if task.id.startswith(named)]
-        if len(matching) != 1:
-            raise DeponeError(
-                f"'{named[:100]}' names {count(len(matching), 'task')}.", "`depone task list` shows their ids."
-            )
-        return matching[0]
+        return _task_named(repo, named)
     # A task that was given up a moment ago is still what the user means.
     if latest.stage == "closed" and latest.head == repo.commit("HEAD"):
         return latest
@@ -158,31 +192,31 @@ def _to_take_back(repo: Repository, named: str | None) -> Task:
     )
 
 
-def listed(path: Path) -> TaskList:
-    repo = Repository.find(path)
+def _task_named(repo: Repository, name: str) -> Task:
+    """Return the task with an id, or the start of one. Raises DeponeError unless there is exactly one."""
     known = record.everything(repo)
-    others = (task for task in starting.in_files(repo) if all(task.id != one.id for one in known))
-    return TaskList(tasks=tuple(known), resumable=tuple(others))
+    matching = [task for task in known if task.id == name]
+    if not matching:
+        matching = [task for task in known if task.id.startswith(name)]
+    if len(matching) != 1:
+        cause = f"'{name[:100]}' names {count(len(matching), 'task')}."
+        raise DeponeError(cause, "`depone task list` shows their ids.")
+    return matching[0]
 
 
 def _recover(repo: Repository) -> TaskReport:
+    """Write the last task's files and the guard's rules again, by a transition that changes nothing else."""
     task = record.latest(repo)
     if task is None:
         return status(repo.root)
-    return _report(
-        repo, record.save(repo, task, task, "recovered"), "The task's files are written again from the ledger."
-    )
-
-
-def _latest(repo: Repository) -> Task:
-    if task := record.latest(repo):
-        return task
-    raise DeponeError("No task has been started here.", 'Run `depone task start "GOAL"` before the edits.')
+    recovered = record.save(repo, task, task, "recovered")
+    return _report(repo, recovered, "The task's files are written again from the ledger.")
 
 
 def _steps(path: Path) -> steps.Steps:
+    """Return the open task's steps, for one that runs no check and so has no progress to show."""
     return steps.Steps.of(Repository.find(path), lambda _: None, lambda _: None)
 
 
 def _report(repo: Repository, task: Task, message: str) -> TaskReport:
-    return steps.report(Look.at(repo, task), message)
+    return steps.report(TaskChange.in_work_tree(repo, task), message)

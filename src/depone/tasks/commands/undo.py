@@ -21,7 +21,7 @@ from depone.system.git import exact, restore, trees
 from depone.system.git.exact import Layout, Saved
 from depone.system.git.repository import SUBMODULE, Repository, shown
 from depone.system.git.trees import Delta
-from depone.tasks.collect import ground, record
+from depone.tasks.collect import record, undo_state
 from depone.tasks.collect.standing import workspace_of
 from depone.tasks.models.task import Undo, UndoAction, UndoItem
 from depone.testrun.collect.executor import test_environment
@@ -56,24 +56,35 @@ class _Plan:
 
     @property
     def paths(self) -> list[str]:
-        return [*(delta.path for delta in self.files), *map(_shown, (*self.folders, *self.new_folders))]
+        """Every file and folder that the plan changes."""
+        paths = [delta.path for delta in self.files]
+        paths += [_shown(folder) for folder in self.folders]
+        paths += [_shown(folder) for folder in self.new_folders]
+        return paths
 
 
 def undo(repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, redo: int | None) -> Result:
     """List or take back the changes. With `redo`, what that undo changed gets back what it held before."""
-    start = ground.layout_at_start(repo, task)
-    goal = _Goal(task.exact, start if task.layout else None)
+    start = undo_state.layout_at_start(repo, task)
     if redo is not None:
         goal = _goal_of_redo(repo, task, redo)
-    present = ground.present(repo, task, start, goal.tree)
+    elif task.layout:
+        goal = _Goal(task.exact, start)
+    else:
+        goal = _Goal(task.exact, None)  # This task stored no permissions or folders, so only bytes are put back.
+    present = undo_state.present(repo, task, start, goal.tree)
 
     def is_chosen(path: str) -> bool:
         if task_scope.is_document(path, task.root) or inside(task.root, path):
             return False
-        return (not paths or covers(tuple(paths), path)) and (goal.touched is None or path in goal.touched)
+        if paths and not covers(tuple(paths), path):
+            return False
+        return goal.touched is None or path in goal.touched
 
     plan = _plan(repo, goal, present.saved, is_chosen)
-    left = {_shown(path): reason for path, reason in present.left.items() if redo is None and is_chosen(_shown(path))}
+    left = {}
+    if redo is None:
+        left = {_shown(path): reason for path, reason in present.left.items() if is_chosen(_shown(path))}
     _require_changed(paths, [*plan.paths, *left])
     failed = {delta.path: "it is a submodule" for delta in plan.files if _is_submodule(delta)}
     plan = replace(plan, files=[delta for delta in plan.files if delta.path not in failed])
@@ -82,18 +93,12 @@ def undo(repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, red
     if apply and plan.paths:
         task = _save_point(repo, task, present.saved, plan)
         failed |= _carry_out(repo, plan, goal.layout, present.saved.layout)
-        tree = ground.present(repo, task, start, goal.tree).plain
+        tree = undo_state.present(repo, task, start, goal.tree).plain
 
-    seen = _seen(repo)
-    items = []
-    for path, action in _actions(plan, present.saved.layout):
-        if path not in failed:
-            items.append(UndoItem(path=path, action=action, seen=redo is not None or path in seen))
-    for path, reason in (failed | left).items():
-        items.append(UndoItem(path=path, action="keep", seen=path in seen, reason=reason))
-    is_whole = not failed and left.keys().isdisjoint(map(_shown, present.moved))
-    listed = tuple(sorted(items, key=lambda item: item.path))
-    return Result(task, Undo(applied=apply, items=listed), is_whole or not apply, tree)
+    items = _items(repo, _actions(plan, present.saved.layout), failed, left, is_redo=redo is not None)
+    leaves_moved_files = any(_shown(path) in left for path in present.moved)
+    is_whole = not apply or not (failed or leaves_moved_files)
+    return Result(task, Undo(applied=apply, items=items), is_whole, tree)
 
 
 def by_script(repo: Repository, task: Task, *, apply: bool) -> Result:
@@ -102,9 +107,10 @@ def by_script(repo: Repository, task: Task, *, apply: bool) -> Result:
     rollback = policy.tasks.rollback
     if rollback is None:
         raise DeponeError("The policy had no `tasks.rollback` when this task began.", "Leave out --script.")
-    start = ground.layout_at_start(repo, task)
+    start = undo_state.layout_at_start(repo, task)
     if apply:
-        task = _save_point(repo, task, ground.present(repo, task, start, task.exact).saved, None)
+        present = undo_state.present(repo, task, start, task.exact)
+        task = _save_point(repo, task, present.saved, None)
 
     command = rollback.command if apply else rollback.dry_run
     output = None
@@ -115,7 +121,7 @@ def by_script(repo: Repository, task: Task, *, apply: bool) -> Result:
         output = redact(finished.output[-4000:])
         succeeded = finished.code == 0
     done = Undo(applied=apply, items=(), script=redact(rollback.command), output=output)
-    return Result(task, done, succeeded, ground.present(repo, task, start, task.exact).plain)
+    return Result(task, done, succeeded, undo_state.present(repo, task, start, task.exact).plain)
 
 
 def _goal_of_redo(repo: Repository, task: Task, number: int) -> _Goal:
@@ -123,18 +129,23 @@ def _goal_of_redo(repo: Repository, task: Task, number: int) -> _Goal:
     if not task.recovery_points or not 0 <= number <= len(task.recovery_points):
         raise DeponeError(f"This task has {len(task.recovery_points)} recovery points.", "Each undo saves one.")
     point = task.recovery_points[number - 1]
-    layout = Layout.load(repo, point.layout) if point.layout else None
-    touched = layout.touched if layout else trees.changed_paths(repo, point.before, point.after)
+    if not point.layout:  # A point from before layouts were stored.
+        changed = trees.changed_paths(repo, point.before, point.after)
+        return _Goal(point.before, None, frozenset(changed) or None)
+    layout = Layout.load(repo, point.layout)
     # Nobody knows what a script changed, so its point lists nothing, and all is put back.
-    return _Goal(point.before, layout, frozenset(touched) or None)
+    return _Goal(point.before, layout, frozenset(layout.touched) or None)
 
 
 def _plan(repo: Repository, goal: _Goal, present: Saved, is_chosen: Callable[[str], bool]) -> _Plan:
+    """Return what has to change for the chosen paths to be as in the goal."""
     deltas = trees.compare(repo, goal.tree, present.tree, renames=False)
     if goal.layout is None:
         files = [delta for delta in deltas if is_chosen(delta.path)]
-        return _Plan(files, {}, sorted(_folders_above(delta for delta in files if delta.old is None)))
+        new_files = [delta for delta in files if delta.old is None]
+        return _Plan(files, {}, sorted(_folders_above(new_files)))
 
+    # A file with the same bytes is put back too if its permissions differ.
     differing = {delta.path for delta in deltas}
     for entry in repo.entries(goal.tree):
         is_same_file = shown(entry.path) not in differing
@@ -167,6 +178,26 @@ def _carry_out(repo: Repository, plan: _Plan, wanted: Layout | None, present: La
     return failed
 
 
+def _items(
+    repo: Repository,
+    actions: Iterable[tuple[str, UndoAction]],
+    failed: dict[str, str],
+    left: dict[str, str],
+    *,
+    is_redo: bool,
+) -> tuple[UndoItem, ...]:
+    """Return the report's rows, by path. `failed` and `left` have the paths that are kept, each with the reason."""
+    seen = _seen(repo)
+    items = []
+    for path, action in actions:
+        if path not in failed:
+            # What a redo takes back was done by an undo, and so is not the user's.
+            items.append(UndoItem(path=path, action=action, seen=is_redo or path in seen))
+    for path, reason in (failed | left).items():
+        items.append(UndoItem(path=path, action="keep", seen=path in seen, reason=reason))
+    return tuple(sorted(items, key=lambda item: item.path))
+
+
 def _actions(plan: _Plan, present: Layout) -> Iterator[tuple[str, UndoAction]]:
     """Yield what happens to each file, and to each folder that does not simply come and go with its files."""
     for delta in plan.files:
@@ -190,25 +221,32 @@ def _actions(plan: _Plan, present: Layout) -> Iterator[tuple[str, UndoAction]]:
 
 def _save_point(repo: Repository, task: Task, present: Saved, plan: _Plan | None) -> Task:
     """Record the work tree as it is. Without a plan, anything may be about to change."""
-    after = trees.revert(repo, present.tree, plan.files) if plan else present.tree
-    layout = replace(present.layout, touched=plan.paths if plan else []).store(repo)
+    after = present.tree
+    touched = []
+    if plan:
+        after = trees.revert(repo, present.tree, plan.files)
+        touched = plan.paths
+    layout = replace(present.layout, touched=touched).store(repo)
     trees.keep(repo, present.tree, after, layout)
     points = (*task.recovery_points, RecoveryPoint(before=present.tree, after=after, at=now(), layout=layout))
     event = f"undo, with recovery point {len(points)}"
     latest = record.latest(repo)
-    # A task that was named need not be the last one.
-    before = task if latest is None or latest.id == task.id else latest
+    before = task
+    if latest and latest.id != task.id:  # A task that was named need not be the last one.
+        before = latest
     return record.save(repo, before, task.but(recovery_points=points), event)
 
 
 def _require_changed(named: Sequence[str], changed: Sequence[str]) -> None:
+    """Raise DeponeError if a path that the user named covers nothing that has changed."""
     for path in named:
-        if not any(covers([path], one) for one in changed):
+        if not any(covers([path], changed_path) for changed_path in changed):
             remedy = "`depone task undo` lists what can be taken back."
             raise DeponeError(f"{path} has not changed, or is ignored.", remedy)
 
 
 def _folders_above(deltas: Iterable[Delta]) -> set[str]:
+    """Return every folder that holds one of the files, at any depth."""
     folders = set()
     for delta in deltas:
         for side in filter(None, (delta.old, delta.new)):

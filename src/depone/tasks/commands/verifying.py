@@ -5,95 +5,114 @@ from collections.abc import Callable
 from contextlib import closing
 
 from depone.check.collect import intent
-from depone.check.collect.snapshot import collect, with_must_pass
+from depone.check.collect.snapshot import Collected, collect, with_must_pass
 from depone.check.models.task import Verification
 from depone.check.rules.assess import assess
 from depone.core import limits
 from depone.core.clock import now
-from depone.core.evidence import Assessment, Evidence, verdict_of
+from depone.core.evidence import Assessment
 from depone.core.runs import CommandResult
 from depone.history.collect import recording
 from depone.policy import layers
-from depone.scans.rules import scope
 from depone.system.git import trees
-from depone.tasks.collect.looking import Look
-from depone.tasks.rules import documents
+from depone.system.git.repository import Entry
+from depone.tasks.collect.task_change import TaskChange
+from depone.tasks.rules import documents, gates, verification
 from depone.testrun.collect.crossing import cross
 from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
-from depone.testrun.rules import claims
+
+# The prefix of a commit message that tells the check what kind of work it is.
+_MESSAGE_PREFIXES = {"bugfix": "fix: ", "refactor": "refactor: "}
 
 
-def check(look: Look, progress: Progress, warn: Callable[[str], None]) -> tuple[Assessment, Verification]:
-    repo, task, facts = look.repo, look.task, look.facts
-    head = task.head if task.head and repo.commit(task.head) else None
-    base = head if head and repo.tree(head) == task.start else repo.loose_commit(task.start, head)
-    found = collect(
-        repo.root,
-        base=base,
-        head=repo.loose_commit(facts.tree, base),
-        run=True,
-        fresh=False,
-        scan=True,
-        progress=progress,
-        budget=limits.MUTANT_SECONDS if layers.DEMANDS[task.profile].deep else None,
-        intended=[*intent.claims_in_commits(repo, head, repo.commit("HEAD")), *task.intended]
-        if head
-        else task.intended,
-    )
-    found = with_must_pass(found, task.must_pass, False, progress)
+def check(change: TaskChange, progress: Progress, warn: Callable[[str], None]) -> tuple[Assessment, Verification]:
+    """Check a task's change and record it in the history. Return the result, and what the task keeps of that."""
+    repo = change.repo
+    task = change.task
+    facts = change.facts
+    head = None
+    if task.head and repo.commit(task.head):  # A task from another clone may name a commit that is not here.
+        head = task.head
+    found = _collect(change, head, progress)
+
+    prefix = _MESSAGE_PREFIXES.get(task.work_type, "")
+    subject_fields = {"ref": task.id, "sha": None, "base_ref": "the task's start"}
+    change_fields = {
+        "messages": (prefix + task.goal,),
+        "branch": None,
+        "edited_submodules": tuple(trees.edited_submodules(repo)),
+    }
     command = documents.reproduction(facts.texts)
-    last = task.stage != "execution" or task.slice + 1 >= len(task.slices)
-    said = {"bugfix": "fix: ", "refactor": "refactor: "}.get(task.work_type, "") + task.goal
-    named = {"ref": task.id, "sha": None, "base_ref": "the task's start"}
-    edited = {"messages": (said,), "branch": None, "edited_submodules": tuple(trees.edited_submodules(repo))}
+    reproduction = None
+    if command and not gates.has_further_slice(task):  # The bug has to be mended only by the last slice.
+        reproduction = _reproduce(change, command, head, progress)
     snapshot = found.snapshot.model_copy(
         update={
-            "subject": found.snapshot.subject.model_copy(update=named),
-            "change": found.snapshot.change.model_copy(update=edited),
-            "remit": look.remit,
-            "overrides": look.settings.overrides,
-            "reproduction": _reproduce(look, command, head, progress) if command and last else None,
+            "subject": found.snapshot.subject.model_copy(update=subject_fields),
+            "change": found.snapshot.change.model_copy(update=change_fields),
+            "remit": change.scope,
+            "overrides": change.settings.overrides,
+            "reproduction": reproduction,
         }
     )
     result = assess(snapshot, found.policy, now())
     recording.keep(repo.state_dir, result, snapshot, found.policy, None, warn)
-    # A risk rule, and in some profiles a claim, asks for a person. A task records that with `task approve`.
-    claim_awaits_person = any(item.id == claims.ID and item.required for item in result.evidence)
-    risk_awaits_person = any(finding.blocks and finding.rule == scope.RISK.id for finding in result.findings)
-    others = [finding for finding in result.findings if finding.rule != scope.RISK.id]
-    verdict = verdict_of([item for item in result.evidence if item.id not in ("scope:paths", claims.ID)], others)
-    return result, Verification(
-        tree=facts.tree,
-        reproduction=command,
-        at=result.collected_at,
-        passed=verdict in ("ready", "attention"),
-        verdict=result.verdict,
-        content_digest=result.content_digest,
-        evidence=tuple(_line(item) for item in result.evidence if item.state != "not_applicable"),
-        remarks=tuple(
-            f"{f.rule} {f.path or ''}: {f.message}"[:300] for f in result.findings[:20] if f.severity != "info"
-        ),
-        needs_approval=risk_awaits_person or claim_awaits_person,
+    return result, verification.of(result, facts.tree, command)
+
+
+def _collect(change: TaskChange, head: str | None, progress: Progress) -> Collected:
+    """Run the tests and scanners on the change. `head` is the commit that was checked out at the task's start."""
+    repo = change.repo
+    task = change.task
+    if head and repo.tree(head) == task.start:
+        base = head
+    else:
+        base = repo.loose_commit(task.start, head)  # The user's uncommitted work is a part of the base.
+    tip = repo.loose_commit(change.facts.tree, base)
+    intended: list[str] = []
+    if head:
+        intended += intent.claims_in_commits(repo, head, repo.commit("HEAD"))
+    intended += task.intended
+    budget = limits.MUTANT_SECONDS if layers.DEMANDS[task.profile].deep else None
+    found = collect(
+        repo.root,
+        base=base,
+        head=tip,
+        run=True,
+        fresh=False,
+        scan=True,
+        progress=progress,
+        budget=budget,
+        intended=intended,
     )
+    return with_must_pass(found, task.must_pass, False, progress)
 
 
-def _reproduce(look: Look, command: str, head: str | None, progress: Progress) -> CommandResult:
-    """The old code gets the new tests, and any new file that the command names: a missing script is no reproduction."""
-    repo, old, new, policy = look.repo, look.task.start, look.facts.tree, look.settings.workspace.policy
-    deltas = trees.compare(repo, old, new, renames=False)
-    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
-    scripts = [
-        delta.new
-        for delta in deltas
-        if delta.new and not delta.old and words & {delta.path, delta.path.removesuffix(".py").replace("/", ".")}
-    ]
-    before = trees.mix(repo, cross(repo, old, new, deltas, look.files).old_new, (), scripts)
+def _reproduce(change: TaskChange, command: str, head: str | None, progress: Progress) -> CommandResult:
+    """Run a bug's reproduction on the old code and on the new, and return the new result with `passed_before`."""
+    repo = change.repo
+    old_tree = change.task.start
+    new_tree = change.facts.tree
+    deltas = trees.compare(repo, old_tree, new_tree, renames=False)
+    # The old code gets the new tests, and any new file that the command names: a missing script is no reproduction.
+    old_code_with_new_tests = cross(repo, old_tree, new_tree, deltas, change.files).old_new
+    tree_before = trees.mix(repo, old_code_with_new_tests, (), _new_files_named_in(command, deltas))
     with closing(Scratch(repo, head)) as scratch:
-        executor = SuiteExecutor(repo, scratch, policy, look.files, False, progress)
-        earlier = executor.command("reproduction", command, before)
-        return executor.command("reproduction", command, new).model_copy(update={"passed_before": earlier.passed})
+        executor = SuiteExecutor(repo, scratch, change.settings.workspace.policy, change.files, False, progress)
+        before = executor.command("reproduction", command, tree_before)
+        after = executor.command("reproduction", command, new_tree)
+        return after.model_copy(update={"passed_before": before.passed})
 
 
-def _line(item: Evidence) -> str:
-    return f"{item.id} {item.state}: {item.reason}"[:300]
+def _new_files_named_in(command: str, deltas: list[trees.Delta]) -> list[Entry]:
+    """Return the new files that a command names, by their paths or as Python modules."""
+    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
+    entries = []
+    for delta in deltas:
+        if delta.old or not delta.new:
+            continue
+        module = delta.path.removesuffix(".py").replace("/", ".")
+        if delta.path in words or module in words:
+            entries.append(delta.new)
+    return entries

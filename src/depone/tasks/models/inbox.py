@@ -5,6 +5,7 @@ from typing import Literal
 from depone.core.base import Value
 
 
+# Stored: the ledger has an entry of the kind `item` for each change of one.
 class Item(Value):
     """`token` names the present lease. `lapsed` counts those that ran out."""
 

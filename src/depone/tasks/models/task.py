@@ -1,4 +1,4 @@
-"""A task, as the ledger and its card hold it, and what the task commands report."""
+"""Grants, knowledge cards, and what the task commands report. `Task` itself is in `check.models.task`."""
 
 from typing import Literal, get_args
 
@@ -9,6 +9,7 @@ from depone.core.choices import Mode, Risk, WorkType
 from depone.core.evidence import Assessment
 from depone.policy.models import Layer
 
+# From the lightest to the strictest.
 MODES: tuple[Mode, ...] = get_args(Mode)
 UndoAction = Literal["restore", "delete", "recreate", "keep"]
 
@@ -58,6 +59,7 @@ class TaskList(Value):
     resumable: tuple[Task, ...]
 
 
+# Stored: the ledger has an entry of the kind `grant` when one is made, and when it is revoked.
 class Grant(Value):
     """A person's exception to the guard. `uses` counts the actions that it let pass."""
 
@@ -99,6 +101,7 @@ class Explanation(Value):
     notes: tuple[str, ...]
 
 
+# Stored: this is the front matter of an accepted task's card, without `path`, `edited` and `sections`.
 class Card(Value):
     """`path` is null for a light task, whose card is in the ledger. `digests` stamps each section."""
 
@@ -118,6 +121,7 @@ class Card(Value):
     sections: dict[str, str] = {}
 
 
+# Stored: the cache of cards holds this.
 class Cards(Value):
     cards: tuple[Card, ...]
     problems: tuple[str, ...] = ()

@@ -22,73 +22,130 @@ SECTIONS = {
     },
     "plan.md": {"Approach": "方案", "Steps": "步骤", "Validation": "验证"},
 }
+# A text that says nothing: only marks, numbers and words such as TODO.
 _PLACEHOLDER = re.compile(r"[\W\d_]*((todo|tbd|fixme|xxx|待定|待补充)[\W\d_]*)*", re.I)
-_PLACE = re.compile(r"([^\s`'\"(),;:：，（）\[\]]{1,300})[:：](\d{1,9})")
+_FILE_AND_LINE = re.compile(r"([^\s`'\"(),;:：，（）\[\]]{1,300})[:：](\d{1,9})")
+# A slice's line such as "Paths: `a`, `b`", which may be an item of a list, or have its label in bold.
+_PATHS_LINE = re.compile(r"^[-* ]*(?:paths?|路径)\** *[:：](?:\*\* )?(.*)", re.I | re.M)
 
 
 def names(task: Task) -> list[str]:
-    controlled = ["analysis.md", *["root-cause.md"] * (task.work_type == "bugfix"), "plan.md", "slices.md"]
-    return {"light": [], "standard": ["plan.md"], "controlled": controlled}[task.mode]
+    """Return the names of the documents that a task's agent has to fill in."""
+    if task.mode == "light":
+        return []
+    if task.mode == "standard":
+        return ["plan.md"]
+    if task.work_type == "bugfix":
+        return ["analysis.md", "root-cause.md", "plan.md", "slices.md"]
+    return ["analysis.md", "plan.md", "slices.md"]
 
 
 def stamp(texts: Mapping[str, str]) -> str:
-    """Ticking a box, or saving with other line ends, changes nothing."""
-    return digest({name: re.sub(r"\[[xX]\]", "[ ]", text).split() for name, text in texts.items()})
+    """Return the digest that an approval stores. Ticking a box, or saving with other line ends, does not change it."""
+    words = {}
+    for name, text in texts.items():
+        unticked = re.sub(r"\[[xX]\]", "[ ]", text)
+        words[name] = unticked.split()
+    return digest(words)
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:
-    """Each second-level heading, with all that is below it."""
-    lines, tokens = text.split("\n"), blocks(text)
-    heads = [
-        (tokens[at + 1].content, token.map)
-        for at, token in enumerate(tokens)
-        if token.type == "heading_open" and token.tag == "h2" and token.map
-    ]
-    ends = [span[0] for _, span in heads[1:]]
-    for (title, span), end in zip(heads, [*ends, len(lines)], strict=False):
-        yield without_comments(title).strip(), without_comments("\n".join(lines[span[1] : end])).strip()
+    """Yield each second-level heading with all that is below it, both without comments."""
+    lines = text.split("\n")
+    headings = _headings(text)
+    for number, (title, _, body_start) in enumerate(headings):
+        body_end = len(lines)
+        if number + 1 < len(headings):
+            _, body_end, _ = headings[number + 1]
+        body = "\n".join(lines[body_start:body_end])
+        yield without_comments(title).strip(), without_comments(body).strip()
+
+
+def _headings(text: str) -> list[tuple[str, int, int]]:
+    """Return each second-level heading's title, its first line, and the first line after it."""
+    tokens = blocks(text)
+    headings = []
+    for position, token in enumerate(tokens):
+        if token.type == "heading_open" and token.tag == "h2" and token.map:
+            title = tokens[position + 1].content
+            headings.append((title, token.map[0], token.map[1]))
+    return headings
 
 
 def section(texts: Mapping[str, str], name: str, heading: str) -> str:
-    wanted = f"{heading}|{SECTIONS[name][heading]}"
-    found = (
-        body for title, body in sections(texts.get(name, "")) if re.fullmatch(rf"[\W\d]*({wanted})\W*", title, re.I)
-    )
-    return next((body for body in found if not _PLACEHOLDER.fullmatch(body[:2000])), "")
+    """Return what a document says under a heading, or an empty string if that is only a placeholder."""
+    # A number or a mark may come before the heading, as in "1. Approach".
+    wanted = rf"[\W\d]*({heading}|{SECTIONS[name][heading]})\W*"
+    for title, body in sections(texts.get(name, "")):
+        if re.fullmatch(wanted, title, re.I) and not _PLACEHOLDER.fullmatch(body[:2000]):
+            return body
+    return ""
 
 
 def gaps(task: Task, texts: Mapping[str, str], name: str) -> list[str]:
+    """Return a problem that names a document's empty sections, if it has any."""
     empty = [heading for heading in SECTIONS[name] if not section(texts, name, heading)]
-    return [f"{task.folder}/{name} has nothing yet under: {', '.join(empty)}."] * bool(empty)
+    if not empty:
+        return []
+    return [f"{task.folder}/{name} has nothing yet under: {', '.join(empty)}."]
 
 
 def reproduction(texts: Mapping[str, str]) -> str:
-    """The first code block, or else the first code span."""
+    """Return the command that reproduces a bug: its section's first code block, or else the first code span."""
     body = section(texts, "root-cause.md", "Reproduction")
-    found = [token.content for token in blocks(body) if token.type in ("fence", "code_block")]
-    return next(iter(found or re.findall(r"`([^`\n]+)`", body)), "").strip().removeprefix("$ ")
+    commands = [token.content for token in blocks(body) if token.type in ("fence", "code_block")]
+    if not commands:
+        commands = re.findall(r"`([^`\n]+)`", body)
+    if not commands:
+        return ""
+    return commands[0].strip().removeprefix("$ ")
 
 
 def locations(texts: Mapping[str, str]) -> list[tuple[str, int]]:
+    """Return each file and line at which a bug's root cause is said to lie."""
     body = section(texts, "root-cause.md", "Location")[:20_000]
-    return [(path.replace("\\", "/").removeprefix("./"), int(line)) for path, line in _PLACE.findall(body)]
+    found = []
+    for typed_path, line in _FILE_AND_LINE.findall(body):
+        path = typed_path.replace("\\", "/").removeprefix("./")
+        found.append((path, int(line)))
+    return found
 
 
 def slices(task: Task, texts: Mapping[str, str]) -> tuple[tuple[Slice, ...], list[str]]:
-    """The slices, and what is wrong with them."""
-    found, problems, file = [], [], f"{task.folder}/slices.md"
+    """Return the slices that slices.md lists, and what is wrong with them."""
+    file = f"{task.folder}/slices.md"
+    found = []
+    problems = []
     for title, body in sections(texts.get("slices.md", "")):
-        line = re.search(r"^[-* ]*(?:paths?|路径)\** *[:：](?:\*\* )?(.*)", body, re.I | re.M)
-        typed = (re.findall(r"`([^`]+)`", line[1]) or re.findall(r"[^\s,，、]+", line[1])) if line else []
         try:
-            paths = tuple(map(normalise, typed))
+            paths = tuple(normalise(path) for path in _typed_paths(body))
         except ValueError as error:
             problems.append(f"{file}: a path of '{title}' {error}.")
             continue
-        outside = [
-            path for path in paths if task.allow and not any(covers(task.allow, path + end) for end in ("", "/"))
-        ]
-        problems += [f"{file}: '{title}' needs a line 'Paths: `a`, `b`'."] * (not paths)
-        problems += [f"{file}: '{title}' names {path}, which is outside the task's scope." for path in outside]
+        if not paths:
+            problems.append(f"{file}: '{title}' needs a line 'Paths: `a`, `b`'.")
+        for path in paths:
+            if not _is_in_scope(task, path):
+                problems.append(f"{file}: '{title}' names {path}, which is outside the task's scope.")
         found.append(Slice(title=title[:200], paths=paths))
-    return tuple(found), problems or [f"{file} lists no slice."] * (not found)
+    if not found and not problems:
+        problems.append(f"{file} lists no slice.")
+    return tuple(found), problems
+
+
+def _typed_paths(body: str) -> list[str]:
+    """Return the paths on a slice's line of paths: its code spans, or else its words."""
+    line = _PATHS_LINE.search(body)
+    if line is None:
+        return []
+    code_spans = re.findall(r"`([^`]+)`", line[1])
+    if code_spans:
+        return code_spans
+    return re.findall(r"[^\s,，、]+", line[1])
+
+
+def _is_in_scope(task: Task, path: str) -> bool:
+    if not task.allow:
+        return True
+    # The path may be a folder, which `src/**` covers only with its slash.
+    return covers(task.allow, path) or covers(task.allow, path + "/")

@@ -46,9 +46,10 @@ def layout_at_start(repo: Repository, task: Task) -> Layout:
 
 @dataclass(frozen=True)
 class Present:
-    """`plain` is the tree as Git records it. `left` has the new paths that undo does not touch, with the reason.
+    """The work tree now.
 
-    `moved` lists those of them that hold the user's ignored files.
+    `plain` is the tree as Git records it, and `saved` has it byte for byte. `left` has the new paths that undo does
+    not touch, with the reason. `moved` lists those of them that hold the user's ignored files.
     """
 
     plain: str
@@ -70,24 +71,35 @@ def present(repo: Repository, task: Task, start: Layout, wanted: str) -> Present
     # Only the new rules hide these. A tool's cache is none of undo's business, and neither is a whole build.
     newly_ignored = sorted(set(worktree.ignored(repo)) - set(outermost))
     caches = [path for path in newly_ignored if leftovers.is_leftover(posixpath.basename(path))]
-    too_large = newly_ignored if len(new_paths) - len(moved) > limits.CHANGED_FILES else []
-    left_out = [*moved, *caches, *too_large]
+    too_large = []
+    if len(new_paths) - len(moved) > limits.CHANGED_FILES:
+        too_large = newly_ignored
+    left_out = list(moved) + caches + too_large
 
     with ignoring.as_option(rules + b"".join(map(ignoring.rule_for, left_out))) as option:
         plain = worktree.snapshot_under(repo, option, wanted)
-    # Git's word is not enough for a file that it converted at the start, or for one that undo may replace.
-    distrusted: set[bytes] = set()
-    for old, new in ((task.start, task.exact), (wanted, plain)):
-        for delta in trees.compare(repo, old, new, renames=False):
-            distrusted.update(side.path for side in (delta.old, delta.new) if side)
-    known = {entry.path for tree in (wanted, plain) for entry in repo.entries(tree)}
-    not_entered = [*outermost, *left_out, *map(os.fsdecode, foreign)]
-    saved = exact.save(repo, plain, not_entered, distrusted=distrusted & known)
+    distrusted = _files_to_read_again(repo, task, wanted, plain)
+    not_entered = [*outermost, *left_out]
+    not_entered += [os.fsdecode(path) for path in foreign]
+    saved = exact.save(repo, plain, not_entered, distrusted=distrusted)
 
     left = dict.fromkeys(too_large, "it is new and ignored, and has too many files to save")
-    left |= _new_among_ignored(repo, start, outermost) if task.layout else {}
+    if task.layout:  # Only a stored layout lists the ignored files of the start.
+        left |= _new_among_ignored(repo, start, outermost)
     reasons = _reasons_for_moved(moved)
     return Present(plain, saved, left | reasons, frozenset(reasons))
+
+
+def _files_to_read_again(repo: Repository, task: Task, wanted: str, plain: str) -> set[bytes]:
+    """Return the files for which Git's word is not enough: those it converted at the start, or undo may replace."""
+    paths: set[bytes] = set()
+    for old, new in ((task.start, task.exact), (wanted, plain)):
+        for delta in trees.compare(repo, old, new, renames=False):
+            paths.update(side.path for side in (delta.old, delta.new) if side)
+    known: set[bytes] = set()
+    for tree in (wanted, plain):
+        known.update(entry.path for entry in repo.entries(tree))
+    return paths & known
 
 
 def _ignored_files(repo: Repository, outermost: Sequence[str]) -> Iterator[str]:
@@ -100,20 +112,26 @@ def _ignored_files(repo: Repository, outermost: Sequence[str]) -> Iterator[str]:
         found = survey(repo.root / path, leftovers.is_incidental, leftovers.FOREIGN_NAMES)
         files = sorted(found.files + found.links)[:room]
         room -= len(files)
-        yield from (file.removeprefix(f"{repo.root}{os.sep}").replace(os.sep, "/") for file in files)
+        for file in files:
+            yield file.removeprefix(f"{repo.root}{os.sep}").replace(os.sep, "/")
 
 
 def _moved_files(repo: Repository, start: Layout, new_paths: Sequence[str]) -> dict[str, str]:
     """Return the new files that are ignored files of the start in another place, each with its old path."""
+    if not new_paths:
+        return {}
+    # The ignored files that are gone from their places.
     by_inode = defaultdict(list)
     by_name_and_size = {}
-    for path, (inode, size) in start.ignored.items() if new_paths else ():
+    for path, (inode, size) in start.ignored.items():
         if not os.path.lexists(repo.root / path):
             by_inode[inode].append((path, size))
             by_name_and_size[posixpath.basename(path), size] = path
+    if not by_inode:
+        return {}
 
     moved = {}
-    for path in new_paths if by_inode else ():
+    for path in new_paths:
         status = (repo.root / path).lstat()
         name = posixpath.basename(path)
         if (name, status.st_size) in by_name_and_size:
@@ -129,8 +147,10 @@ def _reasons_for_moved(moved: dict[str, str]) -> dict[str, str]:
     """Return one reason for each file or folder that was moved."""
     reasons = {}
     for new, old in moved.items():
+        # Name the folder that was moved, rather than each file in it.
         while "/" in new and "/" in old and posixpath.basename(new) == posixpath.basename(old):
-            new, old = posixpath.dirname(new), posixpath.dirname(old)
+            new = posixpath.dirname(new)
+            old = posixpath.dirname(old)
         reasons[new] = (
             f"it holds what was at {old}, which Git ignored, so there is no other copy; move it back yourself"
         )
@@ -140,7 +160,7 @@ def _reasons_for_moved(moved: dict[str, str]) -> dict[str, str]:
 def _new_among_ignored(repo: Repository, start: Layout, outermost: Sequence[str]) -> dict[str, str]:
     """Return the ignored files and folders that have gained files since the start."""
     if len(start.ignored) >= limits.LISTED_IGNORED_FILES:
-        return {}
+        return {}  # The list of the start was cut short, so it cannot tell what is new.
     left = {}
     for path in outermost:
         if leftovers.is_leftover(posixpath.basename(path)) and (repo.root / path).is_dir():
