@@ -18,7 +18,7 @@ from depone.history.collect import recording
 from depone.history.models.review import Beside
 from depone.history.models.saved import Saved
 from depone.history.rules.sealing import seal
-from depone.tasks.collect import looking
+from depone.tasks.collect import check_context
 
 
 class CheckRequest(Value):
@@ -69,7 +69,7 @@ def check(
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)
     # The open task is about the work tree, and says nothing about another commit.
-    found = looking.in_context(found, with_task=request.head is None, fresh=request.fresh, progress=progress)
+    found = check_context.in_context(found, with_task=request.head is None, fresh=request.fresh, progress=progress)
 
     if keep:
         # This brings the rules of pull requests, which a plain check need not load.
