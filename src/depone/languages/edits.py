@@ -11,10 +11,11 @@ from depone.core.change import Change, ChangedFile
 from depone.core.runs import Key
 from depone.languages import doctests
 from depone.languages.outline import Definition, Outline, Reach, Statement, squeeze, words_in
-from depone.languages.registry import language_of
-from depone.languages.roles import PRODUCT, PROGRAM_SUFFIXES, SCRIPT_SUFFIXES, unit_of
+from depone.languages.registry import language_of, suffixes_where
+from depone.languages.roles import PRODUCT, PROGRAM_SUFFIXES, unit_of
 from depone.languages.settings import touches_settings
 
+_WITH_TITLES = suffixes_where("tests_have_titles")
 _MOST_HEIRS_COMPARED = 50
 _LEAST_LIKENESS = 0.8
 
@@ -30,7 +31,7 @@ def outline(path: str, text: str | None) -> Outline:
 def function_of(key: Key) -> str:
     """Return the function behind a reported test: without its parameters, subtests or Rust module."""
     file, name = key
-    if file.endswith(SCRIPT_SUFFIXES):
+    if file.endswith(_WITH_TITLES):
         return name
     if file.endswith(".rs"):
         return name.rpartition("::")[2]

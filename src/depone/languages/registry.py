@@ -19,19 +19,18 @@ from typing import TYPE_CHECKING, Literal, get_args
 from depone.languages.traits import Traits
 
 if TYPE_CHECKING:
+    from depone.languages.formats import MixedFormat
     from depone.languages.language import Language
     from depone.languages.manifests import Folder
     from depone.languages.models import Command
     from depone.languages.recipes import Call
 
-LanguageName = Literal["python", "javascript", "go", "rust", "java"]
+LanguageName = Literal["python", "javascript", "go", "rust", "java", "ruby", "php", "cpp"]
 
 TRAITS: dict[LanguageName, Traits] = {
     name: importlib.import_module(f"depone.languages.{name}.traits").TRAITS for name in get_args(LanguageName)
 }
-# Java has commands, and as yet no `Language` or `Runner`.
-READ: list[LanguageName] = [name for name in TRAITS if name != "java"]
-_FOLDER_BY_SUFFIX = {suffix: name for name in READ for suffix in TRAITS[name].suffixes}
+_FOLDER_BY_SUFFIX = {suffix: name for name, traits in TRAITS.items() for suffix in traits.suffixes}
 
 
 def from_all(trait: str) -> tuple[str, ...]:
@@ -45,6 +44,11 @@ def from_all(trait: str) -> tuple[str, ...]:
 def pattern_of_all(trait: str, common: Iterable[str] = ()) -> re.Pattern[str]:
     """Return one pattern for those that the languages list under a field of `Traits`, and some `common` to all."""
     return re.compile("|".join([*from_all(trait), *common]))
+
+
+def builds_itself(language: str) -> bool:
+    """Return whether a suite's test command builds all that its tests load."""
+    return any(name == language and traits.builds_itself for name, traits in TRAITS.items())
 
 
 def folder_of(path: str) -> str | None:
@@ -62,12 +66,30 @@ def language_of(path: str) -> Language | None:
 
 def all_languages() -> list[Language]:
     """Return every language."""
-    return [_load(name) for name in READ]
+    return [_load(name) for name in TRAITS]
 
 
 def project_commands(name: LanguageName, folder: Folder) -> Iterator[Command]:
     """Yield the commands that a language's package declares, and those that are the language's custom."""
     yield from importlib.import_module(f"depone.languages.{name}.project").project_commands(folder)
+
+
+def mixed_format_of(file_name: str) -> MixedFormat | None:
+    """Return the format of a file that a language lists among its `mixed_files`."""
+    for name, traits in TRAITS.items():
+        if file_name in traits.mixed_files:
+            formats: dict[str, MixedFormat] = importlib.import_module(f"depone.languages.{name}.settings").FORMATS
+            return formats[file_name]
+    return None
+
+
+def suffixes_where(trait: str) -> tuple[str, ...]:
+    """Return the endings of the source files of each language for which a field of `Traits` is true."""
+    suffixes: list[str] = []
+    for traits in TRAITS.values():
+        if getattr(traits, trait):
+            suffixes.extend(traits.suffixes)
+    return tuple(suffixes)
 
 
 def parse_call(words: Sequence[str]) -> Call | None:

@@ -7,20 +7,25 @@ from dataclasses import dataclass, field
 from depone.languages.tokens import Token, tokens_of, without_imports
 
 # A word that states a check, in any of the usual test libraries.
-_ASSERTS = re.compile(r"assert\w*|expect|should|fail(If|Unless)\w*|eq_|ok_|raises")
+_ASSERTS = re.compile(
+    r"assert\w*|expect|should|fail(If|Unless)\w*|eq_|ok_|raises|is_expected|(refute|must_|wont_)\w*|expectException\w*"
+    r"|(EXPECT|ASSERT|TEST_ASSERT|REQUIRE|CHECK)(_\w+)?"
+)
 # The same, where the word is a method, as in Go's `t.Errorf` and `require.Equal`.
 _ASSERTING_METHODS = re.compile(r"(Error|Fatal)f?|Fail(Now)?|fail")
 _ASSERTING_OBJECTS = frozenset({"require", "is"})
 _MATCHERS = re.compile(r"to[A-Z]\w*|(not)?(deep|strict|deepStrict)?equal|ok|throws|rejects|warns|approx", re.IGNORECASE)
 # Libraries rename their checks, and the relation that a check states outlives its name.
 _RELATIONS = {
-    "equality": re.compile(r"===?|!==?|is|toBe|eq_|assertIs|(?!\w*(Greater|Less|Almost))\w*[eE]qual\w*"),
+    "equality": re.compile(
+        r"===?|!==?|is|toBe|eq[_l]?|assert(Is|Same)|\w+_(STR)?EQ|(?!\w*(Greater|Less|Almost))\w*([eE]qual|EQUAL)\w*"
+    ),
     "pattern": re.compile(r"\w*(Regex|Match|match)\w*"),
     "failure": re.compile(r"\w*([rR]aises|[tT]hrow[sE]|toThrow|rejects)\w*"),
 }
 # A word or sign with which a test can step around a check, turn it over, or accept a failure.
 _ESCAPES = re.compile(
-    r"return|continue|break|try|except|catch|recover|suppress|if|or|\|\||&&|\?|not|!|exit|Exit"
+    r"return|continue|break|try|except|catch|rescue|unless|recover|suppress|if|or|\|\||&&|\?|not|!|exit|Exit"
     r"|\w*(Not[A-Z]|not[A-Z]|[rR]aises|toThrow|throws|rejects)\w*|assertFalse|toBeFalsy|failIf\w*"
 )
 _STAND_INS = re.compile(

@@ -6,26 +6,22 @@ import re
 from depone.core.change import Role
 from depone.guard.paths import Globs
 from depone.languages.javascript.traits import SCRIPT_SUFFIXES as SCRIPT_SUFFIXES
-from depone.languages.registry import TRAITS, from_all, pattern_of_all
+from depone.languages.registry import from_all, pattern_of_all, suffixes_where
 from depone.policy.schema import POLICY_PATH
 
 TEST_SIDE: frozenset[Role] = frozenset({"test", "support", "settings"})
 PRODUCT: frozenset[Role] = frozenset({"source", "build"})
 
 # What is written out here belongs to no one language, or to one that has no folder.
-PROGRAM_SUFFIXES = (*from_all("suffixes"), ".kt", ".rb", ".c", ".h", ".cpp", ".cs", ".php", ".swift")
-_CODE_SUFFIXES = (*from_all("suffixes"), ".rb", ".c", ".cpp", ".sh")
-_TEST_FILE = pattern_of_all(
-    "test_files", [r".*_(test|spec)\.(rb|exs|dart|c|cc|cpp|sh)", r".*[a-z0-9]Tests?\.(cs|php|swift|scala)"]
-)
+PROGRAM_SUFFIXES = (*from_all("suffixes"), ".cs", ".swift")
+_CODE_SUFFIXES = (*from_all("suffixes"), ".sh")
+_TEST_FILE = pattern_of_all("test_files", [r".*_(test|spec)\.(exs|dart|sh)", r".*[a-z0-9]Tests?\.(cs|swift|scala)"])
 _TEST_IN_TEST_FOLDER = pattern_of_all("tests_in_test_folders")
-_SETTINGS = pattern_of_all("settings_files", [r"\.rspec", r"phpunit\.xml.*", r"run[-_]?tests?\.sh"])
+_SETTINGS = pattern_of_all("settings_files", [r"run[-_]?tests?\.sh"])
 _TOOL_PINS = pattern_of_all("tool_pins")
 _BUILD = pattern_of_all(
     "build_files",
     [
-        r"CMakeLists\.txt",
-        r"Gemfile",
         r".*\.lock",
         r"(GNUm|M|m)akefile",
         r".*\.mk",
@@ -53,6 +49,8 @@ _TEST_FOLDER = re.compile(
     r"|(unit|integration|functional)[-_]?tests?|\w+\.tests)/|^(testing|fixtures|snapshots|golden)/",
     re.I,
 )
+_OWN_TEST_FOLDER = pattern_of_all("test_folders")
+_PRODUCT_FOLDER = pattern_of_all("product_folders")
 _SNAPSHOT_SUFFIXES = (".snap", ".golden", ".ambr")
 _HELPER = re.compile(r"(^|/)_*(helpers?|utils?|support|common|fixtures?|setup|mocks?|testdata)_*[/.]", re.I)
 _DOCS_FOLDER = re.compile(r"(docs?|documentation|changelog\.d|news)/", re.I)
@@ -61,9 +59,7 @@ _PROSE = re.compile(
     r"|changes|history|news|notes|todo|contributors)([-_](mit|apache|[a-z]{2}(-[a-z]{2})?))?(\.txt)?",
     re.I,
 )
-_REPORTED_BY_FOLDER = tuple(
-    suffix for traits in TRAITS.values() if traits.reports_by_folder for suffix in traits.suffixes
-)
+_REPORTED_BY_FOLDER = suffixes_where("reports_by_folder")
 
 
 def is_workflow(path: str) -> bool:
@@ -71,7 +67,11 @@ def is_workflow(path: str) -> bool:
 
 
 def in_test_folder(path: str) -> bool:
-    return bool(_TEST_FOLDER.search(path))
+    """Return whether a file lies in a folder of tests. A package inside a product folder may have any name."""
+    product = _PRODUCT_FOLDER.search(path)
+    if product:
+        path = path[: product.end()]
+    return bool(_TEST_FOLDER.search(path) or _OWN_TEST_FOLDER.search(path))
 
 
 def role_of(path: str, more_tests: Globs | None = None) -> Role:
@@ -110,7 +110,7 @@ def _role_among_tests(path: str, name: str) -> Role | None:
     """Return the role of a file that belongs with the tests, or None for any other."""
     if _SETTINGS.fullmatch(name):
         return "settings"
-    if _TEST_FILE.fullmatch(name) and "/testdata/" not in f"/{path}":
+    if _TEST_FILE.fullmatch(name) and "/testdata/" not in f"/{path}" and not _PRODUCT_FOLDER.search(path):
         return "test"
     if not in_test_folder(path) and not name.endswith(_SNAPSHOT_SUFFIXES):
         return None

@@ -3,7 +3,7 @@
 import importlib
 
 from depone.languages.job import Runner
-from depone.languages.registry import READ
+from depone.languages.registry import TRAITS
 from depone.languages.suites import Suite
 
 
@@ -14,7 +14,7 @@ def runner_for(suite: Suite) -> Runner:
 
 def all_runners() -> list[Runner]:
     """Return the runner of every language."""
-    return [_load(name) for name in READ]
+    return [_load(name) for name in TRAITS]
 
 
 def _load(folder: str) -> Runner:

@@ -11,8 +11,7 @@ from depone.languages.formats import MixedFormat, Parts
 from depone.languages.javascript import settings as javascript
 from depone.languages.javascript.package import read_package as read_package
 from depone.languages.javascript.package import scripts_of as scripts_of
-from depone.languages.python import settings as python
-from depone.languages.rust import settings as rust
+from depone.languages.registry import mixed_format_of
 
 
 def is_mixed(path: str) -> bool:
@@ -63,4 +62,4 @@ def _format_of(path: str) -> MixedFormat | None:
     name = posixpath.basename(path)
     if name in makefile.NAMES:
         return makefile.MakefileFormat()
-    return (python.FORMATS | rust.FORMATS).get(name) or javascript.format_of(name)
+    return mixed_format_of(name) or javascript.format_of(name)

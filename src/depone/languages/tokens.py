@@ -6,6 +6,8 @@ No parser is used, because the pieces are fragments, and are often taken from a 
 import re
 from typing import Literal, NamedTuple
 
+from depone.languages.registry import suffixes_where
+
 Kind = Literal["word", "string", "number", "sign"]
 
 _REST = (
@@ -15,6 +17,7 @@ _REST = (
     r"|(?P<word>[\w$]++)"
     r"|(?P<sign>[=!]==?|[<>]=|=>|->|&&|\|\||\?[.?]|\S)"
 )
+_HASH_COMMENT_SUFFIXES = suffixes_where("has_hash_comments")
 _WITH_HASH_COMMENTS = re.compile(r"(?P<comment>#.*)" + _REST)
 _WITH_SLASH_COMMENTS = re.compile(r"(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))" + _REST)
 _IMPORT = re.compile(
@@ -31,7 +34,7 @@ class Token(NamedTuple):
 
 def tokens_of(path: str, code: str) -> list[Token]:
     """Return the tokens of some code from a file, without its comments and docstrings."""
-    pattern = _WITH_HASH_COMMENTS if path.endswith(".py") else _WITH_SLASH_COMMENTS
+    pattern = _WITH_HASH_COMMENTS if path.endswith(_HASH_COMMENT_SUFFIXES) else _WITH_SLASH_COMMENTS
     found: list[Token] = []
     for match in pattern.finditer(code):
         if match["long"]:

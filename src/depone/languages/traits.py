@@ -11,11 +11,19 @@ class Traits(NamedTuple):
     Those for a role match the whole of a file's name, unless they say otherwise.
     """
 
+    # Its name, as people write it.
+    title: str
     # The endings of its source files.
     suffixes: tuple[str, ...]
     # For each ending, the package of a tree-sitter grammar and the function there that returns it.
     grammars: Mapping[str, tuple[str, str]] = {}
+    # Whether a comment begins with `#`, and not with `//`.
+    has_hash_comments: bool = False
 
+    # Found in the path of a file that lies in a folder of tests, beside the folders that all languages use.
+    test_folders: tuple[str, ...] = ()
+    # Found in the path of a file that is never a test, whatever it or its package is called.
+    product_folders: tuple[str, ...] = ()
     # Files that hold tests, wherever they lie.
     test_files: tuple[str, ...] = ()
     # Files that hold tests if they lie in a folder of tests, and are not named like a helper.
@@ -24,12 +32,18 @@ class Traits(NamedTuple):
     settings_files: tuple[str, ...] = ()
     # Files that say how to build the project, or what it depends on.
     build_files: tuple[str, ...] = ()
+    # The plain names of build files that hold test settings too. `FORMATS` in its `settings.py` takes them apart.
+    mixed_files: tuple[str, ...] = ()
     # Files that set up linters and other tools which no test feels.
     meta_files: tuple[str, ...] = ()
     # Whole paths of files that are named like build files, and pin only such tools.
     tool_pins: tuple[str, ...] = ()
     # Whether its runner reports tests under their folder, not under their file.
     reports_by_folder: bool = False
+    # Whether a test is named by a free text, in which a bracket or a slash begins no parameter or subtest.
+    tests_have_titles: bool = False
+    # Whether its test command builds all that the tests load, so that they never lack the user's build output.
+    builds_itself: bool = False
 
     # The names of the files that make a folder a package.
     package_markers: tuple[str, ...] = ()

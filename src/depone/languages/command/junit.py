@@ -1,13 +1,41 @@
-"""Finds what a JUnit report says beside its test cases: failures of whole suites, and counts that do not add up."""
+"""Reads a JUnit report: each test's result, failures of whole suites, and counts that do not add up."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from depone.core.runs import Case
+from depone.core.runs import Case, Cause, Outcome
 
 FAILED_STATUSES = ("failed", "fail", "failure", "error", "errored", "broken", "timeout", "timedout", "aborted")
 _SUITES = ("testsuite", "testsuites")
 _FAILURES = ("error", "failure")
+_NOT_ASSERTION = re.compile(r"\s*(?:\w+\.)*(?!Assert)\w*(Error|Exception)\b")
+
+
+def case_of(element: Element, file: str, name: str) -> Case:
+    """Return the result in a <testcase>, under the file and name that the caller has found for it."""
+    results = [child for child in element if child.tag in _FAILURES] or element.findall("skipped")
+    if not results:
+        return Case(file=file, name=name, outcome=_outcome_in_attribute(element), cause="assertion")
+
+    result = results[0]
+    message = result.get("message") or result.text or ""
+    outcome: Outcome = "failed"
+    if result.tag == "skipped":
+        outcome = "xfailed" if "xfail" in result.get("type", "") else "skipped"
+    cause: Cause = "assertion"
+    if result.tag == "error" or _NOT_ASSERTION.match(message):
+        cause = "exception"
+    return Case(file=file, name=name, outcome=outcome, cause=cause, message=message)
+
+
+def _outcome_in_attribute(element: Element) -> Outcome:
+    status = status_of(element)
+    if status in FAILED_STATUSES:
+        return "failed"
+    if status in ("notrun", "disabled", "skipped"):
+        return "skipped"
+    return "passed"
 
 
 def status_of(element: Element) -> str:

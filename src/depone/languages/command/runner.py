@@ -1,25 +1,19 @@
 """Any runner, through a shell command and the JUnit XML that it writes."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
-from junitparser import Error, Skipped, TestCase
-
 from depone.core import limits
-from depone.core.runs import Case, Outcome, Problem
+from depone.core.runs import Case, Problem
 from depone.languages.command import junit
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words
 from depone.languages.python import environment as python_env
 from depone.languages.roles import role_of
 from depone.languages.suites import Suite
 from depone.system.process import Finished
-
-_NOT_ASSERTION = re.compile(r"\s*(?:\w+\.)*(?!Assert)\w*(Error|Exception)\b")
 
 
 def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain:
@@ -72,23 +66,14 @@ def matching(copy: Path, pattern: str) -> list[Path]:
 
 
 def _case(element: ElementTree.Element, locate: Callable[[str], tuple[str, list[str]]]) -> Case:
-    test: TestCase = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
-    file, groups = locate(test.classname or element.get("file") or "")
-    name = test.name or "unnamed"
-    result = next(iter(sorted(test.result, key=lambda result: isinstance(result, Skipped))), None)
-    outcome: Outcome = "passed" if result is None else "failed"
-    message = (result.message or result.text or "") if result is not None else ""
-    if isinstance(result, Skipped):
-        outcome = "xfailed" if "xfail" in (result.type or "") else "skipped"
-    if result is None and junit.status_of(element) in ("notrun", "disabled", "skipped"):
-        outcome = "skipped"
-    if result is None and junit.status_of(element) in junit.FAILED_STATUSES:
-        outcome = "failed"
-    raised = isinstance(result, Error) or _NOT_ASSERTION.match(message)
-    if not test.classname and message in ("collection failure", "collection skipped"):  # pytest, for a whole module.
-        return Case(file=locate(name)[0], name="", outcome=outcome, cause="load", message=message)
-    cause: Any = "exception" if raised else "assertion"
-    return Case(file=file, name="::".join([*groups, name]), outcome=outcome, cause=cause, message=message)
+    classname = element.get("classname")
+    file, groups = locate(classname or element.get("file") or "")
+    name = element.get("name") or "unnamed"
+    case = junit.case_of(element, file, "::".join([*groups, name]))
+    # pytest gives these for a whole module.
+    if not classname and case.message in ("collection failure", "collection skipped"):
+        return case.model_copy(update={"file": locate(name)[0], "name": "", "cause": "load"})
+    return case
 
 
 def _locate(job: Job, classname: str) -> tuple[str, list[str]]:

@@ -3,6 +3,7 @@
 from depone.languages.traits import Traits
 
 TRAITS = Traits(
+    title="Go",
     suffixes=(".go",),
     grammars={".go": ("tree_sitter_go", "language")},
     test_files=(r".*_test\.go",),

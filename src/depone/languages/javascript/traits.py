@@ -17,6 +17,7 @@ _GRAMMARS = {
 SCRIPT_SUFFIXES = tuple(_GRAMMARS)
 
 TRAITS = Traits(
+    title="JavaScript",
     suffixes=SCRIPT_SUFFIXES,
     grammars=_GRAMMARS,
     test_files=(r".*[._-](test|spec)(-d)?\.[cm]?[jt]sx?", r"test(-.*)?\.[cm]?[jt]s"),
@@ -29,6 +30,7 @@ TRAITS = Traits(
     ),
     build_files=(r"package(-lock)?\.json", r"pnpm-.*\.yaml", r".*\.lockb", r"tsconfig.*\.json"),
     meta_files=(r"\.npmignore", r"\.(eslint|prettier).*", r"eslint\.config\..*", r"\.?(biome|knip)\.json[c5]?"),
+    tests_have_titles=True,
     package_markers=("package.json",),
     command_sources=("package.json",),
     missing_name=(

@@ -5,7 +5,9 @@ from depone.languages.traits import Traits
 _TOOLS = "docs?|lint(ing)?|mypy|typing|style"
 
 TRAITS = Traits(
+    title="Python",
     suffixes=(".py",),
+    has_hash_comments=True,
     test_files=(r"test_.*\.py", r".*_tests?\.py", r"tests?\.py"),
     settings_files=(
         r"conftest\.py",
@@ -24,6 +26,7 @@ TRAITS = Traits(
         r"Pipfile",
         r"MANIFEST\.in",
     ),
+    mixed_files=("pyproject.toml", "setup.cfg"),
     meta_files=(r"\.flake8", r"\.?ruff\.toml", r"\.?mypy\.ini", r"\.pylintrc.*", r"\.bumpversion\.(cfg|toml)"),
     tool_pins=(rf"(docs?/[\w-]*requirements[\w-]*|requirements[-_/]({_TOOLS})|({_TOOLS})[-_]requirements)\.(txt|in)",),
     package_markers=("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"),

@@ -9,10 +9,10 @@ from depone.core.untrusted import excerpt
 from depone.github.models import Checkout
 from depone.languages import manifests
 from depone.languages.javascript.project import manager_of
+from depone.languages.registry import TRAITS
 from depone.languages.settings import read_package, scripts_of
 from depone.planning.models.project import Package
 
-_LANGUAGES = {"python": "Python", "javascript": "JavaScript", "go": "Go", "rust": "Rust", "java": "Java"}
 _FRAMEWORKS = (
     "TypeScript React Vue Svelte Next.js Nuxt Vite Express Fastify Vitest Jest Playwright "
     "Django Flask FastAPI SQLAlchemy pytest"
@@ -55,7 +55,7 @@ def _tech_stack(checkout: Checkout, packages: Sequence[Package]) -> tuple[str, .
     """Return the packages' languages, and the well-known frameworks that any manifest names."""
     stack: list[str] = []
     for package in packages:
-        stack.extend(_LANGUAGES[language] for language in package.languages)
+        stack.extend(TRAITS[language].title for language in package.languages)
     texts = [checkout.text(path) for path in checkout.documents if path.endswith(("package.json", ".toml"))]
     dependencies = set(_DEPENDENCY_NAME.findall(" ".join(texts).lower()))
     for framework in _FRAMEWORKS.split():

@@ -47,7 +47,8 @@ class BuildPlan:
                 is_output = outputs.is_compiled(path)
             else:
                 is_output = outputs.is_output_folder(path) and any(map(outputs.is_code, files))
-            if is_output:
+            # CMake's build folder may have any name, and holds the paths of the user's own checkout.
+            if is_output or f"{path}/CMakeCache.txt" in files:
                 found.append(path)
         return found
 

@@ -13,6 +13,7 @@ from depone.core.runs import Problem, Run
 from depone.core.text import listing
 from depone.languages.building import Build, Demand, names_of
 from depone.languages.job import Job, Report
+from depone.languages.registry import builds_itself
 from depone.system.git.repository import Repository
 from depone.testrun.collect.build_plan import BuildPlan
 from depone.testrun.collect.build_store import BuildStore
@@ -115,6 +116,8 @@ class CopyBuilder:
 
     def accounted(self, run: Run, reports: Sequence[Report]) -> Run:
         """Return a run with the ignored code that its tests load, and that was not made again for this side."""
+        if builds_itself(self.job.suite.language):
+            return run
         absent = [path for path in self.plan.unmade_outputs if not self.job.can_see(self.job.copy / path)]
         complaints = _complaints(reports)
         lacking = [path for path in absent if _names_any(complaints, names_of(path))]

@@ -1,0 +1,1 @@
+"""Ruby, with RSpec, minitest and test-unit."""
