@@ -5,9 +5,9 @@ from typing import Any
 
 import rfc8785
 
-# These differ between two collections of the same facts.
+# These differ between two collections of the same facts, at another time or on another machine.
 _VOLATILE = frozenset(
-    {"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest", "cachedAt"}
+    {"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest", "cachedAt", "toolchain"}
 )
 # The MCP server puts these beside a result.
 _ENVELOPE = frozenset({"trustBoundary", "promptInjectionWarnings"})

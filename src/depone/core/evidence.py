@@ -53,7 +53,10 @@ class Subject(Sparse):
 
 
 class Provenance(Sparse):
-    """`cachedAt` is there if some runs came from the cache. It is the time at which the oldest of them was made."""
+    """`cachedAt` is there if some runs came from the cache. It is the time at which the oldest of them was made.
+
+    `toolchain` names the interpreter or compiler of `command`. It holds a path, so `contentDigest` leaves it out.
+    """
 
     url: str | None = None
     provider: str | None = None
@@ -63,6 +66,7 @@ class Provenance(Sparse):
     policy_digest: str | None = None
     tool_version: str | None = None
     command: str | None = None
+    toolchain: str | None = None
     isolation: str | None = None
     cached_at: str | None = None
 

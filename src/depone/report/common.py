@@ -70,6 +70,18 @@ def cache_notice(result: Assessment | ExpiringResult) -> str:
     return ""
 
 
+def how_tests_ran(result: Assessment | ExpiringResult) -> list[tuple[str, str]]:
+    """Return the test command and its interpreter or toolchain, each with a label, if any test was started."""
+    rows = []
+    for item in result.evidence:
+        if item.id != "tests:pass" or not item.provenance.command:
+            continue
+        rows.append(("Command", item.provenance.command))
+        if item.provenance.toolchain:
+            rows.append(("Run with", item.provenance.toolchain))
+    return rows
+
+
 def subject(result: Assessment | ExpiringResult) -> str:
     """Return one line that says what was judged."""
     judged = result.subject

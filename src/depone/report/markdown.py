@@ -19,6 +19,8 @@ _RESERVE = 1_200  # For the line on what was left out, and a notice above the wh
 def assessment(result: Assessment | ExpiringResult, news: Sequence[str] = ()) -> str:
     """Return a result as Markdown within the limit on length. `news` is what changed since the reader's last look."""
     head = [f"## Depone: {result.verdict}", "", common.summary(result), "", _text(common.subject(result)), ""]
+    for label, text in common.how_tests_ran(result):
+        head += [f"{label}: {_text(text)}", ""]
     if news:
         head += ["Since your last look:", ""]
         head += _bullets(news)

@@ -63,7 +63,10 @@ def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence
     """Return a result for a terminal. `news` is what changed since the reader's last look."""
     verdict = style.paint(result.verdict.upper(), f"{BOLD};{_COLOURS[result.verdict]}")
     subject = style.paint(style.hang(common.subject(result), 0), DIM)
-    lines = [f"{verdict}  {common.summary(result)}", subject, ""]
+    lines = [f"{verdict}  {common.summary(result)}", subject]
+    for label, text in common.how_tests_ran(result):
+        lines.append(style.paint(style.hang(f"{label}: {text}", 2), DIM))
+    lines.append("")
     if news:
         lines.append(style.paint("Since your last look", BOLD))
         lines.extend(f"  {style.hang(line, 2)}" for line in news)

@@ -25,6 +25,11 @@ def without_credentials(allowed: Collection[str] = ()) -> dict[str, str]:
     return kept
 
 
+def credentials_set() -> list[str]:
+    """Return the names of this process's variables that are named like a secret, and have a value."""
+    return sorted(name for name, value in os.environ.items() if value and _CREDENTIAL.search(name))
+
+
 def deciding(env: Mapping[str, str]) -> list[tuple[str, str]]:
     """Return the variables that could change a run's result, in order."""
     return sorted((name, value) for name, value in env.items() if not _INCIDENTAL.fullmatch(name))

@@ -56,3 +56,58 @@ class Reversal(Value):
     has_witnesses: bool = False
     # Those of them that fail once the edits in `broken_at` are taken back.
     shown_by: tuple[str, ...] = ()
+
+
+class Unreached(Value):
+    """Changed code in one package and language, which no test that ran is known to reach.
+
+    `test_files` are some of its own that gave no result, out of `test_file_count`. `why` is a sentence.
+    """
+
+    language: str
+    root: str
+    changed: tuple[str, ...]
+    test_files: tuple[str, ...] = ()
+    test_file_count: int = 0
+    why: str
+    remedy: str
+
+
+class IdleFile(Value):
+    """A test file that gave no result, while others of its package did.
+
+    The change edits it, or else `subject` is the changed file that it is named after.
+    """
+
+    path: str
+    subject: str | None = None
+
+
+class Withheld(Value):
+    """A variable that the user has set and the tests did not get, and the tests that seem to have lacked it.
+
+    `skipped` and `failed` hold the ids of tests. `cut_short` lists the files whose tests pass unseen or are left out
+    without it. `may_be_passed` is false where the organisation's policy does not let tests have it.
+    """
+
+    variable: str
+    skipped: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    cut_short: tuple[str, ...] = ()
+    path: str | None = None
+    may_be_passed: bool = True
+
+
+class Account(Value):
+    """What the tests ran with, and what did not run.
+
+    `toolchains` has a line for each suite. `extensions` are the folders of crates that have no tests of their own, and
+    are compiled into a tested package. `passed_by_user` lists the variables that DEPONE_PASS_ENV let through.
+    """
+
+    toolchains: tuple[str, ...] = ()
+    unreached: tuple[Unreached, ...] = ()
+    idle_files: tuple[IdleFile, ...] = ()
+    extensions: tuple[str, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
+    passed_by_user: tuple[str, ...] = ()

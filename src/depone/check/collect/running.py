@@ -14,12 +14,13 @@ from depone.system.git.base import Base
 from depone.system.git.repository import Repository
 from depone.system.git.trees import Delta
 from depone.testrun.collect import packages, reversal
+from depone.testrun.collect.account.taking import take_account
 from depone.testrun.collect.crossing import cross
 from depone.testrun.collect.executor import Progress, SuiteExecutor
-from depone.testrun.collect.fourway import FourWay, Pair
+from depone.testrun.collect.fourway import FourWay
 from depone.testrun.collect.recorder import Recorder
 from depone.testrun.collect.scratch import Scratch
-from depone.testrun.models import Reversal
+from depone.testrun.models import Account, Reversal
 from depone.testrun.rules import integrity
 from depone.testrun.rules.cells import Crossing
 
@@ -34,6 +35,7 @@ class Ran:
     notes: tuple[str, ...] = ()
     suites: tuple[Suite, ...] = ()
     cached_at: str | None = None
+    account: Account | None = None
 
 
 def run(
@@ -69,10 +71,14 @@ def run(
         grids = [four_way.grid for four_way in four_ways]
         commands = _run_commands(executor, policy, start.tree, tree)
         notes = scratch.notes() if grids else []
+        runs = [(pair.for_new_tests, grid) for pair, grid in zip(chosen, grids, strict=True)]
+        left_out = [pair.for_new_tests for pair in all_pairs if pair not in chosen]
+        account = take_account(repo, tree, files, policy, runs, left_out, executor.toolchain)
 
-    notes.extend(_notes_on_suites_left_out(all_pairs, chosen))
+    notes.extend(_notes_on_suites_left_out(left_out))
     suites = [pair.for_new_tests for pair in chosen if pair.new]
-    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites), executor.cache.oldest_hit)
+    cached_at = executor.cache.oldest_hit
+    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites), cached_at, account)
 
 
 def _run_commands(executor: SuiteExecutor, policy: Policy, old_tree: str, new_tree: str) -> list[CommandResult]:
@@ -87,8 +93,7 @@ def _run_commands(executor: SuiteExecutor, policy: Policy, old_tree: str, new_tr
     return results
 
 
-def _notes_on_suites_left_out(all_pairs: Sequence[Pair], chosen: Sequence[Pair]) -> list[str]:
-    left_out = [pair.for_new_tests for pair in all_pairs if pair not in chosen]
+def _notes_on_suites_left_out(left_out: Sequence[Suite]) -> list[str]:
     if not left_out:
         return []
     names = [f"{suite.root or '.'} ({suite.language})" for suite in left_out]

@@ -110,6 +110,7 @@ def collect(
         inspection=inspected.result(),
         grids=ran.grids,
         reversals=ran.reversals,
+        account=ran.account,
         claims=claims,
         cached_at=ran.cached_at,
         run_notes=ran.notes,

@@ -10,13 +10,14 @@ from depone.deep.models import Depth
 from depone.policy.models import Instrument, Overrides
 from depone.scans.models import Inspection, Scan, Scanner
 from depone.specs.models import Specs
-from depone.testrun.models import Claims, CodeSigns, MustPass, Reversal
+from depone.testrun.models import Account, Claims, CodeSigns, MustPass, Reversal
 
 
 class Snapshot(Value):
     """`grids` is None when no run was asked for. `edited_since` lists the paths that changed during collection.
 
-    Snapshots are stored, so a new field needs a default. `claims` is None in one from a release that took none.
+    Snapshots are stored, so a new field needs a default. `claims` and `account` are None in one from a release
+    that took none.
     """
 
     subject: Subject
@@ -28,6 +29,7 @@ class Snapshot(Value):
     inspection: Inspection = Inspection()
     grids: tuple[Grid, ...] | None = None
     reversals: tuple[Reversal, ...] = ()
+    account: Account | None = None
     must_pass: tuple[MustPass, ...] = ()
     claims: Claims | None = None
     cached_at: str | None = None

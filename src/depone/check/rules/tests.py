@@ -8,8 +8,19 @@ from depone.core.text import count
 from depone.languages.edits import Edits, function_of
 from depone.policy import layers
 from depone.policy.schema import Policy
-from depone.testrun.models import Claims
-from depone.testrun.rules import claims, fail_before, gaming, ignored_code, integrity, must_pass, passing, reach, signs
+from depone.testrun.models import Account, Claims
+from depone.testrun.rules import (
+    account,
+    claims,
+    fail_before,
+    gaming,
+    ignored_code,
+    integrity,
+    must_pass,
+    passing,
+    reach,
+    signs,
+)
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.shared import shared_files
 
@@ -39,7 +50,11 @@ def _with_run(
 
     # Every view shows the evidence in this order, and the author's claims come first.
     result = of_claims
-    result.extend(passing.judge(factory, edits, crossings, snapshot.run_notes))
+    taken = snapshot.account or Account()
+    of_passing = passing.judge(factory, edits, account.telling(crossings, taken), snapshot.run_notes)
+    of_passing.evidence[0] = account.completed(of_passing.evidence[0], taken)
+    result.extend(of_passing)
+    result.extend(account.judge(factory, taken, of_old_tests.findings))
     result.evidence.append(fail_before.judge(factory, edits, crossings, shared))
     result.extend(of_old_tests)
     result.findings += reach.findings(crossings)

@@ -7,7 +7,7 @@ from depone.deep.rules import depth, inquiries, properties
 from depone.pulls.rules import alerts, ci, scanner, standard
 from depone.scans.rules import conflicts, governance, imports, loosening, scope, secrets, waiving, workflows
 from depone.specs.rules import judge as specs
-from depone.testrun.rules import claims, gaming, ignored_code, integrity, must_pass, passing, reach, signs
+from depone.testrun.rules import account, claims, gaming, ignored_code, integrity, must_pass, passing, reach, signs
 from depone.testrun.rules.heuristics import table as heuristics
 
 _REMOTE = (ci, standard, scanner, alerts, injection)
@@ -19,6 +19,7 @@ RULES: tuple[Rule, ...] = tuple(
         must_pass,
         claims,
         reach,
+        account,
         ignored_code,
         heuristics,
         gaming,

@@ -63,6 +63,7 @@ def assessment(result: Assessment | Packet, exhibits: Exhibits | None = None, re
         by_line=by_line,
         words=_HEADLINES[result.verdict],
         subject=common.subject(result),
+        how_tests_ran=common.how_tests_ran(result),
         cache_notice=common.cache_notice(result),
         reasons=_reasons(result, exhibits),
         news=reviews.news(revision),

@@ -16,7 +16,7 @@ from depone.policy.schema import Policy
 from depone.scans.rules import secrets
 from depone.system import disk, environment
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
-from depone.testrun.collect import confinement
+from depone.testrun.collect import confinement, passed_variables
 from depone.testrun.collect.building import Builder, CopyBuilder
 from depone.testrun.collect.loans import Access
 from depone.testrun.collect.recorder import Watch
@@ -32,7 +32,7 @@ _NOT_STARTED = (126, 127)
 
 def test_environment(policy: Policy) -> dict[str, str]:
     """Return the variables that the project's code may see."""
-    env = environment.without_credentials(policy.tests.pass_env)
+    env = environment.without_credentials(passed_variables.allowed(policy))
     return {name: value for name, value in env.items() if name not in LOCAL_VARIABLES}
 
 
