@@ -1,11 +1,14 @@
 """Each side gets its own build, and the user's build output is neither used nor changed."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
-from support import BROKEN, CALC, FIXED, PYPROJECT, REGRESSION, TESTS, needs
+from depone.languages.building import REACHES_OUT
+from depone.system import overlay
+from support import BROKEN, CALC, FIXED, PYPROJECT, REGRESSION, TESTS, Project, needs
 
 JS = "exports.add = (a, b) => a + b;\nexports.half = (n) => Math.floor(n / 2);\n"
 JS_FIXED = JS.replace("Math.floor", "")
@@ -219,3 +222,61 @@ def test_settings_and_code_that_no_test_loads_cost_nothing(project):
     project.write({"local_settings.py": "", "scratch.py": "import calc\n", "build/lib/calc.py": CALC})
     result = project.check_untouched({"calc.py": start + FIXED, T: TESTS + REGRESSION})
     assert result.verdict == "ready", result
+
+
+def test_a_test_that_only_speaks_of_a_build_folder_or_reads_ignored_data_is_not_suspected(project):
+    more = (
+        "\n\ndef test_files(tmp_path):\n    (tmp_path / 'build').mkdir()\n"
+        "    assert open('data/rate.txt').read() == str(half(2))[0]\n"
+    )
+    project.calc({".gitignore": "build\ndata\n", T: TESTS + more})
+    project.write({"build/lib/calc.py": CALC, "data/rate.txt": "1", "data/fetch.py": ""})
+    result = project.check_untouched({"calc.py": FIXED, T: TESTS + more + REGRESSION})
+    assert result.verdict == "ready", result
+
+
+@needs("node")
+@pytest.mark.parametrize("size", [0, 9 << 20], ids=["copied", "large"])
+def test_a_package_that_is_installed_as_a_copy_is_each_sides_own(project, size):
+    tests = js_tests('"calc"')
+    files = {"calc/package.json": '{"name": "calc"}', "calc/index.js": JS}
+    manifest = package("app", dependencies={"calc": "file:./calc"})
+    project.commit({".gitignore": "node_modules\n", "package.json": manifest, JS_T: tests, **files})
+    project.write({f"node_modules/{name}": text for name, text in {**files, "large": b"0" * size}.items()})
+    result = project.check_untouched({"calc/index.js": JS_BROKEN})
+    assert result.one("tests.failing").tests == (f"{JS_T}::adds",)
+
+
+def test_a_folder_of_the_checkout_on_path_stands_for_the_copys(project, monkeypatch):
+    test = "import subprocess\n\n\ndef test_rate():\n    assert subprocess.getoutput('rate') == '1'\n"
+    project.write({"bin/rate": "#!/bin/sh\necho 1\n"})
+    (project.root / "bin/rate").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.root / "bin"), prepend=os.pathsep)
+    result = project.calc({T: test}).check_untouched({"bin/rate": "#!/bin/sh\necho 2\n"})
+    assert result.one("tests.failing").tests == (f"{T}::test_rate",)
+
+
+def test_an_environment_outside_the_checkout_is_protected(project, tmp_path, monkeypatch):
+    site = Project(tmp_path / "other").environment()
+    if not overlay.works(site, tmp_path):
+        pytest.skip("this system has no overlays")
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "other/.venv"))
+    project.commit({"calc.py": CALC, T: f"open({str(site / 'installed.pth')!r}, 'w').close()\n{TESTS}"})
+    assert project.check({"calc.py": FIXED})["tests:pass"].state == "verified"
+    assert not (site / "installed.pth").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "reaches_out"),
+    [
+        ("python -m pip install -e .", True),
+        ("npm ci && tsc", True),
+        ("curl -o data.bin localhost", True),
+        ("python3 -m venv .venv", True),
+        ("protoc --python_out=. api.proto", False),
+        ("npm run install-hooks", False),
+        ("node scripts/curl.js", False),
+    ],
+)
+def test_a_command_that_installs_or_downloads_is_no_build(command, reaches_out):
+    assert bool(REACHES_OUT.search(command)) == reaches_out

@@ -64,8 +64,17 @@ class Sources(Project, Protocol):
     def may_be_tested(self, path: str) -> bool:
         """Return whether tests may run a file, which they do not if it is a sample or a tool of the project's."""
 
+    def resolved(self, path: str) -> str:
+        """Return where a path of the checkout leads, with every link followed."""
+
+    def is_program(self, path: str) -> bool:
+        """Return whether an ignored file is code, or can be started."""
+
+    def importers_of(self, path: str) -> Sequence[str]:
+        """Return the tree's tests and sources that import a file, or one in a folder, that the tree lacks."""
+
     def users_of(self, path: str) -> Sequence[str]:
-        """Return the tree's tests and sources that import or name a file, or one in a folder, that the tree lacks."""
+        """Return the tree's tests and sources that import such a path, or have its name in a string."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,9 @@ class Demand:
 
 class Build(ABC):
     """`command` runs in `folder`, and makes `outputs`. Paths are from the root of the repository."""
+
+    # Whether what it has written can serve another copy with the same inputs.
+    is_reusable = True
 
     def __init__(self, folder: str, command: str, outputs: Sequence[str]) -> None:
         self.folder = folder
@@ -109,9 +121,9 @@ class Build(ABC):
         """Return the builds that must come first, in order."""
         return ()
 
-    def names(self) -> Sequence[str]:
-        """Return the words by which an error would name an output that is missing."""
-        return [name for output in self.outputs for name in names_of(output)]
+    def signs(self) -> Sequence[str]:
+        """Return patterns for the ways in which an error names an output that is missing."""
+        return [sign_of(output) for output in self.outputs]
 
     def reads(self, path: str) -> bool:
         """Return whether the outputs may depend on one of the tree's files."""
@@ -164,10 +176,12 @@ def start(job: Job, folder: str, command: Sequence[str] | str, env: dict[str, st
     return replace(job, suite=replace(job.suite, root=folder)).start(command, variables)
 
 
-def names_of(path: str) -> list[str]:
-    """Return a file's name, and the name under which it is imported."""
+def sign_of(path: str) -> str:
+    """Return a pattern for a file or a folder as a path or a module, and not as a word of a sentence."""
     name = posixpath.basename(path)
-    return [word for word in dict.fromkeys([name, name.partition(".")[0]]) if word]
+    module = name.partition(".")[0] or name
+    either = f"({re.escape(name)}|{re.escape(module)})"
+    return rf"""(["'`/.]|pattern (all:)?){either}(?![\w-])|(?<![\w-]){either}(/|: )"""
 
 
 def joined(folder: str, path: str) -> str:

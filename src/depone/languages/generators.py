@@ -26,11 +26,23 @@ class Generator(Build):
     """Writes files that the tree's own code imports or opens."""
 
     def __init__(self, sources: Sources, folder: str, command: str, made: Sequence[str]) -> None:
-        super().__init__(folder, command, made)
+        super().__init__(folder, command, with_whole_folders(sources, made))
         self._sources = sources
 
     def is_needed(self, demand: Demand, later: Sequence[Build]) -> bool:
         return is_used(self._sources, self.outputs, demand, later)
+
+
+def with_whole_folders(sources: Sources, made: Sequence[str]) -> list[str]:
+    """Return some generated files, with an ignored folder in place of its files if it holds nothing but their code."""
+    paths = list(made)
+    for folder in sources.ignored:
+        files = sources.ignored_files(folder)
+        code = [file for file in files if outputs.is_code(file)]
+        is_generated = len(code) == len(files) or outputs.has_generated_name(folder)
+        if code and is_generated and set(made).issuperset(code):
+            paths = [folder, *(path for path in paths if not inside(path, folder))]
+    return paths
 
 
 def is_used(sources: Sources, made: Sequence[str], demand: Demand, later: Sequence[Build]) -> bool:
@@ -67,6 +79,8 @@ def go_generators(sources: Sources, ignored: Sequence[str]) -> list[Build]:
 def made_by(sources: Sources, folder: str, name: str, commands: str, ignored: Sequence[str]) -> list[str]:
     """Return the `ignored` files that a target or a script writes, as far as its name and its commands tell."""
     is_generator = _GENERATES.fullmatch(name) is not None
+    if name in ("prepare", "postinstall") and re.search(r"\b(generate|codegen|protoc)\b", commands):
+        is_generator = True
     if not (is_generator or _BUILDS.fullmatch(name)):
         return []
     if _NEVER_ENDS_OR_UNDOES.search(name) or "--watch" in commands or REACHES_OUT.search(commands):

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -99,10 +100,14 @@ class _PackageBuild(_ScriptBuild):
         roots = [package.root for package in self._plan.workspace.dependencies_of(self._target)]
         return [self._plan.builds[root] for root in roots if root in self._plan.builds]
 
-    def names(self) -> Sequence[str]:
+    def signs(self) -> Sequence[str]:
+        signs = list(super().signs())
+        if self._target.name:
+            signs.append(rf"""(["']|node_modules/){re.escape(self._target.name)}["'/]""")
         programs = self._target.fields.get("bin")
-        names = [self._target.name, *super().names(), *(programs if isinstance(programs, dict) else ())]
-        return [name for name in names if name]
+        if isinstance(programs, dict):
+            signs += [rf"\b{re.escape(name)}: (command )?not found" for name in programs]
+        return signs
 
     def reads(self, path: str) -> bool:
         return inside(path, self.folder) or role_of(path) not in TEST_SIDE
@@ -201,6 +206,38 @@ class _PackageBuild(_ScriptBuild):
         return False
 
 
+class _InstalledCopy(Build):
+    """Fills an installed copy of one of the tree's packages from the tree. Yarn and pnpm make such for `file:`."""
+
+    # Behind an overlay, the files that it removes leave no trace that could be kept.
+    is_reusable = False
+
+    def __init__(self, plan: "_Plan", user: Package, package: Package, place: str) -> None:
+        source = shlex.quote(f"./{package.root}")
+        target = shlex.quote(f"./{place}")
+        entries = "-mindepth 1 -maxdepth 1 ! -name node_modules ! -name .git"
+        command = (
+            f"find {target} {entries} -exec rm -rf {{}} + && find {source} {entries} -exec cp -R {{}} {target} ';'"
+        )
+        super().__init__("", command, ())
+        self._plan = plan
+        self._user = user
+        self._package = package
+
+    @property
+    def label(self) -> str:
+        return f"a new copy of {self._package.name} in node_modules"
+
+    def is_needed(self, demand: Demand, later: Sequence[Build]) -> bool:
+        return demand.suite.language in ("javascript", "command") and demand.covers(
+            joined(self._user.root, "package.json")
+        )
+
+    def prerequisites(self) -> Sequence[Build]:
+        packages = [*self._plan.workspace.dependencies_of(self._package), self._package]
+        return [self._plan.builds[package.root] for package in packages if package.root in self._plan.builds]
+
+
 class _Plan:
     """`builds` and `outputs` are by the root of the package that they are for."""
 
@@ -241,9 +278,12 @@ class _Plan:
 
 
 def package_builds(sources: Sources) -> list[Build]:
-    """Return the build of each package that has outputs, and then the preparations of each test script."""
+    """Return the builds of packages, then the renewal of their installed copies, then what test scripts prepare."""
     plan = _Plan(sources)
     builds = list(plan.builds.values())
+    for user in plan.workspace.packages.values():
+        for package, place in plan.workspace.copies_for(user):
+            builds.append(_InstalledCopy(plan, user, package, place))
     for package in plan.workspace.packages.values():
         lines = " && ".join(_preparing_steps(package))
         if lines:
@@ -263,7 +303,8 @@ def script_generators(sources: Sources, ignored: Sequence[str]) -> list[Build]:
         for name in sorted(commands, key=lambda name: len(commands[name])):
             made = generators.made_by(sources, package.root, name, commands[name], left)
             if made:
-                builds.append(_Generator(sources, package, f"npm run {name}", _with_hooks(package, name), made))
+                whole = generators.with_whole_folders(sources, made)
+                builds.append(_Generator(sources, package, f"npm run {name}", _with_hooks(package, name), whole))
                 left = [file for file in left if file not in made]
     return builds
 

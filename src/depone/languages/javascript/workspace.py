@@ -82,6 +82,32 @@ class Workspace:
             if isinstance(names, dict):
                 yield from (self._by_name[name] for name in names if name in self._by_name)
 
+    def copies_for(self, user: Package) -> Iterator[tuple[Package, str]]:
+        """Yield each of the tree's packages that another has installed as a copy and not as a link, and its place."""
+        for field in _DEPENDENCY_FIELDS:
+            versions = user.fields.get(field)
+            if not isinstance(versions, dict):
+                continue
+            for name, version in versions.items():
+                package = self._local_package(user, name, str(version))
+                place = self._installed_at(user, name) if package else None
+                if package and place and "node_modules" in place.split("/") and not inside(place, package.root):
+                    yield package, place
+
+    def _local_package(self, user: Package, name: str, version: str) -> Package | None:
+        if version.startswith("file:"):
+            return self.packages.get(joined(user.root, version.removeprefix("file:")))
+        if version.startswith("workspace:"):
+            return self._by_name.get(name)
+        return None
+
+    def _installed_at(self, user: Package, name: str) -> str | None:
+        for folder in folders_above(joined(user.root, "package.json")):
+            place = self._sources.resolved(joined(folder, f"node_modules/{name}"))
+            if is_in_repository(place) and self._sources.text_on_disk(f"{place}/package.json"):
+                return place
+        return None
+
     def compiler_settings(self, package: Package) -> str:
         """Return the texts of a package's tsconfig files."""
         files = self._sources.files_in(package.root)

@@ -75,7 +75,7 @@ class NativeBuild(Build):
                 names.add(package[1])
         return names
 
-    def names(self) -> Sequence[str]:
+    def signs(self) -> Sequence[str]:
         return []
 
     def reads(self, path: str) -> bool:

@@ -11,7 +11,8 @@ from depone.languages.javascript import building as javascript
 from depone.languages.python import building as python
 from depone.languages.suites import SUFFIXES
 
-_MOST_FILES_SEARCHED = 40
+_MOST_PATHS_SEARCHED = 40
+_MOST_SEARCHED_IN_A_FOLDER = 5
 
 
 class BuildPlan:
@@ -59,12 +60,16 @@ class BuildPlan:
         for path in self.sources.ignored:
             if path in self.unmade_outputs or any(part.startswith(".") for part in path.split("/")):
                 continue
-            code = [file for file in self._unclaimed_in(path) if outputs.is_code(file) and not outputs.is_local(file)]
-            if code and any(inside(output, path) for output in self.withheld):
-                found += code
-            elif code:
+            if self.makes(path):
+                continue
+            if self._code_in(path):
                 found.append(path)
         return found
+
+    def _code_in(self, path: str) -> list[str]:
+        return [
+            file for file in self._unclaimed_in(path) if self.sources.is_program(file) and not outputs.is_local(file)
+        ]
 
     def _unclaimed_in(self, path: str) -> list[str]:
         return [file for file in self.sources.ignored_files(path) if not self.makes(file)]
@@ -84,9 +89,19 @@ class BuildPlan:
         """Return those of some ignored paths that the suite's code imports or names."""
         suffixes = SUFFIXES.get(demand.suite.language, ("",))
         # Files beside the tree's own are likelier to be loaded than a folder of somebody's notes.
-        likeliest = sorted(paths, key=lambda path: not posixpath.dirname(path))[:_MOST_FILES_SEARCHED]
+        likeliest = sorted(paths, key=lambda path: not posixpath.dirname(path))[:_MOST_PATHS_SEARCHED]
         found = []
         for path in likeliest:
-            if any(demand.covers(user) and user.endswith(suffixes) for user in self.sources.users_of(path)):
+            if any(demand.covers(user) and user.endswith(suffixes) for user in self._users_of_code(path)):
                 found.append(path)
         return sorted(found)
+
+    def _users_of_code(self, path: str) -> list[str]:
+        """Return the files that load an ignored path's code. To read the data beside that code is no such use."""
+        code = self._code_in(path)
+        users: list[str] = []
+        if code != [path] and not any(inside(output, path) for output in self.withheld):
+            users += self.sources.importers_of(path)
+        for file in code[:_MOST_SEARCHED_IN_A_FOLDER]:
+            users += self.sources.users_of(file)
+        return users

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from depone.core.runs import Problem, Run
 from depone.core.text import listing
-from depone.languages.building import Build, Demand, names_of
+from depone.languages import outputs
+from depone.languages.building import Build, Demand, sign_of
 from depone.languages.job import Job, Report
 from depone.languages.registry import builds_itself
 from depone.system.git.repository import Repository
@@ -26,6 +27,9 @@ _TELLS_OF_A_MISSING_FILE = re.compile(
     r"|no such file|not found|ENOENT|does not exist|no matching files|no test files",
     re.IGNORECASE,
 )
+# An absolute path, or the place of the runner that makes the complaint.
+_PATH_ELSEWHERE = re.compile(r"""(?<![\w.])/[^\s"']+|node_modules/(\.pnpm/)?(vite|jest|@jest|@vitest|mocha)\S*""")
+_LONGEST_LINE = 2000
 _SuiteId = tuple[str, str]
 
 
@@ -70,14 +74,20 @@ class CopyBuilder:
         key = ""
         for build in self.plan.needed(self.demand, self._missed):
             key = self._key(build, key)
-            if self.builder.store.restore(key, self.job.copy):
-                continue
-            before = self.builder.store.state_of(self.job.copy)
-            failure = build.run(self._job_for_builds(), self.demand)
+            failure = self._restore_or_run(build, key)
             if failure is not None:
                 return failure
-            self.builder.store.keep(key, self.job.copy, before)
         return None
+
+    def _restore_or_run(self, build: Build, key: str) -> Report | None:
+        store = self.builder.store
+        if store.restore(key, self.job.copy):
+            return None
+        before = store.state_of(self.job.copy)
+        failure = build.run(self._job_for_builds(), self.demand)
+        if failure is None and build.is_reusable:
+            store.keep(key, self.job.copy, before)
+        return failure
 
     def _job_for_builds(self) -> Job:
         job = self.job
@@ -100,13 +110,13 @@ class CopyBuilder:
         """
         if not any(map(_has_failed, reports)):
             return False
-        complaints = _complaints(reports)
+        complaints = self._complaints(reports)
         done = {build.id for build in self.plan.needed(self.demand, self._missed)}
         missed = set()
         for build in self.plan.builds:
             if build.id in done or not self._is_absent(build):
                 continue
-            if _names_any(complaints, build.names()) or (main and build.may_be_needed(self.demand)):
+            if _has_any(complaints, build.signs()) or (main and build.may_be_needed(self.demand)):
                 missed.add(build.id)
         self._missed.update(missed)
         return bool(missed)
@@ -119,15 +129,29 @@ class CopyBuilder:
         if builds_itself(self.job.suite.language):
             return run
         absent = [path for path in self.plan.unmade_outputs if not self.job.can_see(self.job.copy / path)]
-        complaints = _complaints(reports)
-        lacking = [path for path in absent if _names_any(complaints, names_of(path))]
+        complaints = self._complaints(reports)
+        lacking = [path for path in absent if _has_any(complaints, [sign_of(path)])]
         if lacking and not run.green:
             detail = f"The tests load {listing(lacking)}: ignored build output that Depone cannot make again."
             return run.model_copy(update={"problem": Problem(kind="unavailable", detail=detail, remedy=REMEDY)})
 
         borrowed = [path for path in self.plan.borrowed_code if not self._was_written(path)]
-        used = self.plan.used([*absent, *borrowed], self.demand)
-        return run.model_copy(update={"ignored_code": tuple(used)})
+        # Code often goes on without a compiled part, and then its tests are skipped or pass on a substitute.
+        compiled = [path for path in absent if outputs.is_compiled(path)]
+        used = self.plan.used([*compiled, *borrowed], self.demand)
+        return run.model_copy(update={"ignored_code": tuple(sorted({*used, *lacking}))})
+
+    def _complaints(self, reports: Sequence[Report]) -> str:
+        """Return the lines in which a run says that something is missing, without the paths of other places."""
+        texts = []
+        for report in reports:
+            texts += [case.message for case in report.cases]
+            if _has_failed(report):
+                texts.append(report.finished.output)
+        lines = "\n".join(texts).split("\n")
+        text = "\n".join(line[:_LONGEST_LINE] for line in lines if _TELLS_OF_A_MISSING_FILE.search(line))
+        text = text.replace(f"file://{self.job.copy}/", "./").replace(f"{self.job.copy}/", "./")
+        return _PATH_ELSEWHERE.sub("", text)
 
     def _was_written(self, path: str) -> bool:
         """Return whether the run has made a borrowed file anew. A copy keeps the time of the user's file."""
@@ -145,28 +169,8 @@ def _has_failed(report: Report) -> bool:
     return report.finished.code not in (0, None) and not lacked_a_tool
 
 
-def _complaints(reports: Sequence[Report]) -> list[str]:
-    """Return the lines in which failed runs say that something is missing."""
-    texts = []
-    for report in reports:
-        if _has_failed(report):
-            texts += [report.finished.output, *(case.message for case in report.cases)]
-    lines = "\n".join(texts).replace("\\n", "\n").split("\n")
-    return [line for line in lines if _TELLS_OF_A_MISSING_FILE.search(line)]
-
-
-def _names_any(lines: Sequence[str], names: Sequence[str]) -> bool:
-    """Return whether one of some names stands in a line as a path or a module, and not as a word of a sentence."""
-    for name in names:
-        quoted = re.escape(name)
-        pattern = re.compile(rf"""(["'`/.]|pattern (all:)?){quoted}(?![\w-])|(?<![\w-]){quoted}(/|: )""")
-        if any(pattern.search(_without_installed_paths(line)) for line in lines):
-            return True
-    return False
-
-
-def _without_installed_paths(line: str) -> str:
-    return re.sub(r"\S*/(site-packages|node_modules/(\.pnpm|vite\w*|jest[\w-]*|mocha))/\S*", "", line)
+def _has_any(text: str, patterns: Sequence[str]) -> bool:
+    return any(re.search(pattern, text) for pattern in patterns)
 
 
 def _digest_of(file: Path) -> str:

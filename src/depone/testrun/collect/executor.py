@@ -234,9 +234,10 @@ class SuiteExecutor:
     ) -> Iterator[Job]:
         """Yield a job in a new copy of a tree, which has no build output and is removed afterwards."""
         scratch = self._scratch
-        with scratch.copy_of(tree, without=self._builder.plan(tree).withheld) as copy:
+        with scratch.copy_of(tree, without=self._builder.plan(tree).withheld, program=tools.program) as copy:
             env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(copy.tmp))
             env |= {"PWD": str(copy.folder / suite.root), scratch.mark: "1"}
+            env |= scratch.search_paths(self._env)
             build_cache = scratch.base / "build"
             if self.policy.sandbox.required:
                 # The user's own caches are read-only there.

@@ -179,6 +179,13 @@ class Lender:
             environments = [path for path in sorted(real_paths) if self._can_overlay(path)]
         return Plan(loans, environments)
 
+    def protecting(self, plan: Plan, environment: Path) -> Plan:
+        """Return a plan that also covers one more environment, where an overlay can do that."""
+        real = environment.resolve()
+        if self._access.sandboxed or real in plan.environments or not self._can_overlay(real):
+            return plan
+        return replace(plan, environments=[*plan.environments, real])
+
     @cached_property
     def _ignored_loans(self) -> list[Loan]:
         loans = []

@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +25,7 @@ from depone.testrun.collect.loans import Access, Layout, Lender, Loan, Plan
 _TABLES = ".hypothesis/unicode_data"
 # A Unix socket's path ends at about 100 bytes, and a test runner's own folders take up most of that.
 _LONGEST_TMPDIR = 32
+_SEARCH_PATHS = ("PATH", "NODE_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "RUBYLIB")
 # These would divide a search path, or the lines of a runner's output.
 _AWKWARD_CHARACTERS = re.compile(r"[:\x00-\x1f]")
 
@@ -103,23 +104,24 @@ class Scratch:
         return placing.SharedCopies(self.base / "shared")
 
     @contextmanager
-    def copy_of(self, tree: str, without: frozenset[str] = frozenset()) -> Iterator[Copy]:
+    def copy_of(self, tree: str, without: frozenset[str] = frozenset(), program: str = "") -> Iterator[Copy]:
         """Make a copy of a tree, and remove it afterwards. Raises DiskFullError if there is no room for it.
 
-        `without` are ignored files and folders that it must not borrow.
+        `without` are ignored files and folders that it must not borrow. `program` is the interpreter that will run
+        there, whose virtual environment is protected wherever it lies.
         """
         run = self._layout.run
         tmp = self.tmp
         try:
             with _naming_a_full_disk(self.base.parent):
-                copy = self._make_copy(tree, without)
+                copy = self._make_copy(tree, without, program)
             yield copy
         finally:
             self._shared_copies.take_back()
             temporary.remove(run)
             temporary.remove(tmp)
 
-    def _make_copy(self, tree: str, without: frozenset[str]) -> Copy:
+    def _make_copy(self, tree: str, without: frozenset[str], program: str) -> Copy:
         layout = self._layout
         out = layout.run / "out"
         for folder in (out, self.tmp):
@@ -127,7 +129,11 @@ class Scratch:
         trees.check_out(self._repo, tree, layout.copy, self._head)
         redirected, linked = self._redirect_links()
         self._linked.update(linked)
-        overlays = self._place(self._lender.plan(frozenset(linked), without))
+        plan = self._lender.plan(frozenset(linked), without)
+        environment = Path(program).parent.parent
+        if program and (environment / "pyvenv.cfg").is_file():
+            plan = self._lender.protecting(plan, environment)
+        overlays = self._place(plan)
         for path in self._ignored.environments:
             if placing.is_free(layout.copy / path):
                 stand_in.make(self._repo.root / path, layout.copy / path)
@@ -177,6 +183,24 @@ class Scratch:
             elif loan.way == "overlay":
                 overlaid.append(loan)
         return placing.overlays_for(plan, overlaid, self._repo.root, self._layout)
+
+    def search_paths(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Return those of some variables that list folders to search, with the checkout's replaced by the copy's."""
+        found = {}
+        for name in _SEARCH_PATHS:
+            if env.get(name):
+                found[name] = os.pathsep.join(map(self._in_the_copy, env[name].split(os.pathsep)))
+        return found
+
+    def _in_the_copy(self, entry: str) -> str:
+        if not Path(entry).is_relative_to(self._repo.root):
+            return entry
+        path = Path(entry).relative_to(self._repo.root)
+        # Environments and hidden folders hold the user's tools, and not the project's code.
+        holds_tools = any(path.is_relative_to(environment) for environment in self._ignored.environments)
+        if holds_tools or (path.parts and path.parts[0].startswith(".")):
+            return entry
+        return str(self._layout.copy / path)
 
     @property
     def linked(self) -> frozenset[Path]:
