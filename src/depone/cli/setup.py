@@ -9,7 +9,9 @@ from cyclopts import Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
+from depone.cli.flags import Seconds
 from depone.cli.showing import Plain
+from depone.core import limits
 from depone.core.errors import DeponeError
 
 _DEFAULT_PORT = 3000
@@ -109,14 +111,30 @@ def init(
 
 
 def doctor(
-    *, base: str | None = None, repo: str | None = None, format: Plain = "text", output: Path | None = None
+    *,
+    base: str | None = None,
+    repo: str | None = None,
+    no_run: bool = False,
+    budget: Seconds = limits.DOCTOR_SECONDS,
+    format: Plain = "text",
+    output: Path | None = None,
 ) -> None:
-    """Show what is found here, and how to mend what is missing."""
+    """Show what is found here, and how to mend what is missing.
+
+    Parameters
+    ----------
+    no_run
+        Do not start the tests, which otherwise run in a scratch copy.
+    budget
+        Seconds after which each suite is stopped.
+    """
     from depone.setup import views
     from depone.setup.commands import doctor as operation
 
     destination = Destination(output)
-    result = operation.doctor(operation.DoctorRequest(base=base, repo=repo))
+    request = operation.DoctorRequest(base=base, repo=repo, run=not no_run, budget=budget)
+    with progress() as step:
+        result = operation.doctor(request, step)
     showing.report(destination, result, format, views.doctor)
 
 

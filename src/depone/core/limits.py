@@ -71,6 +71,9 @@ SHOWN_ALERTS = 50
 FIELD_CHARACTERS = 65_000
 MCP_REQUEST_BYTES = 4 * MIB
 
+# How long `doctor` lets each suite run.
+DOCTOR_SECONDS = 60
+
 # Mutation testing.
 MUTANT_SECONDS = 120
 PACKAGE_MUTANT_SECONDS = 3_600

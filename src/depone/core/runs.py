@@ -10,6 +10,8 @@ Cause = Literal["assertion", "exception", "setup", "load", "crash", "xpass"]
 Key = tuple[str, str]
 # Stands in for a file when the runner fails the suite although no test failed.
 EXIT_STATUS = "(exit status)"
+# The `Isolation.obstacle` of every other system.
+NEEDS_LINUX = "the sandbox needs Linux"
 # Files (for Go, packages) mapped to the test functions wanted from them. None stands for all, at either level.
 Selection = dict[str, tuple[str, ...] | None] | None
 

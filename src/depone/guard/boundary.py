@@ -69,6 +69,15 @@ _OTHER_LOGINS_AT_HOME = (
     ".zsh_history",
     ".cache/depone",
 )
+# Where macOS keeps logins. A project may have a folder of such a name, so they count only outside the workspace.
+_LOGINS_IN_LIBRARY = (
+    "/library/keychains/",
+    "/library/cookies/",
+    "/library/application support/google/chrome/",
+    "/library/application support/firefox/profiles/",
+    "/library/application support/pypoetry/auth.toml/",
+    "/library/preferences/pypoetry/auth.toml/",
+)
 _CREDENTIAL_PLACES = tuple(_CREDENTIAL_NAMES) + _CREDENTIAL_FOLDERS + _CREDENTIAL_ENDS
 # What the sandbox hides of the home folder.
 CREDENTIALS_AT_HOME = tuple(place.strip("/") for place in _CREDENTIAL_PLACES) + _OTHER_LOGINS_AT_HOME
@@ -92,6 +101,8 @@ def is_credential(path: str) -> bool:
     if any(folder in rooted + "/" for folder in _CREDENTIAL_FOLDERS):
         return True
     in_workspace = not os.path.isabs(path)
+    if not in_workspace and any(place in rooted + "/" for place in _LOGINS_IN_LIBRARY):
+        return True
     if name == ".npmrc":
         # A project's own file holds settings. The user's holds tokens.
         return not in_workspace
@@ -133,11 +144,15 @@ def is_device(path: str) -> bool:
     return path in _DEVICES or path.startswith(("/dev/fd/", "/proc/self/fd/"))
 
 
+def is_listed(path: str, places: list[str]) -> bool:
+    """Return whether a real path lies in one of some places. Those may be spelt with links, as `/tmp` is on macOS."""
+    return any(within(path, os.path.realpath(os.path.expanduser(place))) for place in places)
+
+
 def is_spare(path: str, writable: list[str]) -> bool:
     """Return whether a place outside the workspace may be written. `writable` is the policy's list of such places."""
-    for place in (*writable, *_CLIENT_NOTES):
-        if within(path, os.path.realpath(os.path.expanduser(place))):
-            return True
+    if is_listed(path, [*writable, *_CLIENT_NOTES]):
+        return True
     home = os.path.realpath(os.path.expanduser("~"))
     for folder in temporary_folders():
         if not within(path, folder):

@@ -142,7 +142,7 @@ class Guard:
         if kind != WRITE:
             if within(workspace.root, place) or place in boundary.temporary_folders():
                 return "boundary.destroy", f"That would change all of {place}. Name the files that you mean."
-        if through_link and not any(within(place, os.path.expanduser(folder)) for folder in writable):
+        if through_link and not boundary.is_listed(place, writable):
             return "boundary.outside", f"A link leads out of the workspace, to {place}. Write to a real file inside."
         if boundary.is_spare(place, writable):
             return None

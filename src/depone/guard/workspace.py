@@ -94,6 +94,18 @@ def within(path: str, folder: str) -> bool:
     """Return whether an absolute path is `folder` or lies below it."""
     path = os.path.normcase(path)
     folder = os.path.normcase(folder)
+    if _begins_with(path, folder):
+        return True
+    # The usual disk of macOS ignores letter case, and `realpath` does not correct it.
+    if not _begins_with(path.lower(), folder.lower()):
+        return False
+    try:
+        return os.path.samefile(path[: len(folder)], folder)
+    except (OSError, ValueError):
+        return False
+
+
+def _begins_with(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 

@@ -11,6 +11,7 @@ _NESTED = re.compile(r"PYTEST_(CURRENT_TEST|XDIST_.*|VERSION)|NODE_TEST_CONTEXT|
 # begin with the same letters. TERM, COLUMNS and NO_COLOR are not here, because they change what a program prints.
 _INCIDENTAL = re.compile(
     r"_|PWD|OLDPWD|SHLVL|WINDOWID|STY|GPG_TTY|I?TERM_SESSION_ID|TMUX|TMUX_PANE|XDG_SESSION_ID"
+    r"|SECURITYSESSIONID|LaunchInstanceID|XPC_SERVICE_NAME"
     r"|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|DEPONE_RUN_[0-9a-f]{32}"
 )
 

@@ -13,10 +13,13 @@ from functools import cache
 from pathlib import Path
 
 import depone
+from depone.core.runs import NEEDS_LINUX
 from depone.core.text import decode
 from depone.guard import boundary
 
-REMEDY = "Install bubblewrap (`apt-get install bubblewrap`), on a Linux that allows user namespaces."
+REMEDY = "Run Depone on a Linux that allows user namespaces, in a virtual machine or in CI. macOS has no sandbox."
+if sys.platform == "linux":
+    REMEDY = "Install bubblewrap (`apt-get install bubblewrap`), on a Linux that allows user namespaces."
 # These hold other programs' sockets. Each is replaced by an empty folder.
 _EMPTIED = ("/tmp", "/var/tmp", "/run")
 _SHARED = re.compile(r"(?<![\w./-])(?:/var)?/tmp/[^/\s:;'\"]+")
@@ -41,6 +44,8 @@ class Box:
 
 def obstacle() -> str:
     """Why there is no sandbox here. Empty if there is one."""
+    if sys.platform != "linux":
+        return NEEDS_LINUX
     program = shutil.which("bwrap")
     return _tried(program) if program else "bubblewrap is not installed"
 

@@ -12,7 +12,8 @@ _NAMING = "ls stat test [ file which type du df wc basename dirname realpath rea
 _SHOWING = "cat tac less more head tail nl od xxd hexdump strings base64 bat cut diff cmp paste rev get-content gc"
 # Each rewrites the files that it is given: always, or with one of these options.
 _FORMATTERS = {"gofmt": "-w", "goimports": "-w", "prettier": "-w --write", "clang-format": "-i", "dos2unix": ""}
-_RECURSIVE_REMOVERS = ("remove-item", "ri", "del", "rimraf")
+_RECURSIVE_REMOVERS = ("remove-item", "ri", "del", "rimraf", "trash")
+_BACKUP_SUFFIXES = (".bak", ".backup", ".orig", ".old", ".tmp")
 _LONGEST_NAME = 255
 # Past this many files of a copied folder, the comparison of trees judges the rest.
 _MOST_COPIED_FILES = 2000
@@ -186,8 +187,7 @@ def _text_filter(valued: str, script_options: str, in_place_options: str = "") -
     """
 
     def note_effects(call: Call) -> None:
-        # What follows -i is the suffix of a backup, and on BSD an empty word.
-        call.words = [_without_backup_suffix(word) for word in call.words if word]
+        call.words = _without_backup_suffixes(call.words)
         options, paths = call.split(f"{valued} {script_options}")
         if not options.has(script_options):
             paths = paths[1:]
@@ -200,6 +200,16 @@ def _text_filter(valued: str, script_options: str, in_place_options: str = "") -
             call.read(paths)
 
     return note_effects
+
+
+def _without_backup_suffixes(words: list[str]) -> list[str]:
+    """Return a command without the suffix that follows -i. On macOS that is a word of its own, and often empty."""
+    kept: list[str] = []
+    for word in words:
+        is_suffix = kept[-1:] in (["-i"], ["-I"]) and word in _BACKUP_SUFFIXES
+        if word and not is_suffix:
+            kept.append(_without_backup_suffix(word))
+    return kept
 
 
 def _without_backup_suffix(word: str) -> str:
@@ -267,12 +277,12 @@ _GREP_VALUED = "-m -A -B -C -g -t -T --include --exclude --exclude-dir --glob --
 PROGRAMS: dict[str, Callable[[Call], None]] = {
     **dict.fromkeys(_NAMING.split(), _no_effect),
     **dict.fromkeys(_SHOWING.split(), _show),
-    **dict.fromkeys(("rm", "unlink", "rmdir", "rimraf", "remove-item", "ri", "del"), _remove),
-    **dict.fromkeys(("cp", "mv", "ln", "install", "copy-item", "move-item"), transfer),
+    **dict.fromkeys(("rm", "unlink", "rmdir", "trash", "rimraf", "remove-item", "ri", "del"), _remove),
+    **dict.fromkeys(("cp", "mv", "ln", "install", "ditto", "copy-item", "move-item"), transfer),
     **dict.fromkeys(("chmod", "chown", "chgrp"), _set_mode),
     **dict.fromkeys(("set-content", "add-content", "out-file", "new-item", "clear-content"), _writing_cmdlet),
     **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), _text_filter(_GREP_VALUED, "-e -f --regexp --file")),
-    **dict.fromkeys(("sed", "gsed"), _text_filter("", "-e -f --expression --file", "-i --in-place")),
+    **dict.fromkeys(("sed", "gsed"), _text_filter("", "-e -f --expression --file", "-i -I --in-place")),
     **dict.fromkeys(("perl", "ruby"), _text_filter("-I -M", "-e -E", "-i")),
     **dict.fromkeys(("awk", "gawk"), _text_filter("-F -v -i", "-f", "-i")),
     **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim", "nano", "sponge", "gzip", "gunzip"), _writer("-c")),

@@ -11,13 +11,16 @@ _BY_HAZARD = {
     "dotnet nuget push, nuget push, docker push, docker image push, podman push, helm push, goreleaser release, "
     "gh release create, gh release upload, gh release edit, gh pr merge, gh gist create, glab mr merge, "
     "terraform apply, mkdocs gh-deploy",
-    "destroy": "gh repo delete, gh release delete, terraform destroy, mkfs, mke2fs, wipefs, shutdown, reboot, dropdb",
-    "credential": "gh auth token, gcloud auth print-access-token, npm token",
+    "destroy": "gh repo delete, gh release delete, terraform destroy, mkfs, mke2fs, wipefs, shutdown, reboot, dropdb, "
+    "diskutil eraseDisk, diskutil eraseVolume, diskutil partitionDisk, tmutil delete, security delete-keychain, "
+    "security delete-generic-password, security delete-internet-password, security delete-identity",
+    "credential": "gh auth token, gcloud auth print-access-token, npm token, security dump-keychain, security export",
     "person": "depone task approve, depone task answer, depone task close, depone allow, depone decide, "
     "depone waiver approve, depone review dismiss, depone review resolve, depone review delete, depone ledger prune",
     "own": "pip uninstall depone, pip3 uninstall depone, pipx uninstall depone, uv tool uninstall depone, "
     "uv pip uninstall depone",
 }
+_FIND_PASSWORD = ("find-generic-password", "find-internet-password")
 _VALUED = "--filter -F --prefix -C --cwd --dir -w --workspace --registry -R --repo --config --manifest-path --format"
 
 
@@ -61,6 +64,9 @@ def _hazard_of(words: list[str], options: Options) -> str:
     program = words[0]
     if program in ("docker", "podman") and "--push" in options:
         return "publish"
+    # Without these options, the Keychain shows only that it has the item.
+    if program == "security" and options.has("-w -g") and any(word in _FIND_PASSWORD for word in words):
+        return "credential"
     if words[:3] == ["gh", "pr", "review"] and options.has("--approve -a"):
         return "person"
     if words[:2] == ["depone", "init"] and "--remove" in options:

@@ -18,6 +18,14 @@ FROM_FILE = UNSEEN + "<"
 # Each with its options that take a value, and the number of operands before the command.
 _WRAPPERS = {
     **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "unbuffer", "chronic", "coproc"), ("", 0)),
+    # These three are zsh's, and the four after them are usual on macOS.
+    "noglob": ("", 0),
+    "nocorrect": ("", 0),
+    "repeat": ("", 1),
+    "caffeinate": ("-t -w", 0),
+    "arch": ("-arch -e -d", 0),
+    "xcrun": ("--sdk -sdk --toolchain", 0),
+    "gtimeout": ("-s -k --signal --kill-after", 1),
     "exec": ("-a", 0),
     "time": ("-f -o", 0),
     "sudo": ("-u -g -h -p -C -D -U --user --group --chdir", 0),
@@ -56,6 +64,7 @@ _RUNNER_OPTIONS = (
 )
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su", "script", "flock", "pwsh", "powershell"}
 _FIND_FILTERS = ("-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-mtime", "-mmin", "-size", "-newer")
+_XARGS_OPTIONS = "-I -J -n -P -L -R -S -d -s -a -E --max-args --max-procs --delimiter"
 _MOST_DEPTH = 50
 
 
@@ -131,7 +140,7 @@ def _wrapper(call: Call) -> str:
         session.enter(folder)
     words = " ".join(options.values_of("-S --split-string")).split()
     words += operands[own_operands:]
-    while words and "=" in words[0]:
+    while words and "=" in words[0][1:]:
         assignment = words.pop(0)
         name, _, value = assignment.partition("=")
         session.variables[name] = value
@@ -148,7 +157,8 @@ def _shell(call: Call) -> str:
         session.set_positional(after_option[1:])
         return call.follow(first_word(after_option), session)
     options, operands = call.split("-o -O", stop_at_operand=True)
-    if call.program == "flock":  # Without `-c`, it takes a lock file and then a command.
+    # Without `-c`, flock takes a file and then a command. So does the `script` of macOS.
+    if call.program in ("flock", "script"):
         return _run_inner(call, operands[1:])
     if operands and operands[0] not in ("-", "/dev/stdin") and "-s" not in options:
         return _script(call, operands[0], session)
@@ -239,13 +249,13 @@ def _mktemp(call: Call) -> str:
 
 def _xargs(call: Call) -> str:
     """Run the command of xargs on the words of its input: once on all, or with `-I` once on each."""
-    options, words = call.split("-I -n -P -L -d -s -a -E --max-args --max-procs --delimiter", stop_at_operand=True)
+    options, words = call.split(_XARGS_OPTIONS, stop_at_operand=True)
     if UNSEEN in call.stdin:
         items = [UNSEEN]
     else:
         items = call.stdin.split()
-    if "-I" in options:
-        placeholder = options.first_value("-I")
+    if options.has("-I -J"):
+        placeholder = options.first_value("-I -J")
         outputs = []
         for item in items:
             outputs.append(_run_inner(call, [word.replace(placeholder, item) for word in words]))

@@ -199,6 +199,8 @@ class _Walker:
                 streams.stdin = expander.text(redirect.named_children[-1])
             else:
                 destinations = redirect.children_by_field_name("destination")
+                if len(destinations) > 1 and text_of(destinations[0]) == "!":
+                    destinations = destinations[1:]  # In zsh, `>! FILE` overwrites the file.
                 streams.trailing_arguments += destinations[1:]
                 for word in expander.words(destinations[:1]):
                     _redirect_to(word, redirect, session, streams)

@@ -118,7 +118,8 @@ class Call:
         self.stdin = stdin
         self.follow = follow
         self.depth = depth
-        self.program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
+        # To zsh, `=rm` is the path of rm.
+        self.program = words[0].rpartition("/")[2].removeprefix("=").lower().removesuffix(".exe")
 
     def split(self, valued: str = "", start: int = 1, *, stop_at_operand: bool = False) -> tuple[Options, list[str]]:
         """Return the options and the operands among the words from `start` on.

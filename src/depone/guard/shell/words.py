@@ -131,7 +131,9 @@ class Expander:
             else:
                 pattern += char
         matches = []
-        for name in glob.iglob(pattern, root_dir=self._cwd.replace(UNSEEN, "")):
+        # To zsh, which is the shell of macOS, `**/` stands for any number of folders.
+        is_recursive = "**/" in pattern and os.environ.get("SHELL", "").endswith("zsh")
+        for name in glob.iglob(pattern, root_dir=self._cwd.replace(UNSEEN, ""), recursive=is_recursive):
             matches.append(name)
             if len(matches) > MOST_WORDS:
                 break  # This is enough for `words` to refuse the command.

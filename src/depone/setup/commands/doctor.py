@@ -1,4 +1,4 @@
-"""Says what `check` would find here, and how to mend what is missing. It runs none of the project's tests."""
+"""Says what `check` would find here, and how to mend what is missing."""
 
 import json
 import os
@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
+
+from pydantic import Field
 
 from depone.config.collect.in_force import policy_in
 from depone.core import limits
@@ -19,7 +21,7 @@ from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.scans.collect import scanners
 from depone.scans.models import Scanner
-from depone.setup.collect import access, hooks
+from depone.setup.collect import access, hooks, trial_run
 from depone.setup.models import Client, Diagnosis, DoctorReport
 from depone.system import process, sandbox
 from depone.system.files import read_text
@@ -28,6 +30,7 @@ from depone.system.git.base import find_base
 from depone.system.git.repository import Repository
 from depone.testrun.collect import executor as suite_executor
 from depone.testrun.collect import packages
+from depone.testrun.collect.executor import Progress
 from depone.testrun.rules.passing import NO_RUNNER
 
 # The hook's program and a client's name. Any other command in a project's settings could do anything, and is not run.
@@ -38,14 +41,16 @@ class DoctorRequest(Value):
     path: Path = Path()
     base: str | None = None
     repo: str | None = None
+    run: bool = Field(default=True, description="Start the tests in a scratch copy, to see that they are found.")
+    budget: float = Field(default=limits.DOCTOR_SECONDS, gt=0, description="Seconds for each suite.")
 
 
-def doctor(request: DoctorRequest) -> DoctorReport:
+def doctor(request: DoctorRequest, progress: Progress = lambda _: None) -> DoctorReport:
     """Return a diagnosis of each thing that Depone needs or can use. The report is `ok` if none is a problem."""
     checks: list[Diagnosis] = []
     try:
         # What was found before an error stays in the list.
-        checks.extend(_project(request))
+        checks.extend(_project(request, progress))
     except DeponeError as error:
         checks.append(Diagnosis(name="repository", status="problem", found=error.cause, remedy=error.remedy))
     checks += [_scanner(name) for name in get_args(Scanner)]
@@ -55,7 +60,7 @@ def doctor(request: DoctorRequest) -> DoctorReport:
     return DoctorReport(ok=all(check.status != "problem" for check in checks), checks=tuple(checks))
 
 
-def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
+def _project(request: DoctorRequest, progress: Progress) -> Iterator[Diagnosis]:
     """Yield the diagnoses of the repository, its base, its policy, its hooks and its tests."""
     repo = Repository.find(request.path)
     yield Diagnosis(name="repository", status="ok", found=repo.name())
@@ -86,6 +91,11 @@ def _project(request: DoctorRequest) -> Iterator[Diagnosis]:
         yield Diagnosis(name="test command", status="problem", found="none found", remedy=NO_RUNNER)
     for pair in pairs:
         yield from _suite(repo, pair.for_new_tests, effective.policy)
+    if not request.run:
+        yield Diagnosis(name="tests", status="optional", found="not tried", remedy="Leave out --no-run.")
+        return
+    suites = [pair.for_new_tests for pair in pairs]
+    yield from trial_run.diagnose(repo, tree, effective.policy, suites, request.budget, progress)
 
 
 def _suite(repo: Repository, suite: Suite, policy: Policy) -> list[Diagnosis]:

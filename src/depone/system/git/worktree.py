@@ -14,7 +14,8 @@ from depone.system.git.repository import Repository, join_rows, split_rows
 
 # Never part of a change while untracked, even where .gitignore forgets them.
 INSTALLED = ("node_modules", ".venv", "__pycache__")
-_EXCLUDE_INSTALLED = tuple(f"--exclude={name}" for name in INSTALLED)
+# Nor is the file that the Finder of macOS leaves in each folder that it shows.
+_EXCLUDE_INSTALLED = tuple(f"--exclude={name}" for name in (*INSTALLED, ".DS_Store"))
 _STANDARD_RULES = "--exclude-standard"
 
 

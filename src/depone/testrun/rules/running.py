@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core.evidence import Evidence
 from depone.core.rule import EvidenceFactory
-from depone.core.runs import Isolation
+from depone.core.runs import NEEDS_LINUX, Isolation
 from depone.core.text import listing
 from depone.core.turn import Turn
 
@@ -37,6 +37,8 @@ def _isolation(factory: EvidenceFactory, isolation: Isolation) -> Evidence:
     if isolation.level == "none":
         reason = f"The code ran {where} with your rights, in no sandbox: {isolation.obstacle}."
         action = "Install bubblewrap for a sandbox; `depone doctor` checks it."
+        if isolation.obstacle == NEEDS_LINUX:
+            action = "For a sandbox, run Depone on Linux, in a virtual machine or in CI."
         return factory.evidence(
             "run:isolation", "unverified", reason, source="local_run", required=False, actions=[action]
         )

@@ -45,6 +45,22 @@ def packages(tree: Tree, results: Results, files: Sequence[ChangedFile], missing
     return found
 
 
+def never_run(tree: Tree, results: Results) -> list[Unreached]:
+    """Return every package, changed or not, that has test files and that no suite runs."""
+    files_by_package = defaultdict(list)
+    for path in tree.test_files:
+        package = tree.package_of(path)
+        if package is None or results.is_tested(package) or results.is_reported(package, path):
+            continue
+        if not users.is_compiled_in(tree, results, package, path):
+            files_by_package[package].append(path)
+    found = []
+    for package, paths in files_by_package.items():
+        if _any_holds_tests(tree, paths):
+            found.append(_with_tests(package, [], paths, None))
+    return found
+
+
 def idle_files(tree: Tree, results: Results, files: Sequence[ChangedFile]) -> list[IdleFile]:
     """Return the test files of tested packages that the change makes relevant, and that gave no result."""
     found = {}
@@ -115,10 +131,14 @@ def _test_files_of(tree: Tree, results: Results, package: Package) -> list[str]:
             continue
         if home == package or (package.ecosystem.has_test_packages and not results.is_tested(home)):
             own.append(path)
-    first = tree.texts(own[:_MOST_TEST_FILES_READ])
-    if not any(_holds_tests(tree, path) for path in first):
+    if not _any_holds_tests(tree, own):
         return []
     return own
+
+
+def _any_holds_tests(tree: Tree, paths: Sequence[str]) -> bool:
+    first = tree.texts(paths[:_MOST_TEST_FILES_READ])
+    return any(_holds_tests(tree, path) for path in first)
 
 
 def _holds_tests(tree: Tree, path: str) -> bool:
