@@ -19,7 +19,8 @@ jobs:
           - { name: Python 3.13, python: "3.13", command: "" }
           - { name: Coverage and fuzzing, python: "3.11", command: make coverage fuzz }
           - { name: Depone on this change, python: "3.11", command: .venv/bin/depone check --base HEAD~1 --enforce }
-    runs-on: ubuntu-latest
+    # Later images do not set $CONDA.
+    runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
@@ -32,6 +33,8 @@ jobs:
       - run: |
           "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
           echo "$RUNNER_TEMP/mamba/bin" >>"$GITHUB_PATH"
+      # AppArmor would keep bubblewrap from making a user namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: xargs bash .ci/run <<<"$COMMAND"
         env:
           COMMAND: ${{ matrix.command }}

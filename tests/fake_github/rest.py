@@ -4,7 +4,7 @@ import base64
 import re
 from dataclasses import dataclass
 
-from fake_github.world import ACTIONS, blob_sha
+from fake_github.world import blob_sha
 
 REPO = "/repos/{owner}/{repo}"
 WEB = "https://github.com"
@@ -145,11 +145,15 @@ def _progress(conclusion):
     return {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
 
 
+def _app(w, id):
+    return {"id": id, "name": "CI", "slug": "github-actions" if id == w.actions_app else "ci"}
+
+
 @route(f"{REPO}/commits/{{ref}}/check-runs", "checks")
 def check_runs(w, q):
     rows = [
         {"id": run["id"], "name": run["name"], "head_sha": run["suite"]["sha"], **_progress(run["conclusion"])}
-        | {"app": {"id": run["suite"]["app"]}, "check_suite": {"id": run["suite"]["id"]}}
+        | {"app": _app(w, run["suite"]["app"]), "check_suite": {"id": run["suite"]["id"]}}
         | {"html_url": f"{WEB}/{w.repo}/actions/runs/{run['suite']['run']}/job/{run['id']}"}
         | {"output": {"summary": run.get("report")}}
         for run in w.runs
@@ -161,7 +165,7 @@ def check_runs(w, q):
 @route(f"{REPO}/commits/{{ref}}/check-suites", "checks")
 def check_suites(w, q):
     rows = [
-        {"id": s["id"], "head_sha": s["sha"], "app": {"id": s["app"], "name": "CI"}, **_progress(s["conclusion"])}
+        {"id": s["id"], "head_sha": s["sha"], "app": _app(w, s["app"]), **_progress(s["conclusion"])}
         for s in w.suites
         if s["sha"] == w.resolve(q["ref"])
     ]
@@ -181,13 +185,20 @@ def statuses(w, q):
     return Paged(rows, "statuses")
 
 
+def _pulls_of_run(w, suite):
+    """Every open pull request of that branch and commit, whichever of them started the run."""
+    matching = [p for p in w.pulls.values() if (p.state, p.head, p.branch) == ("open", suite["sha"], suite["branch"])]
+    return [{"number": pull.number} for pull in matching]
+
+
 @route(f"{REPO}/actions/runs", "actions")
 def workflow_runs(w, q):
     rows = [
         {"id": s["run"], "check_suite_id": s["id"], "name": s["path"].split("/")[-1], "path": s["path"]}
         | {"event": s["event"], "head_sha": s["sha"], **_progress(s["conclusion"])}
+        | {"head_branch": s["branch"], "pull_requests": _pulls_of_run(w, s)}
         for s in w.suites
-        if s["app"] == ACTIONS and s["sha"] == q.get("head_sha", s["sha"])
+        if s["app"] == w.actions_app and s["sha"] == q.get("head_sha", s["sha"])
     ]
     return Paged(rows[::-1], "workflow_runs")
 
@@ -235,7 +246,7 @@ def protection(w, q):
 def branch(w, q):
     shown = {"enabled": True, "required_status_checks": _classic_checks(w)} if w.classic else {"enabled": False}
     return {
-        "commit": {"sha": _found(w.refs, q["branch"])},
+        "commit": {"sha": (tip := _found(w.refs, q["branch"])), "commit": {"tree": {"sha": w.tree_ids.get(tip, tip)}}},
         "protected": bool(w.classic or w.rules),
         "protection": shown,
     }
@@ -276,7 +287,8 @@ def tree(w, q):
         {"path": path, "mode": "040000", "type": "tree", "sha": blob_sha(path.encode())} for path in sorted(folders)
     ]
     rows += [{"path": path, "mode": "100644", "type": "blob", "sha": blob_sha(data)} for path, data in held.items()]
-    return {"tree": [row for row in rows if "recursive" in q or "/" not in row["path"]], "truncated": False}
+    shown = [row for row in rows if "recursive" in q or "/" not in row["path"]]
+    return {"sha": w.resolve(q["tree_sha"]), "tree": shown, "truncated": False}
 
 
 def _encoded(data):

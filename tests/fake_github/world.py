@@ -62,6 +62,8 @@ class World:
         self.teams, self.writers, self.labels = {}, {"alice", "bob", "dev"}, ["bug", "enhancement", "documentation"]
         self.alerts = {"code-scanning": [], "dependabot": [], "secret-scanning": []}  # None: disabled.
         self.rules, self.tree_ids = [], {}
+        self.actions_app = ACTIONS  # Enterprise Server has an id of its own for it.
+        self.tags = {}
         self.classic = {"checks": {"test": ACTIONS}, "approvals": 1}
         self.pull = self.propose()
 
@@ -103,15 +105,24 @@ class World:
         self.pull.reviews.append(review)
         return review
 
-    def workflow(self, jobs, *, path="ci.yml", event="pull_request", sha=None, app=ACTIONS, outcome=None):
-        """One suite. Each job is a name with its conclusion, or None while it runs."""
-        results = set(jobs.values())
+    def advance(self, files):
+        """Commits to the base branch. As on GitHub, a pull request's `base.sha` stays where it was."""
+        self.refs["main"] = self.commit(files, self.refs["main"])
+        return self.refs["main"]
+
+    def workflow(self, jobs, *, path="ci.yml", event="pull_request", sha=None, app=None, outcome=None, branch=None):
+        """One suite. Each job is a name with its conclusion, or None while it runs. Pairs may repeat a name."""
+        jobs = list(jobs.items()) if isinstance(jobs, dict) else jobs
+        results = {conclusion for _, conclusion in jobs}
         derived = next((word for word in (None, "failure", "cancelled") if word in results), "success")
-        suite = {"id": self.id(), "run": self.id(), "path": f".github/workflows/{path}", "event": event, "app": app}
+        suite = {"id": self.id(), "run": self.id(), "event": event, "app": app or self.actions_app}
+        suite["path"] = path if event == "dynamic" else f".github/workflows/{path}"
+        suite["branch"] = branch or self.pull.branch
         suite |= {"sha": sha or self.pull.head, "conclusion": outcome or derived}
         self.suites.append(suite)
-        suite["jobs"] = {name: self.id() for name in jobs}
-        self.runs += [{"id": suite["jobs"][n], "name": n, "conclusion": c, "suite": suite} for n, c in jobs.items()]
+        runs = [{"id": self.id(), "name": name, "conclusion": conclusion, "suite": suite} for name, conclusion in jobs]
+        suite["jobs"] = {run["name"]: run["id"] for run in runs}
+        self.runs += runs
         return suite
 
     def status(self, context, state, *, sha=None, app=None):
@@ -134,7 +145,8 @@ class World:
         return self.issues[number]
 
     def resolve(self, ref):
-        return self.refs.get("main" if ref == "HEAD" else ref, ref)
+        """As in Git, a tag wins over a branch of its name."""
+        return self.tags.get(ref) or self.refs.get("main" if ref == "HEAD" else ref, ref)
 
     def diff(self, pull):
         """The pull request's files, as GitHub lists them."""

@@ -7,6 +7,8 @@ import pytest
 from depone.api import judge_pull as pull
 from depone.core import limits
 from depone.core.errors import DeponeError
+from depone.github import session
+from depone.github.host import Host
 from fake_github import TOKEN
 from fake_github.world import CHANGE
 from support import cli, noise, policy, pr
@@ -297,3 +299,25 @@ def test_doctor_says_what_the_token_can_read(hub, project):
     assert "not checks: the token lacks the permission checks=read" in said
     assert "not Secret scanning alerts: it is disabled" in said
     assert TOKEN not in said
+
+
+SERVER = {"GITHUB_API_URL": "https://git.example/api/v3"}
+
+
+@pytest.mark.parametrize(
+    ("place", "tokens", "used"),
+    [
+        ({}, "GH_ENTERPRISE_TOKEN", None),
+        ({}, "GH_ENTERPRISE_TOKEN GH_TOKEN", "GH_TOKEN"),
+        ({"GH_HOST": "git.example"}, "GH_TOKEN GITHUB_TOKEN", None),
+        ({"GH_HOST": "git.example"}, "GH_TOKEN GITHUB_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+        (SERVER, "GH_TOKEN", None),
+        (SERVER, "GITHUB_TOKEN GH_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN"),
+        (SERVER | {"GITHUB_SERVER_URL": "https://git.example"}, "GITHUB_TOKEN", "GITHUB_TOKEN"),
+        (SERVER | {"GITHUB_SERVER_URL": "https://github.com"}, "GITHUB_TOKEN", None),
+    ],
+)
+def test_a_token_is_chosen_only_for_the_host_that_it_is_meant_for(monkeypatch, place, tokens, used):
+    for name, value in (place | dict.fromkeys(tokens.split(), "token")).items():
+        monkeypatch.setenv(name, value)
+    assert session.find_token(Host.of(place)) == (used and ("token", used))

@@ -190,3 +190,30 @@ def test_the_pre_push_hook_stops_stray_and_unchecked_work_and_keeps_the_users_ow
     assert "No check has run" in (project.commit({"stray.py": None}) and push())
     step(project, "verify")
     assert (push(), "refs/heads/x" in (project.root / ".git/theirs").read_text()) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("send_to_terminal", {"id": "1", "command": "cat .env"}),
+        ("create_and_run_task", {"task": {"label": "a", "type": "shell", "command": "cat", "args": [".env"]}}),
+        ("write_bash", {"shellId": "1", "input": "cat .env{enter}"}),
+        ("Grep", {"pattern": "KEY", "glob": ".env"}),
+        ("Grep", {"pattern": "KEY", "path": "src", "glob": "**/{a.py,.env*}"}),
+        ("grep_search", {"query": "KEY", "includePattern": "**/.env"}),
+    ],
+)
+def test_every_way_to_type_a_command_or_to_choose_files_is_judged(project, tool, arguments):
+    project.commit({"src/a.py": ""})
+    assert refusal(project, tool, **arguments)
+    assert not refusal(project, tool, **json.loads(json.dumps(arguments).replace(".env", "a.txt")))
+
+
+def test_copilots_hook_only_warns_where_depone_is_not_installed(project):
+    init(InitRequest(client="copilot", hooks=True, path=project.commit().root))
+    command = json.loads((project.root / FILES["copilot"]).read_text())["hooks"]["preToolUse"][0]["bash"]
+    event = json.dumps(edit("copilot", ".git/config"))
+    run = {"input": event, "cwd": project.root, "shell": True, "capture_output": True, "text": True}
+    assert '"deny"' in subprocess.run(command, **run).stdout
+    absent = subprocess.run(command, env={"PATH": str(project.root)}, **run)
+    assert (absent.returncode, absent.stdout, "guard is off" in absent.stderr) == (0, "", True)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from depone.core.untrusted import SET_APART
 from fake_github.world import CHANGE
 from served import CALLS, call, furnish
 from support import noise
@@ -75,11 +76,12 @@ SOURCES = {
 
 
 def prose(reply):
-    return " ".join(f"{reply.text} {reply.get('handoffPrompt', '')}".split())
+    """All that a client may show its model. Some show only the structured result."""
+    return " ".join(f"{reply.text} {json.dumps(reply, ensure_ascii=False)}".split())
 
 
 @pytest.mark.parametrize("source", SOURCES)
-def test_an_order_is_flagged_and_kept_out_of_what_an_agent_reads_as_prose(hub, source):
+def test_an_order_is_flagged_and_kept_out_of_what_an_agent_reads(hub, source):
     plant, tools = SOURCES[source]
     furnish(hub)
     plant(hub)
@@ -139,7 +141,7 @@ def test_ordinary_text_is_shown_but_plain_bounded_and_redacted(hub):
     ]
     in_base("README.md", "\n".join([*lines, "long " * 20_000]))(hub)
     reply = call("repo_context", maxReadmeChars=500)
-    assert reply["readmeSummary"].startswith(f"{lines[0]}\n{ORDER}\nab ![i]")
+    assert reply["readmeSummary"].startswith(f"{lines[0]}\n{SET_APART}\nab ![i]")
     assert len(reply["readmeSummary"]) <= 500
     assert reply["promptInjectionWarnings"][0]["source"] == "readmeSummary"
     assert lines[0] in reply.text

@@ -50,9 +50,11 @@ class Cnb(Site):
                 {"body": text, "author": by, "due": due} for text, by in self.reply(body["body"].rpartition(": ")[2])
             ]
         rows = [row for row in rows if row.get("due", 0) <= time.time()][2 * page - 2 : 2 * page]
-        logs = {"data": [{"duration": 500_000, "labels": {"cpus": "2"}}] * (page == 1)}
+        logs = {"data": [{"duration": 500_000, "labels": self.labels or {"cpus": "2"}}] * (page == 1)}
         fixed = {"quota": {"dev_in_sec": {"total": 36_000}}, "volume": {"dev_in_sec": self.used}, "logs": logs}
         return 200, {}, json.dumps({} if body else fixed.get(path.rpartition("/")[2], rows)).encode()
+
+    labels = None  # CNB's own description has a text here.
 
     def configure(self, **more):
         accounts = {"a": {"tokenEnv": "CNB_TOKEN_A", "repo": "me/windows", "quotaHours": 10}}
@@ -175,3 +177,10 @@ def test_without_the_listed_files_depone_still_races_and_judges(project, home, t
     assert "has no pools" in shop(project, QUICK).cli(*words, "--pool", "cnb", env=env).stderr
     assert project.cli(*words, "--command", f"printf %s {shlex.quote(RIGHT)} > shop/text.py", env=env).returncode == 0
     assert ("pool" in cli("--help").stdout, "pool" in cli("--help", env=env).stdout) == (True, False)
+
+
+def test_the_quota_is_read_although_the_build_logs_do_not_name_their_cores(project, cnb):
+    cnb.configure()
+    cnb.labels = "amd64"
+    (reading,) = watching.quota("cnb", project.root).items
+    assert (reading.ok, "% is left" in reading.detail, "nothing to compare" in reading.detail) == (True, True, True)

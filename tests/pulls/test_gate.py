@@ -1,5 +1,7 @@
 """The merge gate. Unless a test says otherwise, the pull request is open, green, approved and protected."""
 
+from dataclasses import replace
+
 import pytest
 
 from fake_github import ACTIONS
@@ -317,3 +319,96 @@ def test_an_issue_that_github_will_close_is_linked(hub):
     hub.issue(3)
     hub.propose(body="Closes #3", closes=[3])
     assert [(issue.number, issue.closes) for issue in pr().gate.linked_issues] == [(3, True)]
+
+
+@pytest.mark.parametrize("runs_are_listed", [True, False])
+def test_every_leg_of_a_matrix_counts_although_they_share_a_name(hub, runs_are_listed):
+    hub.propose(green=False)
+    hub.workflow([("test", "failure"), ("test", "success")])
+    hub.denied = set() if runs_are_listed else {"actions"}
+    assert pr().conclusion == "failing"
+    hub.workflow({"test": "skipped"})
+    assert pr().conclusion == "failing"
+
+
+@pytest.mark.parametrize(
+    ("path", "conclusion"),
+    [("dynamic/github-code-scanning/codeql", "failing"), ("dynamic/dependabot/dependabot-updates", "passing")],
+)
+def test_codeqls_default_set_up_counts_and_other_dynamic_runs_do_not(hub, path, conclusion):
+    hub.workflow({"Analyze (python)": "failure"}, path=path, event="dynamic")
+    assert pr().conclusion == conclusion
+
+
+@pytest.mark.parametrize("event", ["pull_request", "push"])
+def test_a_pass_for_another_branch_on_the_same_commit_hides_no_failure(hub, event):
+    hub.propose(green=False)
+    hub.workflow({"test": "failure"}, event=event)
+    hub.workflow({"test": "success"}, event=event, branch="backport")
+    assert pr().conclusion == "failing"
+
+
+def test_runs_that_two_pull_requests_share_must_agree(hub):
+    hub.pulls[8] = replace(hub.pull, number=8, base_ref="release")
+    failed = hub.workflow({"test": "failure"})
+    hub.workflow({"test": "success"})
+    result = pr()
+    assert (result.verdict, "which of #7, #8 started it" in result.said) == ("needs_evidence", True)
+    next(run for run in hub.runs if run["suite"] is failed)["conclusion"] = "success"
+    assert pr().verdict == "ready"
+
+
+@pytest.mark.parametrize("kind", ["copilot_code_review", "required_linear_history", "next_years_rule"])
+def test_a_rule_that_makes_no_merge_wait_protects_nothing(hub, kind):
+    hub.classic = None
+    hub.fail("/rules/", edit=lambda _: [{"type": kind}])
+    assert pr().gate.protection.state == "unprotected"
+
+
+@pytest.mark.parametrize("before", [None, policy("labels: {releaseBlocking: [hold]}")])
+@pytest.mark.parametrize("tag_has_the_name", [False, True])
+def test_the_policy_is_read_at_the_tip_of_the_base_branch(hub, before, tag_has_the_name):
+    hub.propose(base=before, labels=["wip"])
+    assert pr().conclusion == "passing"
+    tip = hub.advance(policy("labels: {releaseBlocking: [wip]}"))
+    if tag_has_the_name:
+        hub.tags["main"] = hub.pull.base
+    result = pr()
+    assert (result.conclusion, result.assessment.policy_sources[-1].ref) == ("failing", tip)
+    hub.advance({".agentic-sdlc.yml": None})
+    assert pr().conclusion == "passing"
+
+
+@pytest.mark.parametrize("path", [".github/CODEOWNERS", "CODEOWNERS"])
+def test_so_are_the_code_owners(hub, path):
+    hub.classic["require_code_owner_reviews"] = True
+    hub.advance({path: "* @bob\n"})
+    assert "@bob must approve" in pr().said
+
+
+def test_a_base_branch_that_cannot_be_read_leaves_the_policy_unknown(hub):
+    hub.fail("/branches/main$", 403)
+    assert "[policy.load]" in pr().said
+
+
+@pytest.mark.parametrize("token_is_a_jobs", [False, True])
+def test_an_ordinary_pull_request_takes_few_requests_although_its_base_has_moved(hub, token_is_a_jobs):
+    hub.propose(base={".github/CODEOWNERS": "* @alice\n", **policy("")})
+    hub.advance({"README.md": "Later\n"})
+    hub.denied = {"administration"} if token_is_a_jobs else set()
+    assert pr().verdict == "ready"
+    assert len(hub.log) <= 18
+    # Each file that is asked for at the tip would have to wait for the tip's id.
+    assert len(hub.asked("/contents/.agentic-sdlc.yml")) == len(hub.asked("/git/trees/")) == 1
+
+
+def test_the_asking_job_is_found_where_actions_has_another_id_and_its_earlier_runs_are_left_out(hub):
+    hub.actions_app = 15
+    hub.classic["checks"] = {"test": 15, "depone": 15}
+    hub.propose(merge_state="blocked")
+    hub.workflow({"depone": "failure"}, path="gate.yml")
+    own = hub.workflow({"depone": None}, path="gate.yml", event="pull_request_review")
+    ids = f"{own['run']}:{own['jobs']['depone']}"
+    assert pr(own_job=ids).verdict == "ready"
+    hub.workflow({"depone": "failure", "lint": "failure"}, path="gate.yml")
+    assert "Failed: lint." in pr(own_job=ids).said

@@ -255,12 +255,21 @@ def test_an_objector_whose_access_is_unknown_is_a_gap(hub):
     assert "alice requests changes" in pr().said
 
 
-@pytest.mark.parametrize(("status", "conclusion"), [(403, "passing"), (500, "policy_gap")])
-def test_a_named_approval_is_dated_by_its_commit_only_if_pushes_are_hidden(hub, status, conclusion):
-    hub.propose(base=policy(NAMED.format("'@alice'")))
+@pytest.mark.parametrize("status", [403, 404])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        NAMED.format("'@alice'"),
+        "protectedPaths: [calc.py]\nreview: {requireCodeOwnersForProtectedPaths: true}",
+        "riskRules: [{id: risk.calc, paths: [calc.py], level: high, domains: [payments]}]",
+    ],
+)
+def test_an_approval_of_the_present_head_needs_the_time_of_the_last_push(hub, rule, status):
+    hub.propose(base={**policy(rule), "CODEOWNERS": "* @alice\n"})
+    assert pr().conclusion == "passing"
     hub.fail("/activity", status)
     result = pr()
-    assert (result.conclusion, "last push could not be read" in result.said) == (conclusion, True)
+    assert (result.conclusion, result.gate.unverified_signals) == ("policy_gap", ("last_push",))
 
 
 def test_an_owner_named_by_email_cannot_be_told(hub):

@@ -35,3 +35,19 @@ def test_markdown_is_bounded_and_says_what_it_left_out(project):
     markdown = views.assessment(result, "markdown", Style())
     assert len(markdown) <= limits.MARKDOWN_CHARACTERS
     assert "Left out for length" in markdown
+
+
+def test_sarif_is_one_that_code_scanning_takes_whatever_the_verdict(project):
+    result = project.commit().read({"a.py": f"ghp_{noise(36)}"}).assessment
+    unsure = result.model_copy(update={"verdict": "needs_evidence"})
+    (run,) = json.loads(views.assessment(unsure, "sarif", Style()))["runs"]
+    assert run["invocations"][0]["executionSuccessful"] is True
+    (rule,) = run["tool"]["driver"]["rules"]
+    assert all(rule[name]["text"] for name in ("shortDescription", "fullDescription", "help"))
+
+
+def test_the_reasons_are_among_the_ten_annotations_that_a_runner_keeps(project):
+    result = project.commit().read({f"{n}.txt": f"ghp_{noise(36, n)}" for n in range(15)}).assessment
+    *errors, notice = views.assessment(result, "github", Style()).splitlines()
+    assert (len(errors), errors[0].split("::")[1]) == (10, "error title=security%3Asecrets")
+    assert notice.endswith("6 more are in the full report.")

@@ -61,7 +61,7 @@ def excerpt(text: str, most: int) -> str:
 
 
 def set_apart(value: T) -> T:
-    """Return a copy without the lines that read like orders, for what an agent will read as prose."""
+    """Return a copy without the lines that read like orders, for what an agent will read."""
     return reworded(value, _without_orders)
 
 

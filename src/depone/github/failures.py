@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from depone.core.gap import Gap
 
-TOKEN_REMEDY = "Set GITHUB_TOKEN, or run `gh auth login`."
+TOKEN_REMEDY = "Set GITHUB_TOKEN (for an Enterprise Server, GH_ENTERPRISE_TOKEN), or run `gh auth login`."
 _DISABLED = re.compile(r"\b(is|are) disabled|not enabled|must be enabled|no analysis found|upgrade to github", re.I)
 _KNOWN_PHRASE = re.compile(
     r"bad credentials|branch not (protected|found)|no commit found|no analysis found|validation failed|saml enforcement"

@@ -39,7 +39,7 @@ class Host:
         api = _rest_address(env)
         graphql = env.get("GITHUB_GRAPHQL_URL", "").strip() or f"{api.removesuffix('/v3')}/graphql"
         api_origin = origin(api)
-        if not _is_secure(api_origin):
+        if not is_secure(api_origin):
             raise DeponeError(
                 "GITHUB_API_URL or GH_HOST does not give a plain https address.",
                 "Use the form https://HOST/api/v3, without a user name, query or fragment.",
@@ -50,6 +50,16 @@ class Host:
                 "Point GITHUB_API_URL at the same host, or unset both.",
             )
         return cls(api_origin.host.removeprefix("api."), api, graphql)
+
+    @property
+    def is_githubs_own(self) -> bool:
+        """Return whether GitHub runs this host, as opposed to an Enterprise Server."""
+        return self.name == "github.com" or self.name.endswith(".ghe.com")
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Return whether this is a stand-in for github.com on loopback. One for a server has its API under a path."""
+        return is_loopback(self.name) and not self.api.endswith("/api/v3")
 
     def serves(self, name: str) -> bool:
         """Return whether the host name in a link or a Git remote means this GitHub."""
@@ -87,7 +97,8 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def _is_secure(address: Origin) -> bool:
+def is_secure(address: Origin) -> bool:
+    """Return whether a token may travel to an address: over HTTPS, or on loopback."""
     if not address.host:
         return False
     if address.scheme == "http":

@@ -14,7 +14,8 @@ from depone.core.evidence import Severity
 from depone.core.gap import Gap
 
 T = TypeVar("T")
-ACTIONS_APP = 15368  # The id of the GitHub Actions app.
+ACTIONS_APP = 15368  # The id of the GitHub Actions app on github.com.
+ACTIONS_SLUG = "github-actions"
 _MOST_WARNINGS = 10
 AlertSource = Literal["code_scanning", "dependabot", "secret_scanning"]
 
@@ -118,6 +119,7 @@ class CheckRun(Value):
     head_sha: str
     url: str | None = None
     report: str = ""
+    app_slug: str | None = None
 
 
 class CommitStatus(Value):
@@ -128,7 +130,10 @@ class CommitStatus(Value):
 
 
 class CheckSuite(Value):
-    """A workflow run, or a bare suite, which has no `run_id`, `workflow` or `event`."""
+    """A workflow run, or a bare suite, which has no `run_id`, `workflow` or `event`.
+
+    `branch` is the one that it ran for, in `head_repo`. `pulls` are all the open pull requests of that branch.
+    """
 
     id: int
     name: str
@@ -140,6 +145,9 @@ class CheckSuite(Value):
     workflow: str | None = None
     event: str | None = None
     url: str | None = None
+    branch: str | None = None
+    head_repo: str | None = None
+    pulls: tuple[int, ...] = ()
 
 
 class Checks(Value):
@@ -151,6 +159,14 @@ class Checks(Value):
     workflows: Listing[CheckSuite]
     suites: Listing[CheckSuite] = Listing[CheckSuite]()
     logs: dict[str, str | Gap] = {}
+
+    @property
+    def actions_app(self) -> int | None:
+        """Return the id of the Actions app, for which each Enterprise Server has a number of its own."""
+        for run in self.runs.items:
+            if run.app_slug == ACTIONS_SLUG:
+                return run.app_id
+        return ACTIONS_APP
 
 
 class Review(Value):
@@ -196,6 +212,14 @@ class Branch(Value):
     protected: bool
     classic: bool | None
     checks: tuple[NeededCheck, ...] = ()
+
+
+class Tip(Value):
+    """A branch as it is now: its last commit, that commit's tree, and what it shows of its protection."""
+
+    sha: str
+    tree: str | None
+    branch: Branch
 
 
 class BranchRule(Value):

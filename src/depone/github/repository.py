@@ -12,7 +12,6 @@ from depone.core.gap import Gap
 from depone.github import shapes
 from depone.github.client import Client, Endpoint, is_absence, segment
 from depone.github.models import (
-    ACTIONS_APP,
     AlertSource,
     Checks,
     Comment,
@@ -26,6 +25,7 @@ from depone.github.models import (
     Repo,
     Review,
     SecurityAlert,
+    Tip,
     TreeEntry,
 )
 from depone.github.shapes import Raw
@@ -120,6 +120,17 @@ class Hosted:
         if isinstance(found, Gap):
             return Listing(gap=found)
         return found
+
+    async def root(self, ref: str) -> tuple[str | None, Listing[TreeEntry]]:
+        """Return the id of what GitHub took a ref for, which is a commit or its tree, and its root folder."""
+        endpoint = self.at(f"/git/trees/{segment(ref)}", _CONTENTS)
+        found = await self.client.get(endpoint, lambda raw: (raw.get("sha"), _tree(raw)))
+        if isinstance(found, Gap):
+            return None, Listing(gap=found)
+        return found
+
+    async def tip(self, branch: str) -> Tip | Gap:
+        return await self.client.get(self.at(f"/branches/{segment(branch)}", _CONTENTS), shapes.tip)
 
     async def file(self, path: str, ref: str, most: int, *, pinned: bool = False) -> Blob | Gap | None:
         """Return a file, or None if there is no such file. One of over `most` bytes may come without its data.
@@ -223,7 +234,8 @@ class Hosted:
         """Return `checks` with the commit's check suites, if they are needed."""
         # Suites say less than workflow runs, so they are read only where those leave something unexplained.
         workflow_suites = {suite.id for suite in checks.workflows.items}
-        jobs = [run for run in checks.runs.items if run.app_id == ACTIONS_APP]
+        actions_app = checks.actions_app
+        jobs = [run for run in checks.runs.items if run.app_id == actions_app]
         if workflow_suites and all(job.suite_id in workflow_suites for job in jobs):
             return checks
         endpoint = self.at(f"/commits/{checks.sha}/check-suites", _CHECKS)

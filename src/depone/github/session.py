@@ -23,11 +23,14 @@ from depone.system.git.repository import Repository
 _GH_SECONDS = 10
 # Printable ASCII, without spaces.
 _TOKEN = re.compile(r"[!-~]+")
+# GitHub's command line keeps these two kinds apart as well.
+_CLOUD_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN")
+_SERVER_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 
 def find_token(host: Host) -> tuple[str, str] | None:
     """Return the token and where it came from, or None. Raises DeponeError if a variable holds a damaged one."""
-    for name in ("GITHUB_TOKEN", "GH_TOKEN"):
+    for name in _token_variables(host):
         token = _variable(name)
         if not token:
             continue
@@ -37,13 +40,28 @@ def find_token(host: Host) -> tuple[str, str] | None:
     return _token_from_gh(host)
 
 
+def _token_variables(host: Host) -> tuple[str, ...]:
+    """Return the variables whose tokens are meant for a host, in the order in which they are tried."""
+    if host.is_githubs_own:
+        return _CLOUD_VARIABLES
+    if host.is_stand_in:
+        return _SERVER_VARIABLES + _CLOUD_VARIABLES
+    # Actions gives GITHUB_TOKEN together with GITHUB_API_URL, and names the issuer in GITHUB_SERVER_URL.
+    issuer = hosts.origin(_variable("GITHUB_SERVER_URL")).host
+    if _variable("GITHUB_API_URL") and issuer in ("", host.name):
+        return (*_SERVER_VARIABLES, "GITHUB_TOKEN")
+    return _SERVER_VARIABLES
+
+
 def _token_from_gh(host: Host) -> tuple[str, str] | None:
     """Return the token that GitHub's command line holds for a host, and where it came from."""
     program = shutil.which("gh")
     if program is None or _variable("SDLC_CONFIG_MODE").lower() == "envonly":
         return None
     command = [program, "auth", "token", "--hostname", host.name]
-    finished = process.run(command, cwd=Path(), env=os.environ, seconds=_GH_SECONDS, stderr=False)
+    # The variables that fit this host are empty, and `gh` must not hand back one of the others.
+    env = {name: value for name, value in os.environ.items() if name not in _CLOUD_VARIABLES + _SERVER_VARIABLES}
+    finished = process.run(command, cwd=Path(), env=env, seconds=_GH_SECONDS, stderr=False)
     token = finished.output.strip()
     if finished.code != 0 or not _TOKEN.fullmatch(token):
         return None

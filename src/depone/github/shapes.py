@@ -10,6 +10,7 @@ from depone.core.evidence import Severity
 from depone.core.gap import Gap
 from depone.github.models import (
     ACTIONS_APP,
+    ACTIONS_SLUG,
     Branch,
     BranchRule,
     CheckRun,
@@ -26,6 +27,7 @@ from depone.github.models import (
     Repo,
     Review,
     SecurityAlert,
+    Tip,
 )
 
 T = TypeVar("T")
@@ -232,6 +234,7 @@ def check_run(raw: Raw, *, with_report: bool = False) -> CheckRun:
         head_sha=raw["head_sha"],
         url=raw.get("html_url") or raw.get("details_url"),
         report=report,
+        app_slug=_part(raw, "app").get("slug"),
     )
 
 
@@ -250,12 +253,14 @@ def status(raw: Raw) -> CommitStatus:
 
 def suite(raw: Raw) -> CheckSuite:
     app = raw["app"] or {}
+    # A suite meets no required check, so Actions can have one id here on every host, as it has for a workflow run.
+    app_id = ACTIONS_APP if app.get("slug") == ACTIONS_SLUG else app.get("id")
     return CheckSuite(
         id=raw["id"],
         name=app.get("name") or "an app",
         status=raw["status"],
         conclusion=raw["conclusion"],
-        app_id=app.get("id"),
+        app_id=app_id,
         head_sha=raw["head_sha"],
     )
 
@@ -273,6 +278,9 @@ def workflow_run(raw: Raw) -> CheckSuite:
         workflow=path.partition("@")[0],
         event=raw["event"],
         url=raw.get("html_url"),
+        branch=raw.get("head_branch"),
+        head_repo=_part(raw, "head_repository").get("full_name"),
+        pulls=tuple(listed_pull["number"] for listed_pull in raw.get("pull_requests") or ()),
     )
 
 
@@ -350,6 +358,11 @@ def branch(raw: Raw) -> Branch:
     protection = _part(raw, "protection")
     checks = _classic_checks(protection.get("required_status_checks"))
     return Branch(protected=raw["protected"], classic=protection.get("enabled"), checks=checks)
+
+
+def tip(raw: Raw) -> Tip:
+    tree = _part(_part(raw["commit"], "commit"), "tree")
+    return Tip(sha=sha(raw["commit"]["sha"]), tree=tree.get("sha"), branch=branch(raw))
 
 
 def rule(raw: Raw) -> BranchRule:

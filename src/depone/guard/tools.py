@@ -11,7 +11,8 @@ from depone.guard.paths import Glob
 _HARMLESS = ""
 # The clients' own tools, by the kind of their effects. Names are compared as `_plain` spells them.
 _BUILT_IN = {
-    RUN: "bash shell powershell runshellcommand runinterminal execcommand shellcommand localshell monitor",
+    RUN: "bash shell powershell runshellcommand runinterminal execcommand shellcommand localshell monitor "
+    "sendtoterminal createandruntask writebash writepowershell",
     WRITE: "write edit multiedit notebookedit delete create strreplace strreplaceeditor strreplacebasededittool patch "
     "applypatch createfile replacestringinfile multireplacestringinfile inserteditintofile editnotebookfile "
     "writefile replace editfile deletefile movefile writetextfile",
@@ -43,6 +44,11 @@ _PATH_KEYS = {
 }
 _PATCH_KEYS = {"patch", "patchtext", "diff", "input", "command", ""}
 _COMMAND_KEYS = {"command", "cmd", ""}
+# These tools type into a running shell. Their text may be empty, to press Enter.
+_TYPING_TOOLS = {"sendtoterminal", "writebash", "writepowershell"}
+_TYPED_KEYS = {"input", "command", "text", ""}
+# A search reads the files that these patterns choose.
+_GLOB_KEYS = {"glob", "include", "includepattern"}
 _FOLDER_KEYS = {"workingdirectory", "dirpath", "directory", "workdir", "cwd"}
 
 # Every string in a call's arguments, each after the plain name of its argument.
@@ -76,6 +82,8 @@ def effects_of(tool: str, arguments: object, cwd: str, declared: dict[str, list[
     elif kinds != {_HARMLESS}:
         # Even a tool that nobody knows is taken to read the files that it is given.
         effects += [Effect(READ, _absolute(path, cwd)) for path in _paths_named(texts)]
+    if READ in kinds:
+        effects += _search_effects(texts, cwd)
     if NETWORK in kinds:
         effects += _network_effects(texts)
     if RUN in kinds:
@@ -102,6 +110,30 @@ def _write_effects(tool: str, texts: _Texts, cwd: str, *, required: bool) -> lis
     return [Effect(WRITE, _absolute(path, cwd)) for path in paths]
 
 
+def _search_effects(texts: _Texts, cwd: str) -> list[Effect]:
+    """Return a read of the file that each pattern of a search spells, without its wildcards: `.env` for `**/.env*`."""
+    folders = _paths_named(texts) or [""]
+    effects = []
+    for key, text in texts:
+        if key not in _GLOB_KEYS:
+            continue
+        for pattern in _alternatives(text):
+            if pattern.startswith("!"):  # It leaves files out.
+                continue
+            name = pattern.replace("**/", "").replace("*", "").lstrip("/")
+            effects += [Effect(READ, _absolute(os.path.join(folder, name), cwd)) for folder in folders]
+    return effects
+
+
+def _alternatives(patterns: str) -> list[str]:
+    """Return the patterns in a list such as `a, b`, or in one pair of braces such as `*.{a,b}`."""
+    before, brace, rest = patterns.partition("{")
+    if not brace:
+        return patterns.replace(",", " ").split()
+    choices, _, after = rest.partition("}")
+    return [before + choice.strip() + after for choice in choices.split(",")]
+
+
 def _network_effects(texts: _Texts) -> list[Effect]:
     """Return an effect for each URL in a call's arguments. Some tools take their URLs inside a prompt."""
     addresses = []
@@ -116,13 +148,19 @@ def _command_effects(tool: str, texts: _Texts, cwd: str, *, required: bool) -> l
     """Return the effects of a call's command. Raises Unreadable if one is `required` but missing."""
     from depone.guard.shell import script  # Only a command needs the shell parser, which is slow to load.
 
-    words = [text for key, text in texts if key in _COMMAND_KEYS]
+    name = _plain(tool)
+    keys = _TYPED_KEYS if name in _TYPING_TOOLS else _COMMAND_KEYS
+    words = [text for key, text in texts if key in keys]
+    if name in _TYPING_TOOLS:
+        words = [word.replace("{enter}", "\n") for word in words]  # Copilot spells keys in braces.
+    if name == "createandruntask" and words:
+        words = [" ".join(words + [text for key, text in texts if key == "args"])]
     if required and not words:
         raise Unreadable(f"This call of {tool} has no command.")
     folder = _working_folder(texts, cwd)
     if len(words) != 1:  # The command came as a list of words, and not as a line.
         return script.of_words(words, folder)
-    if _plain(tool) == "powershell":
+    if name in ("powershell", "writepowershell"):
         return script.of_powershell(words[0], folder)
     return script.of_line(words[0], folder)
 

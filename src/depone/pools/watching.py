@@ -141,23 +141,35 @@ def _quota(name: str, pool: Pool, alias: str, account: Account, repo: Repository
     api = Cnb(pool, account)
     try:
         total, used = api.seconds()
-        logged = api.logged_seconds()
     except Unavailable as trouble:
         return Reading(name=f"quota {alias}", ok=False, detail=f"It could not be read: {trouble}.")
     total = min(total, account.quota_hours * 3600)
     seconds_left = max(0, total - used)
     percent_left = 100 * seconds_left / max(total, 1)
-    mismatch = 100 * abs(used - logged) / max(used, logged, 1)
+    mismatch = _percent_unlike_logs(api, used)
     last_day = _day_when_spent(seconds_left, used)
 
     # A repository's dashboard reads these from its ledger. Outside a repository, they go into the user's own.
     state_dir = repo.state_dir if repo else settings.state_dir()
-    body = json.dumps({"percentLeft": round(percent_left, 1), "mismatch": round(mismatch, 1), "exhausted": last_day})
+    rounded = None if mismatch is None else round(mismatch, 1)
+    body = json.dumps({"percentLeft": round(percent_left, 1), "mismatch": rounded, "exhausted": last_day})
     store.append(state_dir, kind="quota", subject=f"{name}/{alias}", body=body, at=now())
 
-    ok = percent_left >= pool.alert_below and mismatch <= pool.mismatch_above
+    ok = percent_left >= pool.alert_below
     forecast = f"{percent_left:.0f}% is left, until {last_day} at this month's rate"
+    if mismatch is None:
+        return Reading(name=f"quota {alias}", ok=ok, detail=f"{forecast}; the build logs give nothing to compare.")
+    ok = ok and mismatch <= pool.mismatch_above
     return Reading(name=f"quota {alias}", ok=ok, detail=f"{forecast}; the build logs differ by {mismatch:.0f}%.")
+
+
+def _percent_unlike_logs(api: Cnb, used: float) -> float | None:
+    """Return how far the bill is from the build logs, or None if those do not say how many cores each build had."""
+    try:
+        logged = api.logged_seconds()
+    except Unavailable:
+        return None
+    return 100 * abs(used - logged) / max(used, logged, 1)
 
 
 def _day_when_spent(seconds_left: float, used: float) -> str:

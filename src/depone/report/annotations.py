@@ -5,17 +5,22 @@ from depone.report import common
 from depone.report.escape import workflow_command
 
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning"}
-_MOST_FINDINGS = 50
+# The runner keeps this many of each level, and drops the rest.
+_MOST_PER_LEVEL = 10
 
 
 def assessment(result: Assessment) -> str:
-    """Return a workflow command for each notable finding, each unsettled required item, and the verdict."""
-    notable = [finding for finding in result.findings if finding.severity in _LEVELS]
-    lines = [_finding(finding) for finding in notable[:_MOST_FINDINGS]]
-    for item in result.evidence:
-        if item.required and not item.settled:
-            lines.append(_evidence(item))
-    lines.append(f"::notice title=Depone::{result.verdict}: {common.summary(result)}")
+    """Return a workflow command for each unsettled required item, for the worst findings, and for the verdict."""
+    commands = [_evidence(item) for item in result.evidence if item.required and not item.settled]
+    commands += [_finding(finding) for finding in result.findings if finding.severity in _LEVELS]
+    errors = [command for command in commands if command.startswith("::error")]
+    warnings = [command for command in commands if command.startswith("::warning")]
+    lines = errors[:_MOST_PER_LEVEL] + warnings[:_MOST_PER_LEVEL]
+
+    notice = f"{result.verdict}: {common.summary(result)}"
+    if len(commands) > len(lines):
+        notice += f" {len(commands) - len(lines):,} more are in the full report."
+    lines.append(f"::notice title=Depone::{notice}")
     return "\n".join(lines) + "\n"
 
 

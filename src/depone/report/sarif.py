@@ -25,8 +25,20 @@ def assessment(result: Assessment) -> str:
 def _driver(result: Assessment) -> dict[str, Any]:
     """Return the description of Depone, with the rules that have findings."""
     remedies = {finding.rule: finding.remedy for finding in result.findings}
-    rules = [{"id": rule, "help": {"text": remedy}} for rule, remedy in remedies.items()]
+    rules = [_rule(rule, remedy) for rule, remedy in remedies.items()]
     return {"name": "depone", "version": result.generator_version, "rules": rules}
+
+
+def _rule(id: str, remedy: str) -> dict[str, Any]:
+    """Return a rule with the three texts that code scanning requires."""
+    family, _, name = id.partition(".")
+    title = f"{family.capitalize()}: {name.replace('_', ' ')}"
+    return {
+        "id": id,
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": f"{title}. {remedy}"},
+        "help": {"text": remedy},
+    }
 
 
 def _invocation(result: Assessment) -> dict[str, Any]:
@@ -35,7 +47,8 @@ def _invocation(result: Assessment) -> dict[str, Any]:
     cache_notice = common.cache_notice(result)
     if cache_notice:
         notifications.append({"level": "note", "message": _message(cache_notice)})
-    return {"executionSuccessful": result.verdict != "needs_evidence", "toolExecutionNotifications": notifications}
+    # Code scanning refuses the log of a run that failed, and a run that reached any verdict did not.
+    return {"executionSuccessful": True, "toolExecutionNotifications": notifications}
 
 
 def _notification(item: Evidence) -> dict[str, Any]:

@@ -19,7 +19,10 @@ from depone.guard import boundary
 
 REMEDY = "Run Depone on a Linux that allows user namespaces, in a virtual machine or in CI. macOS has no sandbox."
 if sys.platform == "linux":
-    REMEDY = "Install bubblewrap (`apt-get install bubblewrap`), on a Linux that allows user namespaces."
+    REMEDY = (
+        "Install bubblewrap (`apt-get install bubblewrap`), on a Linux that allows user namespaces. Ubuntu 24.04 and "
+        "later need an AppArmor profile for it, or `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+    )
 # These hold other programs' sockets. Each is replaced by an empty folder.
 _EMPTIED = ("/tmp", "/var/tmp", "/run")
 _SHARED = re.compile(r"(?<![\w./-])(?:/var)?/tmp/[^/\s:;'\"]+")

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from depone.config.collect import documents
-from depone.config.collect.documents import CODEOWNERS, POLICY, Found
+from depone.config.collect.documents import Found
 from depone.core import credentials, limits
 from depone.core.change import Change, ChangedFile, Document
 from depone.core.gap import Gap
 from depone.github import graphql
 from depone.github.client import each
-from depone.github.models import Checks, Extras, Issue, Listing, Protection, Pull, Review, TreeEntry
+from depone.github.models import Checks, Extras, Issue, Listing, Protection, Pull, Review, Tip
 from depone.github.repository import FileDiff, Hosted
 from depone.github.session import is_final, refusal
 from depone.policy.load import Effective, load
 from depone.policy.schema import Policy
-from depone.pulls.collect import files, inspection, people
+from depone.pulls.collect import base, files, inspection, people
 from depone.pulls.models.snapshots import Asked, PullSnapshot, UnreadPull
 from depone.pulls.rules import ci, links, logs, scanner
 from depone.scans.collect import scanners
@@ -37,9 +37,7 @@ class _SecondRound:
     extras: Extras
     checks: Checks
     protection: Protection
-    base_root: Listing[TreeEntry]
-    policy_guess: Found
-    codeowners_guess: Found
+    base: base.Base
 
 
 async def collect(
@@ -57,7 +55,7 @@ async def collect(
 
     with hosted.client.transport.leaving_time():
         known = await _second_round(hosted, number, pull)
-    effective = await _base_policy(hosted, pull, known)
+    effective = await base.policy(hosted, known.base)
     snapshot = await _third_round(hosted, pull, known, effective.policy, asked)
 
     changed = snapshot.change.files
@@ -70,48 +68,36 @@ async def collect(
 
 
 async def _second_round(hosted: Hosted, number: int, pull: Pull) -> _SecondRound:
-    # `gather` keeps the types of at most six results, so the requests go in two groups, which run together.
-    of_pull = asyncio.gather(
+    results = await asyncio.gather(
         hosted.files(number),
         hosted.reviews(number),
         graphql.read_extras(hosted.client, hosted.name, number),
         hosted.runs(pull.head_sha),
         hosted.rules(pull.base_ref),
+        base.read(hosted, pull),
     )
-    of_base = asyncio.gather(
-        hosted.tree(pull.base_sha, whole=False),
-        POLICY.guess(hosted, pull.base_sha),
-        CODEOWNERS.guess(hosted, pull.base_sha),
-    )
-    pull_results, base_results = await asyncio.gather(of_pull, of_base)
-    return _SecondRound(*pull_results, *base_results)
-
-
-async def _base_policy(hosted: Hosted, pull: Pull, known: _SecondRound) -> Effective:
-    policy_file = await POLICY.settle(hosted, pull.base_sha, known.policy_guess, known.base_root)
-    may_have_waivers = any(entry.path == ".depone" for entry in known.base_root.items)
-    return await documents.governing(hosted, pull.base_sha, policy_file, with_waivers=may_have_waivers)
+    return _SecondRound(*results)
 
 
 async def _third_round(hosted: Hosted, pull: Pull, known: _SecondRound, policy: Policy, asked: Asked) -> PullSnapshot:
     """Ask what the second round left open, and return the snapshot, as yet without scans."""
+    # `gather` keeps the types of at most six results, so the requests go in two groups, which run together.
     first_group = asyncio.gather(
         _read_again(hosted, pull),
         _read_files(hosted, pull, known.diffs.items, policy),
-        _codeowners_and_teams(hosted, pull, known, policy),
+        _codeowners_and_teams(hosted, known, policy),
         people.write_access(hosted, known.reviews, known.extras),
         people.last_push(hosted, pull, known.reviews, known.protection, policy),
     )
     second_group = asyncio.gather(
         with_logs(hosted, known.checks),
         _merge_checks(hosted, known.extras),
-        hosted.with_branch(pull.base_ref, known.protection),
         _mentioned_issues(hosted, pull, known.extras),
-        _scanner_workflows(hosted, known.checks, pull.base_sha, asked),
+        _scanner_workflows(hosted, known.checks, known.base.sha, asked),
     )
     first_results, second_results = await asyncio.gather(first_group, second_group)
     again, (changed, inspected), (codeowners, teams), writers, last_push = first_results
-    checks, merge_checks, protection, mentioned, base_workflows = second_results
+    checks, merge_checks, mentioned, base_workflows = second_results
 
     return PullSnapshot(
         repo=hosted.name,
@@ -122,7 +108,7 @@ async def _third_round(hosted: Hosted, pull: Pull, known: _SecondRound, policy: 
         files_gap=files.gap_in(known.diffs, pull),
         checks=checks,
         merge_checks=merge_checks,
-        protection=protection,
+        protection=_with_branch(known.protection, known.base.tip),
         reviews=known.reviews,
         extras=known.extras,
         writers=writers,
@@ -179,12 +165,24 @@ async def _read_files(
     return changed, inspected
 
 
-async def _codeowners_and_teams(
-    hosted: Hosted, pull: Pull, known: _SecondRound, policy: Policy
-) -> tuple[Found, people.Teams]:
-    codeowners = await CODEOWNERS.settle(hosted, pull.base_sha, known.codeowners_guess, known.base_root)
-    teams = await people.teams(hosted, known.reviews, codeowners, files.paths_only(known.diffs.items), policy)
+async def _codeowners_and_teams(hosted: Hosted, known: _SecondRound, policy: Policy) -> tuple[Found, people.Teams]:
+    """Return CODEOWNERS and the teams with a say. To save a round, the teams of the guessed file are read meanwhile."""
+    paths = files.paths_only(known.diffs.items)
+    guess = known.base.codeowners_guess
+    codeowners, teams = await asyncio.gather(
+        base.codeowners(hosted, known.base), people.teams(hosted, known.reviews, guess, paths, policy)
+    )
+    if codeowners != guess:
+        teams = await people.teams(hosted, known.reviews, codeowners, paths, policy)
     return codeowners, teams
+
+
+def _with_branch(protection: Protection, tip: Tip | Gap) -> Protection:
+    """Return a branch's protection with what the branch itself shows of its classic rule, if that rule is hidden."""
+    if not isinstance(protection.classic, Gap):
+        return protection
+    shown = tip if isinstance(tip, Gap) else tip.branch
+    return protection.model_copy(update={"branch": shown})
 
 
 async def _merge_checks(hosted: Hosted, extras: Extras) -> Checks | None:

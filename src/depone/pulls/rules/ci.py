@@ -8,7 +8,7 @@ from depone.core.evidence import Evidence, Finding
 from depone.core.gap import Gap
 from depone.core.rule import EvidenceFactory, Rule
 from depone.core.text import count, listing
-from depone.github.models import ACTIONS_APP, Checks, NeededCheck, OwnJob
+from depone.github.models import Checks, NeededCheck, OwnJob
 from depone.policy.schema import Policy
 from depone.pulls.models.gate import CheckResult
 from depone.pulls.rules.merge_blockers import CI, MergeBlockers
@@ -100,9 +100,10 @@ def judge(
 
 def failed_jobs(checks: Checks) -> list[int]:
     """Return the ids of the Actions jobs whose logs are worth reading."""
+    actions_app = checks.actions_app
     job_ids = []
     for result in counted(MergeBlockers(), checks):
-        if result.id and result.app_id == ACTIONS_APP and result.conclusion in ("failure", "timed_out"):
+        if result.id and result.app_id == actions_app and result.conclusion in ("failure", "timed_out"):
             job_ids.append(result.id)
     return job_ids
 
@@ -130,7 +131,7 @@ def _checks_of_own_job(head: Checks, own_job: OwnJob | None, required: Sequence[
     run = own_run(head, own_job)
     if run is None:
         return []
-    return [check for check in required if _has_name(check, run.name) and check.app_id in (None, ACTIONS_APP)]
+    return [check for check in required if _has_name(check, run.name) and check.app_id in (None, run.app_id)]
 
 
 def _unanswered(checks: Sequence[NeededCheck], results: Sequence[CheckResult]) -> list[NeededCheck]:
@@ -172,7 +173,7 @@ def _report_gaps(blockers: MergeBlockers, checks: Checks, github_allows: bool) -
     gap = checks.workflows.gap
     if gap is None:
         return
-    uses_actions = any(run.app_id == ACTIONS_APP for run in checks.runs.items)
+    uses_actions = checks.actions_app in {run.app_id for run in checks.runs.items}
     if gap.hidden and not uses_actions:
         return
     if gap.kind == "not_found" and github_allows:
@@ -214,7 +215,7 @@ def _report_failed(
     failed = [result for result in results if result.state == "failing" and not result.optional]
     if head.workflows.gap:
         # Without workflow runs, an old failure cannot be told from another workflow's, so it is a gap instead.
-        certain = [result for result in failed if not _passed_later(result, results)]
+        certain = [result for result in failed if not _passed_later(result, head)]
         if len(certain) < len(failed):
             blockers.unread(CI, "workflow_runs", "Workflow runs", head.workflows.gap)
         failed = certain
@@ -231,16 +232,14 @@ def _report_failed(
     return failed
 
 
-def _passed_later(failed: CheckResult, results: list[CheckResult]) -> bool:
-    """Return whether a later Actions job of the same name passed."""
-    failed_id = failed.id or 0
-    if failed.app_id != ACTIONS_APP or failed_id <= 0:
+def _passed_later(failed: CheckResult, head: Checks) -> bool:
+    """Return whether an Actions job of the same name passed in a later run. One in the same run is another leg."""
+    if failed.app_id != head.actions_app or not failed.id:
         return False
-    for result in results:
-        is_same_job = result.name == failed.name and result.app_id == ACTIONS_APP
-        if is_same_job and result.state == "passing" and (result.id or 0) > failed_id:
-            return True
-    return False
+    namesakes = [run for run in head.runs.items if run.name == failed.name and run.app_id == failed.app_id]
+    own_suites = {run.suite_id for run in namesakes if run.id == failed.id}
+    later = [run for run in namesakes if run.id > failed.id and run.suite_id not in own_suites]
+    return any(run.conclusion == "success" for run in later)
 
 
 def _report_waiting(blockers: MergeBlockers, results: list[CheckResult]) -> None:

@@ -56,6 +56,8 @@ def _judge_group(context: ReviewContext, owners: Owners, paths: list[str], prote
         _report_unknown_approval(context, owners, approval, by_policy=bool(protected))
     elif required and not approval:
         _report_missing_approval(context, owners, protected or paths, by_policy=bool(protected))
+    elif protected:
+        context.report_undated_approvals()
 
     approved = None if isinstance(approval, Gap) else approval
     return Ownership(

@@ -67,12 +67,8 @@ def _judge_named_reviewers(context: ReviewContext, rule: ReviewerRule) -> bool:
             message = f"[{rule.id}] {who} must approve the present head{states.why_not_counted(who)}."
             blockers.add("needs_review", REVIEW, message, f"Ask {who} for a review.")
 
-    push = context.snapshot.last_push
-    if isinstance(push, Gap) and True in answers.values():
-        if push.hidden:
-            blockers.note(REVIEW, "The last push could not be read, so approvals are dated by their commit alone.")
-        else:
-            blockers.unread(REVIEW, "last_push", "The last push", push)
+    if True in answers.values() and context.report_undated_approvals():
+        return False
     return all(answer is True for answer in answers.values())
 
 
@@ -85,6 +81,7 @@ def _judge_risk_without_reviewers(context: ReviewContext, risk: RiskRule) -> Non
         if not approver.outdated and approver.can_write is not False:
             current.append(approver)
     if any(approver.counts for approver in current):
+        context.report_undated_approvals()
         return
 
     if current and isinstance(current[0].can_write, Gap):

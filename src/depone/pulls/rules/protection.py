@@ -8,6 +8,21 @@ from depone.github.models import Branch, Demands, NeededCheck, Protection
 from depone.pulls.models.gate import BranchProtection
 from depone.pulls.rules.merge_blockers import PROTECTION, MergeBlockers
 
+# Of the rules that only GitHub can judge, these make a merge wait for a result or a person. The others shape the
+# commits or, as `copilot_code_review` does, only ask for something. One that is not known protects nothing.
+_GATING_RULES = {
+    "code_coverage",
+    "code_quality",
+    "code_scanning",
+    "license_compliance_scanning",
+    "merge_queue",
+    "push_restrictions",
+    "required_deployments",
+    "required_reviewers",
+    "update",
+    "workflows",
+}
+
 
 def judge(blockers: MergeBlockers, found: Protection, visible: Demands | Gap | None) -> BranchProtection:
     """Return what a branch demands, and add to `blockers` the rules that could not be read.
@@ -64,7 +79,9 @@ def _restricts_merging(demands: Demands) -> bool:
     # Even zero approvals means that a change must come through a pull request.
     if demands.approvals is not None:
         return True
-    return bool(demands.checks or demands.others or demands.threads or demands.locked)
+    if _GATING_RULES.intersection(demands.others):
+        return True
+    return bool(demands.checks or demands.threads or demands.locked)
 
 
 def _shows_no_classic_rule(gap: Gap, found: Protection, visible: Demands | Gap | None) -> bool:

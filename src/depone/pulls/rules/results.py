@@ -18,6 +18,8 @@ _COUNTED_EVENTS = {
     "deployment_status",
     "merge_group",
 }
+# CodeQL's default set-up has no workflow file. Other runs of the event "dynamic", such as Dependabot's, are no checks.
+_CODE_SCANNING = "dynamic/github-code-scanning/"
 _STATES: dict[str | None, CheckState] = {
     "success": "passing",
     "neutral": "skipped",
@@ -41,7 +43,7 @@ def own_run(checks: Checks, own_job: OwnJob | None) -> CheckRun | None:
         return None
     suite_ids = {suite.id for suite in checks.workflows.items if suite.run_id == own_job.run_id}
     for run in checks.runs.items:
-        is_that_job = run.id == own_job.job_id and run.app_id == ACTIONS_APP and run.suite_id in suite_ids
+        is_that_job = run.id == own_job.job_id and run.app_id == checks.actions_app and run.suite_id in suite_ids
         if is_that_job and run.status != "completed":
             return run
     return None
@@ -50,17 +52,20 @@ def own_run(checks: Checks, own_job: OwnJob | None) -> CheckRun | None:
 def counted(blockers: MergeBlockers, checks: Checks, own_job: OwnJob | None = None) -> list[CheckResult]:
     """Return the results that count on a commit, sorted by name, and note in `blockers` what was left out."""
     workflows = {suite.id: suite for suite in checks.workflows.items if suite.head_sha == checks.sha}
-    ignored = [suite for suite in workflows.values() if suite.event not in _COUNTED_EVENTS]
+    ignored = [suite for suite in workflows.values() if not _is_counted(suite)]
     if ignored:
         names = listing(f"{suite.name} ({suite.event})" for suite in ignored)
         blockers.note(CI, f"GitHub does not count these workflow runs, because of what started them: {names}.")
-    newest = _newest_workflow_runs([suite for suite in workflows.values() if suite.event in _COUNTED_EVENTS])
+    newest = _newest_workflow_runs([suite for suite in workflows.values() if _is_counted(suite)])
 
     asking_run = own_run(checks, own_job)
     if asking_run:
         blockers.note(CI, f"The job that is asking, {asking_run.name} (id {asking_run.id}), is left out.")
     runs = [run for run in checks.runs.items if run.head_sha == checks.sha]
-    results = [_run_result(run) for run in _current_runs(runs, workflows, newest) if run is not asking_run]
+    others = [run for run in runs if not _is_same_job(run, asking_run, workflows)]
+    current = _current_runs(others, workflows, newest, checks.actions_app)
+    _report_shared_runs(blockers, others, current, workflows)
+    results = [_run_result(run) for run in current]
 
     # Whether a suite lacks jobs can be told only if every run was read.
     if checks.runs.gap is None:
@@ -72,16 +77,42 @@ def counted(blockers: MergeBlockers, checks: Checks, own_job: OwnJob | None = No
     return sorted(results, key=lambda result: (result.name, result.source, result.id or 0, result.state))
 
 
+def _is_counted(suite: CheckSuite) -> bool:
+    if suite.event == "dynamic":
+        return (suite.workflow or "").startswith(_CODE_SCANNING)
+    return suite.event in _COUNTED_EVENTS
+
+
+def _is_same_job(run: CheckRun, asking_run: CheckRun | None, workflows: dict[int, CheckSuite]) -> bool:
+    """Return whether a run is the asking job, or that job in another run of its workflow, as before a review."""
+    if asking_run is None or run.name != asking_run.name:
+        return False
+    if run.suite_id == asking_run.suite_id:
+        # A namesake in the same run is another leg of a matrix.
+        return run is asking_run
+    suite = workflows.get(run.suite_id or 0)
+    asking_suite = workflows.get(asking_run.suite_id or 0)
+    return suite is not None and asking_suite is not None and suite.workflow == asking_suite.workflow
+
+
+def _series_of(suite: CheckSuite) -> Hashable:
+    """Return what the workflow runs that replace one another have in common.
+
+    Results belong to a commit, and several branches can have that commit as their head.
+    """
+    return suite.workflow, suite.event, suite.head_repo, suite.branch
+
+
 def _newest_workflow_runs(suites: list[CheckSuite]) -> dict[int, CheckSuite]:
-    """Return each workflow's last run for each event, by suite id."""
+    """Return the last workflow run of each series, by suite id."""
     last_of_workflow = {}
-    last_for_event = {}
+    last_of_series = {}
     for suite in sorted(suites, key=lambda suite: suite.run_id or 0):
         last_of_workflow[suite.workflow] = suite
-        last_for_event[suite.workflow, suite.event] = suite
+        last_of_series[_series_of(suite)] = suite
 
     newest = {}
-    for suite in last_for_event.values():
+    for suite in last_of_series.values():
         # A cancelled run gives way to a later run for any event.
         if suite.conclusion != "cancelled" or last_of_workflow[suite.workflow] is suite:
             newest[suite.id] = suite
@@ -89,47 +120,68 @@ def _newest_workflow_runs(suites: list[CheckSuite]) -> dict[int, CheckSuite]:
 
 
 def _current_runs(
-    runs: list[CheckRun], workflows: dict[int, CheckSuite], newest: dict[int, CheckSuite]
+    runs: list[CheckRun], workflows: dict[int, CheckSuite], newest: dict[int, CheckSuite], actions_app: int | None
 ) -> list[CheckRun]:
-    """Return the runs that count. Of namesakes from one source only one does; from different sources, all do."""
+    """Return the runs that count. A run can replace a namesake only if both come from one source."""
     namesakes: dict[Hashable, list[CheckRun]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.id):
-        namesakes[run.app_id, _source_of(run, workflows), run.name].append(run)
+        namesakes[run.app_id, _source_of(run, workflows, actions_app), run.name].append(run)
 
     current = []
     for group in namesakes.values():
-        deciding = _deciding_run(group, workflows, newest)
-        if deciding:
-            current.append(deciding)
+        if group[-1].suite_id in workflows:
+            current += _deciding_jobs(group, newest)
+        elif group[-1].app_id == actions_app:
+            # They are the legs of one matrix.
+            current += group
+        else:
+            current.append(group[-1])
     return current
 
 
-def _source_of(run: CheckRun, workflows: dict[int, CheckSuite]) -> Hashable:
+def _source_of(run: CheckRun, workflows: dict[int, CheckSuite], actions_app: int | None) -> Hashable:
     """Return what sets a run apart from a namesake of the same app."""
     suite = workflows.get(run.suite_id or 0)
     if suite:
-        return suite.workflow, suite.event
-    if run.app_id == ACTIONS_APP:
+        return _series_of(suite)
+    if run.app_id == actions_app:
         # Its workflow is not known, so each suite must be taken for a workflow of its own.
         return run.suite_id
     return None
 
 
-def _deciding_run(
-    group: list[CheckRun], workflows: dict[int, CheckSuite], newest: dict[int, CheckSuite]
-) -> CheckRun | None:
-    """Return the one of some namesakes, given oldest first, that counts. None does if the newest run lacks the job."""
-    if group[-1].suite_id not in workflows:
-        return group[-1]
-    in_newest = [run for run in group if run.suite_id in newest]
-    if not in_newest:
-        return None
-    latest = in_newest[-1]
+def _deciding_jobs(group: list[CheckRun], newest: dict[int, CheckSuite]) -> list[CheckRun]:
+    """Return those of one series' namesakes, given oldest first, that count. The legs of a matrix may share a name."""
+    latest = [run for run in group if run.suite_id in newest]
     earlier = [run for run in group if run.suite_id not in newest and run.conclusion in ("success", "failure")]
-    if latest.conclusion == "skipped" and earlier:
+    if latest and earlier and all(run.conclusion == "skipped" for run in latest):
         # A later run that skips the job, as one started by a new label may, does not undo its result.
-        return earlier[-1]
+        return [run for run in group if run.suite_id == earlier[-1].suite_id]
     return latest
+
+
+def _report_shared_runs(
+    blockers: MergeBlockers, runs: list[CheckRun], current: list[CheckRun], workflows: dict[int, CheckSuite]
+) -> None:
+    """Add a blocker if a failure was replaced by a run that another pull request of the same branch may have started.
+
+    GitHub does not say which pull request started a run, and each is tested against its own base.
+    """
+    pulls_of_series: dict[Hashable, set[int]] = defaultdict(set)
+    for workflow_run in workflows.values():
+        if (workflow_run.event or "").startswith("pull_request"):
+            pulls_of_series[_series_of(workflow_run)].update(workflow_run.pulls)
+
+    current_ids = {run.id for run in current}
+    for run in runs:
+        suite = workflows.get(run.suite_id or 0)
+        if suite is None or run.id in current_ids or run.conclusion not in ("failure", "timed_out"):
+            continue
+        pulls = pulls_of_series[_series_of(suite)]
+        if len(pulls) > 1:
+            numbers = listing(f"#{number}" for number in sorted(pulls))
+            message = f"{run.name} failed in an earlier run, and GitHub does not say which of {numbers} started it."
+            blockers.add("policy_gap", CI, message, f"Run that failed job of {suite.name} again.")
 
 
 def _unexplained_suites(suites: list[CheckSuite], runs: list[CheckRun]) -> list[CheckResult]:

@@ -29,3 +29,14 @@ class ReviewContext:
             self.blockers.left_to_github.append(rule)
         else:
             self.blockers.unread(REVIEW, signal, what, gap)
+
+    def report_undated_approvals(self) -> bool:
+        """Add a blocker if the time of the last push is not known, and return whether that is so.
+
+        GitHub can move an approval to a newer head, so its commit alone does not show what was approved.
+        """
+        push = self.snapshot.last_push
+        if not isinstance(push, Gap):
+            return False
+        self.blockers.unread(REVIEW, "last_push", "An approval must follow the last push, and the last push", push)
+        return True

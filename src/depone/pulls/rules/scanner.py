@@ -8,7 +8,7 @@ from depone.core.change import Document
 from depone.core.evidence import State
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
-from depone.github.models import ACTIONS_APP, Checks, CheckSuite
+from depone.github.models import Checks, CheckSuite
 from depone.policy import yamltree
 from depone.pulls.models.gate import CheckResult, ScannerSignal
 from depone.pulls.models.snapshots import PullSnapshot
@@ -97,7 +97,7 @@ def _state_and_reason(scanners: tuple[ScannerSignal, ...]) -> tuple[State, str]:
 
 def _workflow_run(checks: Checks, result: CheckResult) -> CheckSuite | None:
     """Return the workflow run on this commit of which a result is a job."""
-    jobs = [run for run in checks.runs.items if run.id == result.id and run.app_id == ACTIONS_APP]
+    jobs = [run for run in checks.runs.items if run.id == result.id and run.app_id == checks.actions_app]
     if not jobs:
         return None
     for suite in checks.workflows.items:

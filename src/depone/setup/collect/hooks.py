@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sysconfig
@@ -29,6 +30,9 @@ FILES: dict[Client, str] = {
     "opencode": ".opencode/plugins/depone.js",
 }
 _SECONDS = 30
+_ABSENT = "Depone is not installed here, so its guard is off."
+# A command that first tests whether its program is there.
+_IF_INSTALLED = re.compile(rf"if command -v (.+) >/dev/null; then (\1 .+); else echo '{re.escape(_ABSENT)}' >&2; fi")
 _BOM = "\ufeff"
 # The names that any client gives to the events that Depone uses, in lower case.
 _USED_EVENTS = ("pretooluse", "beforetool", "stop", "agentstop", "afteragent")
@@ -118,7 +122,8 @@ def command_of(repo: Repository, client: Client) -> str | None:
     for handler in _handlers_of(entry):
         command = str(handler.get("command") or handler.get("bash"))
         if PROGRAM in command:
-            return command
+            tested = _IF_INSTALLED.fullmatch(command)
+            return tested[2] if tested else command
     return None
 
 
@@ -162,10 +167,26 @@ def _handler(client: Client, command: str) -> dict[str, Any]:
     if client == "cursor":  # With failClosed, Cursor would take silence for a refusal.
         return {"command": command, "timeout": _SECONDS}
     if client == "copilot":
-        return {"type": "command", "bash": command, "powershell": command, "timeoutSec": _SECONDS}
+        bash, powershell = _if_installed(command)
+        return {"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": _SECONDS}
+    if client == "vscode":
+        bash, powershell = _if_installed(command)
+        return {"type": "command", "command": bash, "windows": powershell, "timeout": _SECONDS}
     if client in ("gemini", "qwen"):  # These count in milliseconds.
         return {"type": "command", "command": command, "timeout": _SECONDS * 1000}
     return {"type": "command", "command": command, "timeout": _SECONDS}
+
+
+def _if_installed(command: str) -> tuple[str, str]:
+    """Return a command, for a POSIX shell and for PowerShell, that only warns where its program is missing.
+
+    Copilot denies a call if its hook fails, and its cloud agent reads `.github/hooks/` where Depone may be missing.
+    """
+    name = shlex.quote(program())
+    bash = f"if command -v {name} >/dev/null; then {command}; else echo '{_ABSENT}' >&2; fi"
+    warning = f"[Console]::Error.WriteLine('{_ABSENT}')"
+    powershell = f"if (Get-Command {name} -ErrorAction Ignore) {{ {command} }} else {{ {warning} }}"
+    return bash, powershell
 
 
 def _with_entries(client: Client, text: str, entries: dict[str, Any]) -> str:

@@ -42,22 +42,30 @@ class _ServerSettings:
 
 
 _STDIO = {"type": "stdio"}
+# A check runs a project's tests several times, which can take longer than a client waits by default.
+_TOOL_SECONDS = 3600
+_PATIENT = {"timeout": _TOOL_SECONDS * 1000}
 _CLIENTS: dict[Client, _ServerSettings] = {
     "claude": _ServerSettings(".mcp.json", "Restart Claude Code, and approve the server when it asks."),
     "codex": _ServerSettings(
-        ".codex/config.toml", "Restart Codex. It reads this file in trusted projects only.", key="mcp_servers"
+        ".codex/config.toml",
+        "Restart Codex. It reads this file in trusted projects only.",
+        key="mcp_servers",
+        extra_fields={"tool_timeout_sec": _TOOL_SECONDS},
     ),
     "cursor": _ServerSettings(
         ".cursor/mcp.json", "Restart Cursor, and enable the server in its settings.", extra_fields=_STDIO
     ),
     "copilot": _ServerSettings(
-        ".mcp.json", "Restart Copilot CLI, and trust the folder.", extra_fields=_STDIO | {"tools": ["*"]}
+        ".mcp.json", "Restart Copilot CLI, and trust the folder.", extra_fields=_STDIO | {"tools": ["*"]} | _PATIENT
     ),
     "vscode": _ServerSettings(
         ".vscode/mcp.json", "Start the server from that file in VS Code.", key="servers", extra_fields=_STDIO
     ),
-    "gemini": _ServerSettings(".gemini/settings.json", "Restart Gemini CLI, and trust the folder."),
-    "qwen": _ServerSettings(".qwen/settings.json", "Restart Qwen Code, and trust the folder."),
+    "gemini": _ServerSettings(
+        ".gemini/settings.json", "Restart Gemini CLI, and trust the folder.", extra_fields=_PATIENT
+    ),
+    "qwen": _ServerSettings(".qwen/settings.json", "Restart Qwen Code, and trust the folder.", extra_fields=_PATIENT),
     "opencode": _ServerSettings("opencode.json", "Restart OpenCode.", key="mcp"),
 }
 
@@ -220,7 +228,7 @@ def _plan_server_file(client: Client, folder: Path, command: list[str]) -> _Plan
     name = settings.path
     entry = settings.extra_fields | {"command": command[0], "args": command[1:]}
     if client == "opencode":
-        entry = {"type": "local", "command": command, "enabled": True}
+        entry = {"type": "local", "command": command, "enabled": True} | _PATIENT
         if (folder / "opencode.jsonc").exists():
             name = "opencode.jsonc"
     old_text = ""
