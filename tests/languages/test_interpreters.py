@@ -93,3 +93,12 @@ def test_a_console_script_that_a_makefile_names_runs_the_copys_code(project, ins
     project.commit({module: CALC, T: TESTS, "Makefile": makefile, ".agentic-sdlc.yml": policy})
     result = project.check_untouched({module: FIXED, T: TESTS + REGRESSION})
     assert result["tests:fail-before"].state == "verified", result
+
+
+def test_an_environment_that_gitignore_forgets_is_used_and_not_taken_for_build_output(project):
+    project.commit({".gitignore": "lib/\n", "calc.py": CALC, T: TESTS}).environment()
+    (project.root / ".venv/.gitignore").unlink()
+    (project.root / ".venv").rename(project.root / "env")
+    result = project.check_untouched({"calc.py": FIXED, T: TESTS + REGRESSION})
+    assert result.verdict == "ready", result
+    assert "env/" not in " ".join(result["tests:pass"].limitations)

@@ -56,6 +56,7 @@ def sort_out(repo: Repository, report: str) -> Ignored:
         name = marker.parent.name
         if name not in found.environments and worktree.interpreter_in(marker.parent):
             found.environments.append(name)
+            found.files = [path for path in found.files if not path.startswith(f"{name}/")]
     return found
 
 
