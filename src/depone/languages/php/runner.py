@@ -44,7 +44,7 @@ class PhpRunner(ObservingRunner):
             command = f'PATH={programs}:"$PATH" {command}'
         if manifest and shutil.which("composer", path=job.env.get("PATH")):
             # The map of classes that was made in the work tree fits neither side.
-            command = f"composer dump-autoload --quiet --no-scripts --no-interaction && {command}"
+            command = f"composer dump-autoload --dev --quiet --no-scripts --no-interaction && {command}"
         return self.report(job, self.start(job, command))
 
     def observe(self, job: Job) -> dict[str, str]:
