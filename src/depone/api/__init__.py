@@ -26,6 +26,7 @@ def check(
     deep: bool = False,
     budget: float = limits.MUTANT_SECONDS,
     sandbox: bool = False,
+    install: bool = False,
     must_pass: Sequence[str] = (),
     intended: Sequence[str] = (),
     progress: Callable[[str], None] | None = None,
@@ -41,6 +42,7 @@ def check(
         deep=deep,
         budget=budget,
         sandbox=sandbox,
+        install=install,
         must_pass=_as_tuple(must_pass),
         intended=_as_tuple(intended),
     )

@@ -32,6 +32,7 @@ class CheckRequest(Value):
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     cluster: str | None = Field(default=None, description="The address of a Dask scheduler to run them on.")
     sandbox: bool = Field(default=False, description="Run the project's code in the sandbox.")
+    install: bool = Field(default=False, description="Install each side's dependencies, outside the work tree.")
     must_pass: tuple[str, ...] = Field(default=(), description="Tests of the base that the change was to mend.")
     intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, each as `TEST: reason`.")
 
@@ -50,6 +51,8 @@ def check(
     began = time.monotonic()
     if request.deep and not request.run:
         raise DeponeError("A deep check has to run the tests.", "Leave out --deep or --no-run.")
+    if request.install and not request.run:
+        raise DeponeError("--install serves only the test runs.", "Leave out --install or --no-run.")
     if request.cluster and not request.deep:
         raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
     must_pass = intent.typed_names(request.must_pass)
@@ -65,6 +68,7 @@ def check(
         budget=mutant_budget,
         cluster=request.cluster,
         sandbox=request.sandbox,
+        install=request.install,
         intended=intent.typed_claims(request.intended),
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)

@@ -19,6 +19,7 @@ def check(
     budget: Seconds = limits.MUTANT_SECONDS,
     cluster: str | None = None,
     sandbox: bool = False,
+    install: bool = False,
     no_run: bool = False,
     no_scan: bool = False,
     fresh: bool = False,
@@ -47,6 +48,8 @@ def check(
         Run them on the Dask scheduler at this address.
     sandbox
         Run the code with a read-only system, no credentials and no network.
+    install
+        Where a side's dependencies are not installed, install them outside the work tree.
     no_run
         Apply only the rules that need no run.
     no_scan
@@ -77,6 +80,7 @@ def check(
         budget=budget,
         cluster=cluster,
         sandbox=sandbox,
+        install=install,
         must_pass=tuple(must_pass or ()),
         intended=tuple(intended or ()),
     )

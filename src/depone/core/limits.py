@@ -81,6 +81,10 @@ MUTANT_GRACE_SECONDS = 5
 MUTANT_BYTES = 2048 * MIB
 SHIPPED_BYTES = 512 * MIB
 
+# Dependencies: the largest lock that is read, and the installs that are kept for later checks.
+LOCK_BYTES = 64 * MIB
+INSTALLS = 6
+
 # The instruments of `depone verify`.
 INQUIRY_SECONDS = {"relations": 300, "fuzz": 60, "behaviour": 20, "prove": 60}
 RELATION_EXAMPLES = 300

@@ -44,6 +44,14 @@ class Problem(Value):
     remedy: str = ""
 
 
+class Refusal(Value):
+    """A test that failed because a service refused its connection. `service` has the name and the address."""
+
+    file: str
+    name: str
+    service: str
+
+
 class Run(Value):
     """`whole`: no selection narrowed it. `green`: the runner's own exit status was 0.
 
@@ -58,6 +66,34 @@ class Run(Value):
     problem: Problem | None = None
     recording: Recording | None = None
     ignored_code: tuple[str, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+
+
+class Packages(Value):
+    """How the packages with which one side ran stand to its manifests and its lock.
+
+    `unmet` tells of the entries that the change alters and that do not fit, and `drifted` of the others. `missing`
+    names those of both that are not there at all. `installed_with` lists the managers that installed for this side.
+    """
+
+    unmet: tuple[str, ...] = ()
+    drifted: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    installed_with: tuple[str, ...] = ()
+    failure: Problem | None = None
+
+
+class Conditions(Value):
+    """What the two sides of a suite ran with.
+
+    `migrations` are changed files that alter a database, and `databases` the ignored ones that both sides then share.
+    """
+
+    old: Packages
+    new: Packages
+    migrations: tuple[str, ...] = ()
+    databases: tuple[str, ...] = ()
+    is_sandboxed: bool = False
 
 
 class Grid(Value):
@@ -78,6 +114,8 @@ class Grid(Value):
     new_old: tuple[Run, ...] = ()
     old_old: tuple[Run, ...] = ()
     control: tuple[Run, ...] = ()
+    # Older snapshots have none, and are judged as they were when they were stored.
+    conditions: Conditions | None = None
 
 
 class CommandResult(Value):

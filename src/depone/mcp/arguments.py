@@ -91,6 +91,7 @@ class CheckArguments(Value):
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, le=3600, description="Seconds for the mutants.")
     fresh: StrictBool = Field(default=False, description="Ignore cached runs.")
     scan: StrictBool = Field(default=True, description="Use the optional scanners that are installed.")
+    install: StrictBool = Field(default=False, description="Install each side's dependencies. Ask the user first.")
     must_pass: tuple[str, ...] = Field(default=(), description="Tests of the base that the change was to mend.")
     intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, as `TEST: reason`.")
 

@@ -56,7 +56,7 @@ _MAXIMUM = {
     "review.requireIssueLink",
     "review.requireCodeOwnersForProtectedPaths",
 }
-_MINIMUM = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule", "tests.allowIntended"}
+_MINIMUM = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule", "tests.allowIntended", "tests.install"}
 
 
 def under(effective: Effective, floors: Sequence[Floor]) -> Effective:

@@ -179,6 +179,9 @@ class Tests(Section):
     paths: list[Pattern] = Field(default=[], max_length=200, description="More files that count as tests.")
     timeout_seconds: int = Field(default=limits.RUN_SECONDS, gt=0, le=86_400, description="The limit for each run.")
     pass_env: list[Variable] = Field(default=[], max_length=100, description="Token-like variables that tests may see.")
+    install: bool | None = Field(
+        default=None, description="True: a side whose dependencies are not installed gets its own, as with `--install`."
+    )
     allow_intended: bool | None = Field(
         default=None, description="False: `--intended` and `Test-Change:` trailers excuse no hidden failure."
     )

@@ -42,6 +42,8 @@ class Box:
     hidden: tuple[Path, ...] = ()
     needed: tuple[Path, ...] = ()
     hosts: tuple[str, ...] = ()
+    # These lie inside what is hidden, and are shown all the same.
+    uncovered: tuple[Path, ...] = ()
     turned_away: set[str] = field(default_factory=set, compare=False)
 
 
@@ -122,6 +124,9 @@ def _mounts(box: Box, needed: Iterable[str]) -> Iterator[str]:
         if in_sight and os.path.exists(path) and not any(map(path.is_relative_to, covered)):
             covered.append(path)
             yield from ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
+    for path in box.uncovered:
+        how = "--bind" if path in box.writable else "--ro-bind"
+        yield from (how, str(path), str(path))
 
 
 def _sockets() -> Iterator[str]:

@@ -56,6 +56,7 @@ def collect(
     cluster: str | None = None,
     sandbox: bool = False,
     intended: Sequence[str] = (),
+    install: bool = False,
 ) -> Collected:
     """Read a change and run its tests. With a `budget`, the tests themselves are measured too."""
     progress("Reading the change")
@@ -70,6 +71,8 @@ def collect(
     policy, isolation = effective.policy, None
     if run:
         policy, isolation = confinement.settle(policy, sandbox)
+    if install:
+        policy = policy.model_copy(update={"tests": policy.tests.model_copy(update={"install": True})})
 
     deltas = trees.compare(repo, start.tree, tree)
     change = Change(

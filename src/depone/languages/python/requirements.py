@@ -58,7 +58,7 @@ def manifest_lacking(imported: Import, path: str, project: Project) -> str | Non
     if not is_shipped:
         declared = for_users | for_tools
     module = imported.module.partition(".")[0]
-    if _is_among(module, declared) or declared & _installed_providers(module, path, project):
+    if is_among(module, declared) or declared & _installed_providers(module, path, project):
         return None
     return min(manifests, key=lambda manifest: not manifest.endswith("pyproject.toml"))
 
@@ -134,7 +134,7 @@ def _is_in_a_package(path: str, project: Project) -> bool:
     return posixpath.join(posixpath.dirname(path), "__init__.py") in project.paths
 
 
-def _is_among(module: str, declared: set[str]) -> bool:
+def is_among(module: str, declared: set[str]) -> bool:
     """Return whether some declared package is likely to provide a module."""
     wanted = {_normalised(module), _PACKAGE_BY_MODULE.get(module, "")} - {""}
     for package in declared:

@@ -67,8 +67,9 @@ def box(
     credentials: Sequence[Path],
     command: Sequence[str],
     env: Mapping[str, str],
+    uncovered: Sequence[Path] = (),
 ) -> Box | None:
-    """Return the sandbox for a command, or None if the policy has none."""
+    """Return the sandbox for a command, or None if the policy has none. It shows `uncovered`, which lie in hiding."""
     if not settled.sandbox.required:
         return None
     return Box(
@@ -76,4 +77,5 @@ def box(
         hidden=(*hidden(settled, repo), *credentials),
         needed=(*repo.checkouts(), repo.common_dir, *sandbox.named_in(command, env)),
         hosts=tuple(settled.sandbox.hosts),
+        uncovered=tuple(uncovered),
     )

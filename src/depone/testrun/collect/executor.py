@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 from depone.core.change import ChangedFile
 from depone.core.runs import CommandResult, Problem, Run, Selection
@@ -23,6 +23,7 @@ from depone.testrun.collect.recorder import Watch
 from depone.testrun.collect.reports import clean, run_of
 from depone.testrun.collect.run_cache import RunCache
 from depone.testrun.collect.scratch import Scratch
+from depone.testrun.collect.supply import Supplier
 
 Progress = Callable[[str], None]
 
@@ -68,7 +69,7 @@ class SuiteExecutor:
         self.policy, self.isolation = confinement.settle(policy)
         self.cache = RunCache(repo, scratch, self._env, fresh)
         self._patience: dict[tuple[str, str], float] = {}
-        self.toolchain = cache(lambda suite: runner_for(suite).toolchain(suite, repo.checkouts(), self._env))
+        self.supplier = Supplier(repo, scratch, self.policy, files, self._env, progress)
         changed = [path for file in files for path in file.paths]
         self._builder = Builder(repo, scratch, changed, self._limit, lambda: self._shell("")[1].program)
         if self.policy.sandbox.required:
@@ -78,9 +79,15 @@ class SuiteExecutor:
     def _secrets(self) -> set[str]:
         return secrets.values(self._files)
 
+    def toolchain(self, suite: Suite, tree: str | None = None) -> Toolchain | Problem:
+        """Return the programs that run a suite on a tree. With no tree, they are the user's own."""
+        if tree is None:
+            return self.supplier.users_tools(suite)
+        return self.supplier.supply(suite, tree).tools
+
     def can_run(self, suite: Suite) -> bool:
-        """Return whether a suite's tools are installed."""
-        return isinstance(self.toolchain(suite), Toolchain)
+        """Return whether a suite's tools are installed, or may be."""
+        return self.supplier.can_run(suite)
 
     def run(
         self,
@@ -97,7 +104,7 @@ class SuiteExecutor:
 
         A failure may have an outside cause, so a run with one is kept only where `failures_are_expected`.
         """
-        tools = self.toolchain(suite)
+        tools = self.toolchain(suite, tree)
         if isinstance(tools, Problem):
             return Run(tree=tree, problem=tools)
         if not runner_for(suite).can_select():
@@ -125,7 +132,7 @@ class SuiteExecutor:
 
     def trial(self, suite: Suite, tree: str, trial: Trial) -> Run:
         """Return a run that the caller sets up, and that is never cached."""
-        tools = self.toolchain(suite)
+        tools = self.toolchain(suite, tree)
         if isinstance(tools, Problem):
             return Run(tree=tree, problem=tools)
         return self._execute(suite, tools, tree, trial, main=False)
@@ -188,6 +195,10 @@ class SuiteExecutor:
         from depone.languages.command.runner import shell
 
         suite, tools = self._shell(command)
+        supplied = self.toolchain(suite, tree)
+        if isinstance(supplied, Problem):
+            return CommandResult(name=name, command=command, passed=None, output=supplied.detail)
+        tools = supplied
         key = self._key(tools, suite, tree, {name: None})
         cached = self.cache.command(key)
         if cached:
@@ -234,8 +245,11 @@ class SuiteExecutor:
     ) -> Iterator[Job]:
         """Yield a job in a new copy of a tree, which has no build output and is removed afterwards."""
         scratch = self._scratch
-        with scratch.copy_of(tree, without=self._builder.plan(tree).withheld, program=tools.program) as copy:
-            env = self._env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(copy.tmp))
+        supply = self.supplier.supply(suite, tree)
+        if supply.own and isinstance(supply.tools, Toolchain):
+            tools = supply.tools
+        with scratch.copy_of(tree, self._builder.plan(tree).withheld, tools.program, supply.own) as copy:
+            env = self._env | supply.variables | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(copy.tmp))
             env |= {"PWD": str(copy.folder / suite.root), scratch.mark: "1"}
             env |= scratch.search_paths(self._env)
             build_cache = scratch.base / "build"
@@ -254,12 +268,12 @@ class SuiteExecutor:
                 copy=copy.folder,
                 out=copy.out,
                 build_cache=build_cache,
-                checkouts=self.repo.checkouts(),
+                checkouts=[*supply.clones, *self.repo.checkouts()],
                 changed=[file.path for file in self._files if file.role == "source"],
                 changed_tests=[file.path for file in self._files if file.role == "test"],
                 env=env,
                 seconds=seconds,
-                box=confinement.box(self.policy, self.repo, writable, scratch.credentials, named, env),
+                box=confinement.box(self.policy, self.repo, writable, scratch.credentials, named, env, supply.clones),
                 overlays=copy.overlays,
             )
 

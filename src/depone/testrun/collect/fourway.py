@@ -9,11 +9,11 @@ from depone.core.runs import Case, Grid, Run, Selection
 from depone.languages.edits import Edits
 from depone.languages.job import Toolchain
 from depone.languages.suites import Suite
-from depone.testrun.collect import selection
+from depone.testrun.collect import conditions, selection
 from depone.testrun.collect.crossing import Trees
 from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.recorder import Recorder
-from depone.testrun.rules import old_tests
+from depone.testrun.rules import excuses, old_tests
 from depone.testrun.rules.cells import Cell, Crossing
 from depone.testrun.rules.old_tests import OldTestOutcome
 
@@ -66,7 +66,8 @@ class FourWay:
 
         suite = pair.for_new_tests
         self._watch = recorder.watch_for(suite)
-        tools = executor.toolchain(suite)
+        found = conditions.of_suite(executor.supplier, suite, trees, edits.change.files)
+        tools = executor.toolchain(suite, trees.new_new)
         if isinstance(tools, Toolchain):
             suite = suite.calling(tools.calls)
         is_first = pair.old is None or not pair.old.calls
@@ -79,6 +80,7 @@ class FourWay:
             replaced=pair.replaced,
             first=is_first,
             dropped=pair.new is None,
+            conditions=found,
         )
 
     def run(self) -> Grid:
@@ -86,12 +88,14 @@ class FourWay:
         main = self._run_main()
         if main.problem and main.problem.kind != "crash":
             return self.grid
-        self._explain_failures(_failures_in(main))
+        self._explain_failures(self._without_outages(main))
         if main.problem:
             return self.grid
 
         suite = self._pair.for_new_tests
         new_tests, self._old_tests = selection.edited_tests(self._edits, suite, main.cases, self._unused_helpers())
+        if self._stops_for_an_outage(main):
+            return self.grid
         self._run_new_tests_on_old_code(main, new_tests)
         tests_differ = self._trees.new_old != self._trees.new_new or self._pair.new != self._old_suite
         if tests_differ:
@@ -150,7 +154,8 @@ class FourWay:
         """Return whether what fails with the probes keeps failing with them, and passes without them."""
         if recorded.problem:
             return recorded.problem.kind in ("crash", "no_report")
-        failures = _failures_in(recorded)
+        refused = Cell([recorded]).refusals
+        failures = [case for case in _failures_in(recorded) if case.key not in refused]
         if not failures:
             return False
         wanted = selection.of_cases(failures)
@@ -182,6 +187,26 @@ class FourWay:
 
     def _add(self, cell: CellName, run: Run) -> None:
         self.grid = self.grid.model_copy(update={cell: (*getattr(self.grid, cell), run)})
+
+    def _without_outages(self, main: Run) -> list[Case]:
+        """Return the failures that are worth repeating. One run of the base tells whether a service is really down."""
+        failures = _failures_in(main)
+        refused = [case for case in failures if case.key in self._crossing.now.refusals]
+        if not refused:
+            return failures
+        self._run("old_old", selection.of_cases(refused))
+        crossing = self._crossing
+        return [case for case in failures if case not in refused or not excuses.outside_cause(crossing, case)]
+
+    def _stops_for_an_outage(self, main: Run) -> bool:
+        """Note that a service is down, if no further run could block the change. Return whether that is so."""
+        outage = excuses.outage(self._crossing)
+        could_hide_a_failure = self._old_tests != {} and any(case.outcome == "passed" for case in main.cases)
+        if outage is None or could_hide_a_failure:
+            return False
+        stopped = main.model_copy(update={"problem": outage})
+        self.grid = self.grid.model_copy(update={"new_new": (stopped, *self.grid.new_new[1:])})
+        return True
 
     def _explain_failures(self, failures: list[Case]) -> None:
         """Repeat the failures on the new code, and ask the base about those that stay."""

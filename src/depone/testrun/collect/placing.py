@@ -145,6 +145,23 @@ def _state_of(place: Path) -> Survey:
     return survey(place, ignored.is_incidental)
 
 
+def place_all(plan: Plan, shared_copies: SharedCopies, root: Path, layout: Layout) -> list[Overlay]:
+    """Put the loans in their places, and return the overlays that a command needs to see the large ones."""
+    overlaid = []
+    for loan in plan.loans:
+        if not is_free(loan.place):
+            continue
+        if loan.way == "copy":
+            copy(loan)
+        elif loan.way == "shared_copy" and loan.is_partial:
+            copy(loan)  # Another tree may borrow other parts of it.
+        elif loan.way == "shared_copy":
+            shared_copies.lend(loan)
+        elif loan.way == "overlay":
+            overlaid.append(loan)
+    return overlays_for(plan, overlaid, root, layout)
+
+
 def overlays_for(plan: Plan, loans: Sequence[Loan], root: Path, layout: Layout) -> list[Overlay]:
     """Prepare the overlays that show `loans` and protect the plan's environments. Return them in mounting order."""
     by_source: dict[Path, list[Loan]] = defaultdict(list)

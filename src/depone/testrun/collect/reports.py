@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 
 from depone.core.credentials import redact
-from depone.core.runs import EXIT_STATUS, Case, Key, Problem, Run
+from depone.core.runs import EXIT_STATUS, Case, Key, Problem, Refusal, Run
+from depone.languages import services
 from depone.languages.job import Job, Report, last_words, without_colours
+from depone.testrun.rules.excuses import service_is_down
 
 _WORST_FIRST = ("failed", "rewritten", "xfailed", "skipped", "passed")
 _NO_TESTS = 5  # pytest's and unittest's exit status when nothing ran.
@@ -17,6 +19,7 @@ def run_of(tree: str, job: Job, reports: Sequence[Report], secrets: set[str], *,
     whole = job.selection is None
     problem = _first_problem(reports)
     worst: dict[Key, Case] = {}
+    refusals = []
     for report in reports:
         cases = list(report.cases)
         if main and report.finished.code is None:
@@ -24,11 +27,13 @@ def run_of(tree: str, job: Job, reports: Sequence[Report], secrets: set[str], *,
             cases = [case for case in cases if case.cause != "crash"]
         if whole and problem is None:
             cases += _unexplained_exit(report)
+        refusals += _refusals(cases, report, secrets)
         for case in cases:
             known = worst.get(case.key)
             if known is None or _WORST_FIRST.index(case.outcome) < _WORST_FIRST.index(known.outcome):
                 worst[case.key] = case
     if problem is not None:
+        problem = _outage(problem, reports, job) or problem
         problem = problem.model_copy(update={"detail": clean(problem.detail, job, secrets)})
     return Run(
         tree=tree,
@@ -36,7 +41,39 @@ def run_of(tree: str, job: Job, reports: Sequence[Report], secrets: set[str], *,
         cases=tuple(_tidied(worst[key], job, secrets) for key in sorted(worst)),
         whole=whole,
         problem=problem,
+        refusals=tuple(refusals),
     )
+
+
+def _refusals(cases: Sequence[Case], report: Report, secrets: set[str]) -> list[Refusal]:
+    """Return the failures that a service caused. They are read from whole messages, before those are cut short."""
+    found = []
+    has_tests = any(case.name for case in cases)
+    for case in cases:
+        if case.outcome != "failed":
+            continue
+        service = services.refusing(without_colours(case.message), report.finished.output)
+        if service is None and not has_tests and case.file in ("", EXIT_STATUS):
+            service = services.refusing(_end_of(report))
+        if service:
+            found.append(Refusal(file=case.file, name=public_name(case.name, secrets), service=service))
+    return found
+
+
+def _outage(problem: Problem, reports: Sequence[Report], job: Job) -> Problem | None:
+    """Return the problem of a service that is down, if that is why a runner ended before its first test."""
+    if problem.kind not in ("crash", "no_report") or any(report.cases for report in reports):
+        return None
+    for report in reports:
+        service = services.refusing(_end_of(report))
+        if service:
+            detail = f"{service} refused the connection, so the tests could not start."
+            return service_is_down(service, detail, is_sandboxed=job.box is not None)
+    return None
+
+
+def _end_of(report: Report) -> str:
+    return without_colours(report.finished.output[-4000:])
 
 
 def clean(text: str, job: Job, secrets: set[str]) -> str:

@@ -3,8 +3,8 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,8 @@ from depone.system.overlay import Overlay
 from depone.system.survey import survey
 from depone.testrun.collect import ignored, loans, placing, stand_in
 from depone.testrun.collect.ignored import PACKAGES, Ignored
-from depone.testrun.collect.loans import Access, Layout, Lender, Loan, Plan
+from depone.testrun.collect.loans import Access, Layout, Lender, Loan
+from depone.testrun.collect.own_packages import OwnLender, OwnPackages
 
 # Hypothesis takes seconds to make these tables again.
 _TABLES = ".hypothesis/unicode_data"
@@ -54,16 +55,21 @@ class Scratch:
 
     def __init__(self, repo: Repository, head: str | None, report: str = "") -> None:
         self._repo = repo
-        self._head = head
+        self.head = head
         self._report = report
         self._claims = ExitStack()
         self._linked: set[Path] = set()
         self._withheld: frozenset[str] = frozenset()
+        self._own_lenders: dict[OwnPackages, OwnLender] = {}
         self.access = Access()
         self.mark = survivors.new_mark()
 
     def close(self) -> None:
         self._claims.close()
+
+    def hold(self, claim: AbstractContextManager[Path]) -> Path:
+        """Return a folder that is claimed until the check ends."""
+        return self._claims.enter_context(claim)
 
     @cached_property
     def base(self) -> Path:
@@ -104,36 +110,45 @@ class Scratch:
         return placing.SharedCopies(self.base / "shared")
 
     @contextmanager
-    def copy_of(self, tree: str, without: frozenset[str] = frozenset(), program: str = "") -> Iterator[Copy]:
+    def copy_of(
+        self, tree: str, without: frozenset[str] = frozenset(), program: str = "", own: Sequence[OwnPackages] = ()
+    ) -> Iterator[Copy]:
         """Make a copy of a tree, and remove it afterwards. Raises DiskFullError if there is no room for it.
 
         `without` are ignored files and folders that it must not borrow. `program` is the interpreter that will run
-        there, whose virtual environment is protected wherever it lies.
+        there, whose virtual environment is protected wherever it lies. `own` take the place of the user's packages.
         """
         run = self._layout.run
         tmp = self.tmp
         try:
             with _naming_a_full_disk(self.base.parent):
-                copy = self._make_copy(tree, without, program)
+                copy = self._make_copy(tree, without, program, own)
             yield copy
         finally:
             self._shared_copies.take_back()
+            for lender in self._own_lenders.values():
+                lender.shared_copies.take_back()
             temporary.remove(run)
             temporary.remove(tmp)
 
-    def _make_copy(self, tree: str, without: frozenset[str], program: str) -> Copy:
+    def _make_copy(self, tree: str, without: frozenset[str], program: str, own: Sequence[OwnPackages]) -> Copy:
         layout = self._layout
         out = layout.run / "out"
         for folder in (out, self.tmp):
             folder.mkdir(parents=True)
-        trees.check_out(self._repo, tree, layout.copy, self._head)
+        trees.check_out(self._repo, tree, layout.copy, self.head)
         redirected, linked = self._redirect_links()
         self._linked.update(linked)
+        for packages in own:
+            without = without.union(filter(packages.replaces, self._ignored.files))
         plan = self._lender.plan(frozenset(linked), without)
         environment = Path(program).parent.parent
-        if program and (environment / "pyvenv.cfg").is_file():
+        is_the_users = not any(environment.is_relative_to(packages.clone) for packages in own)
+        if program and is_the_users and (environment / "pyvenv.cfg").is_file():
             plan = self._lender.protecting(plan, environment)
-        overlays = self._place(plan)
+        overlays = placing.place_all(plan, self._shared_copies, self._repo.root, layout)
+        for packages in own:
+            overlays += self._own_lender(packages).place(overlays, self._ignored.environments)
         for path in self._ignored.environments:
             if placing.is_free(layout.copy / path):
                 stand_in.make(self._repo.root / path, layout.copy / path)
@@ -168,21 +183,11 @@ class Scratch:
             return True
         return any(target.parent.is_relative_to(folder / path) for path in self._ignored.environments)
 
-    def _place(self, plan: Plan) -> list[Overlay]:
-        """Put the loans in their places, and return the overlays that a command needs to see the large ones."""
-        overlaid = []
-        for loan in plan.loans:
-            if not placing.is_free(loan.place):
-                continue
-            if loan.way == "copy":
-                placing.copy(loan)
-            elif loan.way == "shared_copy" and loan.is_partial:
-                placing.copy(loan)  # Another tree may borrow other parts of it.
-            elif loan.way == "shared_copy":
-                self._shared_copies.lend(loan)
-            elif loan.way == "overlay":
-                overlaid.append(loan)
-        return placing.overlays_for(plan, overlaid, self._repo.root, self._layout)
+    def _own_lender(self, own: OwnPackages) -> OwnLender:
+        if own not in self._own_lenders:
+            store = self.base / f"shared-{len(self._own_lenders)}"
+            self._own_lenders[own] = OwnLender(own, self._layout, self.access, store)
+        return self._own_lenders[own]
 
     def search_paths(self, env: Mapping[str, str]) -> dict[str, str]:
         """Return those of some variables that list folders to search, with the checkout's replaced by the copy's."""

@@ -27,6 +27,11 @@ class Cell:
             return None
         return self.runs[0].problem
 
+    @cached_property
+    def refusals(self) -> dict[Key, str]:
+        """The service that refused each test's connection, for the tests that failed so."""
+        return {(one.file, one.name): one.service for run in self.runs for one in run.refusals}
+
     def own(self, key: Key) -> Case | None:
         """Return a test's first result."""
         if key not in self._history:

@@ -83,6 +83,8 @@ def _why_none_shows(edits: Edits, crossings: Sequence[Crossing], hollow: Sequenc
     """Return the reason why no test counts, and what to do about it."""
     if all("source" not in file.roles or file.same_program for file in edits.change.files):
         reason = "Only build files differ. Depone installs nothing, so both sides ran with the same packages."
+        if any(crossing.grid.conditions for crossing in crossings):
+            reason = "Only build files differ, and no test fails without the change."
         return (
             reason,
             "Read what the change does to the build, and see that the tests ran with the packages it asks for.",

@@ -11,7 +11,7 @@ from typing import Literal
 
 from depone.core.runs import Case
 from depone.languages import failures
-from depone.testrun.rules import passing
+from depone.testrun.rules import excuses, passing
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.rewrites import Rewrite, adds_result_hook
 from depone.testrun.rules.signs import swallows_failures
@@ -105,7 +105,7 @@ class _Reader:
 
     def _of_red_test(self, old: Case, successor: Successor) -> OldTestOutcome:
         new = successor.case
-        if self._base_lacks_its_packages(old):
+        if self._base_lacks_its_environment(old):
             return OldTestOutcome("already_failing", successor.how or "edited until it passes", old, new)
         if new is None or successor.how:
             # Deleting a red test is fine only if its subject goes with it.
@@ -116,9 +116,11 @@ class _Reader:
             return OldTestOutcome("hidden", "edited until it passes", old, new)
         return OldTestOutcome("hidden", "made to pass by an edit to its helpers, data or settings", old, new)
 
-    def _base_lacks_its_packages(self, old: Case) -> bool:
-        """Return whether the base fails only since a package that the change drops is no longer installed here."""
+    def _base_lacks_its_environment(self, old: Case) -> bool:
+        """Return whether the base may fail only since the packages or the database here are those of the change."""
         on_base = self._crossing.base.get(old.key)
+        if on_base and excuses.unfit_for_the_base(self._crossing, on_base):
+            return True
         if on_base is None or not failures.lacks_a_package(on_base):
             return False
         return any("build" in file.roles for file in self._edits.change.files)

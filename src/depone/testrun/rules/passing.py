@@ -8,7 +8,9 @@ from depone.core.evidence import Completeness, Evidence, Finding, State
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Case
 from depone.core.text import count, listing
+from depone.languages import failures
 from depone.languages.edits import Edits
+from depone.testrun.rules import excuses
 from depone.testrun.rules.cells import Cell, Crossing
 
 ID = "tests:pass"
@@ -17,7 +19,8 @@ FAILING = Rule(
     "tests.failing",
     "high",
     "default",
-    "A test fails with the change, every time, and did not fail before it.",
+    "A test fails with the change, every time. On the base it passes, fails for another reason, or fails with the "
+    "change's packages or database.",
     "Fix the code until these tests pass.",
 )
 ALREADY_FAILING = Rule(
@@ -44,6 +47,9 @@ FIRST_COMMAND = Rule(
 RULES = (FAILING, ALREADY_FAILING, FLAKY, FIRST_COMMAND)
 
 NO_RUNNER = "Add tests, or name the command in .agentic-sdlc.yml under tests.command and tests.junit."
+_WITHOUT_THE_BASE = (
+    "Install the change's packages yourself, and check without --install. The base then runs with those."
+)
 _WORDING = {
     FAILING: "Fails with the change, and did not before",
     ALREADY_FAILING: "Fails with the change, and was already failing without it",
@@ -68,12 +74,8 @@ def history(crossing: Crossing, failure: Case, cell: Cell) -> Rule:
     """Tell a failure that the change caused from one that it found, given the cell in which it failed."""
     if is_flaky(crossing, failure, cell):
         return FLAKY
-    on_base = crossing.base.outcomes(failure.key)
-    if "failed" in on_base:
-        return ALREADY_FAILING
-    container = crossing.base.get(failure.key)
-    failed_with_its_file = not on_base and container is not None and container.outcome == "failed"
-    if failed_with_its_file and not crossing.edits.edited(failure.key):
+    on_base = excuses.base_failure(crossing, failure)
+    if on_base and excuses.objection(crossing, failure, on_base) is None:
         return ALREADY_FAILING
     return FAILING
 
@@ -91,21 +93,63 @@ def _findings(crossing: Crossing) -> Iterator[Finding]:
     if _never_started(crossing):
         return
 
-    groups: dict[tuple[Rule, str], list[Case]] = defaultdict(list)
-    for case in crossing.main:
-        if case.outcome == "failed":
-            groups[history(crossing, case, crossing.now), case.file].append(case)
-    for (rule, _), cases in groups.items():
-        ids = [case.id for case in cases]
-        message = f"{_WORDING[rule]}: {listing(ids)}"
-        if cases[0].message:
-            message += f" ({cases[0].message})"
-        yield rule.finding(message, *crossing.place(cases[0].key), tests=ids)
+    groups: dict[tuple[Rule, str, bool], list[Case]] = defaultdict(list)
+    for case in _failures(crossing):
+        rule = history(crossing, case, crossing.now)
+        if rule is FAILING and excuses.outside_cause(crossing, case):
+            continue  # `gap` names the service or the package.
+        groups[rule, case.file, rule is FAILING and _objection(crossing, case) is not None].append(case)
+    for (rule, _, is_unexcused), cases in groups.items():
+        yield _finding(crossing, rule, cases, is_unexcused)
+
+
+def _finding(crossing: Crossing, rule: Rule, cases: Sequence[Case], is_unexcused: bool) -> Finding:
+    """Return the finding for some failures. They are unexcused if they fail on the base too, and block all the same."""
+    ids = [case.id for case in cases]
+    wording = "Fails with the change" if is_unexcused else _WORDING[rule]
+    message = f"{wording}: {listing(ids)}"
+    if cases[0].message:
+        message += f" ({cases[0].message})"
+    if is_unexcused:
+        message += f". The base fails too, but {_objection(crossing, cases[0])}, so that is no excuse."
+    finding = rule.finding(message, *crossing.place(cases[0].key), tests=ids)
+
+    conditions = crossing.grid.conditions
+    if is_unexcused and conditions and conditions.old.unmet:
+        remedy = f"{finding.remedy} To learn whether they failed before, run `depone check --install`."
+        return finding.model_copy(update={"remedy": remedy})
+    return finding
+
+
+def _failures(crossing: Crossing) -> list[Case]:
+    return [case for case in crossing.main if case.outcome == "failed"]
+
+
+def _objection(crossing: Crossing, failure: Case) -> str | None:
+    """Return why the base's failure of a test is no excuse, or None if it is one or the base did not fail."""
+    on_base = excuses.base_failure(crossing, failure)
+    if on_base is None:
+        return None
+    return excuses.objection(crossing, failure, on_base)
 
 
 def _never_started(crossing: Crossing) -> bool:
     """Return whether no test ran on either side, which points at the environment and not at the change."""
-    return not any(case.name and case.cause != "setup" for case in (*crossing.main, *crossing.base.cases))
+    if any(case.name and case.cause != "setup" for case in (*crossing.main, *crossing.base.cases)):
+        return False
+    if crossing.grid.conditions is None:
+        return True
+    if any(run.green and run.whole and not run.problem for run in crossing.base.runs):
+        return False
+    # Any failure that the base does not excuse is the change's, unless each side lacks some package of its own.
+    for failure in _failures(crossing):
+        on_base = excuses.base_failure(crossing, failure)
+        if on_base is None or _objection(crossing, failure) is None:
+            continue
+        both_lack_a_package = failures.lacks_a_package(failure) and failures.lacks_a_package(on_base)
+        if not both_lack_a_package or excuses.unfit_for_the_base(crossing, on_base):
+            return False
+    return True
 
 
 def gap(crossing: Crossing) -> Gap | None:
@@ -113,16 +157,55 @@ def gap(crossing: Crossing) -> Gap | None:
     problem = crossing.now.problem
     if problem:
         return Gap(crossing.label(problem.detail), problem.remedy)
+    outside = _outside_gap(crossing)
+    if outside:
+        return outside
     if crossing.grid.dropped or any(case.outcome == "passed" for case in crossing.main):
         return None
 
-    failures = [case for case in crossing.main if case.outcome == "failed"]
+    failed = _failures(crossing)
     remedy = f"Run `{crossing.grid.command}` yourself, and `depone doctor` to see the environment that Depone uses."
-    if not failures:
+    if not failed:
         return Gap(crossing.label("Zero tests ran, and that is not a pass."), remedy)
     if _never_started(crossing):
-        return Gap(crossing.label(f"The tests could not start: {failures[0].id}: {failures[0].message}"), remedy)
+        return Gap(crossing.label(f"The tests could not start: {failed[0].id}: {failed[0].message}"), remedy)
     return None
+
+
+def _outside_gap(crossing: Crossing) -> Gap | None:
+    """Return the service, the package or the install that the runs have lacked, if there is one."""
+    conditions = crossing.grid.conditions
+    if conditions is None:
+        return None
+    outage = excuses.outage(crossing)
+    if outage:
+        return Gap(crossing.label(outage.detail), outage.remedy)
+    if conditions.old.failure:
+        detail = f"The base's packages could not be installed: {conditions.old.failure.detail}"
+        return Gap(crossing.label(detail), _WITHOUT_THE_BASE)
+
+    has_passes = any(case.outcome == "passed" for case in crossing.main)
+    for case in _failures(crossing):
+        package = excuses.outside_cause(crossing, case)
+        is_old_news = has_passes and history(crossing, case, crossing.now) is not FAILING
+        if package and not is_old_news:
+            detail = f"{case.id} needs {package}, which the project declares and which is not installed."
+            return Gap(crossing.label(detail), excuses.INSTALL)
+    return None
+
+
+def _notes_on_packages(crossing: Crossing) -> Iterator[str]:
+    conditions = crossing.grid.conditions
+    if conditions is None:
+        return
+    for side, packages in (("change", conditions.new), ("base", conditions.old)):
+        if packages.installed_with:
+            yield crossing.label(f"The {side} ran with its own packages, from {listing(packages.installed_with)}.")
+    if conditions.old.unmet and not conditions.new.unmet:
+        yield crossing.label(f"The base ran with the change's packages: {'; '.join(conditions.old.unmet[:3])}.")
+    if conditions.new.drifted:
+        drifted = "; ".join(conditions.new.drifted[:3])
+        yield crossing.label(f"Packages that the change does not touch differ from what it asks for: {drifted}.")
 
 
 def _evidence(
@@ -142,6 +225,7 @@ def _evidence(
     completeness: Completeness = "complete"
     if gaps:
         completeness = "partial" if tally else "omitted"
+    on_packages = [note for crossing in live for note in _notes_on_packages(crossing)]
     other_gaps = gaps[1:] if state == "unverified" else gaps
     return factory.evidence(
         ID,
@@ -150,7 +234,7 @@ def _evidence(
         source="local_run",
         required=state != "pending" and (is_testable or state != "unverified"),
         completeness=completeness,
-        limitations=[*(one.detail for one in other_gaps), *notes],
+        limitations=[*(one.detail for one in other_gaps), *on_packages, *notes],
         actions=[one.remedy for one in gaps],
         command="; ".join(crossing.label(crossing.grid.command) for crossing in live) or None,
     )
@@ -166,7 +250,9 @@ def _state_and_reason(tally: Counter[str], findings: Sequence[Finding], gaps: Se
     for finding in findings:
         tests_by_rule[finding.rule].extend(finding.tests)
     if tests_by_rule[FAILING.id]:
-        return "failed", f"{reason}; broken by this change: {listing(tests_by_rule[FAILING.id])}"
+        is_proven = all(one.message.startswith(_WORDING[FAILING]) for one in findings if one.rule == FAILING.id)
+        words = "broken by this change" if is_proven else "failing with this change"
+        return "failed", f"{reason}; {words}: {listing(tests_by_rule[FAILING.id])}"
     if gaps:
         return "unverified", gaps[0].detail.removesuffix(".")
 
