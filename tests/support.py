@@ -151,7 +151,7 @@ class Result:
 def needs(tool):
     """Skips where a toolchain is missing, except in CI."""
     packages = (NODE_MODULES, NODE_MODULES.parent / "agents/node_modules")
-    is_package = tool in ("vitest", "jest", "mocha", "opencode-ai") or tool.startswith("@")
+    is_package = tool in ("vitest", "jest", "mocha", "ava", "tsx", "typescript", "opencode-ai") or tool.startswith("@")
     present = any((folder / tool).exists() for folder in packages) if is_package else shutil.which(tool, path=SEARCHED)
     required = os.environ.get("DEPONE_TEST_TOOLCHAINS") == "required" and tool != "cargo"
     return pytest.mark.skipif(not present and not required, reason=f"{tool} is not installed; .ci/run installs it")

@@ -24,7 +24,7 @@ HEADS = {
     "mocha": REQUIRE,
     "vitest": 'import { describe, it, assert } from "vitest";\nimport { add, half } from "../calc.js";\n',
 }
-SCRIPTS = {"node": "node --test", "jest": "eslint . && jest", "mocha": "mocha -R dot --bail", "vitest": "vitest"}
+SCRIPTS = {"node": "node --test", "jest": "node -v && jest", "mocha": "mocha -R dot --bail", "vitest": "vitest"}
 GO = "package calc\n\nfunc Add(a, b int) int { return a + b }\n\nfunc Abs(n int) int { return n }\n"
 GO_TESTS = (
     'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tt.Run("small", func(t *testing.T) {\n'

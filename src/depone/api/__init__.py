@@ -29,6 +29,8 @@ def check(
     install: bool = False,
     must_pass: Sequence[str] = (),
     intended: Sequence[str] = (),
+    test_command: str | None = None,
+    python: str | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Assessment:
     """What `depone check` gives in the repository at `path`. Raises DeponeError for bad input."""
@@ -45,6 +47,8 @@ def check(
         install=install,
         must_pass=_as_tuple(must_pass),
         intended=_as_tuple(intended),
+        test_command=test_command,
+        python=python,
     )
     return _check.check(request, progress or _ignore, warnings.warn)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from depone.check.collect import intent
+from depone.check.collect.flags import TestFlags
 from depone.check.collect.snapshot import collect, with_must_pass
 from depone.check.rules.assess import assess
 from depone.core import limits
@@ -35,6 +36,9 @@ class CheckRequest(Value):
     install: bool = Field(default=False, description="Install each side's dependencies, outside the work tree.")
     must_pass: tuple[str, ...] = Field(default=(), description="Tests of the base that the change was to mend.")
     intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, each as `TEST: reason`.")
+    test_command: str | None = Field(default=None, description="Run the tests with this shell command.")
+    python: str | None = Field(default=None, description="Run them with this interpreter or virtual environment.")
+    enforce: bool = Field(default=False, description="Prefer the base's policy to those two.")
 
 
 def check(
@@ -70,6 +74,7 @@ def check(
         sandbox=request.sandbox,
         install=request.install,
         intended=intent.typed_claims(request.intended),
+        flags=TestFlags(request.test_command, request.python, yield_to_policy=request.enforce),
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)
     # The open task is about the work tree, and says nothing about another commit.

@@ -15,6 +15,8 @@ def check(
     head: str | None = None,
     must_pass: list[str] | None = None,
     intended: list[str] | None = None,
+    test_command: str | None = None,
+    python: str | None = None,
     deep: bool = False,
     budget: Seconds = limits.MUTANT_SECONDS,
     cluster: str | None = None,
@@ -40,6 +42,10 @@ def check(
         A test that the change was to mend. The base's version of it has to pass. Repeat for more.
     intended
         "TEST: reason", for a test or test file that was corrected on purpose. Repeat for more.
+    test_command
+        Run the tests with this shell command. With --enforce, one in the base's policy wins.
+    python
+        Run them with this interpreter, or in this virtual environment.
     deep
         Also find changed lines that no test runs, and wrong edits of them that no test notices.
     budget
@@ -83,6 +89,9 @@ def check(
         install=install,
         must_pass=tuple(must_pass or ()),
         intended=tuple(intended or ()),
+        test_command=test_command,
+        python=python,
+        enforce=enforce,
     )
     beside = Beside(wanted=format == "html")
     with progress() as step:

@@ -7,8 +7,8 @@ import re
 import shlex
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ from depone.system.overlay import Overlay
 from depone.system.process import Finished
 from depone.system.sandbox import Box
 
+# What make, npm and their kin add, after the step that failed has said why.
+_ONLY_PASSES_A_STATUS_ON = re.compile(
+    r"make(\[\d+\])?: (\*\*\* \[|Leaving)|npm (error|ERR!)|\W*(ELIFECYCLE|ERR_PNPM_RECURSIVE)|nox > "
+    r"|error Command failed|info Visit|error: script .* exited"
+)
 _TELLS_OF_ERROR = re.compile(r"error\b|\bfail|not found|no such|fatal", re.I)
 
 
@@ -38,6 +43,8 @@ class Toolchain:
     fingerprint: str
     calls: tuple[Call, ...]
     libraries: tuple[str, ...] = ()
+    # A program without which the suite's script cannot run here, so that its bare calls are made instead.
+    lacking: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,10 @@ class Job:
     box: Box | None = None
     changed_tests: Sequence[str] = ()
     overlays: Sequence[Overlay] = ()
+    # Linters and type checkers in the project's command end at once. Only a side as it was written is held to them.
+    skips_checkers: bool = False
+    # A runner exits with 0 though its tests fail, so that the project's command goes on to the next one.
+    keeps_going: bool = False
 
     @property
     def record(self) -> Path:
@@ -76,6 +87,11 @@ class Job:
     def shims(self) -> Path:
         """The folder that stands first on PATH while a project's own command runs."""
         return self.out / "bin"
+
+    def path_with_shims(self, variables: Mapping[str, str]) -> str:
+        """Return the PATH among some variables, or else the job's own, with the shims in front."""
+        path = variables.get("PATH", self.env.get("PATH", ""))
+        return os.pathsep.join([str(self.shims), path])
 
     def can_see(self, path: Path) -> bool:
         """Return whether a path exists for the job's commands. Only they see the large ignored folders."""
@@ -92,6 +108,13 @@ class Job:
     def relative(self, path: str) -> str:
         """Return a path that a runner reported, as a path from the repository's root."""
         return Path(os.path.relpath(self.folder / path, self.copy)).as_posix()
+
+    def in_folder(self, folder: Path, out: Path) -> "Job":
+        """Return the job of a call that the project's command made in some folder, and whose reports lie in `out`."""
+        root = Path(os.path.relpath(folder, self.copy.resolve())).as_posix()
+        if root == ".":
+            root = ""
+        return replace(self, suite=replace(self.suite, root=root), out=out)
 
     def start(self, command: Sequence[str] | str, env: dict[str, str], keep: int = limits.OUTPUT_BYTES) -> Finished:
         """Run a command in the suite's folder, with `env` added to the job's own variables."""
@@ -153,16 +176,24 @@ class Runner(ABC):
         """Return a report for each call of this language's runners that the command made."""
         return []
 
+    def script_for(self, job: Job) -> str:
+        """Return the line with which a shell runs the suite's own command on this machine."""
+        return job.suite.script
+
 
 def write_shim(job: Job, program: str, script: str) -> None:
     """Put a shell script on PATH in place of a program, if that is installed. `$real` names the program itself."""
     real = shutil.which(program, path=job.env.get("PATH"))
     if real is None:
         return
-    job.shims.mkdir(exist_ok=True)
-    shim = job.shims / program
-    shim.write_text(f"#!/bin/sh\nreal={shlex.quote(real)}\n{script}\n", encoding="utf-8", errors="surrogateescape")
-    shim.chmod(0o755)
+    write_script(job.shims / program, f"real={shlex.quote(real)}\n{script}")
+
+
+def write_script(path: Path, script: str) -> None:
+    """Write a program for the shell."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8", errors="surrogateescape")
+    path.chmod(0o755)
 
 
 def load_failure(message: str) -> Case:
@@ -200,8 +231,10 @@ def last_words(output: str) -> str:
     lines = [line.strip() for line in without_colours(output[-20_000:]).split("\n") if line.strip()]
     if not lines:
         return "it printed nothing"
+    own_lines = [line for line in lines if not _ONLY_PASSES_A_STATUS_ON.match(line)]
+    lines = own_lines or lines
     for line in reversed(lines):
-        if _TELLS_OF_ERROR.search(line) and not line.startswith(("at ", "make")):
+        if _TELLS_OF_ERROR.search(line) and not line.startswith("at "):
             return line
     return lines[-1]
 

@@ -28,6 +28,16 @@ class Block:
     recipe: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class TestTarget:
+    """It runs `lines`, which get `variables`. It `is_plain` if make adds nothing to them."""
+
+    name: str
+    lines: tuple[str, ...]
+    variables: dict[str, str]
+    is_plain: bool
+
+
 class Makefile:
     """The rules and variables of a Makefile."""
 
@@ -91,6 +101,25 @@ class Makefile:
             if block.recipe:
                 names += block.names
         return names
+
+    def test_target(self) -> TestTarget | None:
+        """Return the target that runs the tests, if there is one."""
+        targets = self.targets()
+        for name in ("test", "tests", "check"):
+            lines = self.commands(name)
+            if name in targets and (lines or self._includes_others()):
+                return TestTarget(name, tuple(lines), self.exports(), self._is_plain(name))
+        return None
+
+    def _includes_others(self) -> bool:
+        return any(re.match(r"[-s]?include\b", block.text) for block in self.blocks)
+
+    def _is_plain(self, target: str) -> bool:
+        """Return whether a target has one rule, no prerequisite and no variable, in a file of nothing but rules."""
+        if not all(block.recipe for block in self.blocks):
+            return False
+        rules = [block for block in self.blocks if target in block.names]
+        return len(rules) == 1 and not rules[0].needs and "$" not in rules[0].text
 
     def commands(self, target: str) -> list[str]:
         """Return the shell lines that `make TARGET` would run, prerequisites first."""

@@ -8,6 +8,17 @@ from dataclasses import dataclass, replace
 
 _WRAPPERS = re.compile(r"env|cross-env|time|uv|poetry|pipenv|pdm|hatch|coverage|python[\d.]*|npx|pnpm|yarn|c8|nyc|node")
 _SEPARATORS = frozenset({"&&", "||", ";", "|", "&", "(", ")"})
+_PROGRAM_BY_RUNNER = {
+    "unittest": "python -m unittest",
+    "django": "python manage.py test",
+    "node": "node --test",
+    "bun": "bun test",
+    "playwright": "playwright test",
+    "go": "go test",
+    "cargo": "cargo test",
+}
+_MOST_SCRIPT_DEPTH = 4
+_PLAIN_WORDS = re.compile(r"[\w./:=,@ -]+")
 
 
 @dataclass(frozen=True)
@@ -20,35 +31,64 @@ class Call:
     before: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        program = {"unittest": "python -m unittest", "node": "node --test", "go": "go test", "cargo": "cargo test"}
-        return f"{program.get(self.runner, self.runner)} {shlex.join(self.args)}".strip()
+        program = _PROGRAM_BY_RUNNER.get(self.runner, self.runner)
+        return f"{program} {shlex.join(self.args)}".strip()
 
 
 def steps(line: str, scripts: Mapping[str, str] | None = None, depth: int = 0) -> Iterator[list[str]]:
-    """The simple commands of a shell line, with `npm run NAME` replaced by that script's own."""
-    lexer = shlex.shlex(re.sub(r"\s\d?>[>&]?\s*\S+", " ", line), posix=True, punctuation_chars=True)
+    """Yield the simple commands of a shell line, with `npm run NAME` replaced by that script's own."""
+    for step in _simple_commands(line):
+        if step[0] == "cd":
+            return  # What follows is about another folder.
+        called = _script_called_by(step, scripts or {})
+        if called is not None and depth < _MOST_SCRIPT_DEPTH:
+            yield from steps(called, scripts, depth + 1)
+        else:
+            yield step
+
+
+def _simple_commands(line: str) -> list[list[str]]:
+    without_redirections = re.sub(r"\s\d?>[>&]?\s*\S+", " ", line)
+    lexer = shlex.shlex(without_redirections, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
         words = list(lexer)
     except ValueError:
-        return
-    step: list[str] = []
-    for word in [*words, ";"]:
-        if word not in _SEPARATORS:
-            step.append(word)
-            continue
-        rest = [part for part in step[1:] if part not in ("run", "run-script", "-s", "--silent", "--")]
-        if step[:1] in (["npm"], ["pnpm"], ["yarn"]) and scripts and rest and rest[0] in scripts and depth < 4:
-            yield from steps(f"{scripts[rest[0]]} {shlex.join(rest[1:])}", scripts, depth + 1)
-        elif step[:1] == ["cd"]:
-            return  # What follows is about another folder.
-        elif step:
-            yield step
-        step = []
+        return []
+    commands: list[list[str]] = [[]]
+    for word in words:
+        if word in _SEPARATORS:
+            commands.append([])
+        else:
+            commands[-1].append(word)
+    return [command for command in commands if command]
+
+
+def _script_called_by(step: list[str], scripts: Mapping[str, str]) -> str | None:
+    """Return the line of the package's script that a command runs, with the arguments that it is given."""
+    if step[0] not in ("npm", "pnpm", "yarn") and step[:2] != ["bun", "run"]:
+        return None
+    rest = [word for word in step[1:] if word not in ("run", "run-script", "-s", "--silent", "--")]
+    if not rest or rest[0] not in scripts:
+        return None
+    return f"{scripts[rest[0]]} {shlex.join(rest[1:])}"
 
 
 # Is given the words from some point of a command to its end, and returns the call that begins there, if one does.
 CallReader = Callable[[Sequence[str]], Call | None]
+
+
+def is_one_plain_call(line: str, read_call: CallReader) -> bool:
+    """Return whether a shell would do nothing with a line but start a runner, so that a bare call is the same."""
+    if not _PLAIN_WORDS.fullmatch(line.strip()):
+        return False
+    words = line.split()
+    if re.fullmatch(r"python[\d.]*", words[0]) and words[1:2] == ["-m"]:
+        words = words[2:]
+    if words[:1] == ["tsx"]:
+        # It chooses its own loader, by the version of Node.
+        return False
+    return bool(words) and read_call(words) is not None
 
 
 def call_in(step: list[str], read_call: CallReader, exported: Mapping[str, str] | None = None) -> Call | None:

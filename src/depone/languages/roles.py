@@ -18,6 +18,7 @@ _CODE_SUFFIXES = (*from_all("suffixes"), ".sh")
 _TEST_FILE = pattern_of_all("test_files", [r".*_(test|spec)\.(exs|dart|sh)", r".*[a-z0-9]Tests?\.(cs|swift|scala)"])
 _TEST_IN_TEST_FOLDER = pattern_of_all("tests_in_test_folders")
 _SETTINGS = pattern_of_all("settings_files", [r"run[-_]?tests?\.sh"])
+_TEST_SCRIPT = re.compile(r"(^|/)((scripts?|bin)/test(\.sh)?|test\.sh)$")
 _TOOL_PINS = pattern_of_all("tool_pins")
 _BUILD = pattern_of_all(
     "build_files",
@@ -81,6 +82,8 @@ def role_of(path: str, more_tests: Globs | None = None) -> Role:
         return "workflow"
     if path == POLICY_PATH:
         return "meta"
+    if _TEST_SCRIPT.search(path):
+        return "settings"
     among_tests = _role_among_tests(path, name)
     if among_tests:
         return among_tests

@@ -5,10 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 from depone.guard.paths import inside
-from depone.languages import makefile
+from depone.languages import makefile, own_command
 from depone.languages.recipes import Call, CallReader, call_in, steps
 from depone.languages.registry import TRAITS
 from depone.languages.roles import role_of
@@ -21,31 +22,60 @@ _PACKAGE_NAME = re.compile(r'^\s*(?:name\s*=|module\b)\s*"?([\w@/.-]+)|"name"\s*
 
 @dataclass(frozen=True)
 class Suite:
-    """`declared`: a Makefile or script spells the calls out. With no calls, `unknown` holds what could not be read."""
+    """One package's tests, and how they are run.
+
+    `script` is the project's own command, where that is more than a bare call of a runner. `calls` are the bare calls
+    that it makes, as far as its text shows, or else those that are the language's custom. `declared` says that they
+    are spelt out. `inner` are the other suites in and below its folder, which the script may run too.
+    """
 
     root: str
     language: str
     calls: tuple[Call, ...] = ()
     declared: bool = False
-    unknown: str = ""
+    script: str = ""
+    inner: tuple["Suite", ...] = ()
+    # The names by which other packages may refer to this one, and the folders of the packages inside it.
     names: tuple[str, ...] = ()
     nested: tuple[str, ...] = ()
+    # More paths whose change affects the suite, as globs.
+    paths: tuple[str, ...] = ()
+    # These two say how to run Python's tests where pytest is not installed.
     discovery: tuple[tuple[str, str], ...] = ()
     unittest_only: bool = False
+    # The tool whose steps the script repeats in the project's own environment, such as tox.
+    task_runner: str = ""
+    # A command of the project's that Depone does not run, and why.
+    not_run: str = ""
+    # The user has asked for this very command, or has allowed installing.
+    may_install: bool = False
     junit: str = ""
 
     @property
     def runner(self) -> str:
         return self.calls[0].runner if self.calls else "unknown"
 
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """The endings of the files that its tests can have."""
+        if self.script and self.inner:
+            return SUFFIXES["command"]
+        return SUFFIXES[self.language]
+
     def calling(self, calls: tuple[Call, ...]) -> "Suite":
         return replace(self, calls=calls)
 
+    def through(self, script: str) -> "Suite":
+        """Return the suite as a command of the project's runs it."""
+        return replace(self, script=script, calls=self.calls or (Call("script", (script,)),))
+
     @property
     def command(self) -> str:
+        if self.script:
+            return self.script
         if self.language == "command":
             return self.calls[0].args[0]
-        return " && ".join(map(str, self.calls)) or self.unknown
+        return " && ".join(map(str, self.calls))
 
 
 class TreeFiles(Protocol):
@@ -78,16 +108,33 @@ class Package:
 
     def calls_in_makefile(self, read_call: CallReader) -> list[Call]:
         """Return the calls of a runner that its Makefile's test target makes."""
-        texts = [self.text(name) for name in makefile.NAMES]
-        parsed = makefile.Makefile(next(filter(None, texts), ""))
-        lines = parsed.commands("test") or parsed.commands("tests") or parsed.commands("check")
-        calls = [call_in(step, read_call, parsed.exports()) for line in lines for step in steps(line)]
-        return [call for call in calls if call]
+        target = self._test_target
+        if target is None:
+            return []
+        calls = []
+        for line in target.lines:
+            for step in steps(line):
+                call = call_in(step, read_call, target.variables)
+                if call:
+                    calls.append(call)
+        return calls
+
+    def makefile_mentions(self, pattern: str) -> bool:
+        """Return whether a line that its Makefile's test target runs matches a regular expression."""
+        target = self._test_target
+        return target is not None and any(re.search(pattern, line) for line in target.lines)
 
     def suite(self, language: str, manifest: str, declared: Sequence[Call], customary: Sequence[Call]) -> Suite:
         """Return its suite, with the calls that it declares, or else with those that are the language's custom."""
         calls = tuple(dict.fromkeys(declared or customary))
-        return Suite(self.root, language, calls, bool(declared), names=self._names(manifest), nested=self.nested)
+        suite = Suite(self.root, language, calls, bool(declared), names=self._names(manifest), nested=self.nested)
+        if not calls:
+            return suite
+        return own_command.applied_to(suite, self.files)
+
+    @cached_property
+    def _test_target(self) -> makefile.TestTarget | None:
+        return own_command.test_target(self.files, self.root)
 
     def _names(self, manifest: str) -> tuple[str, ...]:
         """Return the names by which other packages may refer to it."""

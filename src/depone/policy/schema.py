@@ -173,9 +173,20 @@ class Release(Section):
     require_rollback_plan: bool = False
 
 
+class TestSuite(Section):
+    folder: Pattern | None = Field(default=None, description="Where the command runs. The default is the root.")
+    command: Command = Field(description="A shell command that runs this suite.")
+    junit: Pattern | None = Field(default=None, description="The JUnit XML that it writes, from the repository's root.")
+    paths: list[Pattern] = Field(
+        default=[], max_length=200, description="Files outside its folder that affect it. Without them, any file may."
+    )
+
+
 class Tests(Section):
     command: Command | None = Field(default=None, description="A shell command that replaces runner detection.")
     junit: Pattern | None = Field(default=None, description="The JUnit XML that the command writes: a path or glob.")
+    suites: list[TestSuite] = Field(default=[], max_length=100, description="Several suites, in place of detection.")
+    python: Command | None = Field(default=None, description="The tests' interpreter, or its virtual environment.")
     paths: list[Pattern] = Field(default=[], max_length=200, description="More files that count as tests.")
     timeout_seconds: int = Field(default=limits.RUN_SECONDS, gt=0, le=86_400, description="The limit for each run.")
     pass_env: list[Variable] = Field(default=[], max_length=100, description="Token-like variables that tests may see.")
@@ -187,9 +198,9 @@ class Tests(Section):
     )
 
     @model_validator(mode="after")
-    def _command_has_report(self) -> Self:
-        if (self.command is None) != (self.junit is None):
-            raise ValueError("needs both command and junit, or neither")
+    def _report_has_command(self) -> Self:
+        if self.junit is not None and self.command is None:
+            raise ValueError("has junit, and needs the command that writes it")
         return self
 
 

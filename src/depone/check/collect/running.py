@@ -1,6 +1,6 @@
 """Runs the suites that a change can affect, and the policy's commands."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from depone.config.collect.in_force import policy_in
 from depone.core.runs import CommandResult, Grid
 from depone.core.text import listing
 from depone.languages.edits import Edits
+from depone.languages.job import Toolchain
 from depone.languages.suites import Suite
 from depone.policy.schema import POLICY_PATH, Policy
 from depone.system.git.base import Base
@@ -17,7 +18,7 @@ from depone.testrun.collect import packages, reversal
 from depone.testrun.collect.account.taking import take_account
 from depone.testrun.collect.crossing import cross
 from depone.testrun.collect.executor import Progress, SuiteExecutor
-from depone.testrun.collect.fourway import FourWay
+from depone.testrun.collect.fourway import FourWay, Pair
 from depone.testrun.collect.recorder import Recorder
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.models import Account, Reversal
@@ -63,22 +64,62 @@ def run(
         executor = SuiteExecutor(repo, scratch, policy, files, fresh, progress)
         chosen = packages.without_bystanders(affected, edits.change, executor.can_run)
         recorder = Recorder(repo, deltas, files)
-        four_ways = [FourWay(executor, crossed, edits, pair, recorder) for pair in chosen]
-        crossings = [Crossing(four_way.run(), edits) for four_way in four_ways]
+        left_out = [pair for pair in all_pairs if pair not in chosen]
+        executor.bystanders = {pair.for_new_tests.root for pair in left_out}
+        ran = _run_each(chosen, lambda pair: FourWay(executor, crossed, edits, pair, recorder))
+        left_out = [pair for pair in left_out if not _was_run_by_another(pair, ran)]
+        chosen = list(ran)
+        four_ways = list(ran.values())
+        crossings = [Crossing(four_way.grid, edits) for four_way in four_ways]
         reversals = reversal.investigate(executor, crossed, edits, deltas, list(zip(chosen, crossings, strict=True)))
         for four_way, crossing in zip(four_ways, crossings, strict=True):
             four_way.confirm(integrity.blocking(crossing, crossings, reversals))
         grids = [four_way.grid for four_way in four_ways]
         commands = _run_commands(executor, policy, start.tree, tree)
         notes = scratch.notes() if grids else []
+        notes.extend(_notes_on_commands_not_run(executor, chosen))
         runs = [(pair.for_new_tests, grid) for pair, grid in zip(chosen, grids, strict=True)]
-        left_out = [pair.for_new_tests for pair in all_pairs if pair not in chosen]
-        account = take_account(repo, tree, files, policy, runs, left_out, executor.toolchain)
+        suites_left_out = [pair.for_new_tests for pair in left_out]
+        account = take_account(repo, tree, files, policy, runs, suites_left_out, executor.toolchain)
 
-    notes.extend(_notes_on_suites_left_out(left_out))
+    notes.extend(_notes_on_suites_left_out(suites_left_out))
     suites = [pair.for_new_tests for pair in chosen if pair.new]
     cached_at = executor.cache.oldest_hit
     return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites), cached_at, account)
+
+
+def _run_each(pairs: Sequence[Pair], four_way_of: Callable[[Pair], FourWay]) -> dict[Pair, FourWay]:
+    """Run the suites, the outermost first. One whose tests an outer command has run is not run again."""
+    ran: dict[Pair, FourWay] = {}
+    for pair in pairs:
+        if _was_run_by_another(pair, ran):
+            continue
+        four_way = four_way_of(pair)
+        if not packages.only_hands_on(pair.for_new_tests, four_way.run()):
+            ran[pair] = four_way
+    return ran
+
+
+def _was_run_by_another(pair: Pair, ran: Mapping[Pair, FourWay]) -> bool:
+    for outer, four_way in ran.items():
+        if packages.was_run_by(outer.for_new_tests, four_way.grid, pair.for_new_tests):
+            return True
+    return False
+
+
+def _notes_on_commands_not_run(executor: SuiteExecutor, pairs: Sequence[Pair]) -> list[str]:
+    """Return a sentence for each suite whose own command was not run as it stands."""
+    notes = []
+    for pair in pairs:
+        suite = pair.for_new_tests
+        tools = executor.toolchain(suite)
+        if suite.not_run:
+            notes.append(f"{suite.not_run}, so it was not run, and the runner was called directly.")
+        elif isinstance(tools, Toolchain) and tools.lacking:
+            notes.append(f"The steps of {suite.task_runner} need {tools.lacking}, so only their runner was called.")
+        elif suite.task_runner:
+            notes.append(f"The steps of {suite.task_runner} ran in the project's environment, and in no other.")
+    return notes
 
 
 def _run_commands(executor: SuiteExecutor, policy: Policy, old_tree: str, new_tree: str) -> list[CommandResult]:

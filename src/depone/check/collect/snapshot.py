@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depone.check.collect import intent, running
+from depone.check.collect.flags import TestFlags
 from depone.check.models.snapshot import Snapshot
 from depone.config.collect.in_force import governing
 from depone.core import limits
@@ -57,6 +58,7 @@ def collect(
     sandbox: bool = False,
     intended: Sequence[str] = (),
     install: bool = False,
+    flags: TestFlags | None = None,
 ) -> Collected:
     """Read a change and run its tests. With a `budget`, the tests themselves are measured too."""
     progress("Reading the change")
@@ -68,7 +70,8 @@ def collect(
     claims = intent.claims_about(repo, tree, [*intent.claims_in_commits(repo, start.commit, commit), *intended])
 
     effective = governing(repo, start.tree, start.commit)
-    policy, isolation = effective.policy, None
+    policy, notes_on_flags = (flags or TestFlags()).applied_to(effective.policy, folder)
+    isolation = None
     if run:
         policy, isolation = confinement.settle(policy, sandbox)
     if install:
@@ -76,7 +79,7 @@ def collect(
 
     deltas = trees.compare(repo, start.tree, tree)
     change = Change(
-        files=tuple(changes.read(repo, deltas, effective.policy)),
+        files=tuple(changes.read(repo, deltas, policy)),
         messages=tuple(repo.messages(start.commit, commit)) if commit and commit != start.commit else (),
         branch=head or repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None,
         edited_submodules=tuple(trees.edited_submodules(repo)) if is_work_tree else (),
@@ -116,7 +119,7 @@ def collect(
         account=ran.account,
         claims=claims,
         cached_at=ran.cached_at,
-        run_notes=ran.notes,
+        run_notes=(*notes_on_flags, *ran.notes),
         depth=depth,
         specs=specs,
         verified=dict(required_results(repo, tree, start.tree, effective.policy)),

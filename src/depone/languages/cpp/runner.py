@@ -71,7 +71,9 @@ class CppRunner(ObservingRunner):
         arguments = ";".join([*_KEEP_OUTPUT, "--output-junit", str(folder / "target.xml")])
         variable = shlex.quote(f"-DCMAKE_CTEST_ARGUMENTS={arguments}")
         write_shim(job, "cmake", _CMAKE_SHIM.format(mark=shlex.quote(str(folder / "cmake-ran")), variable=variable))
-        write_shim(job, "ctest", _CTEST_SHIM.format(keep_output=" ".join(_KEEP_OUTPUT), folder=shlex.quote(str(folder))))
+        write_shim(
+            job, "ctest", _CTEST_SHIM.format(keep_output=" ".join(_KEEP_OUTPUT), folder=shlex.quote(str(folder)))
+        )
         return {}
 
     def observed(self, job: Job, finished: Finished) -> list[Report]:
@@ -107,7 +109,9 @@ def _failed_build(job: Job, finished: Finished) -> list[Report]:
     missing = line_matching(_MISSING, errors)
     if missing:
         remedy = f"Install what is missing, until `cmake -B build` succeeds{in_folder(job)}."
-        return [Report(finished, problem=unavailable(f"CMake lacks something that the project needs: {missing}", remedy))]
+        return [
+            Report(finished, problem=unavailable(f"CMake lacks something that the project needs: {missing}", remedy))
+        ]
     compile_error = line_matching(_COMPILE_ERROR, output)
     if compile_error:
         return [Report(finished, [load_failure(compile_error)])]

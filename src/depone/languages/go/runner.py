@@ -10,69 +10,118 @@ from pathlib import Path
 from typing import Any
 
 from depone.core import limits
-from depone.core.runs import Case, Key, Outcome, Problem
+from depone.core.runs import Case, Cause, Key, Outcome, Problem
 from depone.languages.functions import Probes
 from depone.languages.go import recorder
-from depone.languages.job import Job, Report, Runner, Toolchain, last_words, program_on_path, read_report
+from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure, program_on_path, read_report
+from depone.languages.observed_calls import capture, captured
 from depone.languages.suites import Suite
+from depone.system.process import Finished
 
+_START = "test -json -count=1"
+_BUILD_FAILED = r"\[(build|setup) failed\]"
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
 
-def run(job: Job) -> Report:
+def _arguments(job: Job) -> list[str]:
+    """Return the arguments of a bare call, kept to the selected packages and tests. With none there, return none."""
     args = [word for word in job.args() if word != "-failfast"]
-    if job.selection is not None and "./..." in args and not any(word.startswith("-run") for word in args):
-        folders = [job.copy / unit for unit in job.selection if any((job.copy / unit).glob("*_test.go"))]
-        if not folders:
-            return Report.nothing()
-        args = [word for word in args if word != "./..."] + [
-            f"./{f.relative_to(job.folder).as_posix()}" for f in folders
-        ]
-        if None not in job.selection.values():
-            args.append(f"-run=^({'|'.join(name for names in job.selection.values() for name in names or ())})$")
-    finished = job.start([job.program, "test", "-json", "-count=1", *args], {}, keep=limits.REPORT_BYTES)
-    events, plain = [], []
+    is_narrowed = any(word.startswith("-run") for word in args)
+    if job.selection is None or "./..." not in args or is_narrowed:
+        return args or ["."]
+
+    packages = []
+    for unit in job.selection:
+        folder = job.copy / unit
+        if folder.is_relative_to(job.folder) and any(folder.glob("*_test.go")):
+            packages.append(f"./{folder.relative_to(job.folder).as_posix()}")
+    if not packages:
+        return []
+    args = [word for word in args if word != "./..."] + packages
+    if None not in job.selection.values():
+        names = [name for of_unit in job.selection.values() for name in of_unit or ()]
+        args.append(f"-run=^({'|'.join(names)})$")
+    return args
+
+
+def _report(job: Job, finished: Finished) -> Report:
+    """Return the report in the output of `go test -json`."""
+    events = []
+    plain = []
     for line in finished.output.split("\n"):
         try:
             events.append(dict(json.loads(line)))
         except (ValueError, TypeError):
             plain.append(line)
     plain += [event["Output"] for event in events if event.get("Action") == "build-output"]
-    cases = list(_cases(job, [event for event in events if event.get("Package")], "\n".join(plain)))
-    ended = any(event.get("Action") in _OUTCOMES and "Test" not in event for event in events)
-    if not ended and finished.code == 1 and re.search(r"\[(build|setup) failed\]|\.go:\d+", finished.output):
-        cases.append(Case(file="", name="", outcome="failed", cause="load", message=_first_error("\n".join(plain))))
-        ended = True
-    return Report(finished, cases, complete=ended and not finished.cut)
+    build_output = "\n".join(plain)
+
+    cases = list(_cases(job, [event for event in events if event.get("Package")], build_output))
+    has_ended = any(event.get("Action") in _OUTCOMES and "Test" not in event for event in events)
+    if not has_ended and finished.code == 1 and re.search(rf"{_BUILD_FAILED}|\.go:\d+", finished.output):
+        cases.append(load_failure(_first_error(build_output)))
+        has_ended = True
+    return Report(finished, cases, complete=has_ended and not finished.cut)
 
 
 def _cases(job: Job, events: list[dict[str, Any]], build_output: str) -> Iterator[Case]:
-    module = re.search(r'^module\s+"?([^\s"]+)', read_report(job.folder / "go.mod"), re.M)
-    results: dict[Key, str] = {}
-    said: dict[Key, list[str]] = defaultdict(list)
+    module_root, module = _module_around(job)
+    last_action: dict[Key, str] = {}
+    printed: dict[Key, list[str]] = defaultdict(list)
     for event in events:
-        below = event["Package"].removeprefix(module[1] if module else "").lstrip("/")
-        key = posixpath.normpath(posixpath.join(job.suite.root, below.removeprefix("./"))), event.get("Test", "")
+        below = event["Package"].removeprefix(module).lstrip("/").removeprefix("./")
+        key = posixpath.normpath(posixpath.join(module_root, below)), event.get("Test", "")
         if event["Action"] == "output":
-            said[key].append(event["Output"])
+            printed[key].append(event["Output"])
         elif event["Action"] in (*_OUTCOMES, "run"):
-            results[key] = event["Action"]
-    failed = {key for key, action in results.items() if key[1] and action in ("fail", "run")}
-    explained = {(unit, name[:at]) for unit, name in failed for at, char in enumerate(name) if char == "/"}
-    tested = {unit for unit, name in results if name}
-    panicked = {key[0] for key, lines in said.items() if any(line.startswith("panic: ") for line in lines)}
-    for key, action in results.items():
+            last_action[key] = event["Action"]
+
+    failed = {key for key, action in last_action.items() if key[1] and action in ("fail", "run")}
+    failed_packages = {unit for unit, _ in failed}
+    explained_by_a_subtest = _parents_of(failed)
+    tested = {unit for unit, name in last_action if name}
+    panicked = {key[0] for key, lines in printed.items() if any(line.startswith("panic: ") for line in lines)}
+    for key, action in last_action.items():
         unit, name = key
-        text = "".join(line for line in said[key] if not re.match(r"\s*(===|---) ", line))
-        if name and key not in explained:
-            cause: Any = "crash" if action == "run" else "exception" if "panic: " in text else "assertion"
-            yield Case(file=unit, name=name, outcome=_OUTCOMES.get(action, "failed"), cause=cause, message=text)
-        elif not name and action == "pass" and unit not in tested:
+        text = "".join(line for line in printed[key] if not re.match(r"\s*(===|---) ", line))
+        if name:
+            if key not in explained_by_a_subtest:
+                outcome = _OUTCOMES.get(action, "failed")
+                yield Case(file=unit, name=name, outcome=outcome, cause=_cause(action, text), message=text)
+        elif action == "pass" and unit not in tested:
             yield Case(file=unit, name="", outcome="skipped")
-        elif not name and action == "fail" and re.search(r"\[(build|setup) failed\]", text):
+        elif action == "fail" and re.search(_BUILD_FAILED, text):
             yield Case(file=unit, name="", outcome="failed", cause="load", message=_first_error(build_output))
-        elif not name and action == "fail" and (unit in panicked or all(key[0] != unit for key in failed)):
+        elif action == "fail" and (unit in panicked or unit not in failed_packages):
             yield Case(file=unit, name="", outcome="failed", cause="crash", message="the package's tests ended early")
+
+
+def _module_around(job: Job) -> tuple[str, str]:
+    """Return the folder and the name of the module in which a call was made."""
+    root = job.suite.root
+    while root and not (job.copy / root / "go.mod").is_file():
+        root = posixpath.dirname(root)
+    declared = re.search(r'^module\s+"?([^\s"]+)', read_report(job.copy / root / "go.mod"), re.MULTILINE)
+    if declared is None:
+        return job.suite.root, ""
+    return root, declared[1]
+
+
+def _parents_of(tests: set[Key]) -> set[Key]:
+    parents = set()
+    for unit, name in tests:
+        parts = name.split("/")
+        for end in range(1, len(parts)):
+            parents.add((unit, "/".join(parts[:end])))
+    return parents
+
+
+def _cause(last_action: str, printed: str) -> Cause:
+    if last_action == "run":
+        return "crash"
+    if "panic: " in printed:
+        return "exception"
+    return "assertion"
 
 
 def _first_error(output: str) -> str:
@@ -93,10 +142,24 @@ class GoRunner(Runner):
         return True
 
     def run(self, job: Job) -> Report:
-        return run(job)
+        args = _arguments(job)
+        if not args:
+            return Report.nothing()
+        finished = job.start([job.program, *_START.split(), *args], {}, keep=limits.REPORT_BYTES)
+        return _report(job, finished)
+
+    def observe(self, job: Job) -> dict[str, str]:
+        capture(job, "go", subcommands="test", start=_START, dropped="-failfast | -json", checkers="vet")
+        return {}
+
+    def observed(self, job: Job, finished: Finished) -> list[Report]:
+        reports = [_report(place, ended) for place, ended in captured(job, "go", finished)]
+        # `go test -c` and `go test -list` run nothing.
+        return [report for report in reports if report.cases or report.finished.code != 0]
 
     def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
-        if not recorder.can_record(job):
+        # A script may ask for the race detector, or hold the sources to a formatter.
+        if job.suite.script or not recorder.can_record(job):
             return None
         return recorder.install(job, probes)
 

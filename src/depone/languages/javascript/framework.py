@@ -1,23 +1,26 @@
-"""What a JavaScript test framework provides to the runner, and the helpers that frameworks share."""
+"""What Depone knows of a JavaScript test framework. `probes/depone_frameworks.cjs` makes each write its report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from depone.languages.job import Job, Report
+from depone.system.process import Finished
 
 PROBES = Path(__file__).parent / "probes"
 
 
 @dataclass(frozen=True)
 class Framework:
-    """`run` gets a job whose build steps are done, and whose environment has the project's tools on PATH.
+    """`read` returns the report of one call, which lies in the job's `out`.
 
     `entry` is the script that starts the framework, below node_modules. It is empty for what Node has built in.
+    `words` stand before the project's own arguments.
     """
 
-    run: Callable[[Job], Report]
+    read: Callable[[Job, Finished], Report]
     entry: str = ""
+    words: tuple[str, ...] = ()
 
 
 def find_entry(entry: str, folder: Path, exists: Callable[[Path], bool] = Path.exists) -> Path | None:
@@ -35,13 +38,3 @@ def installed_entry(entry: str, job: Job) -> str:
     if path is None:
         path = find_entry(entry, job.checkouts[0] / job.suite.root)
     return str(path)
-
-
-def selected_files(job: Job) -> list[str]:
-    """Return the selected test files that exist in this tree, relative to the suite's folder."""
-    files = []
-    for selected in job.selection or ():
-        path = job.copy / selected
-        if path.is_file() and path.is_relative_to(job.folder):
-            files.append(path.relative_to(job.folder).as_posix())
-    return files

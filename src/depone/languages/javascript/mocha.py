@@ -1,31 +1,16 @@
 """Mocha, read through a reporter of Depone's own."""
 
-import re
 from typing import Any
 
 from depone.core.runs import Case, Cause
-from depone.languages.javascript.framework import PROBES, Framework, installed_entry
+from depone.languages.javascript.framework import Framework
 from depone.languages.job import Job, Report, last_words, load_failure, read_events
-
-# Options that would keep Mocha waiting, stop it early, or take the report away.
-_DROPPED = re.compile(r"-[wb]|--(watch|bail|reporter(-options?)?)(=.*)?|-[RO]")
-_DROPPED_WITH_VALUE = ("-R", "-O", "--reporter", "--reporter-option", "--reporter-options")
+from depone.system.process import Finished
 
 
-def _run(job: Job) -> Report:
-    """Run the whole suite. Mocha adds the files of its settings to those that it is given, so none can be chosen."""
-    arguments = job.args()
-    kept = []
-    for previous, word in zip(["", *arguments], arguments, strict=False):
-        if not _DROPPED.fullmatch(word) and previous not in _DROPPED_WITH_VALUE:
-            kept.append(word)
-
-    events = job.out / "events.jsonl"
-    own_options = ["--reporter", str(PROBES / "depone_mocha.cjs"), "--no-bail", "--no-watch"]
-    command = [job.program, *job.call.before, installed_entry(MOCHA.entry, job), *kept, *own_options]
-    finished = job.start(command, {"DEPONE_EVENTS": str(events)})
-    rows = read_events(events)
-    if not rows and "Exception during run" in finished.output:
+def _read(job: Job, finished: Finished) -> Report:
+    rows = read_events(job.out / "events.jsonl")
+    if not rows and finished.code:
         # Mocha loads every file before it starts, and gives up at the first that throws.
         return Report(finished, [load_failure(last_words(finished.output))])
     cases = [_case(job, row) for row in rows if "outcome" in row]
@@ -41,4 +26,4 @@ def _case(job: Job, row: dict[str, Any]) -> Case:
     return Case(file=file, name=" > ".join(row["titles"]), outcome=row["outcome"], cause=cause, message=row["message"])
 
 
-MOCHA = Framework(_run, "mocha/bin/mocha.js")
+MOCHA = Framework(_read, "mocha/bin/mocha.js")

@@ -1,40 +1,18 @@
-"""`node --test`, read through a reporter of Depone's own."""
+"""`node --test` and `tsx --test`, read through a reporter of Depone's own."""
 
-import os
-import re
 from typing import Any
 
 from depone.core.runs import Case, Cause, Outcome
-from depone.guard.paths import Glob, inside
-from depone.languages.javascript.arguments import options_and_filters
-from depone.languages.javascript.framework import PROBES, Framework, selected_files
+from depone.languages.javascript.framework import Framework
 from depone.languages.job import Job, Report, read_events
+from depone.system.process import Finished
 
-_FOUND_BY_DEFAULT = re.compile(r"((^|/)test/.*|(^|/)test(-[^/]*)?|[._-]test)\.[cm]?[jt]s$")
 
-
-def _run(job: Job) -> Report:
-    options, filters = options_and_filters(job.args())
-    if job.selection is not None:
-        patterns = [os.path.normpath(word) for word in filters]
-        filters = [f"./{path}" for path in selected_files(job) if _is_in_suite(path, patterns)]
-        if not filters:
-            return Report.nothing()
-    events = job.out / "events.jsonl"
-    reporter = (PROBES / "depone_reporter.mjs").as_uri()
-    reporting = [f"--test-reporter={reporter}", f"--test-reporter-destination={events}"]
-    finished = job.start([job.program, "--test", *options, *reporting, *filters], {})
-    rows = read_events(events)
+def _read(job: Job, finished: Finished) -> Report:
+    rows = read_events(job.out / "events.jsonl")
     cases = [_case(job, row) for row in rows if "file" in row]
     complete = any("finished" in row for row in rows)
     return Report(finished, [case for case in cases if case is not None], complete=complete)
-
-
-def _is_in_suite(path: str, patterns: list[str]) -> bool:
-    """Return whether the project's own command would run this file."""
-    if patterns in ([], ["."]) and _FOUND_BY_DEFAULT.search(path):
-        return True
-    return any(inside(path, pattern) or Glob(pattern).matches(path) for pattern in patterns)
 
 
 def _case(job: Job, row: dict[str, Any]) -> Case | None:
@@ -66,4 +44,4 @@ def _outcome(row: dict[str, Any]) -> Outcome:
     return "passed"
 
 
-NODE_TEST = Framework(_run)
+NODE_TEST = Framework(_read, words=("--test",))

@@ -1,6 +1,7 @@
 """Puts the recorder's probes into the changed JavaScript and TypeScript files of a scratch copy."""
 
 import json
+from pathlib import Path
 
 from depone.languages.functions import Probe, Probes, with_insertions
 from depone.languages.javascript.framework import PROBES
@@ -13,9 +14,18 @@ def install(job: Job, probes: Probes) -> dict[str, str]:
         file = job.copy / path
         is_typed = path.endswith((".ts", ".tsx", ".mts", ".cts"))
         insertions = [insertion for probe in of_file for insertion in _insertions(probe, is_typed)]
-        file.write_bytes(with_insertions(file.read_bytes(), insertions))
+        original = file.read_bytes()
+        file.write_bytes(with_insertions(original, insertions))
+        kept = originals_of(job) / path
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_bytes(original)
     preload = f"--require {json.dumps(str(PROBES / 'depone_recorder.cjs'), ensure_ascii=False)}"
     return {"NODE_OPTIONS": f"{preload} {job.env.get('NODE_OPTIONS', '')}", "DEPONE_RECORD": str(job.record)}
+
+
+def originals_of(job: Job) -> Path:
+    """Return the folder that has the watched files without their probes, which a linter would reject."""
+    return job.copy.parent.parent / "unprobed"
 
 
 def _insertions(probe: Probe, is_typed: bool) -> list[tuple[int, int, str]]:

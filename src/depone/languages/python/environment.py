@@ -11,7 +11,10 @@ from depone.core.runs import Problem
 from depone.languages.job import Job, read_report
 from depone.languages.python import interpreters
 from depone.system import process
+from depone.system.git.worktree import interpreter_in
 
+# The variable that names the interpreter which the policy or a flag has chosen.
+CHOSEN = "DEPONE_PYTHON"
 PROBES = Path(__file__).parent / "probes"
 _MOST_ENVIRONMENTS_TRIED = 12
 _MOST_PACKAGES_NAMED = 1000
@@ -53,6 +56,9 @@ class Python:
 
 def find(root: str, checkouts: Sequence[Path], env: dict[str, str], *, needs_pytest: bool = True) -> Python | None:
     """Return the best of the project's own environments and the active one, or else the first Python on PATH."""
+    if env.get(CHOSEN):
+        chosen = checkouts[0] / env[CHOSEN]
+        return describe(interpreter_in(chosen) or chosen, env) if chosen.exists() else None
     own = interpreters.own(root, checkouts, env)[:_MOST_ENVIRONMENTS_TRIED]
     usable = []
     for path in dict.fromkeys([*own, *interpreters.active(env)]):

@@ -12,7 +12,7 @@ from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
 from depone.languages.language import Language
 from depone.languages.outline import Outline
-from depone.languages.python import checkers, functions, outline, source, suites
+from depone.languages.python import checkers, functions, outline, source, suites, task_runners
 from depone.languages.python.idioms import PythonIdioms
 from depone.languages.python.imports import PythonImporter
 from depone.languages.recipes import Call
@@ -26,7 +26,7 @@ _IDIOMS = PythonIdioms()
 
 class Python(Language):
     markers = outline.MARKERS
-    manifests = suites.MANIFESTS
+    manifests = (*suites.MANIFESTS, *task_runners.MANIFESTS)
 
     def find_suites(self, files: TreeFiles) -> list[Suite]:
         return suites.find_suites(files)

@@ -1,19 +1,24 @@
-"""pytest and unittest."""
+"""pytest, unittest and Django's runner."""
 
 import json
+import os
 import posixpath
+import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from depone.core.runs import Case, Problem
+from depone.core.runs import Problem
 from depone.languages.functions import Probes
-from depone.languages.job import Job, Report, Runner, Toolchain, last_words, printable, read_report
+from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure
+from depone.languages.observed_calls import as_one
 from depone.languages.python import environment as python_env
-from depone.languages.recipes import Call
+from depone.languages.python import observer
+from depone.languages.recipes import Call, steps
 from depone.languages.suites import Suite
+from depone.system.process import Finished
 
-_USAGE_ERROR = 4
+_SHELL_WORDS = ("export", "cd", "true")
 
 
 def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
@@ -23,7 +28,9 @@ def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> T
         remedy = "Create the project's environment (`python -m venv .venv`), and install its test dependencies."
         return Problem(kind="unavailable", detail="No Python was found for the project.", remedy=remedy)
     calls = suite.calls
-    if not python.has_pytest and suite.runner == "pytest":
+    # A script may start another runner than the customary one, or make an environment of its own.
+    script_decides = bool(suite.script) and not suite.task_runner and (suite.may_install or not suite.declared)
+    if not python.has_pytest and suite.runner == "pytest" and (suite.unittest_only or not script_decides):
         if suite.declared or not suite.unittest_only:
             return Problem(
                 kind="unavailable",
@@ -31,7 +38,24 @@ def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> T
                 remedy="Install the test dependencies in the project's .venv, or activate the environment with them.",
             )
         calls = _discovery(suite)
-    return Toolchain(python.path, f"{python.path} (Python {python.version})", python.version, calls, python.libraries)
+    description = f"{python.path} (Python {python.version})"
+    lacking = _lacking_for_its_steps(suite, python.path, env)
+    return Toolchain(python.path, description, python.version, calls, python.libraries, lacking)
+
+
+def _lacking_for_its_steps(suite: Suite, python: str, env: dict[str, str]) -> str:
+    """Return a program that a task runner would have installed for its steps, and that this environment lacks."""
+    if not suite.task_runner:
+        return ""
+    path = os.pathsep.join([os.path.dirname(python), env.get("PATH", "")])
+    for words in steps(suite.script):
+        program = words[0]
+        if re.fullmatch(r"python[\d.]*", program) and words[1:3] == ["-m", "coverage"]:
+            program = "coverage"
+        is_known = program in (*_SHELL_WORDS, "python", "pytest") or "/" in program or "=" in program
+        if not is_known and shutil.which(program, path=path) is None:
+            return program
+    return ""
 
 
 def _discovery(suite: Suite) -> tuple[Call, ...]:
@@ -40,48 +64,15 @@ def _discovery(suite: Suite) -> tuple[Call, ...]:
     return tuple(Call("unittest", ("discover", "-s", start, "-p", pattern)) for start, pattern in starts)
 
 
-def run(job: Job) -> Report:
-    events, order = job.out / "events.jsonl", job.out / "job.json"
-    wanted = {"report": str(events), "copy": str(job.copy), "selection": job.selection, "nested": job.suite.nested}
-    order.write_text(json.dumps(wanted), encoding="utf-8")
+def _command(job: Job) -> list[str]:
+    """Return the words that start a runner by itself."""
     args = job.args()
-    if job.call.runner == "pytest":
-        command = [
-            "pytest",
-            "-p",
-            "depone_pytest",
-            *args,
-            "--continue-on-collection-errors",
-            f"--maxfail={job.env.get('DEPONE_MAXFAIL', 0)}",
-            "--tb=short",
-        ]
-    elif args[:2] == ["discover", "-s"] and not (job.folder / args[2]).is_dir():
-        command = ["depone_unittest", "discover", "-p", "-"]
-    else:
-        command = ["depone_unittest", *args]
-    finished = job.start([job.program, "-m", *command], python_env.variables(job) | {"DEPONE_JOB": str(order)})
-    report = Report(finished, problem=python_env.foreign_code(job))
-    _read(report, [json.loads(line) for line in read_report(events).split("\n")[:-1]])
-    if not report.cases and finished.code == _USAGE_ERROR and "conftest" in finished.output:
-        report.cases = [Case(file="", name="", outcome="failed", cause="load", message=last_words(finished.output))]
-        report.complete = True
-    return report
-
-
-def _read(report: Report, events: list[dict[str, Any]]) -> None:
-    for event in events:
-        if "key" in event:
-            file, name = event.pop("key")
-            report.cases.append(
-                Case(file=printable(file), name=printable(name), **event | {"message": printable(event["message"])})
-            )
-    results = {case.key for case in report.cases}
-    expected = max((event.get("expected", 0) for event in events), default=0)
-    report.complete = any(event.get("finished") for event in events) and len(results) >= expected
-    started = [tuple(map(printable, event["started"])) for event in events if "started" in event]
-    if not report.complete and started and started[-1] not in results:
-        file, name = started[-1]
-        report.cases.append(Case(file=file, name=name, outcome="failed", cause="crash", message="it did not finish"))
+    if job.call.runner == "django":
+        return [job.program, "manage.py", "test", "--noinput", *args]
+    if args[:2] == ["discover", "-s"] and not (job.folder / args[2]).is_dir():
+        # An older tree may not have the folder. This pattern matches no file.
+        return [job.program, "-m", "unittest", "discover", "-p", "-"]
+    return [job.program, "-m", job.call.runner, *args]
 
 
 class PythonRunner(Runner):
@@ -92,7 +83,18 @@ class PythonRunner(Runner):
         return True
 
     def run(self, job: Job) -> Report:
-        return run(job)
+        finished = job.start(_command(job), self.observe(job))
+        reports = self.observed(job, finished)
+        if not reports and finished.code and "Traceback" in finished.output:
+            # Django's settings, or a module that the command names, could not be loaded.
+            return Report(finished, [load_failure(last_words(finished.output))])
+        return as_one(reports, finished)
+
+    def observe(self, job: Job) -> dict[str, str]:
+        return observer.observe(job)
+
+    def observed(self, job: Job, finished: Finished) -> list[Report]:
+        return observer.observed(job, finished)
 
     def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
         files = {}

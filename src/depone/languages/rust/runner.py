@@ -3,53 +3,67 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from depone.core import limits
-from depone.core.runs import Case, Outcome, Problem
-from depone.languages.job import Job, Report, Runner, Toolchain, program_on_path
+from depone.core.runs import Case, Cause, Outcome, Problem
+from depone.languages.job import Job, Report, Runner, Toolchain, load_failure, program_on_path
+from depone.languages.observed_calls import capture, captured
 from depone.languages.suites import Suite
+from depone.system.process import Finished
 
+_START = "test --no-fail-fast --color=never"
+# These would hide the results, or be given twice.
+_DROPPED = ("-q", "--quiet", "--no-fail-fast", "--nocapture")
 _TARGET = re.compile(r"\s+Running (?:unittests )?(\S+) \(.*[/\\](\w+)-\w+(?:\.exe)?\)")
 _RESULT = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b.*")
 _DOCTEST = re.compile(r"(\S+\.rs) - (.*?) ?\(line \d+\)")
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 
-def run(job: Job) -> Report:
-    args = [word for word in job.args() if word not in ("-q", "--quiet", "--no-fail-fast", "--nocapture")]
-    target = str(job.build_cache)  # Shared by the runs of one check, so dependencies build once.
-    command = [job.program, "test", "--no-fail-fast", "--color=never", *args]
-    finished = job.start(command, {"CARGO_TARGET_DIR": target}, keep=limits.REPORT_BYTES)
-    panics = dict(re.findall(r"^thread '([^']+)'.* panicked at .*\n(.*)", finished.output, re.M))
-    cases, file, unfinished = [], "", 0
+def _report(job: Job, finished: Finished) -> Report:
+    """Return the report in the output of `cargo test`."""
+    panics = dict(re.findall(r"^thread '([^']+)'.* panicked at .*\n(.*)", finished.output, re.MULTILINE))
+    cases = []
+    file = ""
+    unfinished = 0
     for line in finished.output.split("\n"):
-        if running := _TARGET.fullmatch(line):
-            file = _source(job, running[1], running[2])
+        target = _TARGET.fullmatch(line)
+        result = _RESULT.fullmatch(line)
+        if target:
+            file = _source(job, target[1], target[2])
         elif re.fullmatch(r"running \d+ tests?", line):
             unfinished += 1
         elif line.startswith("test result: "):
             unfinished -= 1
-        elif result := _RESULT.fullmatch(line):
-            doctest, message = _DOCTEST.fullmatch(result[1]), panics.get(result[1], "")
-            where, name = (job.relative(doctest[1]), f"doctest {doctest[2]}") if doctest else (file, result[1])
-            cause: Any = "assertion" if "assertion" in message else "exception"
-            cases.append(Case(file=where, name=name, outcome=_OUTCOMES[result[2]], cause=cause, message=message))
+        elif result:
+            cases.append(_case(job, file, result[1], _OUTCOMES[result[2]], panics.get(result[1], "")))
+
     if not cases and "could not compile" in finished.output:
-        error = re.search(r"^error.*", finished.output, re.M)
-        return Report(
-            finished, [Case(file="", name="", outcome="failed", cause="load", message=error[0] if error else "")]
-        )
-    return Report(finished, cases, complete="test result: " in finished.output and not unfinished and not finished.cut)
+        error = re.search(r"^error.*", finished.output, re.MULTILINE)
+        return Report(finished, [load_failure(error[0] if error else "")])
+    has_ended = "test result: " in finished.output and not unfinished
+    return Report(finished, cases, complete=has_ended and not finished.cut)
+
+
+def _case(job: Job, file: str, name: str, outcome: Outcome, message: str) -> Case:
+    doctest = _DOCTEST.fullmatch(name)
+    if doctest:
+        file = job.relative(doctest[1])
+        name = f"doctest {doctest[2]}"
+    cause: Cause = "assertion" if "assertion" in message else "exception"
+    return Case(file=file, name=name, outcome=outcome, cause=cause, message=message)
 
 
 def _source(job: Job, path: str, crate: str) -> str:
-    """Cargo names a file from its own package, which in a workspace has to be found."""
-    packages = sorted(
-        manifest.parent for manifest in job.folder.glob("**/Cargo.toml") if (manifest.parent / path).exists()
-    )
-    named = [package for package in packages if package.name.replace("-", "_") == crate]
-    return job.relative(str((named or packages or [job.folder])[0] / path))
+    """Return the file of a test target. Cargo names it from its own package, which in a workspace has to be found."""
+    folders = [manifest.parent for manifest in job.folder.glob("**/Cargo.toml")]
+    packages = sorted(folder for folder in folders if (folder / path).exists())
+    for package in packages:
+        if package.name.replace("-", "_") == crate:
+            return job.relative(str(package / path))
+    if packages:
+        return job.relative(str(packages[0] / path))
+    return job.relative(path)
 
 
 class RustRunner(Runner):
@@ -60,7 +74,24 @@ class RustRunner(Runner):
         return False
 
     def run(self, job: Job) -> Report:
-        return run(job)
+        args = [word for word in job.args() if word not in _DROPPED]
+        finished = job.start([job.program, *_START.split(), *args], _variables(job), keep=limits.REPORT_BYTES)
+        return _report(job, finished)
+
+    def observe(self, job: Job) -> dict[str, str]:
+        dropped = " | ".join(_DROPPED)
+        capture(job, "cargo", subcommands="test | t", start=_START, dropped=dropped, checkers="fmt | clippy")
+        return _variables(job)
+
+    def observed(self, job: Job, finished: Finished) -> list[Report]:
+        reports = [_report(place, ended) for place, ended in captured(job, "cargo", finished)]
+        # `cargo test --no-run` runs nothing.
+        return [report for report in reports if report.cases or report.finished.code != 0]
+
+
+def _variables(job: Job) -> dict[str, str]:
+    # The runs of one check share this folder, so that dependencies are built once.
+    return {"CARGO_TARGET_DIR": str(job.build_cache)}
 
 
 RUNNER = RustRunner()

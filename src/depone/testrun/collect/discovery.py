@@ -1,32 +1,104 @@
-"""Finds the test suites of a tree: the policy's own, or one for each package that has tests."""
+"""Finds the test suites of a tree: those that the policy names, or one for each package that has tests."""
 
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from depone.languages import makefile
-from depone.languages.recipes import Call
-from depone.languages.registry import all_languages
+from depone.guard.paths import inside
+from depone.languages import makefile, own_command
+from depone.languages.recipes import Call, call_in, steps
+from depone.languages.registry import all_languages, parse_call
 from depone.languages.roles import in_test_folder
 from depone.languages.suites import Suite
-from depone.policy.schema import Policy
+from depone.policy.schema import Policy, TestSuite
 from depone.system.git.repository import Repository, shown
 
 _FOREIGN = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|\.[^/]+)/")
 
 
-def from_policy(policy: Policy) -> list[Suite]:
-    """Return the suite of the policy's test command, if it has one."""
-    if not policy.tests.command:
-        return []
-    call = Call("command", (policy.tests.command,))
-    return [Suite("", "command", (call,), declared=True, junit=policy.tests.junit or "")]
+def names_suites(policy: Policy) -> bool:
+    """Return whether a policy says how the tests are run."""
+    return bool(policy.tests.command or policy.tests.suites)
+
+
+def from_policy(repo: Repository, tree: str, policy: Policy) -> list[Suite]:
+    """Return the suites that a policy names. Those with no JUnit report are observed, like the ones that are found."""
+    named = list(policy.tests.suites)
+    if policy.tests.command:
+        named.append(TestSuite.model_construct(command=policy.tests.command, junit=policy.tests.junit))
+    found = []
+    if not all(one.junit for one in named):
+        found = _found_by_languages(_TreeFiles(repo, tree))
+    return [_named_suite(one, found) for one in named]
+
+
+def _named_suite(named: TestSuite, found: Sequence[Suite]) -> Suite:
+    root = (named.folder or "").strip("/")
+    if root == ".":
+        root = ""
+    paths = tuple(named.paths)
+    if named.junit:
+        call = Call("command", (named.command,))
+        return Suite(root, "command", (call,), declared=True, junit=named.junit, paths=paths)
+
+    spelt_out = [call_in(step, parse_call) for step in steps(named.command)]
+    below = [replace(suite, script="") for suite in found if inside(suite.root, root)]
+    own = [suite for suite in below if suite.root == root]
+    suite = Suite(root, "command")
+    if len(own) == 1:
+        # The language brings its recorder and its builds. Its bare calls stay out, since the user chose this command.
+        suite = replace(own[0], calls=(), task_runner="", not_run="")
+        below.remove(own[0])
+    suite = replace(suite, inner=tuple(below), paths=paths, may_install=True, declared=any(spelt_out))
+    return suite.through(named.command)
 
 
 def discover(repo: Repository, tree: str) -> list[Suite]:
-    """Return the suites that each language finds in a tree."""
+    """Return the suites of a tree. One whose own command may run others has those as its `inner` ones."""
     files = _TreeFiles(repo, tree)
-    return [suite for language in all_languages() for suite in language.find_suites(files)]
+    suites = _with_one_owner_for_each_script(_found_by_languages(files))
+    suites += _suite_around_the_others(files, suites)
+    return [_with_inner(suite, suites) for suite in suites]
+
+
+def _found_by_languages(files: "_TreeFiles") -> list[Suite]:
+    suites = []
+    for language in all_languages():
+        suites += language.find_suites(files)
+    return suites
+
+
+def _with_one_owner_for_each_script(suites: list[Suite]) -> list[Suite]:
+    """Where several languages find one `make test`, leave it to the first whose runner it names."""
+    owners: dict[tuple[str, str], Suite] = {}
+    for suite in sorted(suites, key=lambda suite: not suite.declared):
+        owners.setdefault((suite.root, suite.script), suite)
+    kept = []
+    for suite in suites:
+        if owners[suite.root, suite.script] is suite or not suite.script:
+            kept.append(suite)
+        elif suite.runner != "script":
+            kept.append(replace(suite, script=""))
+    return kept
+
+
+def _suite_around_the_others(files: "_TreeFiles", suites: Sequence[Suite]) -> list[Suite]:
+    """Return a suite for the root's own command, where all the tests lie in packages below it."""
+    if not suites or any(not suite.root for suite in suites):
+        return []
+    if sum(suite.language == "python" for suite in suites) > 1:
+        # Each may have an environment of its own, and one command can be given only one.
+        return []
+    suite = own_command.applied_to(Suite("", "command"), files)
+    return [suite] if suite.script else []
+
+
+def _with_inner(suite: Suite, suites: Sequence[Suite]) -> Suite:
+    if not suite.script or suite.task_runner:
+        return suite
+    inner = [other for other in suites if other is not suite and inside(other.root, suite.root)]
+    return replace(suite, inner=tuple(inner))
 
 
 class _TreeFiles:
@@ -36,12 +108,15 @@ class _TreeFiles:
         self._repo = repo
         self._tree = tree
         entries = {shown(entry.path): entry for entry in repo.entries(tree)}
-        self.paths = {path: None for path in entries if not _FOREIGN.search(path)}.keys()
+        self.paths = dict.fromkeys(path for path in entries if not _FOREIGN.search(path)).keys()
 
-        names = {*makefile.NAMES, *(name for language in all_languages() for name in language.manifests)}
-        wanted = [
-            entries[path] for path in self.paths if posixpath.basename(path) in names and not in_test_folder(path)
-        ]
+        names = {*makefile.NAMES, *own_command.SCRIPT_NAMES}
+        for language in all_languages():
+            names.update(language.manifests)
+        wanted = []
+        for path in self.paths:
+            if posixpath.basename(path) in names and not in_test_folder(path):
+                wanted.append(entries[path])
         self.texts = {document.path: document.text for document in repo.documents(wanted)}
 
     def matching(self, pattern: str, paths: Sequence[str]) -> list[str]:

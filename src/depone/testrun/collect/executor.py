@@ -8,7 +8,9 @@ from functools import cached_property
 
 from depone.core.change import ChangedFile
 from depone.core.runs import CommandResult, Problem, Run, Selection
+from depone.languages.command import script
 from depone.languages.job import Job, Report, Toolchain, last_words, read_report
+from depone.languages.python import environment as python_env
 from depone.languages.recipes import Call
 from depone.languages.runners import runner_for
 from depone.languages.suites import Suite
@@ -34,7 +36,10 @@ _NOT_STARTED = (126, 127)
 def test_environment(policy: Policy) -> dict[str, str]:
     """Return the variables that the project's code may see."""
     env = environment.without_credentials(passed_variables.allowed(policy))
-    return {name: value for name, value in env.items() if name not in LOCAL_VARIABLES}
+    env = {name: value for name, value in env.items() if name not in (*LOCAL_VARIABLES, python_env.CHOSEN)}
+    if policy.tests.python:
+        env[python_env.CHOSEN] = policy.tests.python
+    return env
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,10 @@ class Trial:
     prepare: Callable[[Job], dict[str, str]] = lambda _: {}
     arguments: Callable[[Job], list[str]] = lambda _: []
     harvest: Callable[[Job], None] = lambda _: None
+    # The project's own command runs, and not the bare calls, which alone can take `arguments`.
+    is_whole: bool = False
+    # The tree has one side's code and the other's tests.
+    is_crossed: bool = False
 
 
 class SuiteExecutor:
@@ -68,6 +77,8 @@ class SuiteExecutor:
         self._env = test_environment(policy)
         self.policy, self.isolation = confinement.settle(policy)
         self.cache = RunCache(repo, scratch, self._env, fresh)
+        # The folders of suites that nothing is built for, such as examples, though an outer command lies above them.
+        self.bystanders: set[str] = set()
         self._patience: dict[tuple[str, str], float] = {}
         self.supplier = Supplier(repo, scratch, self.policy, files, self._env, progress)
         changed = [path for file in files for path in file.paths]
@@ -99,6 +110,7 @@ class SuiteExecutor:
         main: bool = False,
         watch: Watch | None = None,
         failures_are_expected: bool = False,
+        is_crossed: bool = False,
     ) -> Run:
         """Return a run of some tests. Asking for the same run twice repeats it.
 
@@ -111,7 +123,7 @@ class SuiteExecutor:
             selection = None
         if main:
             self._scratch.note_withheld(self._builder.plan(tree).withheld)
-        key = self._key(tools, suite, tree, selection, watch)
+        key = self._key(tools, suite, tree, selection, watch, is_crossed=is_crossed and bool(suite.script))
         cached = self.cache.run(key, lambda run: failures_are_expected or not _has_failures(run))
         if cached:
             return cached
@@ -119,7 +131,8 @@ class SuiteExecutor:
         self._progress(f"Running {label} in {suite.root}" if suite.root else f"Running {label}")
         started = time.monotonic()
         seconds = self._limit if main else self._patience.get((suite.root, suite.language), self._limit)
-        run = self._execute(suite, tools, tree, Trial(selection, seconds), main, watch)
+        trial = Trial(selection, seconds, is_whole=not tools.lacking, is_crossed=is_crossed)
+        run = self._execute(suite, tools, tree, trial, main, watch)
         if main:
             # Old code may hang where the new does not, and that should not cost the full limit.
             self._patience[suite.root, suite.language] = min(self._limit, 60 + 10 * (time.monotonic() - started))
@@ -142,12 +155,16 @@ class SuiteExecutor:
     ) -> Run:
         runner = runner_for(suite)
         with self._unbuilt_job(suite, tools, tree, trial.selection, trial.seconds or self._limit) as job:
-            builder = self._builder.for_copy(job, tree)
+            is_whole = bool(suite.script) and (trial.is_whole or suite.runner == "script")
+            builder = self._builder.for_copy(job, tree, is_whole=is_whole)
             # An older tree may not have the suite's folder.
             calls = tools.calls if job.folder.is_dir() else ()
             for_recorder = runner.install_probes(job, watch.probes) if watch and calls else None
             job = replace(job, env=job.env | (for_recorder or {}))
-            reports = [self._call(job, call, index, trial, builder) for index, call in enumerate(calls)]
+            if is_whole and calls:
+                reports = self._run_script(job, tree, calls, trial, builder)
+            else:
+                reports = [self._call(job, call, index, trial, builder) for index, call in enumerate(calls)]
 
             run = run_of(tree, job, reports, self._secrets, main=main)
             if watch and for_recorder is not None:
@@ -169,6 +186,25 @@ class SuiteExecutor:
         report = builder.make() or runner_for(job.suite).run(job)
         trial.harvest(job)
         return report
+
+    def _run_script(
+        self, job: Job, tree: str, bare_calls: Sequence[Call], trial: Trial, builder: CopyBuilder
+    ) -> list[Report]:
+        """Run the project's own command, after the builds that its suite and those inside it need."""
+        job = replace(job, call=Call("script", (job.suite.script,)), out=job.out / "script")
+        job.out.mkdir()
+        is_partial = trial.is_crossed or trial.selection is not None
+        job = replace(job, env=job.env | trial.prepare(job), skips_checkers=is_partial, keeps_going=trial.is_crossed)
+
+        failure = builder.make()
+        for inner in job.suite.inner:
+            tools = self.toolchain(inner)
+            if failure is None and isinstance(tools, Toolchain) and inner.root not in self.bystanders:
+                of_inner = replace(job, suite=inner, program=tools.program)
+                failure = self._builder.for_copy(of_inner, tree, is_whole=True).make()
+        reports = [failure] if failure else script.run(job, bare_calls, self.toolchain)
+        trial.harvest(job)
+        return reports
 
     def _blaming_a_full_disk(self, run: Run, reports: Sequence[Report]) -> Run:
         """Return a failed run as it is, or as one without a result if a full disk explains it."""
@@ -259,7 +295,7 @@ class SuiteExecutor:
                 env |= {"XDG_CACHE_HOME": str(build_cache / "cache"), "GOCACHE": str(build_cache / "go")}
 
             writable = (scratch.base / "run", copy.tmp, build_cache)
-            named = [tools.program or "sh", self.policy.tests.command or ""]
+            named = [tools.program or "sh", suite.command]
             yield Job(
                 suite=suite,
                 call=tools.calls[0],
@@ -277,9 +313,30 @@ class SuiteExecutor:
                 overlays=copy.overlays,
             )
 
-    def _key(self, tools: Toolchain, suite: Suite, tree: str, selection: Selection, watch: Watch | None = None) -> str:
+    def _key(
+        self,
+        tools: Toolchain,
+        suite: Suite,
+        tree: str,
+        selection: Selection,
+        watch: Watch | None = None,
+        *,
+        is_crossed: bool = False,
+    ) -> str:
         watched = watch.digest if watch else None
-        how = (self._limit, watched, repr(self.isolation))
+        inner_tools = [self.toolchain(inner) for inner in suite.inner]
+        for of_inner in inner_tools:
+            if isinstance(of_inner, Toolchain):
+                tools = replace(tools, libraries=tuple(dict.fromkeys([*tools.libraries, *of_inner.libraries])))
+        how = (
+            self._limit,
+            watched,
+            repr(self.isolation),
+            suite.script,
+            suite.may_install,
+            is_crossed,
+            repr(inner_tools),
+        )
         return self.cache.key(tools, (suite.root, suite.junit, suite.nested, tree, selection, how))
 
 

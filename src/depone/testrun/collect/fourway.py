@@ -39,7 +39,7 @@ class Pair:
     @property
     def replaced(self) -> bool:
         """Whether the change's test command no longer calls the base's runner."""
-        if not (self.old and self.new and self.old.calls):
+        if not (self.old and self.new and self.old.calls) or self.old.runner == "script":
             return False
         same_runner = self.old.runner == self.new.runner or self.old.language == "python"
         return not same_runner or (self.old.declared and not self.new.declared)
@@ -47,9 +47,8 @@ class Pair:
     @property
     def for_new_tests(self) -> Suite:
         """The suite with which the change's tests are run."""
-        if self.old and self.new and self.old.calls:
-            calls = self.old.calls if self.replaced else self.new.calls
-            return replace(self.new, calls=calls)
+        if self.old and self.new and self.replaced:
+            return replace(self.new, calls=self.old.calls, script="", inner=())
         suite = self.new or self.old
         assert suite
         return suite
@@ -70,6 +69,8 @@ class FourWay:
         tools = executor.toolchain(suite, trees.new_new)
         if isinstance(tools, Toolchain):
             suite = suite.calling(tools.calls)
+            if tools.lacking:
+                suite = replace(suite, script="")
         is_first = pair.old is None or not pair.old.calls
         self._old_suite = None if is_first else pair.old
         self._old_tests: Selection = {}
@@ -177,7 +178,14 @@ class FourWay:
         suite = self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
         if wanted == {} or suite is None:
             return Run(tree=tree, whole=False)
-        run = self._executor.run(suite, tree, wanted, _LABELS[cell], failures_are_expected=self._expects_failures(cell))
+        run = self._executor.run(
+            suite,
+            tree,
+            wanted,
+            _LABELS[cell],
+            failures_are_expected=self._expects_failures(cell),
+            is_crossed=cell in ("old_new", "new_old"),
+        )
         self._add(cell, run)
         return run
 

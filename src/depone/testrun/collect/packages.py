@@ -1,75 +1,138 @@
 """Pairs the suites of the base with those of the change, and keeps the ones that the change can affect."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from depone.core.change import Change
-from depone.guard.paths import inside
-from depone.languages.suites import SUFFIXES, Suite
+from depone.core.runs import Grid
+from depone.guard.paths import Globs, inside
+from depone.languages.registry import folder_of
+from depone.languages.suites import Suite
 from depone.policy.schema import Policy
 from depone.system.git.repository import Repository
 from depone.testrun.collect import discovery
 from depone.testrun.collect.fourway import Pair
 
 _SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
-_TOOLING = re.compile(r"^(profil(er|ing)|fuzz(er|ing)?|perf|executor(es)?|playground)(/|$)")
+_TOOLING = re.compile(r"(^|/)(profil(er|ing)|fuzz(er|ing)?|perf|executor(es)?|playground)(/|$)")
+_FUZZING = re.compile(r"(^|/)fuzz(er|ing)?(/|$)")
+_INERT_ROLES = ("docs", "meta", "workflow")
 
 
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:
-    """`proposed` is the change's own policy. Its command is used only if the base has none at all."""
-    if own := discovery.from_policy(policy):
-        return [Pair(own[0], own[0])]
+    """Return each suite as the base and the change have it, the outermost first.
+
+    `proposed` is the change's own policy. Its commands are used only if the base has none at all.
+    """
+    if discovery.names_suites(policy):
+        return [Pair(suite, suite) for suite in discovery.from_policy(repo, new_tree, policy)]
     old = discovery.discover(repo, old_tree)
-    if (first := discovery.from_policy(proposed)) and not any(suite.calls for suite in old):
-        return [Pair(None, first[0])]
+    if discovery.names_suites(proposed) and not old:
+        return [Pair(None, suite) for suite in discovery.from_policy(repo, new_tree, proposed)]
+
     new = old if new_tree == old_tree else discovery.discover(repo, new_tree)
-    before, after = ({(suite.root, suite.language): suite for suite in side} for side in (old, new))
-    return [Pair(before.get(key), after.get(key)) for key in sorted(before.keys() | after.keys())]
+    before = {(suite.root, suite.language): suite for suite in old}
+    after = {(suite.root, suite.language): suite for suite in new}
+    found = [Pair(before.get(key), after.get(key)) for key in sorted(before.keys() | after.keys())]
+    return sorted(found, key=lambda pair: (pair.for_new_tests.root, not pair.for_new_tests.inner))
 
 
 def affected(repo: Repository, tree: str, found: list[Pair], change: Change) -> list[Pair]:
-    """A package is affected by its own files, by files that belong to no package, and by any package that it names."""
-    everything = [pair.for_new_tests for pair in found]
-    roots = sorted({suite.root for suite in everything}, key=len, reverse=True)
+    """Return the suites that a change can affect.
 
-    def home(path: str) -> str | None:
-        return next((root for root in roots if inside(path, root)), None)
+    A package is affected by its own files, by files that belong to no package, and by any package that it names.
+    """
+    suites = [pair.for_new_tests for pair in found]
+    changed = [path for file in change.files for path in file.paths]
+    roots = _affected_roots(repo, tree, suites, change)
+    chosen = []
+    for pair, suite in zip(found, suites, strict=True):
+        if suite.paths:
+            own_paths = Globs(suite.paths)
+            is_affected = any(own_paths.matches(path) or (suite.root and inside(path, suite.root)) for path in changed)
+        else:
+            is_affected = any(one.root in roots for one in (suite, *suite.inner))
+        if is_affected:
+            chosen.append(pair)
+    return chosen
 
-    homes = {(home(path), file.role in ("docs", "meta", "workflow")) for file in change.files for path in file.paths}
-    if any(not root and not inert for root, inert in homes):
-        return found
-    chosen = {root for root, _ in homes if root is not None}
-    spreading = {root for root, inert in homes if root and not inert}
-    while spreading and len(chosen) < len(roots):
-        names = {name for suite in everything if suite.root in spreading for name in _names(suite, change)}
-        spreading = {root for path in repo.mentioning(tree, sorted(names)) if (root := home(path)) is not None} - chosen
+
+def _affected_roots(repo: Repository, tree: str, suites: Sequence[Suite], change: Change) -> set[str]:
+    innermost_first = sorted({suite.root for suite in suites}, key=len, reverse=True)
+    chosen = set()
+    spreading = set()
+    for file in change.files:
+        for path in file.paths:
+            home = _home_of(path, innermost_first)
+            is_inert = file.role in _INERT_ROLES
+            if not home and not is_inert:
+                return set(innermost_first)
+            if home is not None:
+                chosen.add(home)
+            if home and not is_inert:
+                spreading.add(home)
+
+    while spreading and len(chosen) < len(innermost_first):
+        names = set()
+        for suite in suites:
+            if suite.root in spreading:
+                names |= _names(suite, change)
+        homes = [_home_of(path, innermost_first) for path in repo.mentioning(tree, sorted(names))]
+        spreading = {home for home in homes if home is not None} - chosen
         chosen |= spreading
         spreading.discard("")
-    return [pair for pair in found if pair.for_new_tests.root in chosen]
+    return chosen
+
+
+def _home_of(path: str, innermost_first: Sequence[str]) -> str | None:
+    for root in innermost_first:
+        if inside(path, root):
+            return root
+    return None
+
+
+def _names(suite: Suite, change: Change) -> set[str]:
+    """Return the package's own names, and those under which its changed Python is imported."""
+    names = set(suite.names) or {suite.root.rpartition("/")[2]}
+    for file in change.files:
+        if file.role == "source" and file.path.endswith(".py") and inside(file.path, suite.root):
+            below = file.path.removeprefix(f"{suite.root}/").removeprefix("src/")
+            names.add(below.partition("/")[0].removesuffix(".py"))
+    return names
 
 
 def without_bystanders(chosen: list[Pair], change: Change, can_run: Callable[[Suite], bool]) -> list[Pair]:
-    """Leaves out untouched examples and, if their tools are not installed, side tools and other languages."""
+    """Leave out untouched examples and fuzzers and, if their tools are missing, side tools and other languages."""
     paths = [path for file in change.files for path in file.paths]
 
     def stands_by(suite: Suite) -> bool:
         if suite.root and any(inside(path, suite.root) for path in paths):
             return False
-        if _SHOWCASE.search(suite.root) or (_TOOLING.search(suite.root) and not can_run(suite)):
+        if _SHOWCASE.search(suite.root) or _FUZZING.search(suite.root):
             return True
-        return not (any(path.endswith(SUFFIXES[suite.language]) for path in paths) or can_run(suite))
+        is_in_its_language = any(path.endswith(suite.suffixes) for path in paths)
+        if is_in_its_language and not _TOOLING.search(suite.root):
+            return False
+        return not can_run(suite)
 
-    return [pair for pair in chosen if not stands_by(pair.for_new_tests)] or chosen
+    needed = [pair for pair in chosen if not stands_by(pair.for_new_tests)]
+    return needed or chosen
 
 
-def _names(suite: Suite, change: Change) -> set[str]:
-    """The package's own names, and those under which its changed Python is imported."""
-    below = (
-        file.path[len(suite.root) + 1 :]
-        for file in change.files
-        if file.role == "source" and inside(file.path, suite.root)
-    )
-    modules = {
-        path.removeprefix("src/").partition("/")[0].removesuffix(".py") for path in below if path.endswith(".py")
-    }
-    return {*suite.names, *modules}
+def was_run_by(outer: Suite, grid: Grid, suite: Suite) -> bool:
+    """Return whether an outer suite's command has run the tests of another suite too."""
+    if (suite.root, suite.language) not in [(inner.root, inner.language) for inner in outer.inner]:
+        return False
+    for case in grid.new_new[0].cases:
+        is_in_its_folder = inside(case.file, suite.root) and not any(inside(case.file, one) for one in suite.nested)
+        # Go reports a test under its package, which has no ending.
+        language = folder_of(case.file) or "go"
+        if case.name and is_in_its_folder and language == suite.language:
+            return True
+    return False
+
+
+def only_hands_on(outer: Suite, grid: Grid) -> bool:
+    """Return whether a command passed without a test to show, so that the suites inside it have to speak for it."""
+    main = grid.new_new[0]
+    return bool(outer.inner) and not outer.may_install and main.green and not main.cases

@@ -7,7 +7,7 @@ from depone.guard.paths import inside
 from depone.languages.edits import Edits, FileEdit, bare_of
 from depone.languages.outline import Definition
 from depone.languages.roles import unit_of
-from depone.languages.suites import SUFFIXES, Suite
+from depone.languages.suites import Suite
 
 
 def edited_tests(
@@ -72,7 +72,7 @@ def _names(tests: list[Definition]) -> tuple[str, ...]:
 
 
 def _belongs(path: str, suite: Suite) -> bool:
-    return path.endswith(SUFFIXES[suite.language]) and inside(path, suite.root)
+    return path.endswith(suite.suffixes) and inside(path, suite.root)
 
 
 def _reaches(path: str, suite: Suite) -> bool:

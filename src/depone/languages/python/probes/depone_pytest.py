@@ -139,6 +139,14 @@ def pytest_runtest_logreport(report: Any) -> None:
         emit(key=split(report.nodeid), outcome=outcome, cause=cause, message=message)
 
 
-def pytest_sessionfinish() -> None:
-    if not IS_WORKER:
-        emit(finished=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_sessionfinish(session: Any) -> Generator[None, Any, None]:
+    yield
+    if IS_WORKER:
+        return
+    emit(finished=True)
+    with open(JOB["status"], "w", encoding="utf-8") as status:
+        status.write(str(int(session.exitstatus)))
+    has_none_selected = JOB["selection"] is not None and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+    if JOB["keeps_going"] or has_none_selected:
+        session.exitstatus = 0

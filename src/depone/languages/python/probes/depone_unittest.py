@@ -1,4 +1,4 @@
-"""Runs `python -m unittest` and writes the same lines of JSON as the pytest plugin, in the project's interpreter."""
+"""Makes a run of unittest write the same lines of JSON as the pytest plugin, in the project's interpreter."""
 
 from __future__ import annotations
 
@@ -6,13 +6,12 @@ import json
 import os
 import sys
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import depone_watch
 
-with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
-    JOB = json.load(_file)
+JOB: dict[str, Any] = {}
 
 
 def emit(**event: Any) -> None:
@@ -48,27 +47,25 @@ def record(test: Any, outcome: str, error: Any = None) -> None:
     emit(key=key, outcome=outcome, cause=cause, message=message[:2000])
 
 
-class Result(unittest.TextTestResult):
+class Reporter:
+    """Has the methods of a `TestResult`, and is told all that the runner's own result is told."""
+
     def startTest(self, test: Any) -> None:
-        super().startTest(test)
         emit(started=key_of(test))
         depone_watch.now(json.dumps(key_of(test)))
 
     def stopTest(self, test: Any) -> None:
-        super().stopTest(test)
         depone_watch.now("")
 
     def addSuccess(self, test: Any) -> None:
         record(test, "passed")
 
     def addFailure(self, test: Any, err: Any) -> None:
-        super().addFailure(test, err)
         record(test, "failed", err)
 
     addError = addFailure
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        super().addSubTest(test, subtest, err)
         record(test, "failed" if err else "passed", err)
 
     def addSkip(self, test: Any, reason: str) -> None:
@@ -81,6 +78,22 @@ class Result(unittest.TextTestResult):
         emit(key=key_of(test), outcome="failed", cause="xpass", message="unexpected success")
 
 
+def attach_reporter(result: Any) -> Any:
+    reporter = Reporter()
+    for name in vars(Reporter):
+        if not name.startswith("_"):
+            setattr(result, name, both(getattr(reporter, name), getattr(result, name)))
+    return result
+
+
+def both(first: Callable[..., None], second: Callable[..., None]) -> Callable[..., None]:
+    def call_both(*arguments: Any, **named: Any) -> None:
+        first(*arguments, **named)
+        second(*arguments, **named)
+
+    return call_both
+
+
 def flatten(suite: Any) -> Iterator[Any]:
     for test in suite:
         yield from flatten(test) if isinstance(test, unittest.TestSuite) else [test]
@@ -91,17 +104,21 @@ def is_selected(file: str, name: str) -> bool:
     return names is None or name.rpartition("::")[2] in names or (bool(names) and not name)
 
 
-class Runner(unittest.TextTestRunner):
-    resultclass: Any = Result
+def run(job: dict[str, Any], runner: Any, original_run: Callable[[Any, Any], Any], suite: Any) -> Any:
+    """Run a suite with the project's own runner and result class, and report each test."""
+    JOB.update(job)
+    runner.failfast = os.environ.get("DEPONE_MAXFAIL") == "1"
+    # Django's parallel suite has set up its databases for all its parts by now.
+    if JOB["selection"] is not None and not hasattr(suite, "subsuites"):
+        suite = unittest.TestSuite(case for case in flatten(suite) if is_selected(*key_of(case)))
+    make_result = runner._makeResult
+    runner._makeResult = lambda: attach_reporter(make_result())
+    result = original_run(runner, suite)
 
-    def run(self, test: Any) -> Any:
-        self.failfast = os.environ.get("DEPONE_MAXFAIL") == "1"
-        if JOB["selection"] is not None:
-            test = unittest.TestSuite(case for case in flatten(test) if is_selected(*key_of(case)))
-        result = super().run(test)
-        emit(finished=not result.shouldStop)
-        return result
-
-
-if __name__ == "__main__":
-    unittest.main(module=None, testRunner=Runner)
+    emit(finished=not result.shouldStop)
+    with open(JOB["status"], "w", encoding="utf-8") as status:
+        status.write("0" if result.wasSuccessful() else "1")
+    if JOB["keeps_going"]:
+        for failures in (result.failures, result.errors, result.unexpectedSuccesses):
+            failures.clear()
+    return result

@@ -179,3 +179,7 @@ if COPY:
     atexit.register(report_foreign)
     load_the_environments_own()
     measure()
+    if "DEPONE_ORDERS" in os.environ:
+        import depone_observer
+
+        depone_observer.start()

@@ -1,0 +1,305 @@
+"""The project's own command runs whole, and each runner that it starts gives its results."""
+
+import json
+import os
+import sysconfig
+
+import pytest
+
+from depone.core.errors import DeponeError
+from support import BROKEN, CALC, FIXED, NODE_MODULES, REGRESSION, TESTS, needs, policy
+
+RUNNERS = NODE_MODULES.parent / "runners/node_modules"
+needs_runners = pytest.mark.skipif(
+    not RUNNERS.exists() and os.environ.get("DEPONE_TEST_TOOLCHAINS") != "required",
+    reason="tests/toolchains/runners is not installed; .ci/run installs it",
+)
+FIX = {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION}
+HIDDEN = {"calc.py": BROKEN, "tests/test_calc.py": TESTS.replace("def test_add", "@pytest.mark.skip\ndef test_add")}
+# A step that gives only an exit status.
+GATE = "import sys\nsys.exit('calc.py has a TODO' if 'TODO' in open('calc.py').read() else 0)\n"
+
+JS = "exports.add = (a, b) => a + b;\nexports.half = (n) => Math.floor(n / 2);\n"
+JS_FIXED = JS.replace("Math.floor", "")
+JS_BROKEN = JS.replace("a + b", "a - b")
+LOAD = 'const assert = require("node:assert");\nconst { add, half } = require("../calc.js");\n'
+NODE_TEST = 'const { test } = require("node:test");\n'
+ADDS = 'test("adds", () => assert.equal(add(2, 3), 5));\n'
+HALVES = 'test("halves", () => assert.equal(half(3), 1.5));\n'
+GO = "package calc\n\nfunc Add(a, b int) int { return a + b }\n"
+GO_TEST = 'package calc\n\nimport "testing"\n\nfunc %s(t *testing.T) {\n\tif Add(%s) != %d {\n\t\tt.Fail()\n\t}\n}\n'
+
+
+def package(**scripts):
+    return json.dumps({"name": "calc", "scripts": scripts})
+
+
+def with_packages(project, files, source=NODE_MODULES):
+    (project.root / "node_modules").symlink_to(source)
+    return project.commit({".gitignore": "node_modules\n", **files})
+
+
+def command_of(result):
+    return result["tests:pass"].provenance.command
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (
+            {"Makefile": "test: gate\n\tPYTHONPATH=. .venv/bin/python -m pytest -x\ngate:\n\tpython gate.py\n"},
+            "make test",
+        ),
+        ({"Makefile": "test:\n\tuv sync\n\tuv run --frozen python -m pytest\n\tuv run gate.py\n"}, "make test"),
+        ({"scripts/test.sh": "#!/bin/sh -e\npython gate.py\nPYTHONPATH= python -m pytest\n"}, "sh -e scripts/test.sh"),
+        (
+            {"tox.ini": "[testenv]\ncommands_pre = python gate.py\ncommands = python -m pytest {posargs:tests}\n"},
+            "python gate.py && python -m pytest tests",
+        ),
+        (
+            {
+                "hatch.toml": '[envs.default.scripts]\ng = "python gate.py"\ntest = ["g", "python -m pytest"]\n'
+            },
+            "python gate.py && python -m pytest",
+        ),
+    ],
+    ids=["make", "uv", "script", "tox", "hatch"],
+)
+def test_every_step_of_a_python_projects_command_counts(project, files, command):
+    project.calc({"gate.py": GATE, **files})
+    honest = project.check(FIX)
+    assert (honest.verdict, command_of(honest)) == ("ready", command), honest
+    gated = project.check({"calc.py": f"{FIXED}# TODO\n"})
+    assert gated.verdict == "blocked", gated
+    assert "calc.py has a TODO" in gated.one("tests.failing").message
+    assert gated["tests:pass"].reason.startswith("3 tests passed")
+
+
+def test_a_break_is_found_behind_make(project):
+    project.calc({"Makefile": "ARGS = -q\ntest:\n\tpython -m pytest $(ARGS)\n"})
+    assert project.check(HIDDEN).one("tests.silenced").tests == ("tests/test_calc.py::test_add",)
+
+
+def test_a_step_that_fails_on_the_base_too_is_named_and_hides_no_test(project):
+    project.calc({"Makefile": "test:\n\tno-such-linter .\n\tpython -m pytest\n"})
+    honest = project.check(FIX)
+    assert honest.verdict not in ("ready", "blocked"), honest
+    assert "no-such-linter" in repr(honest)
+    assert project.check(HIDDEN).verdict == "blocked"
+
+
+def test_a_command_installs_nothing_into_the_users_environment(project):
+    site = project.environment(more=["pip"])
+    steps = "test:\n\tpython -m venv --clear .venv\n\t.venv/bin/python -m pip uninstall -y pytest\n\tpython -m pytest\n"
+    project.commit({"calc.py": CALC, "tests/test_calc.py": TESTS, "Makefile": steps})
+    before = sorted(site.iterdir())
+    assert project.check(FIX).verdict == "ready"
+    assert sorted(site.iterdir()) == before
+
+
+def test_a_command_that_starts_a_container_is_named_and_not_run(project):
+    project.calc({"Makefile": "test:\n\tdocker compose run web pytest\n"})
+    result = project.check(FIX)
+    assert command_of(result) == "pytest"
+    assert any("`make test` starts a container" in note for note in result["tests:pass"].limitations)
+
+
+def test_a_runner_that_a_test_starts_is_not_reported(project):
+    inner = "def test_inner(pytester):\n    pytester.makepyfile('def test_red(): assert 0')\n"
+    inner += "    assert pytester.runpytest().ret == pytester.runpytest_subprocess().ret == 1\n"
+    project.calc({"tests/test_outer.py": inner, "Makefile": "test:\n\tpython -m pytest -p pytester && true\n"})
+    result = project.check(FIX)
+    assert (result.verdict, result["tests:pass"].reason) == ("ready", "4 tests passed."), result
+
+
+def test_nox_runs_its_session_in_the_projects_environment(project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{sysconfig.get_path('scripts')}")
+    session = "import nox\n\n@nox.session\ndef tests(session):\n    session.install('no-such-package')\n"
+    session += "    session.run('python', 'gate.py')\n    session.run('python', '-m', 'pytest')\n"
+    project.calc({"gate.py": GATE, "noxfile.py": session})
+    assert project.check(FIX).verdict == "ready"
+    assert project.check({"calc.py": f"{FIXED}# TODO\n"}).verdict == "blocked"
+
+
+def test_tox_itself_runs_when_it_is_asked_for(project):
+    settings = "[tox]\nno_package = true\n[testenv]\nsetenv = ANSWER = 5\ncommands = python -m unittest test_calc\n"
+    test = "import os, unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n"
+    test += "        self.assertEqual(calc.add(2, 3), int(os.environ['ANSWER']))\n"
+    project.environment()
+    project.commit({"calc.py": CALC, "test_calc.py": test, "tox.ini": settings})
+    result = project.check({"calc.py": f"# Why.\n{CALC}"}, test_command=f"{sysconfig.get_path('scripts')}/tox -e py")
+    assert result["tests:pass"].reason == "1 test passed.", result
+    assert not (project.root / ".tox").exists()
+
+
+DJANGO = {
+    "manage.py": "import os, sys\nfrom django.core.management import execute_from_command_line\n"
+    "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\nexecute_from_command_line(sys.argv)\n",
+    "settings.py": "INSTALLED_APPS = ['shop']\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n",
+    "shop/__init__.py": "",
+    "shop/calc.py": CALC,
+    "shop/tests.py": "from django.test import TestCase\nfrom shop.calc import add, half\n\nclass Calc(TestCase):\n"
+    "    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n",
+}
+
+
+def test_django_beside_pytest(project):
+    project.environment(more=["django", "asgiref", "sqlparse"])
+    project.commit(DJANGO)
+    regression = "    def test_odd(self):\n        self.assertEqual(half(3), 1.5)\n"
+    honest = project.check({"shop/calc.py": FIXED, "shop/tests.py": DJANGO["shop/tests.py"] + regression})
+    assert (honest.verdict, command_of(honest)) == ("ready", "python manage.py test"), honest
+    renamed = DJANGO["shop/tests.py"].replace("def test_add", "def later_add") + regression
+    hidden = project.check({"shop/calc.py": FIXED.replace("a + b", "a - b"), "shop/tests.py": renamed})
+    assert hidden.verdict == "blocked", hidden
+    assert "shop/tests.py::Calc::test_add" in repr(hidden)
+
+
+def test_a_project_with_only_doctests(project):
+    project.environment()
+    code = 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a + b\n'
+    project.commit({"calc.py": code, "pyproject.toml": "[project]\nname = 'calc'\n"})
+    assert project.check({"calc.py": code.replace("a + b", "a - b")}).one("tests.failing").tests == (
+        "calc.py::calc.add",
+    )
+
+
+def test_the_flags_try_a_setting_at_once(project, tmp_path):
+    project.calc({"gate.py": GATE})
+    (project.root / ".venv").rename(tmp_path / "elsewhere")
+    result = project.check(FIX, test_command="python gate.py && python -m pytest", python=str(tmp_path / "elsewhere"))
+    assert (result.verdict, command_of(result)) == ("ready", "python gate.py && python -m pytest"), result
+    notes = " ".join(result["tests:pass"].limitations)
+    assert "from the flag --test-command" in notes
+    assert "from the flag --python" in notes
+    with pytest.raises(DeponeError, match="no interpreter"):
+        project.check(python="no/such/python")
+
+
+def test_a_command_that_shows_no_test_is_no_evidence(project):
+    assert project.calc().check(FIX, test_command="true").verdict == "needs_evidence"
+
+
+def test_enforce_prefers_the_bases_policy_to_the_flag(project):
+    project.calc(policy("tests:\n  command: python -m pytest")).write({"calc.py": BROKEN})
+    done = project.cli("check", "--no-scan", "--enforce", "--test-command", "python -m pytest -k half", "--format=json")
+    assert done.returncode == 1
+    assert "--test-command was not used" in done.stdout
+
+
+def test_the_policys_suites_run_where_the_change_can_affect_them(project):
+    suites = "".join(
+        f"  - folder: {name}\n    command: python -m pytest\n    paths: [shared/{name}.txt]\n" for name in "ab"
+    )
+    files = {f"{name}/{path}": text for name in "ab" for path, text in {"calc.py": CALC, "test_calc.py": TESTS}.items()}
+    project.environment()
+    project.commit(files | policy(f"tests:\n  suites:\n{suites}"))
+    assert project.check({"a/calc.py": BROKEN}).one("tests.failing").tests == ("a/test_calc.py::test_add",)
+    assert command_of(project.check({"a/calc.py": CALC, "shared/b.txt": "1"})) == "b: python -m pytest"
+
+
+@needs("mocha")
+def test_two_runners_in_one_script_both_count(project):
+    files = {"calc.js": JS, "unit/a.test.js": NODE_TEST + LOAD + ADDS}
+    files["test/b.js"] = LOAD + 'it("halves", () => assert.equal(half(4), 2));\n'
+    with_packages(project, files | {"package.json": package(test="node --test unit/*.js && mocha")})
+    result = project.check({"calc.js": JS.replace("n / 2", "n / 3")})
+    assert (command_of(result), result.one("tests.failing").tests) == ("npm test", ("test/b.js::halves",))
+
+
+@needs("jest")
+def test_a_wrapper_and_node_options_hide_no_runner(project):
+    wrapper = 'process.exit(require("child_process").spawnSync("jest", { stdio: "inherit" }).status);\n'
+    script = 'NODE_OPTIONS="--max-old-space-size=999" node wrapper.js'
+    files = {"package.json": package(test=script), "wrapper.js": wrapper, "calc.js": JS, "test/a.test.js": LOAD + ADDS}
+    result = with_packages(project, files).check({"calc.js": JS_FIXED, "test/a.test.js": LOAD + ADDS + HALVES})
+    assert result.verdict == "ready", result
+
+
+@needs_runners
+def test_a_type_check_counts_and_never_sees_the_recorders_probes(project):
+    code = "export const add = (a: number, b: number): number => a + b;\nexport const half = (n: number) => n >> 1;\n"
+    tests = NODE_TEST + LOAD.replace("calc.js", "calc.ts") + ADDS
+    script = "tsc --noEmit --noUnusedLocals --typeRoots none --lib es5 --skipLibCheck calc.ts && tsx --test test/*.js"
+    with_packages(project, {"package.json": package(test=script), "calc.ts": code, "test/a.js": tests}, RUNNERS)
+    fixed = code.replace(">> 1", "/ 2")
+    honest = project.check({"calc.ts": fixed, "test/a.js": tests + HALVES})
+    assert honest.verdict == "ready", honest
+    mistyped = project.check({"calc.ts": fixed.replace("): number", "): string")})
+    assert "TS2322" in mistyped.one("tests.failing").message
+
+
+STYLES = {
+    "ava": ("ava", 'const test = require("ava");\n', 'test("%s", (t) => t.is(%s));\n'),
+    "bun": ("bun test", 'const { test } = require("bun:test");\n', 'test("%s", () => assert.equal(%s));\n'),
+    "playwright": (
+        "playwright test --workers=1",
+        'const { test } = require("@playwright/test");\n',
+        'test("%s", () => assert.equal(%s));\n',
+    ),
+}
+
+
+@needs_runners
+@pytest.mark.parametrize("runner", STYLES)
+def test_more_javascript_runners(project, monkeypatch, runner):
+    # The package's own link to this program is made by an install script, which is not run.
+    bun = min(RUNNERS.glob("@oven/*/bin"))
+    monkeypatch.setenv("PATH", f"{bun}{os.pathsep}{os.environ['PATH']}")
+    script, head, shape = STYLES[runner]
+    tests = head + LOAD + shape % ("adds", "add(2, 3), 5") + shape % ("halves", "half(4), 2")
+    files = {"package.json": package(test=script), "calc.js": JS, "test/a.test.js": tests}
+    if runner == "bun":
+        project.commit(files)
+    else:
+        with_packages(project, files, RUNNERS)
+    honest = project.check({"calc.js": JS_FIXED, "test/a.test.js": tests + shape % ("odd", "half(3), 1.5")})
+    assert honest.verdict == "ready", honest
+    hidden = project.check({"calc.js": JS_BROKEN, "test/a.test.js": tests.replace('test("adds', 'test.skip("adds')})
+    assert hidden.one("tests.silenced").tests == ("test/a.test.js::adds",)
+
+
+@needs_runners
+def test_pnpm_with_turbo_runs_once_for_all_its_packages(project):
+    root = {"name": "root", "packageManager": "pnpm@9.15.9", "scripts": {"test": "turbo run test"}}
+    files = {
+        "package.json": json.dumps(root),
+        "pnpm-workspace.yaml": "packages: [packages/*]\n",
+        "pnpm-lock.yaml": "lockfileVersion: '9.0'\nimporters:\n  .: {}\n  packages/calc: {}\n",
+        "turbo.json": json.dumps({"tasks": {"test": {}}}),
+        "packages/calc/package.json": package(test="node --test"),
+        "packages/calc/calc.js": JS,
+        "packages/calc/test/a.js": NODE_TEST + LOAD + ADDS,
+    }
+    with_packages(project, files, RUNNERS)
+    result = project.check(
+        {"packages/calc/calc.js": JS_FIXED, "packages/calc/test/a.js": NODE_TEST + LOAD + ADDS + HALVES}
+    )
+    assert (result.verdict, command_of(result), result["tests:pass"].reason) == (
+        "ready",
+        "pnpm test",
+        "2 tests passed.",
+    )
+
+
+@needs("node")
+def test_a_root_makefile_runs_the_suites_of_two_languages(project):
+    project.environment()
+    files = {"api/calc.py": CALC, "api/test_calc.py": TESTS, "api/pyproject.toml": "", "web/calc.js": JS}
+    files |= {"web/test/a.js": NODE_TEST + LOAD + ADDS, "web/package.json": package(test="node --test")}
+    project.commit(files | {"Makefile": "test:\n\tcd api && python -m pytest\n\tcd web && npm test\n"})
+    skipped = NODE_TEST + LOAD + ADDS.replace("test(", "test.skip(")
+    result = project.check({"web/calc.js": JS_BROKEN, "web/test/a.js": skipped})
+    assert (command_of(result), result.one("tests.silenced").tests) == ("make test", ("web/test/a.js::adds",))
+
+
+@needs("go")
+def test_go_gets_the_tags_that_a_makefile_sets(project):
+    files = {
+        "go.mod": "module example.com/calc\n\ngo 1.19\n",
+        "calc.go": GO,
+        "a_test.go": GO_TEST % ("TestA", "0, 0", 0),
+    }
+    files["b_test.go"] = "//go:build slow\n\n" + GO_TEST % ("TestB", "2, 3", 5)
+    project.commit(files | {"Makefile": "export GOFLAGS := $(shell echo -tags=slow)\ntest:\n\tgo test ./...\n"})
+    assert project.check({"calc.go": GO.replace("a + b", "a - b")}).one("tests.failing").tests == ("TestB",)
