@@ -43,6 +43,9 @@ def commands(hub, files, **options):
         ),
         ({"Cargo.toml": ""}, ["cargo fetch?", "cargo build?", "cargo test?", "cargo clippy?"]),
         ({"pom.xml": "", "mvnw": ""}, ["./mvnw dependency:resolve?", "./mvnw package?", "./mvnw test?"]),
+        ({"Gemfile": "", ".rspec": ""}, ["bundle install", "bundle exec rspec"]),
+        ({"composer.json": '{"scripts": {"test": "phpunit"}}'}, ["composer install", "composer run test"]),
+        ({"CMakeLists.txt": "project(a)"}, ["cmake -B build && cmake --build build?", "ctest --test-dir build?"]),
     ],
 )
 def test_a_command_is_verified_only_if_the_repository_declares_it(hub, files, expected):

@@ -19,7 +19,8 @@ _UNRESOLVED = re.compile(
     r"|Error resolving version for plugin|Unable to generate classpath"
     r"|in offline mode|Could not (transfer|find) artifact)"
 )
-_PREAMBLE = re.compile(r"^\[ERROR\] (Failed to execute goal .*? dependencies for project \S+ )?")
+# Maven names what is missing at the end of a long line.
+_PREAMBLE = re.compile(r"^\[ERROR\] (Failed to execute goal .*(dependencies for project \S+|could not be resolved:) )?")
 _WRONG_JDK = re.compile(
     r"\[ERROR\].*(invalid (target|source) release|release version \d+ not supported|option \d+ is no longer supported"
     r"|No compiler is provided)|JAVA_HOME.*(is not defined correctly|invalid directory)"

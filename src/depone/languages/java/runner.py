@@ -30,6 +30,9 @@ class JavaRunner(ObservingRunner):
         if java is None:
             return unavailable("`java` is not on PATH.", "Install a JDK, and add it to PATH or set JAVA_HOME.")
         tool = suite.runner
+        if tool not in _WRAPPERS:
+            # The project's own command chooses its build tool.
+            return Toolchain(java, os.path.realpath(java), _identity(java), suite.calls)
         installed = shutil.which(tool, path=env.get("PATH"))
         wrapper = _WRAPPERS[tool]
         if (checkouts[0] / suite.root / wrapper).is_file():

@@ -65,6 +65,7 @@ class RubyRunner(ObservingRunner):
         has_results = any(case.name for report in reports for case in report.cases)
         missing = line_matching(_BUNDLE_IS_INCOMPLETE, finished.output)
         if finished.code != 0 and missing and not has_results:
+            missing = re.sub(r"^\S+:\d+:in .*?': ", "", missing)
             remedy = f"Run `bundle install`{in_folder(job)}, with the Ruby that the project asks for."
             return [Report(finished, problem=unavailable(f"Bundler lacks what the project needs: {missing}", remedy))]
         return reports
