@@ -1,7 +1,7 @@
 """Maven and Gradle, for real, offline on Debian's packages. A JVM is costly, so each test asks several things."""
 
 import pytest
-from plugins import blocked_for, results, run_once
+from plugins import MAKE, blocked_for, results, run_once
 
 from support import needs
 
@@ -122,6 +122,12 @@ def test_maven_compile_error_missing_dependency_and_early_exit(maven):
     assert run_once(maven.commit({SOURCE: exits})).problem.kind == "crash"
     problem = run_once(maven.commit({"pom.xml": POM.replace("4.x", "0.1")})).problem
     assert (problem.kind, "junit:jar:0.1" in problem.detail) == ("unavailable", True)
+
+
+@needs("mvn")
+def test_make_starts_maven(maven):
+    maven.commit({"Makefile": MAKE % "sh -c 'mvn -q test'", SOURCE: BROKEN})
+    assert results(maven)[ADDS] == "assertion"
 
 
 @needs("gradle")

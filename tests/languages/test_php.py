@@ -106,6 +106,14 @@ def test_each_result_with_a_report_of_the_projects_own(php):
     }
 
 
+def test_a_linter_does_not_keep_the_new_tests_from_the_old_code(php):
+    linter = "<?php exit(is_file('src/ok') ? 0 : 1);"
+    php.commit({"phpstan": linter, "composer.json": manifest(["@php phpstan", "phpunit"])})
+    tests = with_more("public function testOdd() { $this->assertSame(1.5, Calc::half(3)); }\n")
+    result = php.check({"src/Calc.php": FIXED, "src/ok": "", "tests/CalcTest.php": tests})
+    assert "on an assertion" in result["tests:fail-before"].reason, result
+
+
 def test_a_file_that_does_not_parse_fails_the_suite(php):
     assert results(php.commit({"tests/CalcTest.php": TESTS + "}"})) == {"the suite": "load"}
 
@@ -120,5 +128,5 @@ def test_a_missing_package_says_what_to_do(php):
 
 
 def test_make_starts_phpunit(php):
-    php.commit({"Makefile": MAKE % "composer -qn dump-autoload && sh -c phpunit", "src/Calc.php": BROKEN})
+    php.commit({"Makefile": MAKE % "sh -c phpunit", "src/Calc.php": BROKEN})
     assert results(php)[TEST_ADD] == "assertion"

@@ -24,7 +24,7 @@ class ObservingRunner(Runner):
     def start(self, job: Job, command: Sequence[str] | str) -> Finished:
         """Run a command under this runner's observation."""
         env = self.observe(job)
-        env["PATH"] = os.pathsep.join([str(job.shims), job.env.get("PATH", os.defpath)])
+        env["PATH"] = job.path_with_shims(env)
         return job.start(command, env, keep=limits.REPORT_BYTES)
 
     def report(self, job: Job, finished: Finished) -> Report:
@@ -34,6 +34,8 @@ class ObservingRunner(Runner):
             merged.cases.extend(report.cases)
             merged.complete = merged.complete and report.complete
             merged.problem = merged.problem or report.problem
+            if report.finished.code:
+                merged.finished = report.finished
         if finished.code == _NOT_FOUND and not merged.problem:
             detail = f"`{job.call}` needs a program that is missing: {last_words(finished.output)}"
             merged.problem = unavailable(detail, "Install that program, or add it to PATH.")

@@ -30,6 +30,7 @@ _WRONG_JDK = re.compile(
 )
 _COMPILE_FAILED = re.compile(r"Execution failed for task '[^']*:compile\w*'")
 _COMPILE_ERROR = re.compile(r"\.java:\d+: |^e: ", re.M)
+_REASON_FOLLOWS = "* What went wrong:"
 _WORKER_DIED = re.compile(r"Process 'Gradle Test Executor \d+' finished with non-zero exit value")
 
 
@@ -104,3 +105,6 @@ def _explain_exit(job: Job, report: Report) -> None:
         report.problem = unavailable(f"Gradle lacks a tool that fits: {wrong_jdk.removeprefix('> ')}", remedy)
     elif compile_failed:
         report.cases.append(load_failure(line_matching(_COMPILE_ERROR, output) or compile_failed))
+    elif not report.cases and _REASON_FOLLOWS in output:
+        reason = output.partition(_REASON_FOLLOWS)[2].partition("\n\n")[0]
+        report.cases.append(load_failure(reason))

@@ -26,6 +26,8 @@ _WRONG_JDK = re.compile(
     r"|No compiler is provided)|JAVA_HOME.*(is not defined correctly|invalid directory)"
 )
 _COMPILE_ERROR = re.compile(r"\[ERROR\] .*\.(java|kt):? ?[\[(]?\d+|\[ERROR\].*Compilation (failure|error)")
+_LINK_TO_HELP = "confluence/display/MAVEN/"
+_REASON = re.compile(r"\[FATAL\] |\[ERROR\] +(?!\[ERROR|Some problems)[\w']")
 _FORK_DIED = re.compile(r"SurefireBooterForkException|The forked VM terminated|error in the forked process")
 
 
@@ -96,11 +98,15 @@ def _add_module(report: Report, sources: Sources, paths: list[Path]) -> None:
             report.complete = False
             continue
         for element in root.iter("testcase"):
-            report.cases.append(_case(element, root, sources))
+            report.cases.append(_case(element, path.stem.removeprefix("TEST-"), sources))
 
 
-def _case(element: Element, suite: Element, sources: Sources) -> Case:
-    file, name = sources.key(element.get("classname") or suite.get("name", ""), element.get("name", ""))
+def _case(element: Element, class_of_report: str, sources: Sources) -> Case:
+    class_name = element.get("classname", "")
+    if sources.file_of(class_name) is None:
+        # Some versions of Surefire write a class's display name there. The report is still named after the class.
+        class_name = class_of_report
+    file, name = sources.key(class_name, element.get("name", ""))
     case = junit.case_of(element, file, name)
     error = element.find("error")
     if error is not None:
@@ -125,3 +131,7 @@ def _explain_exit(job: Job, report: Report) -> None:
         report.problem = unavailable(f"Maven has no JDK that fits: {wrong_jdk}", remedy)
     elif compile_error:
         report.cases.append(load_failure(compile_error.removeprefix("[ERROR] ")))
+    elif not report.cases and _LINK_TO_HELP in output:
+        # The last lines of a failed build only say where to read more.
+        reason = line_matching(_REASON, output) or "Maven stopped before the tests"
+        report.cases.append(load_failure(reason.removeprefix("[ERROR] ")))

@@ -1,12 +1,15 @@
 """Finds the suites of Maven and Gradle."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Sequence
 
 from depone.guard.paths import inside
 from depone.languages.java import pom
+from depone.languages.java.traits import JVM_SUFFIXES
 from depone.languages.recipes import Call
-from depone.languages.suites import Suite, TreeFiles, folders_with, packages_of, tests_by_root
+from depone.languages.roles import role_of
+from depone.languages.suites import Suite, TreeFiles, folders_with, packages_of
 
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
@@ -30,13 +33,25 @@ def find_suites(files: TreeFiles) -> list[Suite]:
     """Return a suite for each build that has test files. One build covers all its modules."""
     maven = _maven_roots(files)
     roots = maven | _gradle_roots(files)
-    tests = {root: found for root, found in tests_by_root(files, "java", roots).items() if root in roots}
+    tests = _tests_by_root(files, roots)
     suites = []
     for package in packages_of(files, tests):
         tool = "mvn" if package.root in maven else "gradle"
         declared = package.calls_in_makefile(parse_call)
         suites.append(package.suite("java", "", declared, [Call(tool, ("test",))]))
     return suites
+
+
+def _tests_by_root(files: TreeFiles, roots: set[str]) -> dict[str, list[str]]:
+    """Return the test code of each build. A test class may lie in a file of any name, in any language of the JVM."""
+    tests = defaultdict(list)
+    for path in files.paths:
+        if not path.endswith(JVM_SUFFIXES) or role_of(path) not in ("test", "support"):
+            continue
+        around = [root for root in roots if inside(path, root)]
+        if around:
+            tests[max(around, key=len)].append(path)
+    return tests
 
 
 def _maven_roots(files: TreeFiles) -> set[str]:

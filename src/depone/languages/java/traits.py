@@ -2,6 +2,9 @@
 
 from depone.languages.traits import Traits
 
+# Maven and Gradle run the tests of these languages too. Only the first two are read.
+JVM_SUFFIXES = (".java", ".kt", ".groovy", ".scala")
+
 TRAITS = Traits(
     title="Java",
     suffixes=(".java", ".kt"),

@@ -37,15 +37,13 @@ class PhpRunner(ObservingRunner):
 
     def run(self, job: Job) -> Report:
         manifest = read_report(job.folder / "composer.json")
-        command = shlex.join([job.call.runner, *job.args()])
-        if job.call.runner == "phpunit":
-            # A link in vendor/bin may be seen by the command alone, so the shell looks for it.
-            programs = shlex.quote(str(job.folder / _vendor_folder(manifest) / "bin"))
-            command = f'PATH={programs}:"$PATH" {command}'
-        if manifest and shutil.which("composer", path=job.env.get("PATH")):
-            # The map of classes that was made in the work tree fits neither side.
-            command = f"composer dump-autoload --dev --quiet --no-scripts --no-interaction && {command}"
-        return self.report(job, self.start(job, command))
+        # A link in vendor/bin may be seen by the command alone, so the shell looks for it.
+        programs = shlex.quote(str(job.folder / _vendor_folder(manifest) / "bin"))
+        command = f'PATH={programs}:"$PATH" phpunit {shlex.join(job.args())}'
+        return self.report(job, self.start(job, _with_own_autoloader(job, command)))
+
+    def script_for(self, job: Job) -> str:
+        return _with_own_autoloader(job, job.suite.script)
 
     def observe(self, job: Job) -> dict[str, str]:
         folder = _reports_folder(job)
@@ -58,7 +56,11 @@ class PhpRunner(ObservingRunner):
                 rewrite(job.folder / name, _STOPS_EARLY.sub("", text))
         # An empty entry stands for PHP's own folder of settings.
         scanned = os.pathsep.join([job.env.get("PHP_INI_SCAN_DIR", ""), str(folder)])
-        return {"PHP_INI_SCAN_DIR": scanned, "DEPONE_PHP_REPORTS": str(folder)}
+        return {
+            "PHP_INI_SCAN_DIR": scanned,
+            "DEPONE_PHP_REPORTS": str(folder),
+            "DEPONE_PHP_SKIPS_CHECKERS": str(int(job.skips_checkers)),
+        }
 
     def observed(self, job: Job, finished: Finished) -> list[Report]:
         marks = sorted(_reports_folder(job).glob("*.started"))
@@ -67,6 +69,13 @@ class PhpRunner(ObservingRunner):
 
 def _reports_folder(job: Job) -> Path:
     return job.out / "php"
+
+
+def _with_own_autoloader(job: Job, command: str) -> str:
+    """Return a command that first maps the copy's classes. The map that was made in the work tree fits neither side."""
+    if not (job.folder / "composer.json").is_file() or shutil.which("composer", path=job.env.get("PATH")) is None:
+        return command
+    return f"composer dump-autoload --dev --quiet --no-scripts --no-interaction || exit\n{command}"
 
 
 def _vendor_folder(manifest: str) -> str:
@@ -78,7 +87,7 @@ def _missing_tool(suite: Suite, folders: Sequence[Path], path: str | None) -> Pr
     manifest = read_report(folders[0] / "composer.json")
     vendors = [folder / _vendor_folder(manifest) for folder in folders]
     install = "Run `composer install`" + (f" in {suite.root}." if suite.root else ".")
-    if suite.runner == "composer" and shutil.which("composer", path=path) is None:
+    if suite.script.startswith("composer ") and shutil.which("composer", path=path) is None:
         return unavailable("`composer` is not on PATH.", "Install Composer, or add it to PATH.")
     if any((vendor / "bin/phpunit").exists() for vendor in vendors):
         return None
@@ -88,7 +97,7 @@ def _missing_tool(suite: Suite, folders: Sequence[Path], path: str | None) -> Pr
     packages = [name for name in composer.section(manifest, "require") if "/" in name]
     if packages and not is_installed:
         return unavailable(f"{packages[0]} is not installed.", install)
-    if shutil.which("phpunit", path=path) or (is_installed and suite.runner == "composer"):
+    if shutil.which("phpunit", path=path) or (is_installed and suite.script):
         return None
     if "phpunit/phpunit" in composer.section(manifest, "require-dev"):
         return unavailable("PHPUnit is not installed.", install)

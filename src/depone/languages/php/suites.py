@@ -12,11 +12,9 @@ MANIFESTS = ("composer.json", *CONFIGURATIONS)
 
 
 def parse_call(words: Sequence[str]) -> Call | None:
-    """Return the call that some words make, if they start PHPUnit or Composer's test script."""
+    """Return the call that some words make, if they start PHPUnit."""
     if list(words[:1]) == ["phpunit"]:
         return Call("phpunit", tuple(words[1:]))
-    if list(words[:2]) == ["composer", "test"]:
-        return Call("composer", tuple(words[1:]))
     return None
 
 
@@ -29,9 +27,11 @@ def find_suites(files: TreeFiles) -> list[Suite]:
     for package in packages_of(files, tests):
         manifest = package.text("composer.json")
         declared = package.calls_in_makefile(parse_call)
-        if not declared and "test" in composer.section(manifest, "scripts"):
-            declared = [Call("composer", ("test",))]
-        suites.append(package.suite("php", manifest, declared, [_bare_call(package)]))
+        suite = package.suite("php", manifest, declared, [_bare_call(package)])
+        has_a_command = suite.declared or bool(suite.script)
+        if not has_a_command and "test" in composer.section(manifest, "scripts"):
+            suite = suite.through("composer test")
+        suites.append(suite)
     return suites
 
 

@@ -18,7 +18,8 @@ from depone.system.process import Finished
 _PROBES = Path(__file__).parent / "probes"
 _FAILED_CHECK = re.compile(r"(RSpec::Expectations::|RSpec::Mocks::MockExpectation|Minitest::Assertion|AssertionFailed)")
 _BUNDLE_IS_INCOMPLETE = re.compile(
-    r"Could not find (gem '|.* in (locally installed gems|any of the sources|cached gems)|compatible versions|'bundler')"
+    r"Could not find (gem '|.* in (locally installed gems|any of the sources|cached gems))"
+    r"|Could not find (compatible versions|'bundler')"
     r"|is not yet checked out|Your Ruby version is .*, but your Gemfile|bundler: command not found"
     r"|is not currently included in the bundle|Bundler::GemNotFound"
 )

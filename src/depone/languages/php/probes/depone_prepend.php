@@ -1,10 +1,15 @@
 <?php
 // PHP runs this before every script. Where the script is PHPUnit, it asks for a JUnit report.
+// A linter ends at once in a crossed run, since it would judge one side's tests against the other's code.
 // Composer puts vendor/bin first on PATH, so a shim there would never be called.
 
 call_user_func(function () {
     $folder = getenv('DEPONE_PHP_REPORTS');
     $arguments = isset($_SERVER['argv']) ? $_SERVER['argv'] : array('');
+    $checkers = '/^(phpstan|psalm|phpcs|php-cs-fixer|pint|rector|parallel-lint)(\.phar)?$/';
+    if ($folder && getenv('DEPONE_PHP_SKIPS_CHECKERS') && preg_match($checkers, basename($arguments[0]))) {
+        exit(0);
+    }
     if (!$folder || !preg_match('/^((simple-)?phpunit|paratest|pest)([-.\d]*\.phar)?$/', basename($arguments[0]))) {
         return;
     }
