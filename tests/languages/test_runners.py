@@ -214,7 +214,7 @@ def test_cargo(project):
         {"src/lib.rs": code.replace("    #[test]", "    #[test]\n    #[ignore]"), "tests/add.rs": test}
     )
     assert inline.verdict == "attention"
-    assert "cannot be crossed" in inline["tests:integrity"].reason
+    assert inline.one("tests.stopped_running").tests == ("src/lib.rs::tests::zero",)
 
 
 def test_any_runner_through_junit(project):

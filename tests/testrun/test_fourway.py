@@ -322,12 +322,12 @@ def test_no_tests_at_all_needs_evidence(project):
     assert project.commit({"calc.py": CALC}).check({"calc.py": FIXED}).verdict == "needs_evidence"
 
 
-def test_edited_doctests_cannot_be_crossed(project):
+def test_edited_doctests_are_crossed(project):
     doc = CALC.replace("    return n //", '    """\n    >>> half(3)\n    1\n    """\n    return n //')
     project.calc({"calc.py": doc, "pytest.ini": "[pytest]\naddopts = --doctest-modules\n"})
     result = project.check({"calc.py": doc.replace("//", "/").replace("    1\n", "    1.5\n"), T: TESTS + REGRESSION})
     assert result.verdict == "attention"
-    assert "cannot be crossed" in result["tests:integrity"].reason
+    assert result.one("tests.expectation_changed").tests == ("calc.py::calc.half",)
 
 
 def test_only_what_can_differ_is_run_and_then_nothing(project, tmp_path):

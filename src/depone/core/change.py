@@ -11,6 +11,8 @@ from depone.core.text import decode
 Role = Literal["source", "test", "support", "settings", "build", "docs", "workflow", "meta"]
 Status = Literal["added", "modified", "deleted", "renamed"]
 Kind = Literal["text", "binary", "link", "submodule"]
+# Why a file may have been crossed on the wrong side.
+Doubt = Literal["may_be_source", "may_be_material", "joins_the_product"]
 
 
 class Hunk(Value):
@@ -48,6 +50,9 @@ class ChangedFile(Value):
     excerpt: bool = False
     same_program: bool = False
     leaks: tuple[Leak, ...] | None = None
+    doubt: Doubt | None = None
+    # Whether the tests inside a source file or page differ, and are crossed apart from the rest of it.
+    crosses_inside: bool = False
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """What a change did to its test files, function by function."""
 
 import difflib
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,12 +11,13 @@ from functools import cached_property
 from depone.core.change import Change, ChangedFile
 from depone.core.runs import Key
 from depone.languages import doctests
-from depone.languages.outline import Definition, Outline, Reach, Statement, squeeze, words_in
+from depone.languages.outline import FOCUS, Definition, Outline, Reach, Statement, squeeze, words_in
 from depone.languages.registry import language_of, suffixes_where
 from depone.languages.roles import PRODUCT, PROGRAM_SUFFIXES, unit_of
 from depone.languages.settings import touches_settings
 
 _WITH_TITLES = suffixes_where("tests_have_titles")
+_RUST_DOCTEST = "doctest "
 _MOST_HEIRS_COMPARED = 50
 _LEAST_LIKENESS = 0.8
 
@@ -33,14 +35,35 @@ def function_of(key: Key) -> str:
     file, name = key
     if file.endswith(_WITH_TITLES):
         return name
+    if file.endswith(".rs") and name.startswith(_RUST_DOCTEST):
+        return _RUST_DOCTEST + name.removeprefix(_RUST_DOCTEST).rpartition("::")[2].partition("<")[0]
     if file.endswith(".rs"):
-        return name.rpartition("::")[2]
+        # A crate's own docs have no item to be named after.
+        return _RUST_DOCTEST if name == _RUST_DOCTEST.strip() else name.rpartition("::")[2]
+    if _is_python_doctest(key):
+        return _without_packages(file, name)
     return re.split(r"[\[/]", name)[0]
 
 
 def bare_of(key: Key) -> str:
     """Return the name of a test's function, without its classes or groups."""
+    if _is_python_doctest(key):
+        return key[1]
     return re.split(r"::| > ", function_of(key))[-1]
+
+
+def _is_python_doctest(key: Key) -> bool:
+    return key[0].endswith(".py") and re.fullmatch(r"\w+(\.\w+)+", key[1]) is not None
+
+
+def _without_packages(file: str, dotted_name: str) -> str:
+    """Return a doctest's name from its module on: `rates.postage` for `parcel.rates.postage`."""
+    modules = file.removesuffix(".py").removesuffix("/__init__").split("/")
+    for start in range(len(modules)):
+        prefix = ".".join(modules[start:])
+        if f"{dotted_name}.".startswith(f"{prefix}."):
+            return modules[-1] + dotted_name.removeprefix(prefix)
+    return dotted_name
 
 
 def may_hold_tests(path: str, text: str) -> bool:
@@ -57,6 +80,30 @@ def inline_tests(path: str, text: str | None) -> Counter[str]:
     if language is None:
         return doctests.examples_in(text or "")
     return language.inline_tests(path, text or "")
+
+
+def inline_outline(path: str, text: str | None) -> Outline:
+    """Return the tests inside a file that is not a test file. The examples of a page are one test."""
+    language = language_of(path)
+    if language:
+        return language.inline_outline(path, text or "")
+    if not doctests.examples_in(text or ""):
+        return Outline()
+    return Outline([doctests.as_test(posixpath.basename(path), 1, text or "")])
+
+
+def blend(path: str, code: str, tests: str) -> str:
+    """Return a file with the code of one version and the inline tests of another, or `code` if one does not parse.
+
+    A page has no code, so it goes with the tests whole.
+    """
+    language = language_of(path)
+    if language is None:
+        return tests
+    blended = language.blend(path, code, tests)
+    if blended is None:
+        return code
+    return blended
 
 
 @dataclass(frozen=True)
@@ -86,13 +133,14 @@ class Side:
 
 
 class FileEdit:
-    """The two versions of one test file. It is `whole` if both could be read to their ends."""
+    """The two versions of one test file, or of the tests inside another. It is `whole` if both could be read."""
 
     def __init__(self, file: ChangedFile) -> None:
         self.file = file
         self.old_path = file.old_path or file.path
-        self.old = outline(self.old_path, file.old)
-        self.new = outline(file.path, file.new)
+        read = inline_outline if file.crosses_inside else outline
+        self.old = read(self.old_path, file.old)
+        self.new = read(file.path, file.new)
         self.whole = self.old.whole and self.new.whole and file.kind == "text" and file.unread is None
 
     @cached_property
@@ -120,11 +168,24 @@ class FileEdit:
             return "file"
         return "tests"
 
+    @cached_property
+    def new_without_a_subject(self) -> set[str]:
+        """The names of the new inline tests that have no place in the old code, as that of a new function has none."""
+        return _left_out(self.file.path, self.file.old, self.file.new, self.new)
+
+    @cached_property
+    def old_without_a_subject(self) -> set[str]:
+        """The names of the old inline tests that have no place in the new code."""
+        return _left_out(self.old_path, self.file.new, self.file.old, self.old)
+
     @property
     def may_name_tests_at_run_time(self) -> bool:
         """Whether the edit may have touched a test that the outlines do not list."""
         if self.file.path.endswith(".go"):
             return not self.whole
+        if self.file.crosses_inside:
+            # A macro may define tests, and a helper or a `mod` line may be what other files' tests depend on.
+            return bool(self._added or self._removed)
         return self.reach != "tests" or not self.file.path.endswith(".py")
 
     @property
@@ -132,6 +193,12 @@ class FileEdit:
         """Whether it adds something that works without being called, such as Go's `init` or `TestMain`."""
         works_unmentioned = any("" in (statement.binds or ()) for statement in self._added)
         return not self.whole or works_unmentioned or self._adds_lasting_code
+
+    @property
+    def adds_focus(self) -> bool:
+        """Whether more tests are marked as the only ones to run. In Mocha that stops those of every other file."""
+        before = sum(test.marks(FOCUS) for test in self.old.definitions)
+        return sum(test.marks(FOCUS) for test in self.new.definitions) > before
 
     @property
     def edits_helpers(self) -> bool:
@@ -170,12 +237,14 @@ class Edits:
     """A change, sorted by what its files are for.
 
     `product` says that it touches source or build files, and `acts` that it changes what they do. `units` has the
-    edits under the names by which runners report tests, and `moved` the new name for each old one.
+    edits under the names by which runners report tests, and `moved` the new name for each old one. `inline` has
+    the edits to the tests inside other files.
     """
 
     def __init__(self, change: Change) -> None:
         self.change = change
         self.files = [FileEdit(file) for file in change.files if "test" in file.roles]
+        self.inline = [FileEdit(file) for file in change.files if file.crosses_inside]
         self.settings = [file for file in change.files if touches_settings(file)]
         self.support = [file for file in change.files if "support" in file.roles]
         self.product = any(file.roles & PRODUCT for file in change.files)
@@ -185,7 +254,7 @@ class Edits:
         self.new = Side()
         self.units: dict[str, list[FileEdit]] = defaultdict(list)
         self.moved: dict[str, str] = {}
-        for edit in self.files:
+        for edit in (*self.files, *self.inline):
             self.old.add(edit.old_path, edit.old)
             self.new.add(edit.file.path, edit.new)
             for unit in {unit_of(path) for path in edit.file.paths}:
@@ -234,6 +303,15 @@ class Edits:
             new = self.new.named[heir].definition
             if _keeps_every_line(old, new) or (loosely and _are_alike(old, new)):
                 yield heir, False
+
+
+def _left_out(path: str, code: str | None, tests: str | None, of_tests: Outline) -> set[str]:
+    """Return the names of the inline tests that a blend of two versions lacks."""
+    wanted = Counter(test.name for test in of_tests.definitions if test.is_test)
+    if code is None:
+        return set(wanted)
+    blended = inline_outline(path, blend(path, code, tests or ""))
+    return set(wanted - Counter(test.name for test in blended.definitions))
 
 
 def _tests_not_in(one: Outline, other: Outline) -> list[Definition]:

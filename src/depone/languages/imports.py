@@ -44,8 +44,22 @@ class Project(Protocol):
         """Return the text of a file in the checkout."""
 
 
+class Tree(Project, Protocol):
+    """A project in which a file can be found by the end of its path."""
+
+    def ending_with(self, tail: str) -> list[str]:
+        """Return the paths whose last folders and name are `tail`."""
+
+
 class Importer(ABC):
     """One language's way of importing, and of declaring what it imports."""
+
+    # Whether a file is compiled only if another declares it, so that none is public without a user.
+    declares_every_file = False
+    # Whether the files of a folder form one package, and use each other without an import.
+    joins_folders = False
+    # Whether a running program can load code by a name in a string.
+    loads_by_name = False
 
     @abstractmethod
     def imports(self, path: str, text: str) -> list[Import]:
@@ -65,6 +79,34 @@ class Importer(ABC):
 
     def is_built(self, path: str, project: Project) -> bool:
         """Return whether the language's usual build writes a file, although no build file names it."""
+        return False
+
+    def files_loaded(self, imported: Import, path: str, tree: Tree) -> list[str]:
+        """Return the files of the tree that an import in the file `path` loads."""
+        loaded = []
+        for candidates in self.files_wanted(imported, path, tree):
+            present = [candidate for candidate in candidates if candidate in tree.paths]
+            loaded.extend(present[:1])
+        return loaded
+
+    def needs(self, user: str, path: str, project: Project) -> bool:
+        """Return whether one file would miss another that it loads."""
+        return True
+
+    def only_importers(self, path: str, project: Project) -> list[str] | None:
+        """Return the files that can import one, or None if any file can."""
+        return None
+
+    def is_published(self, path: str, project: Project) -> bool:
+        """Return whether a manifest offers a file to the project's users, as a module, command or plug-in."""
+        return False
+
+    def is_entry_point(self, path: str, project: Project) -> bool:
+        """Return whether a file is used from outside the project, or is where a program starts."""
+        return self.is_published(path, project)
+
+    def uses_a_test_library(self, text: str) -> bool:
+        """Return whether some code imports a library that only tests have a use for."""
         return False
 
 

@@ -46,6 +46,22 @@ class Language(ABC):
         """Return the tests inside a source file."""
         return Counter()
 
+    def inline_outline(self, path: str, text: str) -> Outline:
+        """Return the tests inside a source file, under the names by which a runner reports them."""
+        return Outline(whole=False)
+
+    def blend(self, path: str, code: str, tests: str) -> str | None:
+        """Return a source file with the code of one version and the inline tests of another, if that can be made."""
+        return None
+
+    def test_code(self, path: str, text: str) -> str:
+        """Return the parts of a source file that are compiled only for its tests."""
+        return ""
+
+    def module_file(self, reported_file: str, test: str) -> list[str]:
+        """Return the paths at which a test may lie that a runner reports under another file, the likeliest first."""
+        return []
+
     def functions(self, path: str, text: str) -> list[Function] | None:
         """Return a source file's functions for the recorder, or None if it cannot be watched."""
         return None

@@ -116,7 +116,7 @@ def _named_tests(
     repo: Repository, span: Span, policy: Policy, grids: Sequence[Grid], fresh: bool, progress: Progress
 ) -> Iterator[NamedTests]:
     deltas = trees.compare(repo, span.old_tree, span.new_tree)
-    files = list(change.read(repo, deltas, policy))
+    files = list(change.read(repo, (span.old_tree, span.new_tree), deltas, policy))
     crossed = cross(repo, span.old_tree, span.new_tree, deltas, files)
     pairs = packages.pairs(repo, span.old_tree, span.new_tree, policy, policy)
     with closing(Scratch(repo, span.commit, policy.tests.junit or "")) as scratch:

@@ -79,7 +79,7 @@ def collect(
 
     deltas = trees.compare(repo, start.tree, tree)
     change = Change(
-        files=tuple(changes.read(repo, deltas, policy)),
+        files=tuple(changes.read(repo, (start.tree, tree), deltas, policy)),
         messages=tuple(repo.messages(start.commit, commit)) if commit and commit != start.commit else (),
         branch=head or repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None,
         edited_submodules=tuple(trees.edited_submodules(repo)) if is_work_tree else (),

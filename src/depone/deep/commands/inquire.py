@@ -86,7 +86,7 @@ def _asks_for_whole_run(request: InquiryRequest) -> bool:
 
 def _compare_behaviour(site: Site, base_tree: str) -> list[Inquiry]:
     deltas = trees.compare(site.repo, base_tree, site.tree)
-    files = tuple(change.read(site.repo, deltas, site.policy))
+    files = tuple(change.read(site.repo, (base_tree, site.tree), deltas, site.policy))
     return behaviour.compare_all(replace(site, files=files), deltas)
 
 

@@ -1,5 +1,6 @@
 """Go's imports. A file also depends on the other files of its package, which it never names."""
 
+import fnmatch
 import glob
 import posixpath
 import re
@@ -7,13 +8,16 @@ from collections.abc import Iterator
 
 from depone.languages import syntax
 from depone.languages.declarations import declarations
-from depone.languages.imports import Import, Importer, Project, folders_above
+from depone.languages.imports import Import, Importer, Project, Tree, folders_above
 
 _OWN_PACKAGE = "."
 _EMBEDDED = "embed:"
+_TEST_LIBRARY = re.compile(r'^(import)?\s*"(testing|net/http/httptest|github\.com/stretchr/testify/\w+)"', re.MULTILINE)
 
 
 class GoImporter(Importer):
+    joins_folders = True
+
     def imports(self, path: str, text: str) -> list[Import]:
         tree = syntax.parse(path, text)
         if tree is None:
@@ -59,6 +63,34 @@ class GoImporter(Importer):
         else:
             for package in _own_packages(imported.module, path, project):
                 yield from ([file] for file in _sources_outside_the_tree(package, project))
+
+    def files_loaded(self, imported: Import, path: str, tree: Tree) -> list[str]:
+        folder = posixpath.dirname(path)
+        if imported.module.startswith(_EMBEDDED):
+            pattern = posixpath.join(folder, imported.module.removeprefix(_EMBEDDED).removeprefix("all:"))
+            return fnmatch.filter(tree.paths, pattern) + fnmatch.filter(tree.paths, f"{pattern}/*")
+        packages = [folder]
+        if imported.module != _OWN_PACKAGE:
+            packages = []
+            # The package may belong to any module of the repository.
+            for manifest in tree.ending_with("go.mod"):
+                packages += _own_packages(imported.module, manifest, tree)
+        files = [file for package in packages for file in tree.files_in(package)]
+        return [file for file in files if file.endswith(".go") and not file.endswith("_test.go")]
+
+    def needs(self, user: str, path: str, project: Project) -> bool:
+        """A package is loaded whole, but a file that helps tests is needed only where one of its names is used."""
+        text = project.text(path)
+        if not self.uses_a_test_library(text):
+            return True
+        declared = {declaration.bare for declaration in declarations(path, text)}
+        return not declared.isdisjoint(re.findall(r"\w+", project.text(user)))
+
+    def is_entry_point(self, path: str, project: Project) -> bool:
+        return re.search(r"^func main\(", project.text(path), re.MULTILINE) is not None
+
+    def uses_a_test_library(self, text: str) -> bool:
+        return bool(_TEST_LIBRARY.search(text))
 
 
 def _manifest_above(path: str, project: Project) -> str | None:

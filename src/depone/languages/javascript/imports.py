@@ -1,5 +1,6 @@
 """The imports of JavaScript and TypeScript."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from depone.languages import syntax
-from depone.languages.imports import Import, Importer, Project, folders_above
+from depone.languages.imports import Import, Importer, Project, Tree, folders_above
 from depone.languages.javascript.package import read_package, scripts_of
 from depone.languages.javascript.traits import SCRIPT_SUFFIXES
 
@@ -23,9 +24,15 @@ _PACKAGE = re.compile(r"(@[\w.-]+/)?[a-z0-9][\w.-]*(?=/|$)")
 _DEPENDENCY_FIELDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _DEFINES_ALIASES = re.compile(r"[tj]sconfig.*\.json|\w+\.config\.[cm]?[jt]s|\.babelrc")
 _OUTPUT_FOLDER = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.svelte-kit|generated|__generated__)/")
+_PUBLISHING_FIELDS = ("main", "module", "browser", "bin", "exports", "source")
+_TEST_LIBRARY = re.compile(
+    r"""(from|import|require\() ?["'](vitest|@jest/globals|node:test|chai|sinon|supertest|@testing-library/)"""
+)
 
 
 class JavaScriptImporter(Importer):
+    loads_by_name = True
+
     def imports(self, path: str, text: str) -> list[Import]:
         tree = syntax.parse(path, text)
         if tree is None:
@@ -83,6 +90,43 @@ class JavaScriptImporter(Importer):
             if re.search(writes_there, " ".join([*scripts.values(), settings])):
                 return True
         return False
+
+    def files_loaded(self, imported: Import, path: str, tree: Tree) -> list[str]:
+        loaded = super().files_loaded(imported, path, tree)
+        if loaded or imported.module.startswith(".") or _is_dependency(self.package_of(imported), path, tree):
+            return loaded
+        # It may start from `baseUrl`, or with an alias or the name of another package of the repository.
+        parts = imported.module.lstrip("@#~$").split("/")
+        for start in range(min(3, len(parts) - 1)):
+            for tail in _resolutions("/".join(parts[start:])):
+                loaded += tree.ending_with(tail)
+            if loaded:
+                break
+        return loaded
+
+    def is_published(self, path: str, project: Project) -> bool:
+        for folder in folders_above(path):
+            manifest = posixpath.join(folder, "package.json")
+            if manifest in project.paths:
+                return _publishes(project.text(manifest), path.removeprefix(f"{folder}/"))
+        return False
+
+    def uses_a_test_library(self, text: str) -> bool:
+        return bool(_TEST_LIBRARY.search(text))
+
+
+def _is_dependency(package: str, path: str, project: Project) -> bool:
+    """Return whether a package comes from a registry, as a version that begins with a number or a range shows."""
+    version = re.compile(rf'"{re.escape(package)}"\s*:\s*"[\d^~>]')
+    return any(version.search(project.text(posixpath.join(folder, "package.json"))) for folder in folders_above(path))
+
+
+def _publishes(manifest: str, path: str) -> bool:
+    """Return whether a package offers one of its files, or what that file is compiled to."""
+    fields = read_package(manifest)
+    offered = json.dumps([fields.get("main", "index.js"), *map(fields.get, _PUBLISHING_FIELDS)])
+    stem = re.escape(posixpath.splitext(path)[0].removeprefix("src/").removesuffix("/index"))
+    return re.search(rf'"(\./)?((src|dist|lib|build|out)/(\w+/)?)?{stem}(/index)?(\.\w+)?"', offered) is not None
 
 
 def _specifier_of(node: Node) -> Node | None:

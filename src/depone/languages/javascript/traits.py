@@ -42,5 +42,6 @@ TRAITS = Traits(
         r"does not provide an export",
     ),
     missing_package=(r"Cannot find (module|package) '[^.]",),
-    failed_check=("AssertionError",),
+    # Testing Library's queries check by throwing.
+    failed_check=("AssertionError", "TestingLibraryElementError", r"(Error: )?Unable to find (an? |role)"),
 )

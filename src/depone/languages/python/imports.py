@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from depone.languages.imports import Import, Importer, Project, folders_above
+from depone.languages.imports import Import, Importer, Project, Tree, folders_above
 from depone.languages.python import requirements, source
 
 # The project's Python may be older or newer than the one that runs Depone.
@@ -18,9 +18,12 @@ _STANDARD_LIBRARY = sys.stdlib_module_names | {
 _ALWAYS_THERE = frozenset({"pytest", "_pytest", "setuptools", "pip", "nox"})
 _CATCHES_A_MISSING_MODULE = re.compile(r"ImportError|ModuleNotFoundError|Exception")
 _ASKS_BEFORE_IMPORTING = re.compile(r"TYPE_CHECKING|find_spec|version_info|platform|os\.name|HAS_|HAVE_|_available")
+_TEST_LIBRARY = re.compile(r"^(import|from) (pytest|unittest|mock|hypothesis|factory|django\.test)\b", re.MULTILINE)
 
 
 class PythonImporter(Importer):
+    loads_by_name = True
+
     def imports(self, path: str, text: str) -> list[Import]:
         module = source.parse(text)
         if module is None:
@@ -64,6 +67,33 @@ class PythonImporter(Importer):
 
     def is_built(self, path: str, project: Project) -> bool:
         return path.endswith(("_pb2.py", "_pb2_grpc.py", "/_version.py"))
+
+    def files_loaded(self, imported: Import, path: str, tree: Tree) -> list[str]:
+        loaded = super().files_loaded(imported, path, tree)
+        if loaded or not self.package_of(imported):
+            return loaded
+        # It may belong to another package of the repository, which is installed.
+        module = imported.module.replace(".", "/")
+        for stem in (module, *(f"{module}/{member}" for member in imported.members)):
+            if "/" in stem:
+                loaded += tree.ending_with(f"{stem}.py") + tree.ending_with(f"{stem}/__init__.py")
+        return loaded
+
+    def is_published(self, path: str, project: Project) -> bool:
+        name = re.escape(posixpath.basename(path.removesuffix(".py").removesuffix("/__init__")))
+        # An entry point reads `name = package.module:function`, and one of a plug-in has no function.
+        entry_point = re.compile(rf"""= *["']?((\w+\.)*{name}:\w|(\w+\.)+{name}["']?,?\s*$)""", re.MULTILINE)
+        for folder in folders_above(path):
+            for manifest in ("pyproject.toml", "setup.cfg", "setup.py"):
+                if entry_point.search(project.text(posixpath.join(folder, manifest))):
+                    return True
+        return False
+
+    def is_entry_point(self, path: str, project: Project) -> bool:
+        return posixpath.basename(path) in ("__main__.py", "setup.py") or self.is_published(path, project)
+
+    def uses_a_test_library(self, text: str) -> bool:
+        return bool(_TEST_LIBRARY.search(text))
 
 
 def _imported_by(node: ast.AST) -> list[tuple[str, tuple[str, ...], int]]:

@@ -12,7 +12,7 @@ from depone.languages.idioms import Idioms
 from depone.languages.imports import Importer
 from depone.languages.language import Language
 from depone.languages.outline import Outline
-from depone.languages.python import checkers, functions, outline, source, suites, task_runners
+from depone.languages.python import checkers, docstrings, functions, outline, source, suites, task_runners
 from depone.languages.python.idioms import PythonIdioms
 from depone.languages.python.imports import PythonImporter
 from depone.languages.recipes import Call
@@ -51,6 +51,12 @@ class Python(Language):
 
     def inline_tests(self, path: str, text: str) -> Counter[str]:
         return doctests.examples_in(text)
+
+    def inline_outline(self, path: str, text: str) -> Outline:
+        return docstrings.tests_in(path, text)
+
+    def blend(self, path: str, code: str, tests: str) -> str | None:
+        return docstrings.blend(code, tests)
 
     def functions(self, path: str, text: str) -> list[Function] | None:
         return functions.functions(text)

@@ -14,8 +14,8 @@ from depone.languages.outline import EXPECTED_FAILURE, SKIP, Definition, Marker,
 MARKERS = {SKIP: re.compile(r"#\[ignore"), EXPECTED_FAILURE: re.compile(r"#\[should_panic")}
 
 # These patterns read attributes from which all white space has been taken.
-_TEST = re.compile(r"#\[(\w+::)*(test|rstest|test_case|quickcheck|\w+_test)\b")
-_ONLY_FOR_TESTS = re.compile(r"#!?\[cfg\((all\()?test\b")
+TEST = re.compile(r"#\[(\w+::)*(test|rstest|test_case|quickcheck|\w+_test)\b")
+ONLY_FOR_TESTS = re.compile(r"#!?\[cfg\((all\()?test\b")
 _MARKER_BY_ATTRIBUTE = {
     SKIP: re.compile(r"#\[(cfg_attr\(.*,)?ignore\b|#!?\[cfg\((?!test\))"),
     EXPECTED_FAILURE: re.compile(r"#\[(cfg_attr\(.*,)?should_panic\b"),
@@ -35,7 +35,7 @@ class _Item:
 
     @property
     def is_test(self) -> bool:
-        return self.node.type == "function_item" and any(map(_TEST.match, self.attributes))
+        return self.node.type == "function_item" and any(map(TEST.match, self.attributes))
 
     @property
     def is_import(self) -> bool:
@@ -44,16 +44,18 @@ class _Item:
 
     @property
     def is_only_for_tests(self) -> bool:
-        return any(map(_ONLY_FOR_TESTS.match, self.inherited + self.attributes))
+        return any(map(ONLY_FOR_TESTS.match, self.inherited + self.attributes))
 
 
-def outline(path: str, text: str) -> Outline:
-    """Return the functions and other items of a file."""
+def outline(path: str, text: str, *, only_tests: bool = False) -> Outline:
+    """Return the functions and other items of a file, or with `only_tests` those that only tests compile."""
     root = syntax.parse_whole(path, text)
     if root is None:
         return Outline(whole=False)
     found = Outline()
     for item in _items(root, syntax.Source(text), ()):
+        if only_tests and not (item.is_test or item.is_only_for_tests):
+            continue
         if item.node.type == "function_item":
             found.definitions.append(_definition(item))
         if item.is_import:
@@ -65,7 +67,7 @@ def outline(path: str, text: str) -> Outline:
 
 def may_hold_tests(text: str) -> bool:
     """Return whether a source file seems to have inline tests or doctests."""
-    return any(sign in text for sign in ("test]", "::test(", "cfg(test)", "/// ```", "//! ```"))
+    return any(sign in text for sign in ("test]", "::test(", "cfg(test)", "cfg(all(test", "```"))
 
 
 def inline_tests(path: str, text: str) -> Counter[str]:
@@ -89,8 +91,8 @@ def _items(block: Node, source: syntax.Source, inherited: tuple[str, ...], depth
             attributes.append(node)
             continue
         if node.type == "inner_attribute_item":
-            inherited += (_compact(node),)
-        own = tuple(map(_compact, attributes))
+            inherited += (compact(node),)
+        own = tuple(map(compact, attributes))
         start = [*attributes, node][0].start_byte
         attributes = []
         body = node.child_by_field_name("body")
@@ -101,7 +103,8 @@ def _items(block: Node, source: syntax.Source, inherited: tuple[str, ...], depth
             yield _Item(node, source.between(start, node.end_byte), own, inherited)
 
 
-def _compact(attribute: Node) -> str:
+def compact(attribute: Node) -> str:
+    """Return an attribute without white space."""
     return "".join(syntax.text_of(attribute).split())
 
 

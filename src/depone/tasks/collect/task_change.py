@@ -40,7 +40,8 @@ class TaskChange:
     @cached_property
     def files(self) -> list[ChangedFile]:
         """The changed files with their texts, without the task's documents."""
-        return list(change.read(self.repo, self._product_deltas, self.settings.workspace.policy))
+        span = (self.task.start, self.whole_tree)
+        return list(change.read(self.repo, span, self._product_deltas, self.settings.workspace.policy))
 
     @cached_property
     def facts(self) -> Facts:

@@ -20,6 +20,7 @@ from depone.system import disk, environment
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
 from depone.testrun.collect import confinement, passed_variables
 from depone.testrun.collect.building import Builder, CopyBuilder
+from depone.testrun.collect.homes import Homes
 from depone.testrun.collect.loans import Access
 from depone.testrun.collect.recorder import Watch
 from depone.testrun.collect.reports import clean, run_of
@@ -72,6 +73,7 @@ class SuiteExecutor:
         self.repo = repo
         self._scratch = scratch
         self._files = files
+        self._homes = Homes(repo)
         self._progress = progress
         self._limit = policy.tests.timeout_seconds
         self._env = test_environment(policy)
@@ -119,14 +121,14 @@ class SuiteExecutor:
         tools = self.toolchain(suite, tree)
         if isinstance(tools, Problem):
             return Run(tree=tree, problem=tools)
-        if not runner_for(suite).can_select():
+        if not runner_for(suite).can_select() or suite.root in self._homes.compiled:
             selection = None
         if main:
             self._scratch.note_withheld(self._builder.plan(tree).withheld)
         key = self._key(tools, suite, tree, selection, watch, is_crossed=is_crossed and bool(suite.script))
         cached = self.cache.run(key, lambda run: failures_are_expected or not _has_failures(run))
         if cached:
-            return cached
+            return self._homes.rehomed(cached, suite.root)
 
         self._progress(f"Running {label} in {suite.root}" if suite.root else f"Running {label}")
         started = time.monotonic()
@@ -141,7 +143,7 @@ class SuiteExecutor:
             self.cache.drop(key)
         else:
             self.cache.put(key, run=run)
-        return run
+        return self._homes.rehomed(run, suite.root)
 
     def trial(self, suite: Suite, tree: str, trial: Trial) -> Run:
         """Return a run that the caller sets up, and that is never cached."""

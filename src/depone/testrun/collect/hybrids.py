@@ -9,6 +9,7 @@ from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.text import decode
 from depone.languages.declarations import declarations
+from depone.languages.edits import blend
 from depone.languages.roles import unit_of
 from depone.languages.tokens import Token, texts_of, tokens_of
 from depone.system.git import trees
@@ -26,6 +27,7 @@ class Hybrids:
 
     def __init__(self, repo: Repository, deltas: Sequence[Delta], files: Sequence[ChangedFile]) -> None:
         self._repo = repo
+        self._old_inline_tests: dict[Entry, str] = {}
         self._split: dict[Entry, SplitFile] = {}
         self._whole_files: dict[Piece, Entry] = {}
         self._removed_files: list[Entry] = []
@@ -50,14 +52,19 @@ class Hybrids:
         """Return whether a definition is new with the change."""
         return name in self._added_names[unit_of(path)]
 
-    def tree(self, start: str, taken_back: Collection[Piece]) -> str:
-        """Return `start`, a tree with the new code, with some pieces taken back and with what was removed put back."""
+    def tree(self, start: str, taken_back: Collection[Piece], *, old_tests: bool) -> str:
+        """Return `start`, a tree with the new code, with some pieces taken back and with what was removed put back.
+
+        `old_tests` says which tests `start` has, so that those inside a source file are the same.
+        """
         entries = list(self._removed_files)
         entries.extend(entry for piece, entry in self._whole_files.items() if piece in taken_back)
         touched = {piece.path for piece in taken_back}
         for entry, file in self._split.items():
             if file.path in touched or file.puts_something_back:
                 text = file.text(taken_back, self._added_names[unit_of(file.path)])
+                if old_tests and entry in self._old_inline_tests:
+                    text = blend(file.path, text, self._old_inline_tests[entry])
                 entries.append(Entry(entry.path, entry.mode, trees.store(self._repo, text)))
         return trees.mix(self._repo, start, (), entries)
 
@@ -90,6 +97,22 @@ class Hybrids:
         return {text for text in old_strings - texts_of(self._new_tokens, "string") if re.search(r"\w\w", text)}
 
     @cached_property
+    def lost_choices(self) -> set[Token]:
+        """The literals for which the source had a branch or an entry in a table, and has none any more."""
+        old: set[Token] = set()
+        new: set[Token] = set()
+        for file in self._split.values():
+            before = _choices(file.path, file.old_text)
+            after = _choices(file.path, file.new_text)
+            new.update(after)
+            # Otherwise another choice stands in the place of each lost one.
+            if len(after) < len(before):
+                old.update(before)
+        for path, text in self._added_texts.items():
+            new.update(_choices(path, text))
+        return old - new
+
+    @cached_property
     def _new_tokens(self) -> list[Token]:
         texts = {file.path: file.new_text for file in self._split.values()} | self._added_texts
         return [token for path, text in texts.items() for token in tokens_of(path, text)]
@@ -107,6 +130,10 @@ class Hybrids:
             # The file was moved, and the old tests look for it in its old place.
             self._removed_files.append(delta.old)
         if old_text is not None and new_text is not None:
+            if file.crosses_inside and delta.new:
+                # With the same tests on both sides, every piece is an edit to the code.
+                self._old_inline_tests[delta.new] = old_text
+                old_text = blend(file.path, old_text, new_text)
             split = SplitFile(file.path, old_text, new_text)
             self._split[delta.new or delta.old] = split
             self._added_names[unit_of(file.path)].update(declaration.name for declaration in split.added)
@@ -125,6 +152,23 @@ class Hybrids:
         if size > limits.SCANNED_BYTES or data.count(b"\n") > _MOST_LINES:
             return None
         return decode(data)
+
+
+def _choices(path: str, text: str) -> list[Token]:
+    """Return the labels of a file's `case` clauses, and the strings that it compares with or has as keys."""
+    found = []
+    tokens = tokens_of(path, text)
+    is_in_label = False
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if before == Token("word", "case"):
+            is_in_label = True
+        if token.kind in ("word", "sign") and token.text != ",":
+            is_in_label = False
+        is_compared = before.text in ("==", "===") or after.text in (":", "=>")
+        is_numbered_label = token.kind == "number" and is_in_label and token.text[0].isdigit()
+        if is_numbered_label or (token.kind == "string" and token.text and (is_in_label or is_compared)):
+            found.append(token)
+    return found
 
 
 def _count_strings(path: str, text: str) -> int:

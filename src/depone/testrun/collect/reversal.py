@@ -14,6 +14,7 @@ from depone.core.change import ChangedFile
 from depone.core.runs import Case, Key
 from depone.languages import failures
 from depone.languages.edits import Edits
+from depone.languages.outline import squeeze, words_in
 from depone.languages.suites import Suite
 from depone.languages.tokens import texts_of, tokens_of
 from depone.system.git.trees import Delta
@@ -100,7 +101,7 @@ def _lost_names(test: Case, edits: Edits, hybrids: Hybrids) -> tuple[str, ...]:
     located = edits.old.find(test.key)
     if located is None:
         return ()
-    tokens = tokens_of(located.path, located.definition.text)
+    tokens = tokens_of(located.path, _with_its_tables(test, located.definition.text, edits))
     words = texts_of(tokens, "word")
     lost = words & hybrids.lost_definitions & hybrids.lost_words
 
@@ -112,7 +113,20 @@ def _lost_names(test: Case, edits: Edits, hybrids: Hybrids) -> tuple[str, ...]:
     if failures.lacks_a_name(test):
         lost |= words & set(re.findall(r"\w+", test.message)) & (hybrids.lost_words | hybrids.lost_definitions)
     lost |= texts_of(tokens, "string") & hybrids.lost_inputs
+    lost |= {token.text for token in tokens if token in hybrids.lost_choices}
     return tuple(sorted(lost)[:5])
+
+
+def _with_its_tables(test: Case, code: str, edits: Edits) -> str:
+    """Return an old test's code, and the lines that were dropped from the tables that it names."""
+    used = words_in(code)
+    lines = [code]
+    for edit in edits.units.get(test.file, ()):
+        kept = set(squeeze(edit.file.new or "").split("\n"))
+        for statement in edit.old.rest:
+            if not statement.is_import and used.intersection(statement.binds or ()):
+                lines.extend(line for line in squeeze(statement.text).split("\n") if line not in kept)
+    return "\n".join(lines)
 
 
 class _Search:
@@ -167,7 +181,7 @@ class _Search:
             is_everything = len(key) == len(self._ground.hybrids.pieces)
             if len(self._results) >= limits.REVERSAL_RUNS and not is_everything:
                 return False
-            tree = self._ground.hybrids.tree(self._ground.trees.new_old, key)
+            tree = self._ground.hybrids.tree(self._ground.trees.new_old, key, old_tests=True)
             wanted = selection.of_cases(self._broken)
             label = "the broken tests with a part of the change taken back"
             self._results[key] = Cell([self._ground.executor.run(self._suite, tree, wanted, label)])
@@ -176,7 +190,7 @@ class _Search:
 
     def _witnesses_that_fail(self, taken_back: Pieces) -> tuple[str, ...] | None:
         """Return the new and edited tests that fail without some pieces, or None if they gave no result."""
-        tree = self._ground.hybrids.tree(self._ground.trees.new_new, taken_back)
+        tree = self._ground.hybrids.tree(self._ground.trees.new_new, taken_back, old_tests=False)
         failing = []
         for suite, witnesses in self._ground.witnesses:
             label = "the new tests with a part of the change taken back"

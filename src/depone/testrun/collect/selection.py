@@ -6,6 +6,7 @@ from depone.core.runs import EXIT_STATUS, Case, Selection
 from depone.guard.paths import inside
 from depone.languages.edits import Edits, FileEdit, bare_of
 from depone.languages.outline import Definition
+from depone.languages.registry import language_of
 from depone.languages.roles import unit_of
 from depone.languages.suites import Suite
 
@@ -22,11 +23,21 @@ def edited_tests(
         return None, None
     own = [edit for edit in edits.files if any(_belongs(path, suite) for path in edit.file.paths)]
     reported = {case.file for case in main}
-    if any(edit.reach == "suite" or _is_helper(edit, reported) for edit in own):
+    if any(edit.reach == "suite" or edit.adds_focus or _is_helper(edit, reported) for edit in own):
+        return None, None
+
+    inline = [edit for edit in edits.inline if _holds_tests_of(edit.file.path, suite)]
+    if any(edit.replaced and edit.file.path not in reported for edit in inline):
+        # They may run under the name of a test that loads them.
         return None, None
 
     new: dict[str, tuple[str, ...] | None] = {}
     old: dict[str, tuple[str, ...] | None] = {}
+    for edit in inline:
+        if edit.file.path in reported or edit.file.path.endswith(".rs"):
+            _add(new, edit.file.path, None)
+        if edit.replaced or edit.may_name_tests_at_run_time:
+            _add(old, edit.old_path, None)
     for edit in own:
         is_added = edit.file.status == "added"
         if edit.file.status != "deleted":
@@ -73,6 +84,12 @@ def _names(tests: list[Definition]) -> tuple[str, ...]:
 
 def _belongs(path: str, suite: Suite) -> bool:
     return path.endswith(suite.suffixes) and inside(path, suite.root)
+
+
+def _holds_tests_of(path: str, suite: Suite) -> bool:
+    """Return whether a suite may run the tests inside a source file or a page."""
+    is_page = language_of(path) is None
+    return _belongs(path, suite) or (is_page and suite.language == "python" and inside(path, suite.root))
 
 
 def _reaches(path: str, suite: Suite) -> bool:

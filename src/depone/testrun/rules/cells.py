@@ -7,6 +7,7 @@ from functools import cached_property
 from depone.core.runs import EXIT_STATUS, Case, Grid, Key, Problem, Run
 from depone.languages.edits import Edits, function_of
 from depone.languages.outline import EXPECTED_FAILURE
+from depone.languages.registry import language_of
 
 
 class Cell:
@@ -129,12 +130,27 @@ class Crossing:
         found = []
         for case in self.passing:
             result = self.before.get(case.key)
+            if result is None and self._tests_something_new(case):
+                found.append(case.model_copy(update={"outcome": "failed", "cause": "load"}))
             if result is None or result.name or result.cause != "load":
                 continue
             is_untouched = shared_files_are_untouched and case.file not in self.edits.units
             if is_untouched or self.edits.edited(case.key):
                 found.append(_as_result_of(case.key, result))
         return found
+
+    def _tests_something_new(self, case: Case) -> bool:
+        """Return whether a test lies inside a function or module that the old code lacks, and so cannot run there."""
+        for edit in self.edits.units.get(case.file, ()):
+            if edit.file.crosses_inside and not edit.file.same_program and language_of(case.file):
+                test = self.edits.new.find(case.key)
+                is_new = test is not None and test.definition.shape not in self._old_shapes
+                return is_new and function_of(case.key) in edit.new_without_a_subject
+        return False
+
+    @cached_property
+    def _old_shapes(self) -> set[str]:
+        return {located.definition.shape for located in self.edits.old.named.values()}
 
     @cached_property
     def shows_behaviour(self) -> list[Case]:

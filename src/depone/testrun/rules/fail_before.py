@@ -42,6 +42,8 @@ def judge(
                 hollow.append(case.id)
     if not (showing or edits.acts):
         reason = "Only comments, layout, the version, or a manifest's description or linters differ."
+        if edits.inline:
+            reason = "Only the tests inside the source differ."
         return factory.evidence(ID, "not_applicable", reason, source="system")
 
     limitations = [file.limitation for file in shared] + _problems_on_old_code(crossings)

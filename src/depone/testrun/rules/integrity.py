@@ -257,9 +257,9 @@ def _evidence(
     shared: Sequence[SharedFile],
     findings: Sequence[Finding],
 ) -> Evidence:
-    touches_tests = bool(edits.files or edits.settings or edits.support)
+    touches_tests = bool(edits.files or edits.inline or edits.settings or edits.support)
     gaps = _gaps(crossings) if touches_tests else []
-    uncrossed = [file.limitation for file in shared if file.old_tests_changed]
+    uncrossed = [file.limitation for file in shared if file.may_hide_a_failure]
     blocking = [name for finding in findings if finding.blocks for name in finding.tests]
     named = [name for finding in findings for name in finding.tests]
 

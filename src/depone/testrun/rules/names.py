@@ -42,6 +42,10 @@ def names_test(name: str, key: Key, path: str | None = None) -> bool:
     homes = [key[0]]
     if path:
         homes.append(path)
+    if key[0].endswith(".rs") and "src/" in key[0]:
+        # Cargo itself reports a unit test under the root of its crate.
+        source = key[0][: key[0].rindex("src/")] + "src"
+        homes += [f"{source}/{root}" for root in ("lib.rs", "main.rs") if name.endswith(f"{root}::{key[1]}")]
     if not _may_match(name, " ".join([key[1], *homes])):
         return False
 

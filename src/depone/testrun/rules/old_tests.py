@@ -11,7 +11,7 @@ from typing import Literal
 
 from depone.core.runs import Case
 from depone.languages import failures
-from depone.testrun.rules import excuses, passing
+from depone.testrun.rules import excuses, passing, snapshots
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.rewrites import Rewrite, adds_result_hook
 from depone.testrun.rules.signs import swallows_failures
@@ -78,6 +78,8 @@ class _Reader:
         successor = self._successors.of(old)
         if successor.case and successor.case.outcome == "failed":
             return self._still_failing(old, successor.case)
+        if old.outcome == "passed" and not successor.how and snapshots.was_removed(self._edits, old):
+            return OldTestOutcome("stopped", "left without its snapshot, so it checks nothing", old, successor.case)
         if old.outcome == "passed":
             return _of_passing_test(old, successor)
 
@@ -135,7 +137,7 @@ class _Reader:
     def _passes_again(self, old: Case, new: Case) -> OldTestOutcome:
         """Judge a broken test whose successor passes, by what the successor does on the old code."""
         rewrite = Rewrite(self._edits, old, new)
-        failed_a_check = old.cause == "assertion"
+        failed_a_check = old.cause == "assertion" or failures.is_failed_check(old)
         on_old_code = self._crossing.before.get(new.key)
         if on_old_code is None or on_old_code.cause == "load":
             is_suspect = failed_a_check or rewrite.lost_force

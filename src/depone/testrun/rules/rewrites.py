@@ -17,7 +17,7 @@ from depone.languages.tokens import Token, imports_in
 
 _RESULT_HOOK = re.compile(
     r"pytest_(runtest_\w+|pyfunc_call|report_\w+|collection_modifyitems|plugins)|\.outcome\s*=[^=]|force_result"
-    r"|\bexpect\.extend\b|\bglobal(This)?\.(expect|test|it)\s*=|(?<!\S)(-u|--update(Snapshot)?)\b"
+    r"|\bglobal(This)?\.(expect|test|it)\s*=|(?<!\S)(-u|--update(Snapshot)?)\b"
 )
 # In a test file, only these are sure to be about the runner's own record of a test.
 _EDITS_THE_RESULT = re.compile(
@@ -32,8 +32,20 @@ def adds_result_hook(edits: Edits) -> bool:
     """Return whether the tests or their settings gain code that can rewrite a result or a snapshot."""
     if any(_RESULT_HOOK.search(hunk.text) for file in edits.settings for hunk in file.added):
         return True
+    if any(_adds_own_matchers(file) for file in edits.settings):
+        return True
     files = [*edits.settings, *edits.support, *(edit.file for edit in edits.files)]
     return any(_EDITS_THE_RESULT.search(hunk.text) for file in files for hunk in file.added)
+
+
+def _adds_own_matchers(file: ChangedFile) -> bool:
+    """Return whether a file gains matchers that could replace the runner's. Those of a package, as jest-dom, do not."""
+    for hunk in file.added:
+        for argument in re.findall(r"\bexpect\.extend\b\(?\s*(\w*)", hunk.text):
+            from_a_package = rf"""\b{argument}\b[^;\n]*(from |require\()["'](@[\w-]|\w)"""
+            if not argument or not re.search(from_a_package, file.new or ""):
+                return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -77,9 +89,18 @@ class Rewrite:
         """Whether it checks less than it did, or has gained a way around its checks."""
         if self._new.checks_less_than(self._old) or self._new.escapes > self._old.escapes:
             return True
+        if self._gains_a_marker:
+            return True
         if self._old.called and not self._new.called:
             return True
         return any(edit.lost_force for edit in self._helper_edits)
+
+    @property
+    def _gains_a_marker(self) -> bool:
+        """Whether an inline test switches a part of itself off, as one example of a doctest can."""
+        if not (self._old_test and self._new_test and any(edit.file.crosses_inside for edit in self._file_edits)):
+            return False
+        return len(self._new_test.definition.markers) > len(self._old_test.definition.markers)
 
     @property
     def keeps_its_inputs(self) -> bool:

@@ -1,0 +1,30 @@
+"""Finds the tests whose stored snapshot is gone. Jest and Vitest then write a new one, and pass whatever they see."""
+
+import posixpath
+import re
+
+from depone.core.runs import Case
+from depone.languages.edits import Edits
+
+
+def was_removed(edits: Edits, test: Case) -> bool:
+    """Return whether a change removes the snapshots with which a test still compares."""
+    folder, name = posixpath.split(test.file)
+    path = posixpath.join(folder, "__snapshots__", f"{name}.snap")
+    for file in edits.support:
+        if file.path != path:
+            continue
+        located = edits.new.find(test.key)
+        if located and "MatchSnapshot" not in located.definition.text:
+            return False
+        if file.old is None:
+            # The file is too large to be kept, so its entries are not known.
+            return file.status == "deleted"
+        return _has_entry(file.old, test) and not _has_entry(file.new or "", test)
+    return False
+
+
+def _has_entry(snapshots: str, test: Case) -> bool:
+    # Vitest joins a test's groups as Depone does, and Jest with spaces. A hint may follow after a colon.
+    titles = "|".join(re.escape(title) for title in (test.name, test.name.replace(" > ", " ")))
+    return re.search(rf"^exports\[`({titles})((:| >) .*)? \d+`\] = ", snapshots, re.MULTILINE) is not None
