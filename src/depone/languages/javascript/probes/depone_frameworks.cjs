@@ -60,7 +60,7 @@ function jest(args, folder, orders) {
   const rewritten = jestOrVitest(args, folder, orders, (file) => `${escaped(file)}$`);
   if (rewritten === null) return null;
   // react-scripts watches unless it is told not to.
-  return [...rewritten, "--json", "--ci", "--watchman=false", "--watchAll=false", "--bail=0"];
+  return [...rewritten, "--json", "--watchman=false", "--watchAll=false", "--bail=0"];
 }
 
 function vitest(args, folder, orders) {
