@@ -300,6 +300,14 @@ def test_a_node_lock_that_moves_needs_evidence(node_app, lock):
     assert "1.2.0" in result["tests:pass"].reason
 
 
+@needs("npm")
+def test_only_leave_lets_the_projects_own_command_install(node_app):
+    scripts = {"test": "npm install --no-save ./vendor/greeter-1.0.0.tgz && node --test"}
+    node_app.commit({"package.json": package_json({}, scripts=scripts), "app.js": NODE_APP.replace("!", "?")})
+    assert node_app.check({"app.js": NODE_APP}).verdict == "needs_evidence"
+    assert node_app.check_untouched(install=True).verdict == "ready"
+
+
 def npm_install(project, version, *options, **more):
     project.write({"package.json": package_json({"greeter": f"file:vendor/greeter-{version}.tgz"}, **more)})
     subprocess.run(["npm", "install", *options], cwd=project.root, check=True, capture_output=True)

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from support import BROKEN, CALC, FIXED, TESTS
+from support import BROKEN, CALC, FIXED, TESTS, needs, policy
 
 STORE = "import sqlite3\n\n\ndef names():\n"
 STORE += "    return sqlite3.connect('app.db').execute('select name from users').fetchall()\n"
@@ -47,6 +47,14 @@ def test_a_database_that_the_changes_migration_altered_is_no_excuse(project):
     assert result.verdict == "blocked", result
     assert "app.db, which migrations/002.sql may have altered" in result.one("tests.failing").message
     assert project.check({"store.py": STORE.replace("select name", "select full_name")}).verdict == "ready"
+
+
+@needs("make")
+def test_a_command_that_ended_green_on_the_base_and_cannot_start_is_the_changes_failure(project):
+    project.environment()
+    makefile = "test:\n\tpython calc.py\n"
+    project.commit({"calc.py": CALC, "Makefile": makefile, **policy("tests: {command: make test}")})
+    assert project.check({"calc.py": "def add(:\n"}).verdict == "blocked"
 
 
 @pytest.fixture

@@ -73,12 +73,14 @@ class Packages(Value):
     """How the packages with which one side ran stand to its manifests and its lock.
 
     `unmet` tells of the entries that the change alters and that do not fit, and `drifted` of the others. `missing`
-    names those of both that are not there at all. `installed_with` lists the managers that installed for this side.
+    names those of both that are not there at all, and `unmet_missing` those of the first kind. `installed_with` lists
+    the managers that installed for this side.
     """
 
     unmet: tuple[str, ...] = ()
     drifted: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    unmet_missing: tuple[str, ...] = ()
     installed_with: tuple[str, ...] = ()
     failure: Problem | None = None
 

@@ -62,7 +62,7 @@ class EngineJob:
         """Run the probe in a fresh copy of the tree, and return its answer."""
         # No test is run. The suite only serves to find the package's Python.
         suite = Suite(self.root, "python", (Call("unittest"),))
-        toolchain = suite_executor.toolchain(suite)
+        toolchain = suite_executor.toolchain(suite, self.tree)
         if isinstance(toolchain, Problem):
             return Answer(problem=toolchain)
         with suite_executor.job(suite, toolchain, self.tree, None, self.seconds) as job:

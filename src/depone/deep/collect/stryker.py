@@ -60,7 +60,7 @@ def of_lines(
 
     A file that Stryker cannot parse is left out. A `Stryker disable` comment excuses nothing.
     """
-    toolchain = suite_executor.toolchain(suite)
+    toolchain = suite_executor.toolchain(suite, tree)
     if isinstance(toolchain, Problem):
         return toolchain
     with suite_executor.job(suite, toolchain, tree, None, limits.SCANNER_SECONDS) as job:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from depone.core.change import ChangedFile
 from depone.core.runs import CommandResult, Problem, Run, Selection
@@ -93,9 +93,9 @@ class SuiteExecutor:
         return secrets.values(self._files)
 
     def toolchain(self, suite: Suite, tree: str | None = None) -> Toolchain | Problem:
-        """Return the programs that run a suite on a tree. With no tree, they are the user's own."""
+        """Return the programs that run a suite on a tree. With no tree, they are those of the change's side."""
         if tree is None:
-            return self.supplier.users_tools(suite)
+            return self.supplier.tools_of_the_change(suite)
         return self.supplier.supply(suite, tree).tools
 
     def can_run(self, suite: Suite) -> bool:
@@ -198,13 +198,18 @@ class SuiteExecutor:
         is_partial = trial.is_crossed or trial.selection is not None
         job = replace(job, env=job.env | trial.prepare(job), skips_checkers=is_partial, keeps_going=trial.is_crossed)
 
+        installations = self.supplier.supply(job.suite, tree).installations
+        toolchain_of = cache(lambda suite: self.supplier.tools_among(suite, installations))
+        if self.supplier.has_leave:
+            job = replace(job, suite=replace(job.suite, may_install=True))
+
         failure = builder.make()
         for inner in job.suite.inner:
-            tools = self.toolchain(inner)
+            tools = toolchain_of(inner)
             if failure is None and isinstance(tools, Toolchain) and inner.root not in self.bystanders:
                 of_inner = replace(job, suite=inner, program=tools.program)
                 failure = self._builder.for_copy(of_inner, tree, is_whole=True).make()
-        reports = [failure] if failure else script.run(job, bare_calls, self.toolchain)
+        reports = [failure] if failure else script.run(job, bare_calls, toolchain_of)
         trial.harvest(job)
         return reports
 
@@ -284,7 +289,7 @@ class SuiteExecutor:
         """Yield a job in a new copy of a tree, which has no build output and is removed afterwards."""
         scratch = self._scratch
         supply = self.supplier.supply(suite, tree)
-        if supply.own and isinstance(supply.tools, Toolchain):
+        if isinstance(supply.tools, Toolchain):
             tools = supply.tools
         with scratch.copy_of(tree, self._builder.plan(tree).withheld, tools.program, supply.own) as copy:
             env = self._env | supply.variables | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(copy.tmp))
@@ -326,7 +331,7 @@ class SuiteExecutor:
         is_crossed: bool = False,
     ) -> str:
         watched = watch.digest if watch else None
-        inner_tools = [self.toolchain(inner) for inner in suite.inner]
+        inner_tools = [self.supplier.users_tools(inner) for inner in suite.inner]
         for of_inner in inner_tools:
             if isinstance(of_inner, Toolchain):
                 tools = replace(tools, libraries=tuple(dict.fromkeys([*tools.libraries, *of_inner.libraries])))
@@ -335,7 +340,7 @@ class SuiteExecutor:
             watched,
             repr(self.isolation),
             suite.script,
-            suite.may_install,
+            suite.may_install or self.supplier.has_leave,
             is_crossed,
             repr(inner_tools),
         )

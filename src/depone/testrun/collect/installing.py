@@ -163,7 +163,7 @@ def _failure(step: tuple[str, ...], finished: Finished, clone: Path, box: Box | 
         remedy = "Raise tests.timeoutSeconds in .agentic-sdlc.yml, which limits an install too."
         return Problem(kind="unavailable", detail=f"`{command}` reached the time limit.", remedy=remedy)
 
-    said = redact(_last_words(finished.output).replace(f"{clone}/", ""), set())
+    said = redact(_last_words(finished.output.replace(f"{clone}/", "")), set())
     remedy = "Mend what the install reports, and run `depone check --install` again."
     if box and box.turned_away:
         remedy = f"Allow {', '.join(sorted(box.turned_away))} under sandbox.hosts in .agentic-sdlc.yml."

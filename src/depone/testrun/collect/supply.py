@@ -2,7 +2,8 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
@@ -11,7 +12,6 @@ from pathlib import Path
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.runs import Packages, Problem
-from depone.core.text import listing
 from depone.guard.paths import inside
 from depone.languages.building import joined
 from depone.languages.dependencies import Dependencies, Mismatch, Site
@@ -33,6 +33,10 @@ from depone.testrun.rules.excuses import INSTALL
 
 _MARKERS = {"python": ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile"), "javascript": ("package.json",)}
 _DATABASES = (".db", ".db3", ".sqlite", ".sqlite3", ".duckdb")
+# The packages in such folders are no part of what a command in a folder above tests.
+_IS_APART = re.compile(
+    r"(^|/)(\.[^/]+|(doc|example|sample|demo|template|script|tool|benchmark)s?|website|playground)(/|$)"
+)
 _MOST_NAMED = 20
 _MOST_FILES_SEARCHED = 200
 
@@ -43,6 +47,38 @@ class _Part:
 
     language: str
     root: str
+
+
+@dataclass
+class _Fit:
+    """How the user's packages fit one part on one side. `other` is that part on the other side of the change."""
+
+    part: _Part
+    wanted: Dependencies
+    other: Dependencies
+    site: Site
+    is_the_base: bool
+
+    @cached_property
+    def _mismatches(self) -> list[Mismatch]:
+        if not self.wanted.entries:
+            return []
+        return self.wanted.mismatches(self.site, self.other)
+
+    @cached_property
+    def unmet(self) -> list[Mismatch]:
+        """What does not fit, among the entries that the change alters."""
+        altered = self.wanted.altered(self.other)
+        found = [mismatch for mismatch in self._mismatches if mismatch.entry in altered]
+        found += self.wanted.unknowable(self.other)
+        if not self.is_the_base:
+            found += self.wanted.leftovers(self.site, self.other)
+        return found
+
+    @cached_property
+    def drifted(self) -> list[Mismatch]:
+        """What does not fit, among the others."""
+        return [mismatch for mismatch in self._mismatches if mismatch not in self.unmet]
 
 
 @dataclass(frozen=True)
@@ -120,6 +156,7 @@ class Supplier:
         # For each part, the change's own dependencies, and what was installed for them.
         self._of_the_change: dict[_Part, Dependencies] = {}
         self._installed_first: dict[_Part, tuple[Dependencies, Installation]] = {}
+        self._first_tools: dict[Suite, Toolchain | Problem] = {}
 
     def can_run(self, suite: Suite) -> bool:
         """Return whether a suite's tools are installed, or may be."""
@@ -143,59 +180,56 @@ class Supplier:
     def _base(self) -> str:
         return self._repo.tree(self._scratch.head)
 
+    def tools_of_the_change(self, suite: Suite) -> Toolchain | Problem:
+        """Return the programs of a suite's first supply, which is the change's. Until then, they are the user's own."""
+        return self._first_tools.get(suite) or self.users_tools(suite)
+
     def _supply(self, suite: Suite, tree: str) -> Supply:
         """Return what a suite runs with on a tree, after installing it if there is need and leave."""
-        unmet: list[Mismatch] = []
-        drifted: list[Mismatch] = []
         installations = []
-        can_be_run = True
+        kept = []
         for part in self._parts_of(suite, tree):
-            wanted = self._wanted(part, suite, tree)
-            other, is_as_on_the_base = self._other_side(part, suite, wanted)
-            altered, untouched = _mismatches(wanted, other, self._users_site(part, suite), is_as_on_the_base)
-            has_dropped_some = not is_as_on_the_base and bool(set(other.entries) - set(wanted.entries))
-            if self.has_leave and (altered or untouched or has_dropped_some or self._lacks_an_environment(part, suite)):
-                installation = self._install(part, suite, wanted, other, tree)
-                if isinstance(installation, Problem):
-                    return Supply(installation, Packages(failure=installation))
-                installations.append(installation)
+            fit = self._fit_of(part, suite, tree)
+            if not (self.has_leave and self._needs_its_own(fit, suite)):
+                kept.append(fit)
                 continue
-            unmet += altered
-            drifted += untouched
-            if altered and not is_as_on_the_base:
-                # The base may still run with the change's packages, and the rules weigh what it shows there.
-                can_be_run = False
+            installation = self._install(fit, tree)
+            if isinstance(installation, Problem):
+                return Supply(installation, Packages(failure=installation))
+            installations.append(installation)
 
-        packages = Packages(
-            unmet=tuple(mismatch.words for mismatch in unmet[:_MOST_NAMED]),
-            drifted=tuple(mismatch.words for mismatch in drifted[:_MOST_NAMED]),
-            missing=tuple(sorted({mismatch.missing for mismatch in (*unmet, *drifted)} - {""})),
-            installed_with=tuple(installation.manager for installation in installations),
-        )
-        if not can_be_run:
-            return Supply(self._for_want_of(unmet, suite, tree), packages)
+        packages = _described(kept, installations)
+        # The base may still run with the change's packages, and the rules weigh what it shows there.
+        unfit = [fit for fit in kept if fit.unmet and not fit.is_the_base]
+        if unfit:
+            return Supply(self._for_want_of(unfit), packages)
+        tools = self.tools_among(suite, installations)
+        self._first_tools.setdefault(suite, tools)
         own = tuple(self._lent_by(installation, tree) for installation in installations)
-        return Supply(self._tools(suite, installations), packages, tuple(installations), own)
+        return Supply(tools, packages, tuple(installations), own)
 
     def _parts_of(self, suite: Suite, tree: str) -> list[_Part]:
-        if suite.language != "command":
-            suites = (suite, *getattr(suite, "inner", ()))
-            return list(dict.fromkeys(_Part(one.language, one.root) for one in suites if one.language in _MARKERS))
-        # A command may use any package at the root, or in a folder such as backend/ or frontend/.
-        paths = self._manifests(tree).paths
-        parts = []
-        for language, markers in _MARKERS.items():
-            roots = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in markers}
-            near = sorted(root for root in roots if "/" not in posixpath.relpath(root or ".", suite.root or "."))
-            near = [root for root in near if inside(root, suite.root) and not _is_apart(root)]
-            if language == "python" or suite.root in near:
-                near = near[:1]
-            parts += [_Part(language, root) for root in near]
-        return parts
+        """Return the packages that a suite's command may use. A workspace counts once, as its outermost package."""
+        parts = [_Part(suite.language, suite.root)]
+        if suite.language == "command":
+            parts = _parts_near(suite.root, self._manifests(tree).paths)
+        parts += [_Part(inner.language, inner.root) for inner in suite.inner if not _IS_APART.search(inner.root)]
+
+        chosen: list[_Part] = []
+        for part in parts:
+            if part.language in _MARKERS and not any(self._covers(outer, part, suite, tree) for outer in chosen):
+                chosen.append(part)
+        return chosen
+
+    def _covers(self, outer: _Part, part: _Part, suite: Suite, tree: str) -> bool:
+        if outer.language != part.language or not inside(part.root, outer.root):
+            return False
+        return self._wanted(outer, suite, tree).home == self._wanted(part, suite, tree).home
 
     def _read(self, part: _Part, suite: Suite, tree: str) -> Dependencies:
         files = self._manifests(tree)
-        command = " ".join([suite.command, *(str(call) for call in suite.calls)])
+        calls = [call for one in (suite, *suite.inner) for call in one.calls]
+        command = " ".join([suite.command, *map(str, calls)])
         if part.language == "javascript":
             return NodeDependencies(files, part.root, command)
         if suite.unittest_only and not suite.declared and not self._has_pytest(suite):
@@ -206,15 +240,16 @@ class Supplier:
         tools = self.users_tools(suite)
         return isinstance(tools, Toolchain) and all(call.runner != "unittest" for call in tools.calls)
 
-    def _other_side(self, part: _Part, suite: Suite, wanted: Dependencies) -> tuple[Dependencies, bool]:
-        """Return the dependencies on the other side of the change, and whether `wanted` are those of the base."""
+    def _fit_of(self, part: _Part, suite: Suite, tree: str) -> _Fit:
+        wanted = self._wanted(part, suite, tree)
+        site = self._users_site(part, suite)
         if not self._has_a_change:
-            return wanted, True
+            return _Fit(part, wanted, wanted, site, is_the_base=True)
         on_the_base = self._wanted(part, suite, self._base)
         if wanted.altered(on_the_base) or wanted.unknowable(on_the_base):
             self._of_the_change.setdefault(part, wanted)
-            return on_the_base, False
-        return self._of_the_change.get(part, wanted), True
+            return _Fit(part, wanted, on_the_base, site, is_the_base=False)
+        return _Fit(part, wanted, self._of_the_change.get(part, wanted), site, is_the_base=True)
 
     def _find_users_site(self, part: _Part, suite: Suite) -> Site:
         root = self._repo.root
@@ -226,25 +261,30 @@ class Supplier:
         python = python_env.find(part.root, self._repo.checkouts(), self._env, needs_pytest=False)
         return Site(root, python.path if python else "")
 
-    def _lacks_an_environment(self, part: _Part, suite: Suite) -> bool:
-        if part.language == suite.language == "python" and not self._users_site(part, suite).has_an_environment:
+    def _needs_its_own(self, fit: _Fit, suite: Suite) -> bool:
+        """Return whether the user's packages are not those that a fresh clone of this side would get."""
+        if fit.unmet or fit.drifted:
             return True
-        return part == _Part(suite.language, suite.root) and isinstance(self.users_tools(suite), Problem)
+        if not fit.is_the_base and set(fit.other.entries) - set(fit.wanted.entries):
+            return True
+        if fit.part != _Part(suite.language, suite.root):
+            return False
+        if suite.language == "python" and not fit.site.has_an_environment:
+            return True
+        return isinstance(self.users_tools(suite), Problem)
 
-    def _install(
-        self, part: _Part, suite: Suite, wanted: Dependencies, other: Dependencies, tree: str
-    ) -> Installation | Problem:
-        if part in self._installed_first:
+    def _install(self, fit: _Fit, tree: str) -> Installation | Problem:
+        wanted = fit.wanted
+        if fit.part in self._installed_first:
             # Where the change only adds packages, its new tests find them on the old code too.
-            first, installation = self._installed_first[part]
+            first, installation = self._installed_first[fit.part]
             has_same_copies = first.files.digest(first.copied) == wanted.files.digest(wanted.copied)
             is_served = not (wanted.mismatches(installation.site, first) or wanted.unknowable(first))
-            if other is first and has_same_copies and is_served:
+            if fit.is_the_base and fit.other is first and has_same_copies and is_served:
                 return installation
-        recipe = wanted.recipe(self._users_site(part, suite), other, self._installer.env)
-        made = self._installer.install(wanted, recipe, tree)
+        made = self._installer.install(wanted, wanted.recipe(fit.site, fit.other, self._installer.env), tree)
         if isinstance(made, Installation):
-            self._installed_first.setdefault(part, (wanted, made))
+            self._installed_first.setdefault(fit.part, (wanted, made))
         return made
 
     def _lent_by(self, installation: Installation, tree: str) -> OwnPackages:
@@ -254,17 +294,19 @@ class Supplier:
         environment = joined(installation.home, ENVIRONMENT) if installation.language == "python" else ""
         return OwnPackages(clone, installation.home, lent, environment)
 
-    def _tools(self, suite: Suite, installations: Sequence[Installation]) -> Toolchain | Problem:
+    def tools_among(self, suite: Suite, installations: Sequence[Installation]) -> Toolchain | Problem:
+        """Return a suite's programs from the nearest of some installations, or else the user's own."""
         language = "python" if suite.language == "command" else suite.language
         tools = self.users_tools(suite)
-        for installation in installations:
-            if installation.language == language:
-                env = self._env | {
-                    "DEPONE_PYTHON": installation.site.python,
-                    "VIRTUAL_ENV": str(installation.environment),
-                }
-                tools = runner_for(suite).toolchain(suite, [installation.clone], env)
-                break
+        serving = [one for one in installations if one.language == language]
+        if suite.language != "command":
+            serving = [one for one in serving if inside(suite.root, one.home)]
+        if serving:
+            nearest = max(serving, key=lambda installation: len(installation.home))
+            env = self._env
+            if language == "python":
+                env = env | {python_env.CHOSEN: nearest.site.python}
+            tools = runner_for(suite).toolchain(suite, [nearest.clone], env)
 
         if isinstance(tools, Toolchain):
             clones = [str(installation.clone) for installation in installations]
@@ -274,34 +316,46 @@ class Supplier:
             return tools.model_copy(update={"remedy": f"{tools.remedy} Or run `depone check --install`."})
         return tools
 
-    def _for_want_of(self, unmet: Sequence[Mismatch], suite: Suite, tree: str) -> Problem:
+    def _for_want_of(self, unfit: Sequence[_Fit]) -> Problem:
         """Return why a tree is not run with packages that it does not ask for, and what would mend that."""
         remedy = INSTALL
-        for part in self._parts_of(suite, tree):
-            wanted = self._wanted(part, suite, tree)
-            recipe = wanted.recipe(self._users_site(part, suite), wanted, self._installer.env)
+        for fit in unfit:
+            recipe = fit.wanted.recipe(fit.site, fit.other, self._installer.env)
             if self._installer.lacks(recipe):
-                remedy = f"Install {recipe.manager}, with which the project installs its packages. {remedy}"
-        words = listing([mismatch.words for mismatch in unmet], 3)
+                remedy = f"Install {recipe.manager}, with which the project installs its packages. {INSTALL}"
+        words = "; ".join([mismatch.words for fit in unfit for mismatch in fit.unmet][:3])
         detail = f"The change alters its dependencies, and the installed ones do not fit: {words}."
         return Problem(kind="unavailable", detail=detail, remedy=remedy)
 
 
-def _mismatches(
-    wanted: Dependencies, other: Dependencies, site: Site, is_the_base: bool
-) -> tuple[list[Mismatch], list[Mismatch]]:
-    """Return how a site differs from what a tree asks for: in what the change alters, and in all else."""
-    if not (wanted.entries or other.entries):
-        return [], []
-    found = wanted.mismatches(site, other)
-    altered_names = wanted.altered(other)
-    altered = [mismatch for mismatch in found if mismatch.entry in altered_names]
-    altered += wanted.unknowable(other)
-    if not is_the_base:
-        altered += wanted.leftovers(site, other)
-    return altered, [mismatch for mismatch in found if mismatch.entry not in altered_names]
+def _parts_near(root: str, paths: Collection[str]) -> list[_Part]:
+    """Return the packages that a shell command may use: those in its folder, or in one such as backend/."""
+    parts = []
+    for language, markers in _MARKERS.items():
+        folders = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in markers}
+        below = sorted(one for one in folders if posixpath.dirname(one) == root and not _IS_APART.search(one))
+        if root in folders:
+            parts.append(_Part(language, root))
+        elif language == "python":
+            # A command has only one interpreter first on its PATH.
+            parts += [_Part(language, folder) for folder in below[:1]]
+        else:
+            parts += [_Part(language, folder) for folder in below]
+    return parts
 
 
-def _is_apart(folder: str) -> bool:
-    """Return whether a folder's package is no part of what the tests run."""
-    return folder.startswith((".", "doc", "example", "sample", "website", "bench", "script", "tool"))
+def _described(kept: Sequence[_Fit], installations: Sequence[Installation]) -> Packages:
+    """Return what a snapshot keeps of a supply. `kept` are the parts that run with the user's packages."""
+    unmet = [mismatch for fit in kept for mismatch in fit.unmet]
+    drifted = [mismatch for fit in kept for mismatch in fit.drifted]
+    return Packages(
+        unmet=tuple(mismatch.words for mismatch in unmet[:_MOST_NAMED]),
+        drifted=tuple(mismatch.words for mismatch in drifted[:_MOST_NAMED]),
+        missing=_missing_among([*unmet, *drifted]),
+        unmet_missing=_missing_among(unmet),
+        installed_with=tuple(installation.manager for installation in installations),
+    )
+
+
+def _missing_among(mismatches: Sequence[Mismatch]) -> tuple[str, ...]:
+    return tuple(sorted({mismatch.missing for mismatch in mismatches if mismatch.missing}))

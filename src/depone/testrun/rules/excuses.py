@@ -89,7 +89,7 @@ def outside_cause(crossing: Crossing, failure: Case) -> str | None:
     service = refusing_service(crossing.now, failure)
     if service and "passed" not in crossing.base.outcomes(failure.key):
         return service
-    return _declared_but_missing(failure, conditions.new)
+    return _declared_but_missing(failure, conditions.new.missing)
 
 
 def outage(crossing: Crossing) -> Problem | None:
@@ -118,9 +118,9 @@ def _missing_module(failure: Case) -> str | None:
     return found[1] if found else None
 
 
-def _declared_but_missing(failure: Case, packages: Packages) -> str | None:
+def _declared_but_missing(failure: Case, missing: Sequence[str]) -> str | None:
     module = _missing_module(failure)
-    for name in packages.missing:
+    for name in missing:
         if module and (module == name or is_among(module, {name})):
             return name
     return None
@@ -131,8 +131,7 @@ def _lack_the_same_package(failure: Case, on_base: Case, old: Packages) -> bool:
     if module is None or module != _missing_module(on_base):
         return False
     # A package that the change drops is missing because of the change.
-    name = _declared_but_missing(on_base, old)
-    return name is None or not any(f" {name}," in words for words in old.unmet)
+    return _declared_but_missing(on_base, old.unmet_missing) is None
 
 
 def _has_one_reason(now: Cell, failure: Case, on_base: Case) -> bool:

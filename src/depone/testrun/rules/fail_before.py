@@ -86,7 +86,7 @@ def _why_none_shows(edits: Edits, crossings: Sequence[Crossing], hollow: Sequenc
     if all("source" not in file.roles or file.same_program for file in edits.change.files):
         reason = "Only build files differ. Depone installs nothing, so both sides ran with the same packages."
         if any(crossing.grid.conditions for crossing in crossings):
-            reason = "Only build files differ, and no test fails without the change."
+            reason = "Only build files differ, and no test shows what that does."
         return (
             reason,
             "Read what the change does to the build, and see that the tests ran with the packages it asks for.",

@@ -106,7 +106,11 @@ def _findings(crossing: Crossing) -> Iterator[Finding]:
 def _finding(crossing: Crossing, rule: Rule, cases: Sequence[Case], is_unexcused: bool) -> Finding:
     """Return the finding for some failures. They are unexcused if they fail on the base too, and block all the same."""
     ids = [case.id for case in cases]
-    wording = "Fails with the change" if is_unexcused else _WORDING[rule]
+    conditions = crossing.grid.conditions
+    base_was_not_run = conditions is not None and conditions.old.failure is not None
+    wording = _WORDING[rule]
+    if is_unexcused or (rule is FAILING and base_was_not_run):
+        wording = "Fails with the change"
     message = f"{wording}: {listing(ids)}"
     if cases[0].message:
         message += f" ({cases[0].message})"
@@ -114,7 +118,6 @@ def _finding(crossing: Crossing, rule: Rule, cases: Sequence[Case], is_unexcused
         message += f". The base fails too, but {_objection(crossing, cases[0])}, so that is no excuse."
     finding = rule.finding(message, *crossing.place(cases[0].key), tests=ids)
 
-    conditions = crossing.grid.conditions
     if is_unexcused and conditions and conditions.old.unmet:
         remedy = f"{finding.remedy} To learn whether they failed before, run `depone check --install`."
         return finding.model_copy(update={"remedy": remedy})
@@ -139,7 +142,7 @@ def _never_started(crossing: Crossing) -> bool:
         return False
     if crossing.grid.conditions is None:
         return True
-    if any(run.green and run.whole and not run.problem for run in crossing.base.runs):
+    if any(run.green and run.whole for run in crossing.base.runs):
         return False
     # Any failure that the base does not excuse is the change's, unless each side lacks some package of its own.
     for failure in _failures(crossing):
