@@ -62,13 +62,13 @@ def test_a_projects_own_library_folder_holds_no_logins():
 
 
 def test_another_letter_case_is_the_workspace_only_where_the_disk_says_so(tmp_path):
-    for name in ("same", "other", "Other"):
-        (tmp_path / name).mkdir(exist_ok=True)
-    if not (tmp_path / "SAME").exists():
-        # The link stands in for a disk that ignores case.
-        (tmp_path / "SAME").symlink_to("same")
-        assert Workspace(str(tmp_path / "other")).relative(f"{tmp_path}/Other/a") is None
-    assert Workspace(str(tmp_path / "same")).relative(f"{tmp_path}/SAME/.git/config") == ".git/config"
+    (tmp_path / "work").mkdir()
+    workspace = Workspace(str(tmp_path / "work"))
+    ignores_case = (tmp_path / "WORK").exists()
+    expected = ".git/config" if ignores_case else None
+    assert workspace.relative(f"{tmp_path}/WORK/.git/config") == expected
+    (tmp_path / "WORK").mkdir(exist_ok=True)
+    assert workspace.relative(f"{tmp_path}/WORK/.git/config") == expected
 
 
 def test_a_writable_place_may_be_spelt_with_a_link(tmp_path):

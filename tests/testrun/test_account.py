@@ -128,6 +128,16 @@ def test_the_uncollected_tests_of_a_changed_file_are_named(project):
     assert "shop/cart.py" in result.one("tests.file_not_run").message
 
 
+def test_a_back_end_in_the_same_package_is_named_if_its_folder_of_tests_did_not_run(project):
+    files = {
+        "pytest.ini": "[pytest]\ntestpaths = tests\n",
+        "server/routes/cart.py": "LIMIT = 1\n",
+        "server/tests/test_api.py": "def test_api():\n    assert 1 == 1\n",
+    }
+    result = project.calc(files).check({**FIX, "server/routes/cart.py": "LIMIT = 2\n"})
+    assert (result.verdict, result.one("tests.file_not_run").path) == ("attention", "server/tests/test_api.py")
+
+
 def test_inherited_tests_count_for_the_file_that_defines_them(project):
     base = "class Shared(unittest.TestCase):\n    def test_shared(self):\n        assert 1 == 1\n"
     files = {

@@ -130,11 +130,16 @@ def test_gates_of_other_languages(text):
     assert not gates.has_gate_on(text, ["API_KEY"])
 
 
+def test_a_title_or_an_argument_that_speaks_of_skipping_is_no_gate():
+    assert gates.gates_in("it('skips a page', () => {\n  list(skip=10)\n})") == []
+
+
 @pytest.mark.parametrize(
     ("text", "stops"),
     [
         ('let Ok(key) = std::env::var("PAY_API_KEY") else { return };', True),
         ("if (process.env.PAY_API_KEY) {\n  test('pays', () => {});\n}", True),
+        ("describe 'pay', if: ENV['PAY_API_KEY'] do", True),
         ("if not os.getenv('PAY_API_KEY'):\n    return\n", True),
         ("key = os.getenv('PAY_API_KEY', 'dummy')\nreturn Client(key)\n", False),
     ],

@@ -97,12 +97,19 @@ def within(path: str, folder: str) -> bool:
     if _begins_with(path, folder):
         return True
     # The usual disk of macOS ignores letter case, and `realpath` does not correct it.
-    if not _begins_with(path.lower(), folder.lower()):
+    return _begins_with(path.lower(), folder.lower()) and _is_other_spelling(path[: len(folder)], folder)
+
+
+def _is_other_spelling(spelt: str, folder: str) -> bool:
+    """Return whether a path that differs from a folder's only in case leads to it, and to no folder of its own."""
+    if not os.path.exists(spelt):
         return False
-    try:
-        return os.path.samefile(path[: len(folder)], folder)
-    except (OSError, ValueError):
-        return False
+    parent = ""
+    for name, real_name in zip(spelt.split(os.sep), folder.split(os.sep), strict=False):
+        if name != real_name and name in os.listdir(parent):
+            return False
+        parent += real_name + os.sep
+    return True
 
 
 def _begins_with(path: str, folder: str) -> bool:

@@ -75,7 +75,7 @@ ECOSYSTEMS = (
     Ecosystem("Julia", "julia", (".jl",), r"Project\.toml", r"julia"),
     Ecosystem("R", "r", (".R",), r"DESCRIPTION", r"Rscript|R CMD"),
     Ecosystem("Lua", "lua", (".lua",), r".*\.rockspec", r"busted|lua"),
-    Ecosystem("Perl", "perl", (".pm",), r"Makefile\.PL|cpanfile", r"prove"),
+    Ecosystem("Perl", "perl", (".pm", ".t"), r"Makefile\.PL|cpanfile", r"prove"),
     Ecosystem("Solidity", "solidity", (".sol",), r"foundry\.toml", r"(forge|hardhat|truffle) test", is_native=True),
     Ecosystem("Zig", "zig", (".zig",), r"build\.zig", r"zig .*test", is_native=True),
     Ecosystem("Fortran", "fortran", (".f90", ".F90"), r"fpm\.toml", r"fpm test", is_native=True),
@@ -145,6 +145,6 @@ def may_be_test_file(path: str) -> bool:
     """Return whether a file of code is named and placed like one that holds tests."""
     if ecosystem_of(path) is None or needs_no_test(path):
         return False
-    if role_of(path) == "test":
+    if role_of(path) == "test" or path.endswith(".t"):
         return True
     return in_test_folder(path) and bool(_NAMED_LIKE_A_TEST.search(posixpath.basename(path)))

@@ -76,7 +76,7 @@ class Unreached(Value):
 class IdleFile(Value):
     """A test file that gave no result, while others of its package did.
 
-    The change edits it, or else `subject` is the changed file that it is named after.
+    The change edits it, or else `subject` is the changed file that it seems to test.
     """
 
     path: str

@@ -23,7 +23,7 @@ FILE_NOT_RUN = Rule(
     "tests.file_not_run",
     "medium",
     "default",
-    "A test file that the change edits, or that is named after a changed file, gave no result in any suite.",
+    "A test file that the change edits, or that seems to test a changed file, gave no result in any suite.",
     "Run these tests yourself, or make the project's test command include them.",
 )
 VARIABLE_WITHHELD = Rule(

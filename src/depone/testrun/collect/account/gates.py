@@ -7,9 +7,10 @@ import re
 from collections.abc import Collection
 
 _SKIPS = re.compile(
-    r"(?i:skip|xfail)|\b(runIf|describeIf|itIf|testIf|[Aa]ssum(e[A-Z]\w*|ptions)|pending|omit|xit|xdescribe)\b"
+    r"(?i:skip(?!=)|xfail)|\b(runIf|describeIf|itIf|testIf|[Aa]ssum(e[A-Z]\w*|ptions)|pending|omit|xit|xdescribe)\b"
     r"|(En|Dis)abled|\[ignore|@Ignore|\.if\(|collect_ignore"
 )
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _LINES_OF_A_CONDITION = 4
 _MOST_LINES_OF_A_STATEMENT = 8
 _FUNCTION = re.compile(
@@ -21,7 +22,7 @@ _ASSIGNMENT = re.compile(r"(\w+)\s*(?::[^=]*)?=(?![=>])|^\s*(\w+):\s")
 _SETS_VARIABLE = r"""(?i:setenv|stubenv|putenv|set_var|patch\.dict|setdefault)[^\n]*\b{0}\b|\b{0}\b["']?\]?\s*=[^=]"""
 _READS_VARIABLES = re.compile(r"env", re.I)
 _LEAVES_EARLY = re.compile(r"\breturn\s*(Ok\(\(\)\))?\s*([;}]|$|(if|unless)\b)|\b[Ee]xit\(0\)", re.MULTILINE)
-_DEFINES_TESTS_IF = re.compile(r"\s*if\b.*\n\s*((test|it|describe)\b|def test|class Test)")
+_DEFINES_TESTS_IF = re.compile(r"\s*if\b.*\n\s*((test|it|describe)\b|def test|class Test)|.*, (if|unless): ")
 _ROUNDS = 3
 
 
@@ -40,7 +41,8 @@ def gates_in(text: str) -> list[str]:
     lines = text.split("\n")
     gates = []
     for number, line in enumerate(lines):
-        if _SKIPS.search(line):
+        # A test's title may speak of skipping.
+        if _SKIPS.search(_QUOTED.sub("", line)):
             start = _start_of_condition(lines, number)
             gates.append("\n".join(lines[start : _end_of_statement(lines, number)]))
     return gates

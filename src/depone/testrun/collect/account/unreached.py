@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
 
 from depone.core.change import ChangedFile
 from depone.core.runs import Problem
@@ -71,16 +72,44 @@ def idle_files(tree: Tree, results: Results, files: Sequence[ChangedFile]) -> li
             found[file.path] = IdleFile(path=file.path)
 
     unseen = [file.path for file in with_tests_run if _is_live_code(file) and file.path not in results.seen_running]
-    by_subject = _test_files_by_subject(tree) if unseen else {}
+    index = _TestIndex(tree)
     for path in unseen:
-        named_after_it = by_subject.get(_stem(path), []) + by_subject.get(posixpath.dirname(path) + "/", [])
-        own = [test for test in named_after_it if tree.package_of(test) == tree.package_of(path)]
+        own = index.tests_of(path)[:_MOST_TEST_FILES_READ]
         if any(results.cases_of(test) != [] for test in own):
             continue
-        for test in own:
-            if _holds_tests(tree, test):
-                found.setdefault(test, IdleFile(path=test, subject=path))
+        with_tests = [test for test in own if _holds_tests(tree, test)]
+        if with_tests:
+            found.setdefault(with_tests[0], IdleFile(path=with_tests[0], subject=path))
     return list(found.values())
+
+
+class _TestIndex:
+    """Finds the test files that seem to be about a file of code."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._by_subject: dict[tuple[Package | None, str], list[str]] = defaultdict(list)
+        self._by_folder: dict[tuple[Package | None, str], list[str]] = defaultdict(list)
+        for path in tree.test_files:
+            package = tree.package_of(path)
+            self._by_subject[package, _WORDS_FOR_TEST.sub("", _stem(path))].append(path)
+            for folder in _folders_above(path):
+                self._by_folder[package, folder].append(path)
+
+    def tests_of(self, path: str) -> list[str]:
+        """Return those of its package that are named after a file, or else those in the nearest folder that has any."""
+        package = self._tree.package_of(path)
+        if (package, _stem(path)) in self._by_subject:
+            return self._by_subject[package, _stem(path)]
+        for folder in _folders_above(path):
+            if (package, folder) in self._by_folder:
+                return self._by_folder[package, folder]
+        return []
+
+
+def _folders_above(path: str) -> list[str]:
+    """Return the folders that hold a file, the nearest first, without the repository's root."""
+    return [folder.as_posix() for folder in PurePosixPath(path).parents[:-1]]
 
 
 def _changed_by_package(tree: Tree, results: Results, files: Sequence[ChangedFile]) -> dict[Package, list[ChangedFile]]:
@@ -147,18 +176,6 @@ def _holds_tests(tree: Tree, path: str) -> bool:
         return True
     text = tree.text(path)
     return bool(text.strip()) and not outline(path, text).whole
-
-
-def _test_files_by_subject(tree: Tree) -> dict[str, list[str]]:
-    """Return the test files by the stem of the file that they test. Django's `tests.py` comes under its folder."""
-    found = defaultdict(list)
-    for path in tree.test_files:
-        stem = _stem(path)
-        if stem in ("test", "tests"):
-            found[posixpath.dirname(path) + "/"].append(path)
-        else:
-            found[_WORDS_FOR_TEST.sub("", stem)].append(path)
-    return found
 
 
 def _stem(path: str) -> str:

@@ -26,6 +26,9 @@ def lacking(tree: Tree, grids: Sequence[Grid], files: Sequence[ChangedFile], nam
     for name in sorted(names):
         variable = _Variable(tree, name, {path: text for path, text in texts.items() if gates.uses(text, [name])})
         withheld = variable.effects(grids, files)
+        if any(run.problem and gates.uses(run.problem.detail, [name]) for run in runs):
+            # The runner gave up with the variable's name as its last words.
+            withheld = withheld.model_copy(update={"failed": ("the suite", *withheld.failed)})
         if withheld.skipped or withheld.failed or withheld.cut_short:
             found.append(withheld)
     return found
