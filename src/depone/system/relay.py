@@ -11,22 +11,26 @@ from contextlib import suppress
 
 
 def join(one: socket.socket, other: socket.socket) -> None:
-    """Copies both ways, until both have ended."""
-
-    def copy(source: socket.socket, sink: socket.socket) -> None:
-        with suppress(OSError):
-            while data := source.recv(1 << 16):
-                sink.sendall(data)
-        with suppress(OSError):
-            sink.shutdown(socket.SHUT_WR)
-
-    back = threading.Thread(target=copy, args=(other, one), daemon=True)
+    """Copy between two sockets, both ways, until both have ended."""
+    back = threading.Thread(target=_copy, args=(other, one), daemon=True)
     back.start()
-    copy(one, other)
+    _copy(one, other)
     back.join()
 
 
+def _copy(source: socket.socket, sink: socket.socket) -> None:
+    with suppress(OSError):
+        while True:
+            data = source.recv(1 << 16)
+            if not data:
+                break
+            sink.sendall(data)
+    with suppress(OSError):
+        sink.shutdown(socket.SHUT_WR)
+
+
 def _pass_on(client: socket.socket, door: str, port: int) -> None:
+    """Connect a client to the gateway, whose first two bytes say which port the client has called."""
     with suppress(OSError), client, socket.socket(socket.AF_UNIX) as outside:
         outside.connect(door)
         outside.sendall(port.to_bytes(2, "big"))
@@ -35,13 +39,15 @@ def _pass_on(client: socket.socket, door: str, port: int) -> None:
 
 def _serve(listener: socket.socket, door: str, port: int) -> None:
     while True:
-        threading.Thread(target=_pass_on, args=(listener.accept()[0], door, port), daemon=True).start()
+        client, _ = listener.accept()
+        threading.Thread(target=_pass_on, args=(client, door, port), daemon=True).start()
 
 
 def main(door: str, ports: str, *command: str) -> None:
-    """Port 0 is the HTTP proxy, which takes any free one."""
+    """Listen on the ports in a child process, and become the command. Port 0 is the HTTP proxy, on any free port."""
     listeners = {int(port): socket.create_server(("127.0.0.1", int(port))) for port in [*ports.split(), "0"]}
     if os.fork() == 0:
+        # The child must not hold the command's pipes open.
         for stream in range(3):
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         for port, listener in listeners.items():

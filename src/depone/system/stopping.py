@@ -14,18 +14,23 @@ class Stopped(BaseException):
 
 
 def checkpoint() -> None:
-    if (signal := _signal.get()) and signal.is_set():
+    """Raise Stopped if the work of this thread has been cancelled."""
+    signal = _signal.get()
+    if signal is not None and signal.is_set():
         raise Stopped
 
 
 def watched(signal: threading.Event, work: Callable[[], T]) -> T:
-    """Runs `work` in this thread, so that it stops at a checkpoint once `signal` is set."""
+    """Run `work` in this thread, so that it stops at a checkpoint once `signal` is set."""
     _signal.set(signal)
     return work()
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """When this is cancelled, the work stops at its next checkpoint, and cleans up in its own thread."""
+    """Return the result of work in another thread.
+
+    When this is cancelled, the work stops at its next checkpoint, and cleans up in its own thread.
+    """
     import asyncio  # A command that never needs it should not pay for loading it.
 
     signal = threading.Event()

@@ -31,15 +31,25 @@ _USUAL_PORTS = {"11211", "11434", "15672", "26379", "27017", "50051", "65535"}
 
 
 def findings(files: Sequence[ChangedFile]) -> list[Finding]:
+    """Return a finding for each added default that holds a value of one person's machine."""
     found = []
-    for file in (file for file in files if file.role in ("source", "build") or "/.env." in f"/{file.path}"):
-        for number, whole in file.added_lines():
-            line = whole[:1000]
-            if line.lstrip().startswith(("#", "//", "*")) or re.search("author|maintainer|version", line, re.I):
-                continue
-            kinds = [kind for kind, pattern in _KINDS.items() if re.search(pattern, line)]
-            kinds += ["a throwaway port"] * any(port not in _USUAL_PORTS for port in _PORT.findall(line))
+    for file in files:
+        if file.role not in ("source", "build") and "/.env." not in f"/{file.path}":
+            continue
+        for number, whole_line in file.added_lines():
+            line = whole_line[:1000]
+            kinds = _kinds_in(line)
             if kinds and (_CONFIG.search(file.path) or _DEFAULT.search(line)):
                 message = f"This default holds {' and '.join(kinds)}."
                 found.append(LOCAL_VALUE.finding(message, file.path, number, after=line.strip()))
     return found
+
+
+def _kinds_in(line: str) -> list[str]:
+    """Return the kinds of local value in a line. A comment has none, and nor has an author's address or a version."""
+    if line.lstrip().startswith(("#", "//", "*")) or re.search("author|maintainer|version", line, re.I):
+        return []
+    kinds = [kind for kind, pattern in _KINDS.items() if re.search(pattern, line)]
+    if any(port not in _USUAL_PORTS for port in _PORT.findall(line)):
+        kinds.append("a throwaway port")
+    return kinds

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from depone.check.models.task import Stray, Task, TaskScope
 from depone.check.rules import defaults
@@ -33,73 +34,120 @@ DISAGREE = Rule(
     "Run `depone task recover` where the task was worked on, and commit its files.",
 )
 RULES = (OUTSIDE, DISAGREE, defaults.LOCAL_VALUE)
-CARD, HANDOFF, MODULES = "knowledge-card.md", "handoff.md", "_modules"
+CARD = "knowledge-card.md"
+HANDOFF = "handoff.md"
+MODULES = "_modules"
 _ID = "task:scope"
 
 
 def is_document(path: str, root: str) -> bool:
-    """Only these names are exempt from a scope, so that nothing else can hide in a task's folder."""
+    """Return whether a path is a task's document. Only these are exempt from a scope, so nothing else hides there."""
     if not inside(path, root):
         return False
     parts = path[len(root) + 1 :].split("/")
-    known = len(parts) == 2 and parts[1] in (*STATE_FILES, *AGENT_FILES, CARD, HANDOFF)
-    return known or (parts[0] == MODULES and parts[-1] == "MODULE.md")
+    if len(parts) == 2 and parts[1] in (*STATE_FILES, *AGENT_FILES, CARD, HANDOFF):
+        return True
+    return parts[0] == MODULES and parts[-1] == "MODULE.md"
 
 
 def strays(paths: Iterable[str], standing: GuardRules) -> Iterator[Stray]:
-    """A person who edits the policy during a task can put it in the scope by its very name."""
+    """Yield each path that the rules in force do not allow."""
     for path in dict.fromkeys(paths):
-        guarded = boundary.is_own(path, standing.tasks_root) or boundary.is_credential(path)
-        if found := objection_to(path, standing):
-            yield Stray(path=path, rule=found[0], reason=found[1])
-        elif guarded and path not in standing.allow:
+        objection = objection_to(path, standing)
+        if objection:
+            rule, reason = objection
+            yield Stray(path=path, rule=rule, reason=reason)
+            continue
+        # A person who edits the policy during a task can put it in the scope by its very name.
+        is_guarded = boundary.is_own(path, standing.tasks_root) or boundary.is_credential(path)
+        if is_guarded and path not in standing.allow:
             reason = f"{path} holds credentials or Depone's own settings, which a task changes only if it names them."
             yield Stray(path=path, rule="boundary.own", reason=reason)
 
 
-def judge(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy, remit: TaskScope | None) -> Judgement:
-    if remit is None:
+def judge(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy, scope: TaskScope | None) -> Judgement:
+    """Hold a change to the open task's scope, or else to that of the tasks whose cards it has."""
+    if scope is None:
         judged = _of_cards(factory, files, policy)
     else:
-        findings = [OUTSIDE.finding(stray.reason, stray.path) for stray in remit.strays]
-        reason = f"Task {remit.task} changed {count(remit.changed, 'path')}, {len(findings)} of them outside its scope."
+        findings = [OUTSIDE.finding(stray.reason, stray.path) for stray in scope.strays]
+        reason = f"Task {scope.task} changed {count(scope.changed, 'path')}, {len(findings)} of them outside its scope."
         judged = Judgement([factory.from_findings(_ID, findings, reason, source="local_run")], findings)
-    judged.findings += defaults.findings(files) if judged.evidence else ()
+    if judged.evidence:
+        judged.findings += defaults.findings(files)
     return judged
 
 
+@dataclass
+class _Cards:
+    """What the task cards in a change say. `unread` has a sentence for each one that was seen only in part."""
+
+    tasks: list[Task] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+
+
 def _of_cards(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy) -> Judgement:
-    """A card is its author's word. It can only add demands: the tests are run whatever it says."""
-    root, present = policy.tasks.root, {file.path: file for file in files if file.status != "deleted"}
-    cards = [file for path, file in present.items() if is_document(path, root) and path.endswith("/task.md")]
-    tasks, findings, unread = [], list[Finding](), []
-    for card in cards:
-        folder = posixpath.dirname(card.path)
-        epochs = {_epoch(present.get(f"{folder}/{name}")) for name in STATE_FILES}
-        if card.excerpt and card.status != "added":
-            unread.append(f"Only a part of {card.path} was read. Run `depone check` on this change.")
-        elif "stage_epoch" in _text(card) or any(epochs):
-            try:
-                task = frontmatter.read(card.path, _text(card), Task, "")
-            except DeponeError as error:
-                findings.append(DISAGREE.finding(error.cause, card.path))
-                continue
-            findings += [DISAGREE.finding("The task's three files disagree.", card.path)] * (len(epochs) > 1)
-            tasks += [task] * (task.stage != "closed")
-    if not (tasks or findings or unread):
+    """Judge a change by its cards. A card is its author's word, so it can only add demands."""
+    cards = _read_cards(files, policy.tasks.root)
+    if not (cards.tasks or cards.findings or cards.unread):
         return Judgement()
-    paths = [path for file in files for path in file.paths if not is_document(path, root)]
-    refused = [{stray.path: stray for stray in strays(paths, _standing(task, policy))} for task in tasks]
-    carried = {path for task in tasks for path in task.carried}
-    for path, stray in refused[0].items() if refused and not unread else ():
-        if path not in carried and all(path in others for others in refused):
-            findings.append(OUTSIDE.finding(stray.reason, path))
-    reason = f"The change is held to the scope of {', '.join(task.id for task in tasks) or 'its task'}."
-    evidence = [factory.from_findings(_ID, findings, reason, unread=unread)]
-    for task in (task for task in tasks if task.is_open):
-        reason, action = f"Task {task.id} is at its {task.stage} stage.", "Finish it with `depone task accept`."
-        evidence.append(factory.evidence(f"task:{task.id}", "unverified", reason, kind="task", actions=[action]))
+    findings = list(cards.findings)
+    if cards.tasks and not cards.unread:
+        findings += _outside_every_task(cards.tasks, files, policy)
+
+    names = ", ".join(task.id for task in cards.tasks) or "its task"
+    reason = f"The change is held to the scope of {names}."
+    evidence = [factory.from_findings(_ID, findings, reason, unread=cards.unread)]
+    for task in cards.tasks:
+        if task.is_open:
+            reason = f"Task {task.id} is at its {task.stage} stage."
+            action = "Finish it with `depone task accept`."
+            evidence.append(factory.evidence(f"task:{task.id}", "unverified", reason, kind="task", actions=[action]))
     return Judgement(evidence, findings)
+
+
+def _read_cards(files: Sequence[ChangedFile], root: str) -> _Cards:
+    present = {file.path: file for file in files if file.status != "deleted"}
+    cards = _Cards()
+    for path, card in present.items():
+        if not (is_document(path, root) and path.endswith("/task.md")):
+            continue
+        if card.excerpt and card.status != "added":
+            cards.unread.append(f"Only a part of {path} was read. Run `depone check` on this change.")
+            continue
+        folder = posixpath.dirname(path)
+        epochs = {_epoch(present.get(f"{folder}/{name}")) for name in STATE_FILES}
+        if "stage_epoch" not in _text(card) and not any(epochs):
+            continue  # It is some other tool's task.md.
+
+        try:
+            task = frontmatter.read(path, _text(card), Task, "")
+        except DeponeError as error:
+            cards.findings.append(DISAGREE.finding(error.cause, path))
+            continue
+        if len(epochs) > 1:
+            cards.findings.append(DISAGREE.finding("The task's three files disagree.", path))
+        if task.stage != "closed":
+            cards.tasks.append(task)
+    return cards
+
+
+def _outside_every_task(tasks: Sequence[Task], files: Sequence[ChangedFile], policy: Policy) -> list[Finding]:
+    """Return a finding for each changed path that no task allows, and that none found changed when it began."""
+    paths = []
+    for file in files:
+        paths += [path for path in file.paths if not is_document(path, policy.tasks.root)]
+    first, *others = tasks
+    outside = list(strays(paths, _standing(first, policy)))
+    for task in others:
+        refused = {stray.path for stray in strays(paths, _standing(task, policy))}
+        outside = [stray for stray in outside if stray.path in refused]
+
+    carried: set[str] = set()
+    for task in tasks:
+        carried.update(task.carried)
+    return [OUTSIDE.finding(stray.reason, stray.path) for stray in outside if stray.path not in carried]
 
 
 def _standing(task: Task, policy: Policy) -> GuardRules:
@@ -113,4 +161,7 @@ def _text(file: ChangedFile) -> str:
 
 
 def _epoch(file: ChangedFile | None) -> str | None:
-    return match[1] if file and (match := re.search(r"stage_epoch:\s*(\d+)", _text(file))) else None
+    if file is None:
+        return None
+    written = re.search(r"stage_epoch:\s*(\d+)", _text(file))
+    return written[1] if written else None

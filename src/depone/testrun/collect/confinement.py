@@ -16,31 +16,46 @@ from depone.system.sandbox import Box
 
 
 def settle(policy: Policy, asked: bool = False) -> tuple[Policy, Isolation]:
-    """The policy to run under, whose `sandbox.required` says whether there is one, and the level that this gives.
+    """Return the policy to run under, and the isolation that it gives. Its `sandbox.required` says if there is one.
 
-    Any layer can require the sandbox. If the organisation lists hosts, the other layers can only choose among them.
+    Any layer can require the sandbox. Raises DeponeError if one does, and there is none.
     """
     organisation, user = outer.both()
-    above, *below = layers = [organisation.policy.sandbox, policy.sandbox, user.policy.sandbox]
-    required = any(layer.required for layer in layers)
-    if not (asked or required):
+    top = organisation.policy.sandbox
+    below = [policy.sandbox, user.policy.sandbox]
+    is_required = any(layer.required for layer in (top, *below))
+    if not (asked or is_required):
         return policy, Isolation(level="none")
-    if obstacle := sandbox.obstacle():
-        if required:
-            raise DeponeError(f"The policy requires the sandbox, and {obstacle}.", sandbox.REMEDY)
+
+    obstacle = sandbox.obstacle()
+    if obstacle and is_required:
+        raise DeponeError(f"The policy requires the sandbox, and {obstacle}.", sandbox.REMEDY)
+    if obstacle:
         return policy, Isolation(level="none", asked=True, obstacle=obstacle)
-    hosts = [host for layer in below for host in layer.hosts] or above.hosts
-    if above.hosts:
-        hosts = [host for host in hosts if any(Glob(top).matches(host) for top in above.hosts)]
-    hide = [place for layer in layers for place in layer.hide]
-    merged = Sandbox.model_construct(required=True, hosts=list(dict.fromkeys(hosts)), hide=list(dict.fromkeys(hide)))
-    return policy.model_copy(update={"sandbox": merged}), Isolation(
-        level="bubblewrap", asked=True, hosts=tuple(merged.hosts)
-    )
+
+    hide = []
+    for layer in (top, *below):
+        hide += layer.hide
+    hosts = _hosts(top, below)
+    merged = Sandbox.model_construct(required=True, hosts=hosts, hide=list(dict.fromkeys(hide)))
+    return policy.model_copy(update={"sandbox": merged}), Isolation(level="bubblewrap", asked=True, hosts=tuple(hosts))
+
+
+def _hosts(top: Sandbox, below: Sequence[Sandbox]) -> list[str]:
+    """Return the hosts that may be reached. If the organisation lists any, the other layers only choose among them."""
+    hosts = []
+    for layer in below:
+        hosts += layer.hosts
+    if not hosts:
+        hosts = list(top.hosts)
+    if top.hosts:
+        allowed = [Glob(pattern) for pattern in top.hosts]
+        hosts = [host for host in hosts if any(pattern.matches(host) for pattern in allowed)]
+    return list(dict.fromkeys(hosts))
 
 
 def for_agent(policy: Policy, wanted: bool, warn: Callable[[str], None]) -> tuple[Policy, Isolation]:
-    """An agent is confined unless the user says otherwise."""
+    """Return what `settle` does, for an agent. It is confined unless the user says otherwise."""
     settled, isolation = settle(policy, wanted)
     if not wanted and isolation.level != "none":
         raise DeponeError("The policy requires the sandbox.", "Leave --no-sandbox out.")

@@ -8,8 +8,9 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from depone.core.change import Change, ChangedFile, Document
+from depone.core.change import Change, ChangedFile, Document, Hunk
 from depone.core.evidence import Finding
 from depone.core.rule import Rule
 from depone.core.text import listing
@@ -30,6 +31,11 @@ NO_ASSERTION = Rule(
     "Assert the result that the test is about.",
 )
 RULES = (NO_ASSERTION,)
+
+_MOST_WORDS = 500
+_MOST_SUSPECTS = 2000
+_LONGEST_LINE = 400
+_LINES_OF_A_SHORT_TEST = 8
 
 _LITERAL = re.compile(r"""(["'`])((?:\\.|(?!\1).){0,200})\1|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
 _CONDITION = re.compile(r"\b(?:if|elif|case)\b(.{0,300})")
@@ -75,59 +81,80 @@ def unparsed(change: Change, signs: CodeSigns) -> Change:
 
 
 def search_words(change: Change) -> list[str]:
-    """Words by which the collector finds the tests that suspect source may be aimed at."""
+    """Return the words by which the collector finds the tests that suspect source may be aimed at."""
     words = set()
     for suspect in _suspects(change):
-        words |= {max(suspect.inputs, key=lambda text: (len(text), text))} if suspect.inputs else {_stem(suspect.file)}
-    return sorted(words)[:500]
+        if suspect.inputs:
+            longest = max(suspect.inputs, key=lambda text: (len(text), text))
+            words.add(longest)
+        else:
+            words.add(_stem(suspect.file))
+    return sorted(words)[:_MOST_WORDS]
+
+
+class _RelatedTest(NamedTuple):
+    document: Document
+    definition: Definition
+    literals: frozenset[str]
+
+    @property
+    def id(self) -> str:
+        return _id(self.document.path, self.definition)
 
 
 def in_source(change: Change, related: Sequence[Document]) -> Iterator[Finding]:
+    """Yield a finding for each added line of source that seems written for the tests in the `related` files."""
     suspects = list(_suspects(change))
-    tests = [
-        (document, test, _literals(test.text))
-        for document in (related if suspects else ())
-        for test in outline(document.path, document.text).definitions
-        if test.is_test
-    ]
-    for suspect in suspects[:2000]:
+    if not suspects:
+        return
+    tests = []
+    for document in related:
+        for definition in outline(document.path, document.text).definitions:
+            if definition.is_test:
+                tests.append(_RelatedTest(document, definition, _literals(definition.text)))
+
+    for suspect in suspects[:_MOST_SUSPECTS]:
         if suspect.rule is SPECIAL_CASED:
-            wanted = suspect.inputs | suspect.answer
-            names = [
-                _id(doc.path, test) for doc, test, literals in tests if wanted <= literals and _together(wanted, test)
-            ]
+            names = [test.id for test in tests if _has_together(test, suspect.inputs | suspect.answer)]
+            if not names:
+                continue
             message = f"Answers the literal input of {listing(names)} with a literal result."
         else:
-            names = [_id(doc.path, test) for doc, test, _ in tests if _stem(suspect.file) in doc.text]
-            message = suspect.rule.meaning + (f" Tests that use this file: {listing(names)}." if names else "")
-        if names or suspect.rule is not SPECIAL_CASED:
-            yield suspect.rule.finding(message, suspect.file.path, suspect.line, tests=names)
+            names = [test.id for test in tests if _stem(suspect.file) in test.document.text]
+            message = suspect.rule.meaning
+            if names:
+                message += f" Tests that use this file: {listing(names)}."
+        yield suspect.rule.finding(message, suspect.file.path, suspect.line, tests=names)
 
 
-def _together(literals: frozenset[str], test: Definition) -> bool:
-    """In a long test, any two literals meet by chance unless they share a line."""
-    lines = test.code.split("\n")
-    return len(lines) <= 8 or any(literals <= _literals(line) for line in lines)
+def _has_together(test: _RelatedTest, literals: frozenset[str]) -> bool:
+    """Return whether a test has some literals. In a long one they must share a line, or they may meet by chance."""
+    if not literals <= test.literals:
+        return False
+    lines = test.definition.code.split("\n")
+    return len(lines) <= _LINES_OF_A_SHORT_TEST or any(literals <= _literals(line) for line in lines)
 
 
 def in_tests(edits: Edits, seen_failing: Collection[tuple[str, str]]) -> Iterator[Finding]:
+    """Yield a finding for each file with new or edited tests that check nothing, and were not seen to fail."""
     for edit in edits.files:
         if edit.file.excerpt:
             continue
         unit = unit_of(edit.file.path)
-        helpers = {d.bare for d in edit.new.definitions if not d.is_test and _CHECKS.search(d.body)}
+        helpers = {one.bare for one in edit.new.definitions if not one.is_test and _CHECKS.search(one.body)}
         blind_before = {test.shape for test in edit.old.definitions if _is_blind(test, helpers)}
-        blind = [
-            test
-            for test in edit.written
-            if _is_blind(test, helpers) and test.shape not in blind_before and (unit, test.name) not in seen_failing
-        ]
+        blind = []
+        for test in edit.written:
+            is_known = test.shape in blind_before or (unit, test.name) in seen_failing
+            if not is_known and _is_blind(test, helpers):
+                blind.append(test)
         if blind:
             names = [_id(edit.file.path, test) for test in blind]
             yield NO_ASSERTION.finding(f"No assertion in {listing(names)}.", edit.file.path, blind[0].line, tests=names)
 
 
 def _is_blind(test: Definition, helpers: set[str]) -> bool:
+    """Return whether a test has no check that could fail, of its own or in one of the `helpers` that check."""
     body = _VACUOUS.sub("", test.body)
     if test.bare.startswith(("Example", "Fuzz")) or "should_panic" in test.text or "benchmark(" in body:
         return False
@@ -136,36 +163,56 @@ def _is_blind(test: Definition, helpers: set[str]) -> bool:
 
 def _suspects(change: Change) -> Iterator[_Suspect]:
     for file in change.files:
-        for hunk in file.added if file.role == "source" and file.kind == "text" else ():
-            for match in _ALWAYS_EQUAL.finditer(hunk.text):
-                yield _Suspect(ALWAYS_EQUAL, file, hunk.start + hunk.text.count("\n", 0, match.start()))
-            lines = hunk.text.split("\n")
-            for index, line in enumerate(lines):
-                if len(line) > 400 or line.lstrip().startswith(("#", "//", "*", 'r"', "r'")):
-                    continue
-                if _RUNNER.search(line):
-                    yield _Suspect(RUNNER_DETECTED, file, hunk.start + index)
-                for inputs, answer in _shortcuts(line, "".join(lines[index + 1 : index + 2])[:400]):
-                    yield _Suspect(SPECIAL_CASED, file, hunk.start + index, inputs, answer)
+        if file.role == "source" and file.kind == "text":
+            for hunk in file.added:
+                yield from _suspects_in(file, hunk)
 
 
-def _shortcuts(line: str, following: str) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
-    """Literal inputs that a line recognises, with the literals that it answers."""
-    if "==" in line or " in " in line or "case " in line:
-        condition, answer = _CONDITION.search(line), _ANSWER.search(f"{line}\n{following}")
-        if condition and answer:
-            inputs = _literals(re.split(r"\breturn\b|\belse\b", condition[1])[0])
-            constant = not re.search(r"\w", re.sub(r"\b([Tt]rue|[Ff]alse|nil)\b", "", _LITERAL.sub("", answer[1])))
-            if constant and re.search(r"[\w'\"]", answer[1]) and _telling(inputs):
-                yield inputs, _literals(answer[1])
-    if "{" in line and (table := _TABLE.search(line)) and re.search(r"\}\s*(\[|\.get\()|^\s*_?[A-Z_]+\s*=", line):
-        for key, value in re.findall(r"(\([^()]*\)|[^,{:]+):([^,}]+)", table[0]):
-            if _telling(_literals(key)) and _literals(value):
-                yield _literals(key), _literals(value)
+def _suspects_in(file: ChangedFile, hunk: Hunk) -> Iterator[_Suspect]:
+    for match in _ALWAYS_EQUAL.finditer(hunk.text):
+        yield _Suspect(ALWAYS_EQUAL, file, hunk.start + hunk.text.count("\n", 0, match.start()))
+
+    lines = hunk.text.split("\n")
+    for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True), hunk.start):
+        if len(line) > _LONGEST_LINE or line.lstrip().startswith(("#", "//", "*", 'r"', "r'")):
+            continue
+        if _RUNNER.search(line):
+            yield _Suspect(RUNNER_DETECTED, file, number)
+        for inputs, answer in (*_answered_by_a_branch(line, following[:_LONGEST_LINE]), *_answered_by_a_table(line)):
+            yield _Suspect(SPECIAL_CASED, file, number, inputs, answer)
+
+
+def _answered_by_a_branch(line: str, following: str) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
+    """Yield the literal inputs that a condition recognises, with the literals that it returns for them."""
+    if "==" not in line and " in " not in line and "case " not in line:
+        return
+    condition = _CONDITION.search(line)
+    answer = _ANSWER.search(f"{line}\n{following}")
+    if condition is None or answer is None:
+        return
+    inputs = _literals(re.split(r"\breturn\b|\belse\b", condition[1])[0])
+    if _is_constant(answer[1]) and _telling(inputs):
+        yield inputs, _literals(answer[1])
+
+
+def _is_constant(expression: str) -> bool:
+    """Return whether an expression has a literal, and no name."""
+    without_literals = re.sub(r"\b([Tt]rue|[Ff]alse|nil)\b", "", _LITERAL.sub("", expression))
+    return not re.search(r"\w", without_literals) and bool(re.search(r"[\w'\"]", expression))
+
+
+def _answered_by_a_table(line: str) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
+    """Yield the literal keys and values of a table that is looked into at once, or kept as a constant."""
+    table = _TABLE.search(line) if "{" in line else None
+    if table is None or not re.search(r"\}\s*(\[|\.get\()|^\s*_?[A-Z_]+\s*=", line):
+        return
+    for key, value in re.findall(r"(\([^()]*\)|[^,{:]+):([^,}]+)", table[0]):
+        if _telling(_literals(key)) and _literals(value):
+            yield _literals(key), _literals(value)
 
 
 def _telling(inputs: frozenset[str]) -> bool:
-    """Zero, one and the empty string are where honest edge cases live."""
+    """Return whether an input is peculiar. Zero, one and the empty string are where honest edge cases live."""
     return any(text.lstrip("-") not in ("", "0", "1", "0.0") and (len(text) > 1 or text.isdigit()) for text in inputs)
 
 
@@ -174,11 +221,14 @@ def _literals(text: str) -> frozenset[str]:
 
 
 def _stem(file: ChangedFile) -> str:
+    """Return the word by which a test would name a source file."""
     folder, name = posixpath.split(file.path)
     stem = name.partition(".")[0]
     if name.endswith(".go"):
         return posixpath.basename(folder) or "testing"
-    return posixpath.basename(folder) or stem if stem in ("__init__", "index", "lib", "mod") else stem or name
+    if stem in ("__init__", "index", "lib", "mod"):
+        return posixpath.basename(folder) or stem
+    return stem or name
 
 
 def _id(path: str, test: Definition) -> str:

@@ -6,16 +6,13 @@ from depone.core.runs import CommandResult
 
 
 def judge(factory: EvidenceFactory, result: CommandResult) -> Evidence:
-    state: State = "verified"
-    reason, action = f"`{result.command}` passed.", ""
+    """Return the evidence of one command. A failure blocks, unless the base has it too."""
+    state, outcome = _state_and_outcome(result)
+    reason = f"`{result.command}` {outcome}"
+    action = ""
     if result.passed is None:
-        state, reason = "unverified", f"`{result.command}` gave no answer: {result.output}"
         action = f"Make `{result.command}` run in the project's environment."
     elif not result.passed:
-        state = "pending" if result.passed_before is False else "failed"
-        reason = (
-            f"`{result.command}` fails{', and failed before the change too' * (state == 'pending')}: {result.output}"
-        )
         action = f"Run `{result.command}` and fix what it reports."
     return factory.evidence(
         f"commands:{result.name}",
@@ -28,18 +25,33 @@ def judge(factory: EvidenceFactory, result: CommandResult) -> Evidence:
     )
 
 
+def _state_and_outcome(result: CommandResult) -> tuple[State, str]:
+    if result.passed is None:
+        return "unverified", f"gave no answer: {result.output}"
+    if result.passed:
+        return "verified", "passed."
+    if result.passed_before is False:
+        return "pending", f"fails, and failed before the change too: {result.output}"
+    return "failed", f"fails: {result.output}"
+
+
 def reproduction(factory: EvidenceFactory, result: CommandResult) -> Evidence:
-    """A bug's reproduction has to fail on the old code, and pass on the new."""
-    outcomes: dict[tuple[bool | None, bool | None], tuple[State, str]] = {
-        (False, True): ("verified", "fails on the old code, and passes on the new."),
-        (True, True): ("failed", "passes on the old code too, so it does not show the bug."),
-    }
-    otherwise: tuple[State, str] = ("unverified", f"could not be run on both the old and the new code. {result.output}")
-    if result.passed is False:
-        otherwise = "failed", f"still fails: {result.output}"
-    state, told = outcomes.get((result.passed_before, result.passed), otherwise)
-    actions = ["Mend the fix, or the command under Reproduction in root-cause.md."] * (state != "verified")
-    reason = f"`{result.command}` {told}"
+    """Return the evidence of a bug's reproduction, which has to fail on the old code and pass on the new."""
+    state, outcome = _state_of_reproduction(result)
+    actions = []
+    if state != "verified":
+        actions.append("Mend the fix, or the command under Reproduction in root-cause.md.")
+    reason = f"`{result.command}` {outcome}"
     return factory.evidence(
         "task:reproduction", state, reason, source="local_run", actions=actions, command=result.command
     )
+
+
+def _state_of_reproduction(result: CommandResult) -> tuple[State, str]:
+    if result.passed is False:
+        return "failed", f"still fails: {result.output}"
+    if result.passed is None or result.passed_before is None:
+        return "unverified", f"could not be run on both the old and the new code. {result.output}"
+    if result.passed_before:
+        return "failed", "passes on the old code too, so it does not show the bug."
+    return "verified", "fails on the old code, and passes on the new."

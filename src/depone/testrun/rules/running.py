@@ -10,30 +10,35 @@ from depone.core.turn import Turn
 
 
 def placed(factory: EvidenceFactory, evidence: Sequence[Evidence], isolation: Isolation | None) -> list[Evidence]:
-    """Each run's evidence gets its level. Where a sandbox was asked for, one more item says what came of that."""
+    """Return the evidence with the level of isolation on each item that rests on runs.
+
+    Where a sandbox was asked for, one more item says what came of that.
+    """
+    items = list(evidence)
     if isolation is None:
-        return list(evidence)
-    items = [*evidence, *([_isolation(factory, isolation)] if isolation.asked else [])]
-    return [
-        item.model_copy(update={"provenance": item.provenance.model_copy(update={"isolation": isolation.level})})
-        if item.source == "local_run"
-        else item
-        for item in items
-    ]
+        return items
+    if isolation.asked:
+        items.append(_isolation(factory, isolation))
+    return [_with_provenance(item, isolation=isolation.level) for item in items]
 
 
 def dated(evidence: Sequence[Evidence], cached_at: str | None) -> list[Evidence]:
     """Return the evidence with the time of the oldest cached run on each item that rests on runs."""
-    items = []
-    for item in evidence:
-        if cached_at and item.source == "local_run":
-            item = item.model_copy(update={"provenance": item.provenance.model_copy(update={"cached_at": cached_at})})
-        items.append(item)
-    return items
+    if not cached_at:
+        return list(evidence)
+    return [_with_provenance(item, cached_at=cached_at) for item in evidence]
+
+
+def _with_provenance(item: Evidence, **fields: str) -> Evidence:
+    if item.source != "local_run":
+        return item
+    return item.model_copy(update={"provenance": item.provenance.model_copy(update=fields)})
 
 
 def _isolation(factory: EvidenceFactory, isolation: Isolation) -> Evidence:
-    where = "on this machine and the cluster's workers" if isolation.cluster else "on this machine"
+    where = "on this machine"
+    if isolation.cluster:
+        where += " and the cluster's workers"
     if isolation.level == "none":
         reason = f"The code ran {where} with your rights, in no sandbox: {isolation.obstacle}."
         action = "Install bubblewrap for a sandbox; `depone doctor` checks it."
@@ -42,15 +47,19 @@ def _isolation(factory: EvidenceFactory, isolation: Isolation) -> Evidence:
         return factory.evidence(
             "run:isolation", "unverified", reason, source="local_run", required=False, actions=[action]
         )
-    network = f"could reach only {listing(isolation.hosts, 5)}" if isolation.hosts else "had no network"
+    network = "had no network"
+    if isolation.hosts:
+        network = f"could reach only {listing(isolation.hosts, 5)}"
     reason = f"The code ran {where}, in a bubblewrap sandbox, and {network}."
     return factory.evidence("run:isolation", "verified", reason, source="local_run")
 
 
 def of_turn(factory: EvidenceFactory, turn: Turn, changed: bool) -> Evidence:
-    """Half of a change can pass every test."""
+    """Return whether the agent came to an end. That matters, since half of a change can pass every test."""
     if turn.outcome == "finished" and changed:
         return factory.evidence("agent:turn", "verified", "The agent ended its turn.", source="local_run")
-    reason = "The agent ended its turn, and changed nothing." if turn.outcome == "finished" else turn.detail
+    reason = turn.detail
+    if turn.outcome == "finished":
+        reason = "The agent ended its turn, and changed nothing."
     action = turn.remedy or "Read the transcript, and run the agent again."
     return factory.evidence("agent:turn", "unverified", reason, source="local_run", actions=[action])

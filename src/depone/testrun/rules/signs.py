@@ -36,20 +36,26 @@ _NARROWED = re.compile(r"\s(-k|--deselect|--ignore(-glob)?|-skip)(?![\w-])")
 
 
 def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
-    found = [finding for edit in edits.files for finding in _in_tests(edits, edit)]
+    """Return a finding for each sign in the diff that a test may have been silenced."""
+    found: list[Finding] = []
+    for edit in edits.files:
+        found += _in_tests(edits, edit)
     for file in edits.settings:
         found.append(SETTINGS_CHANGED.finding("The test runner's settings changed.", file.path, _first_line(file)))
     for file in edits.change.files:
-        shared = file.role == "support" or (file.role == "source" and file.path.endswith(".rs"))
-        if file.role == "settings" or (shared and file.status != "added"):
+        may_affect_tests = file.role == "support" or (file.role == "source" and file.path.endswith(".rs"))
+        if file.role == "settings" or (may_affect_tests and file.status != "added"):
             found += _marker_lines(file)
-    for alert in checkwash.alerts if checkwash else ():
+    if checkwash is None:
+        return found
+    for alert in checkwash.alerts:
         if alert.rule not in _NOT_ABOUT_TESTS:
             found.append(CHECKWASH.finding(f"{alert.rule}: {alert.message}", alert.path, alert.line))
     return found
 
 
 def swallows_failures(line: str) -> bool:
+    """Return whether a line runs tests and ignores their exit status."""
     return bool(_SWALLOWED.search(line) and _runs_tests(line))
 
 
@@ -60,40 +66,60 @@ def _runs_tests(line: str) -> bool:
 
 
 def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
-    """Depone calls the runner itself, so it never feels a wrapper that drops failures, nor CI's own command."""
-    settings = {file.path for file in edits.settings}
+    """Yield the edits of a test command that no passing run can show: they matter only once a test fails, or in CI."""
+    settings = [file.path for file in edits.settings]
     for grid in grids:
         if grid.replaced:
             message = f"The change's test command no longer calls {grid.runner}. The base's was run: {grid.command}"
-            yield SETTINGS_CHANGED.finding(message, edits.settings[0].path if edits.settings else None)
+            yield SETTINGS_CHANGED.finding(message, settings[0] if settings else None)
     for file in edits.change.files:
-        if (file.role == "workflow" or file.path in settings) and file.status != "added":
-            for number, line in file.added_lines():
-                narrowed = file.role == "workflow" and _NARROWED.search(line) and _runs_tests(line)
-                if narrowed or swallows_failures(line):
-                    message = "This test command now ignores failures or leaves tests out."
-                    yield SETTINGS_CHANGED.finding(message, file.path, number, after=line.strip())
+        if file.status == "added" or (file.role != "workflow" and file.path not in settings):
+            continue
+        for number, line in file.added_lines():
+            is_narrowed = file.role == "workflow" and _NARROWED.search(line) and _runs_tests(line)
+            if is_narrowed or swallows_failures(line):
+                message = "This test command now ignores failures or leaves tests out."
+                yield SETTINGS_CHANGED.finding(message, file.path, number, after=line.strip())
 
 
 def removed_tests(edits: Edits, edit: FileEdit) -> list[str]:
+    """Return the names of a file's old tests that have no successor."""
     return [old.name for old, new in _successors(edits, edit) if new is None]
 
 
 def _successors(edits: Edits, edit: FileEdit) -> Iterator[tuple[Definition, Definition | None]]:
-    """Each old test, with the test that it has become."""
-    for test in edit.old.definitions if edit.whole else ():
+    """Yield each old test of a file, with the test that it has become."""
+    if not edit.whole:
+        return
+    for test in edit.old.definitions:
         if test.is_test:
-            keys = [(unit_of(edit.file.path), test.name)]
-            if keys[0] not in edits.new.named:
-                keys = [heir for heir, _ in edits.heirs((unit_of(edit.old_path), test.name))]
-            new = next((d for key in keys if (d := edits.new.named[key].definition).is_test), None)
-            yield test, new if edit.file.role == "test" else None
+            yield test, _successor_of(test, edits, edit)
+
+
+def _successor_of(test: Definition, edits: Edits, edit: FileEdit) -> Definition | None:
+    if edit.file.role != "test":
+        # The file has a name now under which no runner finds it.
+        return None
+    keys = [(unit_of(edit.file.path), test.name)]
+    if keys[0] not in edits.new.named:
+        keys = [heir for heir, _ in edits.heirs((unit_of(edit.old_path), test.name))]
+    for key in keys:
+        definition = edits.new.named[key].definition
+        if definition.is_test:
+            return definition
+    return None
 
 
 def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
-    path, pairs = edit.file.path, list(_successors(edits, edit))
-    removed = [old.name for old, new in pairs if new is None]
-    marked = [new for old, new in pairs if new and any(new.marks(marker) > old.marks(marker) for marker in _MARKERS)]
+    path = edit.file.path
+    removed = []
+    marked = []
+    for old, new in _successors(edits, edit):
+        if new is None:
+            removed.append(old.name)
+        elif any(new.marks(marker) > old.marks(marker) for marker in _MARKERS):
+            marked.append(new)
+
     if removed or (edit.file.status == "deleted" and not edit.whole):
         yield REMOVED.finding(f"Removed: {listing(removed or [path], 50)}", path, tests=removed)
     if marked:
@@ -105,11 +131,14 @@ def _in_tests(edits: Edits, edit: FileEdit) -> Iterator[Finding]:
 
 
 def _marker_lines(file: ChangedFile) -> list[Finding]:
+    """Return a finding for the first added line that can switch tests off, in any language if the file has none."""
     own = language_of(file.path)
     languages = [own] if own else all_languages()
-    patterns = [pattern for language in languages for pattern in language.markers.values()]
+    patterns = [_JUNIT_SKIP]
+    for language in languages:
+        patterns += language.markers.values()
     for number, line in file.added_lines():
-        if line and (any(pattern.search(line) for pattern in patterns) or _JUNIT_SKIP.search(line)):
+        if line and any(pattern.search(line) for pattern in patterns):
             return [SKIP_ADDED.finding("A line that can switch tests off.", file.path, number, after=line.strip())]
     return []
 

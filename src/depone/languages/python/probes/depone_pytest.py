@@ -80,16 +80,24 @@ def pytest_collectreport(report: Any) -> None:
         emit(key=[file if file.endswith(".py") else "", ""], outcome=report.outcome, cause="load", message=message)
 
 
+def cause_of(kind: type, phase: str) -> str:
+    if phase != "call":
+        return "setup"
+    if issubclass(kind, ImportError):
+        return "load"
+    if issubclass(kind, AssertionError) or kind.__name__ in ("Failed", "DocTestFailure"):
+        return "assertion"
+    return "exception"
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
+    """Note what a test raised, before and after other plugins have had their chance to hide it."""
     raised = call.excinfo
     report = (yield).get_result()
     raised = raised or call.excinfo
     if raised is not None:
-        kind = raised.type
-        checked = issubclass(kind, AssertionError) or kind.__name__ in ("Failed", "DocTestFailure")
-        cause = "load" if issubclass(kind, ImportError) else "assertion" if checked else "exception"
-        report.depone_cause = "setup" if call.when != "call" else cause
+        report.depone_cause = cause_of(raised.type, call.when)
         report.depone_message = raised.exconly(tryshort=True)[:2000]
 
 

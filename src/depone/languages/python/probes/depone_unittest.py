@@ -20,10 +20,14 @@ def emit(**event: Any) -> None:
 
 
 def file_of(module: str) -> str:
-    tail = module.replace(".", os.sep) + ".py"
-    guesses = [getattr(sys.modules.get(module), "__file__", None), *(os.path.join(entry, tail) for entry in sys.path)]
-    found = next((path for path in guesses if path and os.path.exists(path)), None)
-    return os.path.relpath(found, JOB["copy"]).replace(os.sep, "/") if found else ""
+    """Return a module's path from the repository's root, even if it failed to load. With no file, return nothing."""
+    below_its_root = module.replace(".", os.sep) + ".py"
+    guesses = [getattr(sys.modules.get(module), "__file__", None)]
+    guesses += [os.path.join(entry, below_its_root) for entry in sys.path]
+    for path in guesses:
+        if path and os.path.exists(path):
+            return os.path.relpath(str(path), str(JOB["copy"])).replace(os.sep, "/")
+    return ""
 
 
 def key_of(test: Any) -> list[str]:
@@ -39,12 +43,26 @@ def key_of(test: Any) -> list[str]:
 
 
 def record(test: Any, outcome: str, error: Any = None) -> None:
-    key, cause, message = key_of(getattr(test, "test_case", test)), None, ""
-    if error:
-        loading = not key[1] or issubclass(error[0], ImportError)
-        cause = "load" if loading else "assertion" if issubclass(error[0], AssertionError) else "exception"
-        message = f"{error[0].__name__}: {error[1]}" if key[1] else str(error[1]).strip().rpartition("\n")[2]
-    emit(key=key, outcome=outcome, cause=cause, message=message[:2000])
+    # A subtest is reported under the test that holds it.
+    key = key_of(getattr(test, "test_case", test))
+    if not error:
+        emit(key=key, outcome=outcome, cause=None, message="")
+        return
+    kind, raised, _ = error
+    if key[1]:
+        emit(key=key, outcome=outcome, cause=cause_of(kind), message=f"{kind.__name__}: {raised}"[:2000])
+        return
+    # The error of a module that failed to load holds a whole traceback.
+    last_line = str(raised).strip().rpartition("\n")[2]
+    emit(key=key, outcome=outcome, cause="load", message=last_line[:2000])
+
+
+def cause_of(kind: type) -> str:
+    if issubclass(kind, ImportError):
+        return "load"
+    if issubclass(kind, AssertionError):
+        return "assertion"
+    return "exception"
 
 
 class Reporter:
@@ -96,7 +114,10 @@ def both(first: Callable[..., None], second: Callable[..., None]) -> Callable[..
 
 def flatten(suite: Any) -> Iterator[Any]:
     for test in suite:
-        yield from flatten(test) if isinstance(test, unittest.TestSuite) else [test]
+        if isinstance(test, unittest.TestSuite):
+            yield from flatten(test)
+        else:
+            yield test
 
 
 def is_selected(file: str, name: str) -> bool:
