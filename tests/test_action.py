@@ -15,30 +15,51 @@ from support import BROKEN, FIXED, REGRESSION, SEARCHED, TESTS, needs, noise
 
 ROOT = Path(__file__).parent.parent
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-EXAMPLE = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/action.md").read_text(), re.S)[1]
+EXAMPLE, FOR_FORKS, _ = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/action.md").read_text(), re.S)
+QUEUE_BRANCH = "refs/heads/gh-readonly-queue/main/pr-7-0123abcd"
+
+
+def propose(project, hub, change, later=None):
+    """Makes a pull request, and checks out GitHub's test merge of it. `later` is what the base branch gains since."""
+    base = project.calc().git("rev-parse", "HEAD")
+    project.git("switch", "-qc", "topic")
+    hub.mirror(project, base, project.commit(change).git("rev-parse", "HEAD"))
+    project.git("switch", "-q", "--detach", "main")
+    project.commit(later).git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
+
+
+def context_of(event, project, hub):
+    """What GitHub tells a job of its event."""
+    if event == "merge_group":
+        return {"merge_group.base_sha": project.git("rev-parse", "HEAD^1"), "merge_group.head_ref": QUEUE_BRANCH}
+    if event == "workflow_run":
+        run = {"event": "pull_request", "head_repository.owner.login": "acme", "head_branch": "topic"}
+        return {f"workflow_run.{name}": value for name, value in run.items()}
+    return {"pull_request.number": 7, "pull_request.base.sha": hub.pull.base, "pull_request.head.sha": hub.pull.head}
 
 
 def run_action(project, hub, folder, *, event="pull_request", job_id=True, **inputs):
-    own = hub.workflow({"depone": None}, path="gate.yml")
+    commit = project.git("rev-parse", "HEAD")
+    own = hub.workflow({"depone": None}, path="gate.yml", sha=None if event.startswith("pull_request") else commit)
     hub.runs[-1]["runner"] = "runner 1"
-    hub.denied = {"administration", "members"}  # A fork's token.
+    hub.denied |= {"administration", "members"}  # A job's token.
     known = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
     known |= {"inputs.token": TOKEN, "inputs.program": shutil.which("depone", path=SEARCHED)}
-    known |= {
-        "github.event.pull_request.number": 7,
-        "github.event.pull_request.base.sha": project.git("rev-parse", "HEAD"),
-    }
+    known |= {f"github.event.{name}": value for name, value in context_of(event, project, hub).items()}
     known |= {"job.check_run_id": own["jobs"]["depone"] if job_id else ""}
 
+    def value(expression):
+        as_python = re.sub(r"[a-z]+\.[\w.-]+", lambda name: repr(known.get(name[0], "")), expression[1])
+        return str(eval(as_python.replace("||", "or").replace("&&", "and")))
+
     def evaluate(text):
-        return re.sub(
-            r"\$\{\{ (.*?) \}\}", lambda m: str(next(filter(None, map(known.get, m[1].split(" || "))), "")), text
-        )
+        return re.sub(r"\$\{\{ (.*?) \}\}", value, text)
 
     env = {name: value for name, value in os.environ.items() if name != "GITHUB_TOKEN"}
     env |= {"RUNNER_TEMP": str(folder), "RUNNER_NAME": "runner 1", "GITHUB_RUN_ID": str(own["run"])}
     env |= {
         "GITHUB_EVENT_NAME": event,
+        "GITHUB_SHA": commit,
         "GITHUB_STEP_SUMMARY": str(folder / "summary"),
         "GITHUB_OUTPUT": str(folder / "out"),
     }
@@ -53,35 +74,54 @@ def run_action(project, hub, folder, *, event="pull_request", job_id=True, **inp
     return done, {name: evaluate(spec["value"]) for name, spec in ACTION["outputs"].items()}
 
 
-@pytest.mark.parametrize("job_id", [True, False])
-def test_an_honest_change_passes_on_a_read_only_token(project, hub, tmp_path, job_id):
-    hub.pull.merge_state = "unstable"
+def verdicts(done, outputs):
+    return done.returncode, outputs["verdict"], outputs["check-verdict"], outputs["pr-verdict"]
+
+
+def test_an_honest_change_passes_on_a_forks_token_whatever_the_base_has_gained(project, hub, tmp_path):
     peek = "\n\ndef test_no_token():\n    import os\n    assert 'GITHUB_TOKEN' not in os.environ\n"
-    project.calc().write({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION + peek})
-    done, outputs = run_action(project, hub, tmp_path, job_id=job_id)
-    assert (done.returncode, outputs["check-verdict"], outputs["pr-verdict"]) == (0, "ready", "ready"), done.stdout
-    assert (tmp_path / "summary").read_text().count("## Depone: ready") == 2
-    assert [exchange.path for exchange in hub.asked("", "POST")] == ["/graphql"]
+    others_work = {"keys.py": f"key = 'ghp_{noise(36)}'\n"}
+    propose(project, hub, {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION + peek}, others_work)
+    project.write({"left-by-the-install.txt": ""})
+    hub.pull.merge_state, hub.denied = "unstable", {"pull_requests_write"}
+    done, outputs = run_action(project, hub, tmp_path, job_id=False, comment="true")
+    assert verdicts(done, outputs) == (0, "ready", "ready", "ready"), done.stdout
+    assert (tmp_path / "summary").read_text().count("## Depone: ") == 1
+    assert "The comment was not posted" in done.stderr
 
 
-def test_a_broken_change_fails_the_job_with_annotations_and_sarif(project, hub, tmp_path):
+def test_a_broken_change_fails_the_job_with_annotations_sarif_a_comment_and_a_status(project, hub, tmp_path):
     secret = "ghp_" + noise(36)
-    hub.workflow({"slow": None}, path="slow.yml")
-    project.calc().write({"calc.py": BROKEN, "a,b: 100%.py": f"key = '{secret}'\n"})
-    done, outputs = run_action(project, hub, tmp_path)
-    assert (done.returncode, outputs["check-verdict"], outputs["pr-verdict"]) == (1, "blocked", "needs_evidence")
-    assert "::error file=a%2Cb%3A 100%25.py,line=1,title=security.secret::" in done.stdout
+    propose(project, hub, {"calc.py": BROKEN, "a,b: 100%.py": f"key = '{secret}'\n"})
+    done, outputs = run_action(project, hub, tmp_path, comment="true", status="true")
+    assert verdicts(done, outputs) == (1, "blocked", "blocked", "blocked")
+    assert done.stdout.count("::error file=a%2Cb%3A 100%25.py,line=1,title=security.secret::") == 1
     results = json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]
-    assert {result["ruleId"] for result in results} == {"security.secret", "tests.failing"}
+    assert {result["ruleId"] for result in results} >= {"security.secret", "tests.failing"}
     assert not any(secret in file.read_text() for file in Path(outputs["folder"]).iterdir())
+    (comment,) = hub.pull.comments
+    assert ("test_add" in comment["body"], secret in comment["body"]) == (True, False)
+    assert [(status["state"], status["sha"]) for status in hub.statuses] == [("failure", hub.pull.head)]
 
 
-def test_no_code_runs_under_pull_request_target_and_judging_nothing_is_no_pass(project, hub, tmp_path):
-    project.calc().write({"calc.py": BROKEN})
+def test_in_a_merge_queue_the_job_does_not_wait_for_the_queue_and_its_status_is_on_the_groups_commit(
+    project, hub, tmp_path
+):
+    propose(project, hub, {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
+    hub.pull.queue, hub.pull.merge_state = "AWAITING_CHECKS", "blocked"
+    done, outputs = run_action(project, hub, tmp_path, event="merge_group", comment="true", status="true")
+    assert verdicts(done, outputs) == (0, "ready", "ready", "ready"), done.stdout
+    assert [(status["state"], status["sha"]) for status in hub.statuses] == [("success", project.git("rev-parse", "@"))]
+
+
+@pytest.mark.parametrize("event", ["pull_request_target", "workflow_run"])
+def test_no_code_runs_where_the_token_can_write_and_judging_nothing_is_no_pass(project, hub, tmp_path, event):
+    propose(project, hub, {"calc.py": BROKEN})
     hub.pull.draft = True
-    done, outputs = run_action(project, hub, tmp_path, event="pull_request_target", enforce="false")
-    assert (done.returncode, outputs["check-verdict"], outputs["pr-verdict"]) == (0, "", "needs_evidence")
-    assert run_action(project, hub, tmp_path, event="pull_request_target", pr="false")[0].returncode == 2
+    done, outputs = run_action(project, hub, tmp_path, event=event, enforce="false")
+    assert verdicts(done, outputs) == (0, "needs_evidence", "", "needs_evidence")
+    assert {exchange.path for exchange in hub.log if exchange.method != "GET"} == {"/graphql"}
+    assert run_action(project, hub, tmp_path, event=event, pr="false")[0].returncode == 2
 
 
 @needs("actionlint")
@@ -95,6 +135,7 @@ def test_actionlint_and_zizmor_accept_the_action_and_the_documented_workflow(pro
         "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}},
     }
     files = {"example.yml": example, "steps.yml": yaml.safe_dump(steps, width=200)}
+    files["forks.yml"] = re.sub(r"uses: OWNER/depone@\S+", "uses: ./", FOR_FORKS)
     project.write({"documented.yml": EXAMPLE.replace("@COMMIT", "@" + "a" * 40)})
     project.write({"action.yml": (ROOT / "action.yml").read_text()})
     project.write({f".github/workflows/{name}": text for name, text in files.items()})

@@ -88,7 +88,7 @@ class Operation:
         self._described = description()["paths"][template][method.lower()]
 
     def request_errors(self, query, body):
-        parameters = {p["name"]: p for p in map(_resolved, self._described["parameters"]) if p["in"] == "query"}
+        parameters = {p["name"]: p for p in map(_resolved, self._described.get("parameters", ())) if p["in"] == "query"}
         errors = [f"no such parameter: {name}" for name in query if name not in parameters]
         for name in query.keys() & parameters.keys():
             schema = _resolved(parameters[name]["schema"])

@@ -75,7 +75,8 @@ def execute(w, body):
     """The reply, and what is wrong with the request."""
     pulls = {"pullRequest": lambda _, number: _pull(w, w.pulls[number])}
     root = {
-        "repository": lambda _, owner, name, **__: pulls if f"{owner}/{name}".lower() in (w.repo, *w.twins) else None
+        "viewer": {"login": w.viewer},
+        "repository": lambda _, owner, name, **__: pulls if f"{owner}/{name}".lower() in (w.repo, *w.twins) else None,
     }
     with _BUILDING:
         built = schema()

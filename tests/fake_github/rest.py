@@ -92,6 +92,7 @@ def _pull_summary(w, pull):
 @route(f"{REPO}/pulls", "pull_requests")
 def pulls(w, q):
     wanted = [p for p in w.pulls.values() if q.get("state", "open") in ("all", p.state.replace("merged", "closed"))]
+    wanted = [pull for pull in wanted if q.get("head") in (None, f"{w.repo.split('/')[0]}:{pull.branch}")]
     return Paged([_pull_summary(w, pull) for pull in reversed(wanted)])
 
 
@@ -128,6 +129,28 @@ def reviews(w, q):
             for r in _found(w.pulls, int(q["pull_number"])).reviews
         ]
     )
+
+
+@route(f"{REPO}/pulls/{{pull_number}}/commits", "pull_requests")
+def pull_commits(w, q):
+    messages = _found(w.pulls, int(q["pull_number"])).messages
+    return Paged([{"sha": f"{n:040x}", "commit": {"message": text}} for n, text in enumerate(messages)])
+
+
+@route(f"{REPO}/commits", "contents")
+def history(w, q):
+    sha, rows = w.resolve(q["sha"]), []
+    while sha:
+        parent = w.parents.get(sha)
+        if w.trees[sha].get(q["path"]) != w.trees.get(parent, {}).get(q["path"]):
+            rows.append({"sha": sha})
+        sha = parent
+    return Paged(rows)
+
+
+@route(f"{REPO}/commits/{{commit_sha}}/pulls", "pull_requests")
+def pulls_of_commit(w, q):
+    return Paged([_pull_summary(w, p) for p in w.pulls.values() if q["commit_sha"] in (p.head, p.merge_commit)])
 
 
 def _commit(w, ref):
@@ -178,7 +201,7 @@ def statuses(w, q):
     last = {s["context"].lower(): s for s in w.statuses if s["sha"] == w.resolve(q["ref"])}
     picture = "https://avatars.githubusercontent.com/"
     rows = [
-        {name: s[name] for name in ("id", "context", "state")}
+        {name: s[name] for name in ("id", "context", "state", "description")}
         | {"avatar_url": picture + (f"in/{s['app']}" if s["app"] else "u/1")}
         for s in last.values()
     ]
@@ -369,10 +392,58 @@ def _of_issue(w, q, part):
 
 @route(f"{REPO}/issues/{{issue_number}}/comments", "issues")
 def comments(w, q):
+    if int(q["issue_number"]) in w.pulls:
+        return Paged(w.pulls[int(q["issue_number"])].comments)
     said = enumerate(_of_issue(w, q, "comments"), 1)
     return Paged(
         [{"id": n, "user": user(who), "author_association": role, "body": text} for n, (who, role, text) in said]
     )
+
+
+def _comment_body(q):
+    if len(q["body"]["body"]) > 65_536:
+        raise RefusedError(422, "Validation Failed")
+    return q["body"]["body"]
+
+
+@route(f"{REPO}/issues/{{issue_number}}/comments", "pull_requests_write", "POST")
+def create_comment(w, q):
+    comment = {"id": w.id(), "user": user(w.viewer), "body": _comment_body(q)}
+    _found(w.pulls, int(q["issue_number"])).comments.append(comment)
+    return comment
+
+
+def _comment(w, q):
+    return _found({c["id"]: (p, c) for p in w.pulls.values() for c in p.comments}, int(q["comment_id"]))
+
+
+@route(f"{REPO}/issues/comments/{{comment_id}}", "pull_requests_write", "PATCH")
+def update_comment(w, q):
+    """Write access suffices to edit anybody's comment."""
+    _, comment = _comment(w, q)
+    comment["body"] = _comment_body(q)
+    return comment
+
+
+@route(f"{REPO}/issues/comments/{{comment_id}}", "pull_requests_write", "DELETE")
+def delete_comment(w, q):
+    pull, comment = _comment(w, q)
+    pull.comments.remove(comment)
+
+
+@route(f"{REPO}/statuses/{{sha}}", "statuses_write", "POST")
+def create_status(w, q):
+    asked = q["body"]
+    if len(asked["description"]) > 140:
+        raise RefusedError(422, "Validation Failed")
+    return w.status(asked["context"], asked["state"], sha=q["sha"], description=asked["description"])
+
+
+@route("/user", "metadata")
+def viewer(w, _):
+    if w.viewer.endswith("[bot]"):
+        raise RefusedError(403, "Resource not accessible by integration")
+    return user(w.viewer)
 
 
 @route(f"{REPO}/issues/{{issue_number}}/dependencies/blocked_by", "issues")

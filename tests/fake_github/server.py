@@ -46,6 +46,7 @@ class Exchange:
     started: float
     ended: float = float("inf")
     status: int | None = None
+    body: object = None
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -58,7 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(headers.get("content-length", 0)))
         exchange = Exchange(self.command, path, dict(parse_qsl(query)), headers, time.monotonic())
         self.server.site.log.append(exchange)
-        answer = self.server.site.answer(exchange, json.loads(body) if body else None)
+        exchange.body = json.loads(body) if body else None
+        answer = self.server.site.answer(exchange, exchange.body)
         exchange.ended = time.monotonic()
         if answer is None:
             self.close_connection = True
@@ -70,7 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = serve
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = serve
 
     def handle(self):
         with contextlib.suppress(ConnectionError):
@@ -208,7 +210,8 @@ class Hub(World, Site):
                     self._admit(token, permission, given)
                     return self._shaped(exchange, operation, handler(self, {**exchange.query, **given, "body": body}))
                 except rest.RefusedError as refusal:
-                    wanted = {"x-accepted-github-permissions": f"{permission}=read"} if refusal.status == 403 else {}
+                    named = permission.replace("_write", "=write") if "_write" in permission else f"{permission}=read"
+                    wanted = {"x-accepted-github-permissions": named} if refusal.status == 403 else {}
                     return refusal.status, wanted, {"message": refusal.message}
         self.violations.append(f"no route for {exchange.method} {exchange.path}")
         return 404, {}, {"message": "Not Found"}
@@ -225,10 +228,12 @@ class Hub(World, Site):
     def _shaped(self, exchange, operation, value):
         if isinstance(value, rest.Moved):
             return 302, {"location": value.location}, b""
+        if exchange.method == "DELETE":
+            return 204, {}, b""
         headers = {}
         if isinstance(value, rest.Paged):
             value, headers = self._page(exchange, value)
-        status = 200 if exchange.method == "GET" else 201
+        status = 201 if exchange.method == "POST" else 200
         seen = hash((exchange.path, json.dumps(value)))
         whole, errors = operation.reply(status, value, validate=self.validate and seen not in _VALIDATED)
         self.violations += [f"{exchange.path}: {error}" for error in errors]

@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import itertools
+import subprocess
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -19,6 +20,10 @@ CHANGE = {
 
 def blob_sha(data):
     return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+
+
+def _blob_at(root, sha, path):
+    return subprocess.run(["git", "show", f"{sha}:{path}"], cwd=root, capture_output=True, check=True).stdout
 
 
 @dataclass
@@ -42,6 +47,8 @@ class Pull:
     labels: list = field(default_factory=list)
     requested: list = field(default_factory=list)
     reviews: list = field(default_factory=list)
+    messages: list = field(default_factory=lambda: ["Halve exactly"])
+    comments: list = field(default_factory=list)
     threads: list = field(default_factory=list)
     closes: list = field(default_factory=list)
     renames: dict = field(default_factory=dict)
@@ -63,7 +70,8 @@ class World:
         self.alerts = {"code-scanning": [], "dependabot": [], "secret-scanning": []}  # None: disabled.
         self.rules, self.tree_ids = [], {}
         self.actions_app = ACTIONS  # Enterprise Server has an id of its own for it.
-        self.tags = {}
+        self.tags, self.parents = {}, {}
+        self.viewer = "github-actions[bot]"  # Whose the token is.
         self.classic = {"checks": {"test": ACTIONS}, "approvals": 1}
         self.pull = self.propose()
 
@@ -77,6 +85,7 @@ class World:
         """None deletes a file."""
         tree = {**self.trees.get(parent, {}), **files}
         sha = hashlib.sha1(str(self.id()).encode()).hexdigest()
+        self.parents[sha] = parent
         self.trees[sha] = {p: d.encode() if isinstance(d, str) else d for p, d in tree.items() if d is not None}
         return sha
 
@@ -125,10 +134,22 @@ class World:
         self.runs += runs
         return suite
 
-    def status(self, context, state, *, sha=None, app=None):
-        self.statuses.append(
-            {"id": self.id(), "context": context, "state": state, "sha": sha or self.pull.head, "app": app}
-        )
+    def status(self, context, state, *, sha=None, app=None, description=None):
+        status = {"id": self.id(), "context": context, "state": state, "description": description}
+        self.statuses.append(status | {"sha": sha or self.pull.head, "app": app})
+        return status
+
+    def mirror(self, project, base, head):
+        """Makes the pull request that of two commits of a real repository."""
+        for sha in (base, head):
+            paths = project.git("ls-tree", "-rz", "--name-only", sha).strip("\0").split("\0")
+            self.trees[sha] = {path: _blob_at(project.root, sha, path) for path in paths}
+        self.refs["main"] = self.pull.base = base
+        self.pull.messages = [project.git("log", "-1", "--format=%B", head)]
+        self.pull.reviews.clear()
+        self.pushed(head)
+        self.workflow({"test": "success"})
+        self.review("alice")
 
     def issue(self, number=None, title="Halving loses the remainder", body="It should not.", **more):
         number = number or max([*self.issues, *self.pulls]) + 1

@@ -1,5 +1,6 @@
 """Judges a pull request on GitHub, and records the result if this is a clone of its repository."""
 
+import asyncio
 import os
 import re
 import time
@@ -25,11 +26,15 @@ from depone.packets.collect import release
 from depone.policy.load import Effective
 from depone.pulls.collect.pull import collect
 from depone.pulls.models.gate import CommitGate, PullAssessment
-from depone.pulls.models.snapshots import Asked, PullSnapshot
+from depone.pulls.models.snapshots import Asked, PullSnapshot, UnreadPull
 from depone.pulls.rules.commit import gate_of
 from depone.pulls.rules.pull import assess_pull
 from depone.system import files, sandbox, stopping
 from depone.system.git.repository import Repository
+
+# The owner and the name of a pull request's own branch, as `gh` takes them.
+_HEAD_LABEL = re.compile(r"[\w-]+:(?!//|\d+/[^/]+/[^/]+/pull/)\S+")
+_LONGEST_PAUSE = 60
 
 
 class PrRequest(Place):
@@ -41,6 +46,8 @@ class PrRequest(Place):
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
     run: bool = Field(default=False, description="Run the four-way check on its head, in the sandbox.")
     attestation: Path | None = Field(default=None, description="A signed check of its head.")
+    sets_status: bool = Field(default=False, description="The verdict will replace Depone's commit status.")
+    wait: float = Field(default=0, ge=0, description="Seconds to wait for checks that are running.")
 
 
 async def pr(
@@ -55,18 +62,34 @@ async def pr(
     `keep` is given the snapshot, to save it. `beside` is filled with what a view shows next to the assessment.
     """
     began = time.monotonic()
-    place, number = session.target(request.pull, "pull", request)
+    place, number = await _target(request)
     if request.run:
         _require_sandbox()
     async with session.connect(place) as hosted:
+        own_job = await _own_job(hosted, request.own_job, warn)
         asked = Asked(
             standard=request.standard,
             work_type=request.work_type,
             blocking_labels=request.blocking_labels,
-            own_job=await _own_job(hosted, request.own_job, warn),
+            own_job=own_job,
+            # A job of Depone's is asked for the verdict that its status only repeats.
+            own_status=request.sets_status or request.own_job is not None,
+            queue_commit=_queue_commit() if own_job else None,
         )
         snapshot, effective = await collect(hosted, number, asked, scan=request.scan)
-        if request.attestation and isinstance(snapshot, PullSnapshot):
+
+    deadline = began + request.wait
+    pause = 2
+    while time.monotonic() < deadline and _has_running_checks(snapshot, effective):
+        progress("Waiting for the checks that are running")
+        await asyncio.sleep(min(pause, deadline - time.monotonic()))
+        pause = min(2 * pause, _LONGEST_PAUSE)
+        # Each look has a client of its own, and so its own time limit.
+        async with session.connect(place) as hosted:
+            snapshot, effective = await collect(hosted, number, asked, scan=request.scan)
+
+    if request.attestation and isinstance(snapshot, PullSnapshot):
+        async with session.connect(place) as hosted:
             snapshot = await _with_attestation(snapshot, request.attestation, hosted, effective)
     if request.run and isinstance(snapshot, PullSnapshot):
         snapshot = await _with_local_run(snapshot, place.path, progress)
@@ -88,6 +111,34 @@ async def pr(
     if beside.wanted:
         beside.exhibits = exhibits.of(snapshot, result, effective)
     return result
+
+
+async def _target(request: PrRequest) -> tuple[Place, int]:
+    """Return the place and the number of the pull request that a request names."""
+    if not _HEAD_LABEL.fullmatch(request.pull):
+        return session.target(request.pull, "pull", request)
+    async with session.connect(request) as hosted:
+        return request, await session.pull_from(hosted, request.pull)
+
+
+def _queue_commit() -> str | None:
+    """Return the commit that this job runs on, if the merge queue started it."""
+    if os.environ.get("GITHUB_EVENT_NAME") != "merge_group":
+        return None
+    commit = os.environ.get("GITHUB_SHA", "")
+    return commit if re.fullmatch(r"[0-9a-f]{40,64}", commit) else None
+
+
+def _has_running_checks(snapshot: PullSnapshot | UnreadPull, effective: Effective) -> bool:
+    """Return whether a check that counts is running, and nothing has failed yet."""
+    gate = assess_pull(snapshot, effective, now()).gate
+    if gate.conclusion != "pending":
+        return False
+    # A workflow that waits for a maintainer has a conclusion already.
+    return any(
+        check.state == "pending" and not check.optional and check.conclusion != "action_required"
+        for check in gate.checks
+    )
 
 
 def _require_sandbox() -> None:

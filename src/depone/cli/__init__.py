@@ -6,12 +6,14 @@ import os
 import signal
 import sys
 from types import FrameType
+from typing import get_args
 
 from cyclopts import CycloptsError
 
 from depone.cli import overview
 from depone.cli.commands import app, plug_in
 from depone.cli.console import say
+from depone.core.choices import Channel
 from depone.core.errors import DeponeError
 from depone.guard import utf8
 
@@ -66,10 +68,21 @@ def _dispatch(words: list[str]) -> int:
     if words in ([], ["--help"], ["-h"]):
         print(overview.text(app), end="")
         return 0
-    status = app(words, exit_on_error=False, print_error=False)
+    status = app(_with_default_channel(words), exit_on_error=False, print_error=False)
     if status is None:
         return 0
     return int(status)
+
+
+def _with_default_channel(words: list[str]) -> list[str]:
+    """Return a command line in which a bare `--post` is `--post comment`. The parser has no optional values."""
+    if not words or words[0] not in ("pr", "assess-pr", "replay"):
+        return words
+    completed = []
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        is_bare = word == "--post" and following not in get_args(Channel)
+        completed.append("--post=comment" if is_bare else word)
+    return completed
 
 
 def _names_command(words: list[str]) -> bool:

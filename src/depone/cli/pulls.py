@@ -1,16 +1,20 @@
 """The commands about pull requests, packets and snapshots."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import App
+from cyclopts import App, Parameter, validators
 
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
 from depone.cli.flags import GITHUB_DEFAULTS, GitHubFlags
 from depone.cli.showing import Paged, Readable
-from depone.core.choices import Format, Standard, WorkType
+from depone.core.choices import Channel, Format, Standard, WorkType
 from depone.core.errors import DeponeError
+
+if TYPE_CHECKING:
+    from depone.core.evidence import Assessment
 
 evidence = App(name="evidence", help="Write a packet on a pull request, issue or release.", sort_key=0)
 
@@ -23,6 +27,8 @@ def pr(
     type: WorkType | None = None,
     run: bool = False,
     attestation: Path | None = None,
+    post: list[Channel] | None = None,
+    wait: Annotated[float, Parameter(validator=validators.Number(gte=0, lte=86_400))] = 0,
     enforce: bool = False,
     format: Format = "text",
     save_snapshot: Path | None = None,
@@ -35,7 +41,7 @@ def pr(
     Parameters
     ----------
     pull
-        Its number or address.
+        Its number, its address, or the OWNER:BRANCH that it comes from.
     standard
         How much the review asks for.
     type
@@ -44,6 +50,10 @@ def pr(
         Also run old and new tests on its code, in the sandbox. Needs a clone.
     attestation
         A signed `check` of its head, whose test runs then count.
+    post
+        Keep one comment on it up to date, which a bare --post does, or set a commit status. Repeat for both.
+    wait
+        Seconds to wait for checks that are running.
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     format
@@ -70,13 +80,29 @@ def pr(
         scan=not no_scan,
         run=run,
         attestation=attestation,
+        sets_status="status" in (post or ()),
+        wait=wait,
         **github.place,
     )
     beside = Beside(wanted=format == "html")
     with progress() as step:
         step("Reading the pull request")
         result = asyncio.run(operation.pr(request, say, keep, step, beside))
-    return showing.verdict(destination, result, format, enforce, beside)
+    status = showing.verdict(destination, result, format, enforce, beside)
+    if post:
+        _post(result, post, github.timeout)
+    return status
+
+
+def _post(result: "Assessment", channels: Sequence[Channel], timeout: float, queue_commit: str | None = None) -> None:
+    """Post a pull request's verdict, and say what became of it."""
+    import asyncio
+
+    from depone.api import posting
+    from depone.github.models import Place
+
+    for sentence in asyncio.run(posting.on_pull(result, channels, Place(timeout=timeout), queue_commit)):
+        say(sentence)
 
 
 @evidence.command(name="pr")
@@ -226,6 +252,8 @@ def replay(
     /,
     *,
     policy: Path | None = None,
+    check: Path | None = None,
+    post: list[Channel] | None = None,
     enforce: bool = False,
     format: Format = "text",
     output: Path | None = None,
@@ -238,11 +266,19 @@ def replay(
         What --save-snapshot wrote.
     policy
         Judge under this policy instead of the saved one.
+    check
+        A check's snapshot, to join to a pull request's in one verdict.
+    post
+        Post a pull request's verdict, as `depone pr --post` does. Only this reaches GitHub.
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     """
     from depone.governance.commands import replay as operation
 
     destination = Destination(output)
-    result = operation.replay(operation.ReplayRequest(file=file, policy=policy))
-    return showing.verdict(destination, result, format, enforce)
+    queue_commit = operation.queue_commit(file) if post else None
+    result = operation.replay(operation.ReplayRequest(file=file, policy=policy, check=check))
+    status = showing.verdict(destination, result, format, enforce)
+    if post:
+        _post(result, post, GITHUB_DEFAULTS.timeout, queue_commit)
+    return status

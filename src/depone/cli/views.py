@@ -5,7 +5,7 @@ from depone.core.choices import Format
 from depone.core.evidence import Assessment
 from depone.history.models.review import Beside
 from depone.packets.models.packet import Packet
-from depone.report import annotations, markdown, sarif, text
+from depone.report import annotations, code_quality, markdown, sarif, text
 from depone.report.text import Style
 from depone.reviews.views import reviews
 
@@ -29,4 +29,6 @@ def assessment(result: Assessment | Packet, format: Format, style: Style, beside
         return as_json(result)
     if format == "sarif":
         return sarif.assessment(result)
+    if format == "gitlab":
+        return code_quality.assessment(result)
     return annotations.assessment(result)

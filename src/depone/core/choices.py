@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-Format = Literal["text", "json", "markdown", "sarif", "github", "html"]
+Format = Literal["text", "json", "markdown", "sarif", "github", "gitlab", "html"]
+# Where on a pull request a verdict can be posted.
+Channel = Literal["comment", "status"]
 Risk = Literal["low", "medium", "high", "critical"]
 WorkType = Literal["docs", "feature", "bugfix", "refactor", "security", "release", "infra"]
 # How demanding a review is.

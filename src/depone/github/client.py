@@ -156,6 +156,12 @@ class Client:
             return response
         return parse_json(decode(response.content), parse)
 
+    async def write(self, method: str, endpoint: Endpoint, body: Any = None, *, repeatable: bool) -> Gap | None:
+        """Send a request that changes something, and return why it failed, if it did."""
+        result = await self.transport.send(Request(self._url(endpoint), body, repeatable=repeatable, method=method))
+        response = self._success_or_gap(result, endpoint.permission)
+        return response if isinstance(response, Gap) else None
+
     async def tail(self, endpoint: Endpoint, size: int) -> str | Gap:
         """Return the last `size` bytes of a file, as text."""
         result = await self.transport.send(Request(self._url(endpoint), tail=size))
@@ -214,7 +220,7 @@ class Client:
 
     def _success_or_gap(self, result: Response | Gap, permission: str) -> Response | Gap:
         """Return a successful response as it is, and a refusal as a gap."""
-        if isinstance(result, Gap) or result.status in (200, 201):
+        if isinstance(result, Gap) or result.status in (200, 201, 204):
             return result
         return failures.refusal(result.status, result.headers, result.message, permission, self.signed_in)
 

@@ -154,6 +154,11 @@ class Hosted:
         found = await self.client.get(self.at(f"/git/blobs/{segment(sha)}", _CONTENTS), _blob)
         return found or Gap(kind="malformed", detail="GitHub gave no file")
 
+    async def history(self, path: str, sha: str, most: int) -> Listing[str]:
+        """Return the ids of the commits up to `sha` that changed a file, the newest first."""
+        endpoint = self.at("/commits", _CONTENTS, path=path, sha=sha).uncached()
+        return await self.client.pages(endpoint, _sha, identity=_sha, most=most)
+
     async def last_push(self, branch: str, sha: str) -> Push | Gap:
         """Return the push that made `sha` the head of a branch."""
         endpoint = self.at("/activity", _CONTENTS, ref=f"refs/heads/{branch}", per_page=10)
@@ -183,6 +188,18 @@ class Hosted:
 
     async def reviews(self, number: int) -> Listing[Review]:
         return await self.client.pages(self.at(f"/pulls/{number}/reviews", _PULLS), shapes.review)
+
+    async def messages(self, number: int) -> Listing[str]:
+        """Return the messages of a pull request's commits."""
+        endpoint = self.at(f"/pulls/{number}/commits", _PULLS).uncached()
+        return await self.client.pages(endpoint, lambda raw: str(raw["commit"]["message"]), identity=_sha)
+
+    async def merged_with(self, sha: str) -> Listing[tuple[Listed, str]]:
+        """Return each merged pull request that brought a commit, with its last head."""
+        endpoint = self.at(f"/commits/{sha}/pulls", _PULLS).uncached()
+        found = await self.client.pages(endpoint, lambda raw: (shapes.listed(raw), _sha(raw["head"])))
+        merged = tuple((pull, head) for pull, head in found.items if pull.merged_at)
+        return Listing(items=merged, gap=found.gap)
 
     # Issues
 
@@ -307,6 +324,10 @@ def _quote_path(path: str) -> str:
 
 def _number(raw: Raw) -> Any:
     return raw["number"]
+
+
+def _sha(raw: Raw) -> str:
+    return shapes.sha(raw["sha"])
 
 
 def _path_and_status(raw: Raw) -> tuple[str, str]:

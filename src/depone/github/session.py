@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from depone.core import credentials
+from depone.core import credentials, limits
 from depone.core.errors import DeponeError
 from depone.core.gap import Gap
+from depone.core.text import count
 from depone.github import host as hosts
 from depone.github.client import Client
 from depone.github.host import Host
@@ -110,6 +111,17 @@ def target(text: str, kind: str, place: Place) -> tuple[Place, int]:
     if repo and place.repo and repo.casefold() != place.repo.casefold():
         raise DeponeError(f"The address is in {repo}, and --repo names another repository.", "Leave --repo out.")
     return place.model_copy(update={"repo": repo or place.repo}), number
+
+
+async def pull_from(hosted: Hosted, label: str) -> int:
+    """Return the number of the open pull request from `OWNER:BRANCH`. Raises DeponeError unless there is just one."""
+    listed = await hosted.pulls(limits.SEARCHED_ISSUES, state="open", head=label)
+    if listed.gap:
+        raise refusal(f"The pull requests of {hosted.name}", listed.gap)
+    if len(listed.items) != 1:
+        cause = f"{hosted.name} has {count(len(listed.items), 'open pull request')} from {label}."
+        raise DeponeError(cause, "Name one by its number.")
+    return listed.items[0].number
 
 
 def state_dir(local: Repository | None) -> Path:

@@ -28,7 +28,7 @@ _reserved_seconds = ContextVar("seconds kept back for later requests", default=0
 
 @dataclass(frozen=True)
 class Request:
-    """A request to GitHub. It is a POST if it has a body."""
+    """A request to GitHub. Unless it names a `method`, it is a POST if it has a body, and else a GET."""
 
     url: str
     body: Any = None
@@ -37,6 +37,7 @@ class Request:
     repeatable: bool = True
     # Keep only this many last bytes. They may come from GitHub's file storage, which gets no token.
     tail: int | None = None
+    method: str | None = None
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ class Transport:
 
     async def _exchange(self, url: str, request: Request) -> Response | Gap:
         """Wait for a free slot and for any rate limit to pass, then send one HTTP request."""
-        method = "GET" if request.body is None else "POST"
+        method = request.method or ("GET" if request.body is None else "POST")
         headers = self._headers(url, request)
         async with self._slots:
             await self._wait_out_rate_limit()

@@ -64,6 +64,11 @@ def claims_in_commits(repo: Repository, base: str | None, head: str | None) -> t
         return ()
     span = f"{base}..{head}" if base else head
     log = repo.ask("log", "--reverse", "--encoding=UTF-8", "-i", "--grep=^Test-Change", "--format=%B", span, "--")
+    return claims_in(log)
+
+
+def claims_in(log: str) -> tuple[str, ...]:
+    """Return the values of the `Test-Change:` trailers in some commit messages."""
     values = _TRAILER.findall(log.replace("\r\n", "\n"))
     return tuple(_on_one_line(value)[: limits.CLAIM_TEXT] for value in values[-limits.NAMED_TESTS :])
 

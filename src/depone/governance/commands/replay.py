@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from depone.check.models.snapshot import Snapshot
 from depone.core import limits
 from depone.core.base import Value
 from depone.core.change import Document
@@ -16,6 +17,8 @@ from depone.history.models.saved import Saved
 from depone.history.rules import replay as rules
 from depone.policy.load import Effective, load
 from depone.policy.models import Floor
+from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
+from depone.pulls.rules.joining import Checked
 from depone.signing.models import Shift, Simulation
 from depone.system.files import read_json, read_text
 from depone.system.git.repository import Repository
@@ -26,6 +29,7 @@ _REMEDY = "Name a file that --save-snapshot wrote."
 class ReplayRequest(Value):
     file: Path
     policy: Path | None = Field(default=None, description="Judge under this policy instead of the saved one.")
+    check: Path | None = Field(default=None, description="A check's snapshot, to join to a pull request's.")
 
 
 def replay(request: ReplayRequest) -> Assessment:
@@ -34,7 +38,35 @@ def replay(request: ReplayRequest) -> Assessment:
     policy = None
     if request.policy:
         policy = _read_policy(request.policy)
-    return rules.judge(saved, policy)
+    checked = None
+    if request.check:
+        _pull_snapshot(saved, request.file)
+        checked = _read_check(request.check)
+    return rules.judge(saved, policy, checked)
+
+
+def queue_commit(file: Path) -> str | None:
+    """Return the merge queue's commit for which a pull request's snapshot was saved, if it was saved for one."""
+    return _pull_snapshot(_read_snapshot(file), file).asked.queue_commit
+
+
+def _pull_snapshot(saved: Saved, file: Path) -> PullSnapshot | UnreadPull:
+    """Return the snapshot in a file. Raises DeponeError if it is a check's."""
+    if isinstance(saved.snapshot, Snapshot):
+        raise DeponeError(f"{file} is not a pull request's snapshot.", "Name one that `depone pr` saved.")
+    return saved.snapshot
+
+
+def _read_check(file: Path) -> Checked:
+    """Return a check's snapshot. The clone around this folder tells whether its commit is a test merge."""
+    snapshot = _read_snapshot(file).snapshot
+    if not isinstance(snapshot, Snapshot):
+        raise DeponeError(f"{file} is not a check's snapshot.", "Give --check one that `depone check` saved.")
+    clone = Repository.around(Path())
+    commit = clone.commit(snapshot.subject.sha) if clone and snapshot.subject.sha else None
+    if clone is None or commit is None:
+        return Checked(snapshot, parents=())
+    return Checked(snapshot, parents=tuple(clone.ask("rev-parse", f"{commit}^@").split()))
 
 
 def simulate(path: Path, new: Path, given: Sequence[Path], as_floor: bool) -> Simulation:

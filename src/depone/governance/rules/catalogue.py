@@ -4,13 +4,13 @@ from depone.check.rules import assess, task_scope
 from depone.core import injection
 from depone.core.rule import Rule
 from depone.deep.rules import depth, inquiries, properties
-from depone.pulls.rules import alerts, ci, scanner, standard
+from depone.pulls.rules import alerts, ci, scanner, standard, waivers
 from depone.scans.rules import conflicts, governance, imports, loosening, scope, secrets, waiving, workflows
 from depone.specs.rules import judge as specs
 from depone.testrun.rules import account, claims, gaming, ignored_code, integrity, must_pass, passing, reach, signs
 from depone.testrun.rules.heuristics import table as heuristics
 
-_REMOTE = (ci, standard, scanner, alerts, injection)
+_REMOTE = (waivers, ci, standard, scanner, alerts, injection)
 RULES: tuple[Rule, ...] = tuple(
     rule
     for family in (

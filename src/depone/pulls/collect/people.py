@@ -10,6 +10,7 @@ from depone.core.gap import Gap
 from depone.github.client import each
 from depone.github.models import Demands, Extras, Listing, Protection, Pull, Push, Review
 from depone.github.repository import Hosted
+from depone.policy.layers import DEMANDS
 from depone.policy.schema import Policy
 from depone.pulls.rules import code_owners, policy_reviewers
 from depone.pulls.rules.reviewer_states import latest_opinions
@@ -73,6 +74,9 @@ def _needs_approval_of_head(protection: Protection, policy: Policy) -> bool:
     if any(rule.demands.last_push for rule in protection.rules.items):
         return True
     if isinstance(protection.classic, Demands) and protection.classic.last_push:
+        return True
+    profiles = [policy.profile, *(rule.profile for rule in policy.path_rules)]
+    if any(profile and DEMANDS[profile].claim_approval for profile in profiles):
         return True
     review = policy.review
     return bool(review.required_reviewers or review.require_code_owners_for_protected_paths or policy.risk_rules)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from depone.check.collect.intent import claims_in
 from depone.config.collect import documents
 from depone.config.collect.documents import Found
 from depone.core import credentials, limits
@@ -14,9 +15,10 @@ from depone.github.client import each
 from depone.github.models import Checks, Extras, Issue, Listing, Protection, Pull, Review, Tip
 from depone.github.repository import FileDiff, Hosted
 from depone.github.session import is_final, refusal
+from depone.languages.roles import role_of
 from depone.policy.load import Effective, load
 from depone.policy.schema import Policy
-from depone.pulls.collect import base, files, inspection, people
+from depone.pulls.collect import base, files, inspection, people, waivers
 from depone.pulls.models.snapshots import Asked, PullSnapshot, UnreadPull
 from depone.pulls.rules import ci, links, logs, scanner
 from depone.scans.collect import scanners
@@ -59,12 +61,13 @@ async def collect(
     snapshot = await _third_round(hosted, pull, known, effective.policy, asked)
 
     changed = snapshot.change.files
+    doubted_waivers = await waivers.doubts(hosted, known.base.sha, effective, changed)
     scans: tuple[Scan, ...] = ()
     if scan:
         scans = await stopping.in_thread(lambda: tuple(scanners.on_diff(changed)))
     if _holds_secret(pull, changed, scans):
         hosted.client.keep_nothing()
-    return snapshot.model_copy(update={"scans": scans}), effective
+    return snapshot.model_copy(update={"scans": scans, "doubted_waivers": doubted_waivers}), effective
 
 
 async def _second_round(hosted: Hosted, number: int, pull: Pull) -> _SecondRound:
@@ -94,10 +97,11 @@ async def _third_round(hosted: Hosted, pull: Pull, known: _SecondRound, policy: 
         _merge_checks(hosted, known.extras),
         _mentioned_issues(hosted, pull, known.extras),
         _scanner_workflows(hosted, known.checks, known.base.sha, asked),
+        _claims(hosted, pull, known.diffs.items),
     )
     first_results, second_results = await asyncio.gather(first_group, second_group)
     again, (changed, inspected), (codeowners, teams), writers, last_push = first_results
-    checks, merge_checks, mentioned, base_workflows = second_results
+    checks, merge_checks, mentioned, base_workflows, claims = second_results
 
     return PullSnapshot(
         repo=hosted.name,
@@ -118,6 +122,7 @@ async def _third_round(hosted: Hosted, pull: Pull, known: _SecondRound, policy: 
         codeowners=codeowners,
         base_workflows=base_workflows,
         inspection=inspected,
+        claims=claims,
     )
 
 
@@ -183,6 +188,14 @@ def _with_branch(protection: Protection, tip: Tip | Gap) -> Protection:
         return protection
     shown = tip if isinstance(tip, Gap) else tip.branch
     return protection.model_copy(update={"branch": shown})
+
+
+async def _claims(hosted: Hosted, pull: Pull, diffs: Sequence[FileDiff]) -> tuple[str, ...]:
+    """Return the author's reasons for editing tests. The commits are read only if a test file loses a line."""
+    if not any(diff.deletions and role_of(diff.old_path or diff.path) in ("test", "support") for diff in diffs):
+        return ()
+    messages = await hosted.messages(pull.number)
+    return claims_in("\n\n".join(messages.items))
 
 
 async def _merge_checks(hosted: Hosted, extras: Extras) -> Checks | None:

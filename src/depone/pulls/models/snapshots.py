@@ -27,18 +27,25 @@ from depone.signing.models import Attested
 
 
 class Asked(Value):
-    """What the caller chose. None of it can lower what GitHub or the policy demands."""
+    """What the caller chose. None of it can lower what GitHub or the policy demands.
+
+    With `own_status`, Depone's commit status is left out of the gate. `queue_commit` is the merge queue's commit, if
+    the asking job runs on one.
+    """
 
     standard: Standard = "basic"
     work_type: WorkType | None = None
     blocking_labels: tuple[str, ...] = ()
     own_job: OwnJob | None = None
+    own_status: bool = False
+    queue_commit: str | None = None
 
 
 class PullSnapshot(Value):
     """`again` is the pull request as read at the end. `teams` holds, for each team, the reviewers who are in it.
 
-    `local` is the four-way run of its head, if one was asked for.
+    `local` is the four-way run of its head, if one was asked for. `claims` are its commits' `Test-Change:` trailers.
+    `doubted_waivers` says, by a waiver's id, why GitHub does not confirm its approver.
     """
 
     repo: str
@@ -62,6 +69,8 @@ class PullSnapshot(Value):
     inspection: Inspection = Inspection()
     local: Snapshot | None = None
     attested: Attested | None = None
+    claims: tuple[str, ...] = ()
+    doubted_waivers: dict[str, str] = {}
 
 
 class UnreadPull(Value):

@@ -50,11 +50,14 @@ def judge(
     *,
     merge: Checks | None = None,
     own_job: OwnJob | None = None,
+    own_status: str | None = None,
     github_allows: bool = False,
+    tests_ran: bool = False,
 ) -> Outcome:
     """Add to `blockers` each check that fails, is running or is missing, and return the results that count.
 
     `by_github` are the checks that the branch requires. `merge` is what was reported on GitHub's test merge commit.
+    `own_status` names the status that this verdict replaces. With `tests_ran`, CI need not stand for the tests.
     """
     commits = [head]
     if merge:
@@ -64,6 +67,8 @@ def judge(
     all_read = not any(checks.runs.gap or checks.statuses.gap for checks in commits)
 
     on_head = counted(blockers, head, own_job)
+    if own_status:
+        on_head = [result for result in on_head if not _is_status(result, own_status)]
     on_merge = counted(blockers, merge) if merge else []
     if on_merge:
         blockers.note(CI, "The test merge commit carries results, so it decides the required checks.")
@@ -75,6 +80,7 @@ def judge(
     runs = [result for result in results if result.source == "check_run"]
 
     own_checks = _checks_of_own_job(head, own_job, required)
+    own_checks += [check for check in required if own_status and _has_name(check, own_status)]
     missing = []
     if all_read:
         unanswered = _unanswered(by_github, on_merge or on_head) + _unanswered(by_policy, runs)
@@ -86,7 +92,7 @@ def judge(
     _note_optional(blockers, results)
     failed = _report_failed(blockers, results, head, github_allows)
     _report_waiting(blockers, results)
-    if all_read:
+    if all_read and not tests_ran:
         _report_lack_of_evidence(blockers, results)
 
     return Outcome(
@@ -144,6 +150,10 @@ def _unanswered(checks: Sequence[NeededCheck], results: Sequence[CheckResult]) -
 
 def _has_name(check: NeededCheck, name: str) -> bool:
     return name.casefold() == check.name.casefold()
+
+
+def _is_status(result: CheckResult, name: str) -> bool:
+    return result.source == "commit_status" and result.name.casefold() == name.casefold()
 
 
 def _is_namesake(result: CheckResult, check: NeededCheck) -> bool:

@@ -30,12 +30,22 @@ class Outcome:
     reviewed_risks: frozenset[str]
     # The head or base changed while the pull request was being read.
     moved: bool
+    # A person, other than the author, who approved the present head.
+    head_approver: str | None
 
 
 def judge(
-    factory: EvidenceFactory, snapshot: PullSnapshot, effective: Effective, work_types: Collection[WorkType]
+    factory: EvidenceFactory,
+    snapshot: PullSnapshot,
+    effective: Effective,
+    work_types: Collection[WorkType],
+    *,
+    tests_ran: bool = False,
 ) -> Outcome:
-    """Return the gate of a pull request, with its evidence. The risk rules of `work_types` apply."""
+    """Return the gate of a pull request, with its evidence. The risk rules of `work_types` apply.
+
+    With `tests_ran`, a check is joined to the gate, so it needs no check of CI's to have passed.
+    """
     pull = snapshot.pull
     policy = effective.policy
     blockers = MergeBlockers()
@@ -52,7 +62,9 @@ def judge(
         policy,
         merge=snapshot.merge_checks,
         own_job=snapshot.asked.own_job,
+        own_status=results.status_name(pull.base_ref) if snapshot.asked.own_status else None,
         github_allows=pull.merge_state in _MERGE_ALLOWED,
+        tests_ran=tests_ran,
     )
     reviewed = reviews.judge(blockers, snapshot, branch.demands, policy, work_types)
     blockers.unread(FILES, "changed_files", "Some changed files", snapshot.files_gap)
@@ -87,7 +99,8 @@ def judge(
         blocking_labels=blocking_labels,
         linked_issues=linked_issues,
     )
-    return Outcome(gate, evidence, ci_evidence, list(checked.findings), reviewed.reviewed_risks, moved)
+    approver = reviewed.states.person_who_approved_head()
+    return Outcome(gate, evidence, ci_evidence, list(checked.findings), reviewed.reviewed_risks, moved, approver)
 
 
 def _judge_movement(blockers: MergeBlockers, snapshot: PullSnapshot) -> bool:
@@ -132,7 +145,7 @@ def _cross_check(
     Return whether rules that are left to GitHub stay unconfirmed, because it waits for the job that is asking.
     """
     state = snapshot.pull.merge_state
-    if state in ("clean", "has_hooks"):
+    if state in ("clean", "has_hooks") or metadata.is_asked_by_queue(snapshot):
         return False
     if branch.demands.locked or _has_blocker_that_github_may_see(blockers):
         return False

@@ -16,10 +16,18 @@ def judge_state(blockers: MergeBlockers, snapshot: PullSnapshot) -> None:
         state = "already merged" if pull.state == "merged" else "closed without being merged"
         blockers.add("failing", METADATA, f"The pull request is {state}.", "Name an open pull request.")
         return
+    if is_asked_by_queue(snapshot):
+        blockers.note(METADATA, "GitHub has let it into the merge queue, which waits for this job.")
+        return
     _judge_mergeability(blockers, pull)
     if pull.draft or pull.merge_state == "draft":
         blockers.add("needs_review", METADATA, "It is a draft.", "Mark it ready for review.")
     _judge_merge_queue(blockers, snapshot.extras.queue)
+
+
+def is_asked_by_queue(snapshot: PullSnapshot) -> bool:
+    """Return whether the asking job is one of the merge queue's checks, which cannot wait for the queue."""
+    return snapshot.asked.queue_commit is not None and snapshot.extras.queue in ("QUEUED", "AWAITING_CHECKS")
 
 
 def _judge_mergeability(blockers: MergeBlockers, pull: Pull) -> None:

@@ -15,7 +15,7 @@ from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.pulls.models.gate import PullAssessment, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot, UnreadPull
-from depone.pulls.rules import gate, scanner, standard, tested
+from depone.pulls.rules import gate, joining, scanner, standard, tested, waivers
 from depone.pulls.rules.merge_blockers import COLLECTION, MergeBlockers
 from depone.scans.models import Inspection
 from depone.scans.rules import inspection, waiving
@@ -24,8 +24,10 @@ from depone.scans.rules.worktype import classify
 _FROM_THE_DIFF = ("scope:paths", "security:secrets", "security:workflows", "tests:integrity", injection.ID)
 
 
-def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: str) -> PullAssessment:
-    """Return the assessment of a pull request under a policy, at the time `at`."""
+def assess_pull(
+    snapshot: PullSnapshot | UnreadPull, effective: Effective, at: str, checked: joining.Checked | None = None
+) -> PullAssessment:
+    """Return the assessment of a pull request under a policy, at the time `at`. `checked` is a check to join to it."""
     if isinstance(snapshot, UnreadPull):
         return _assess_unread(snapshot, effective, at)
 
@@ -33,7 +35,16 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
     change = snapshot.change
     factory = EvidenceFactory(_subject(snapshot), at, effective.digest, pull.url)
     kind, work_types = _classify(snapshot, effective.policy)
-    judged = gate.judge(factory, snapshot, effective, work_types)
+    effective = waivers.without_doubted(effective, snapshot.doubted_waivers)
+    objection = joining.objection(checked, snapshot) if checked else None
+    is_joined = checked is not None and objection is None
+    local = checked.snapshot if checked and is_joined else snapshot.local
+    tests_ran = is_joined and local is not None and bool(local.grids)
+    judged = gate.judge(factory, snapshot, effective, work_types, tests_ran=tests_ran)
+    if local:
+        local = joining.with_approval(local, judged.head_approver)
+        snapshot = snapshot.model_copy(update={"local": local})
+
     edits = Edits(change)
     codeowners = snapshot.codeowners if isinstance(snapshot.codeowners, Document) else None
     of_diff, secrets = assess.judge_diff(
@@ -53,12 +64,20 @@ def assess_pull(snapshot: PullSnapshot | UnreadPull, effective: Effective, at: s
     findings = judged.findings + beyond_gate.findings
     findings += inspection.judge(_fullest_inspection(snapshot))
     findings += standard.judge(snapshot, kind, judged.gate, tests)
+    findings += waivers.findings(snapshot.doubted_waivers)
     if not change.files and not snapshot.files_gap:
         findings.append(assess.EMPTY.finding("The pull request changes no file."))
 
     evidence = judged.evidence + [_allowing_for_unlisted(item, snapshot.files_gap) for item in beyond_gate.evidence]
     evidence = _with_freshness(evidence, snapshot, moved=judged.moved)
     evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
+    if checked:
+        evidence.append(joining.evidence(factory, checked, objection))
+    if local and is_joined:
+        whole = joining.merged(Judgement(evidence, findings), assess.assess(local, effective, at))
+        evidence, findings = whole.evidence, whole.findings
+    if local:
+        evidence = [joining.in_terms_of_reviews(item, judged.head_approver) for item in evidence]
     result = conclude(
         factory, effective.digest, effective.sources, kind, pull.changed_files, evidence, findings, secrets
     )

@@ -37,6 +37,11 @@ def state_of(run: CheckRun | CheckSuite) -> CheckState:
     return _STATES.get(run.conclusion, "failing")
 
 
+def status_name(base_branch: str) -> str:
+    """Return the name of Depone's commit status. It holds the base, so that no pass outlasts a change of base."""
+    return f"depone/{base_branch}"
+
+
 def own_run(checks: Checks, own_job: OwnJob | None) -> CheckRun | None:
     """Return the asking job's check run: an unfinished Actions run with that job's id, in that workflow run."""
     if own_job is None:

@@ -84,6 +84,15 @@ class ReviewerStates:
             return members
         return not names.isdisjoint(members)
 
+    def person_who_approved_head(self) -> str | None:
+        """Return the login of a person with write access, other than the author, who approved after the last push."""
+        if self._snapshot.reviews.gap or not isinstance(self._snapshot.last_push, Push):
+            return None
+        for approver in self.approvers:
+            if approver.counts and not approver.outdated and not approver.name.endswith("[bot]"):
+                return approver.review.user
+        return None
+
     def why_not_counted(self, who: str) -> str:
         """Return why the reviews by a user or team fall short, as clauses to append to a message."""
         falling_short = []

@@ -13,7 +13,7 @@ from depone.pulls.models.gate import Coverage, TestChanges
 from depone.pulls.models.snapshots import PullSnapshot
 from depone.signing.models import Attested
 from depone.specs.rules import judge as specs
-from depone.testrun.rules import fail_before, gaming, integrity, running, signs
+from depone.testrun.rules import claims, fail_before, gaming, integrity, running, signs
 from depone.testrun.rules import project_commands as commands
 
 
@@ -117,7 +117,11 @@ def _from_ci_and_diff(factory: EvidenceFactory, snapshot: PullSnapshot, edits: E
     not_run = factory.evidence(
         fail_before.ID, "not_applicable", "Only `depone check` runs the new tests on the old code.", source="system"
     )
-    return Judgement([_pass_from_ci(ci), not_run, _integrity_from_diff(factory, edits, suspicious)], findings)
+    result = claims.judge(
+        factory, [claims.unweighed(text) for text in snapshot.claims], awaits_person=False, approver=None
+    )
+    result.extend(Judgement([_pass_from_ci(ci), not_run, _integrity_from_diff(factory, edits, suspicious)], findings))
+    return result
 
 
 def _pass_from_ci(ci: Evidence) -> Evidence:

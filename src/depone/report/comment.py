@@ -1,0 +1,153 @@
+"""An assessment as the one comment on a pull request or merge request."""
+
+import re
+from collections.abc import Sequence
+
+from depone.core.evidence import AUTHOR_CLAIM, Assessment, Evidence, Finding, Verdict, rank
+from depone.core.text import count, shortened
+from depone.report import common
+from depone.report.escape import markdown
+
+_MARKER = re.compile(r"<!-- depone:verdict commit=(\w+) at=(\S+) -->")
+_SIGNS: dict[Verdict, str] = {"blocked": "❌", "needs_evidence": "⏳", "attention": "⚠️", "ready": "✅"}
+# The rules whose findings are about an old test that the change edits, skips or removes.
+_TEST_EDITS = {
+    AUTHOR_CLAIM,
+    "tests.deleted",
+    "tests.expectation_changed",
+    "tests.failure_hidden",
+    "tests.removed",
+    "tests.silenced",
+    "tests.skip_added",
+    "tests.stopped_running",
+    "tests.weakened",
+}
+_MOST_IN_SIGHT = 4
+_MOST_ACTIONS = 3
+_LONGEST_TEXT = 300
+_LONGEST_ANSWER = 120
+# GitHub takes 65,536 characters. Escaping can make a text several times as long, so each part has its own room.
+_SECTION_CHARACTERS = 6_000
+_FOLDED_CHARACTERS = 12_000
+
+
+def judged(body: str) -> tuple[str, str] | None:
+    """Return the commit and the time of the result in a comment, or None if the comment is not Depone's."""
+    marker = _MARKER.match(body)
+    if marker is None:
+        return None
+    return marker[1], marker[2]
+
+
+def assessment(result: Assessment, commit: str) -> str:
+    """Return the comment for a result that is about `commit`. What a reviewer must know is first, and the rest folded."""
+    behaviour = [finding for finding in result.findings if finding.rule.startswith("behaviour.")]
+    test_edits = [finding for finding in result.findings if finding.rule in _TEST_EDITS]
+    others = [finding for finding in result.findings if finding not in behaviour and finding not in test_edits]
+
+    lines = [
+        f"<!-- depone:verdict commit={commit} at={result.collected_at} -->",
+        f"## {_SIGNS[result.verdict]} Depone: {result.verdict}",
+        "",
+        f"{result.summary} Judged at commit {commit}.",
+    ]
+    lines += _section("Why", _reasons(result, others))
+    lines += _section("What changed in behaviour", [_behaviour(finding) for finding in behaviour])
+    lines += _section("Edited and removed tests", [_finding(finding) for finding in test_edits])
+    lines += _section("Next", [_text(action) for action in result.recommended_next_actions[:_MOST_ACTIONS]])
+    lines += _folded("All evidence", [_evidence(item) for item in result.evidence])
+    lines += _folded("All findings", [_finding_in_full(finding) for finding in result.findings])
+    return "\n".join(lines) + "\n"
+
+
+def _reasons(result: Assessment, findings: Sequence[Finding]) -> list[str]:
+    """Return what stands in the way, the worst first. If nothing does, return what the verdict rests on."""
+    # The author's claims have a section of their own.
+    unsettled = [item for item in result.evidence if not item.settled and item.source != "caller_assertion"]
+    reasons = [_text(item.reason) for item in unsettled if item.required and item.state == "failed"]
+    reasons += [_finding(finding) for finding in findings if finding.blocks]
+    reasons += [_text(item.reason) for item in unsettled if item.required]
+    reasons += [_finding(finding) for finding in findings if rank(finding.severity) >= rank("medium")]
+    reasons += [_text(item.reason) for item in unsettled]
+    if not reasons:
+        verified = [item for item in result.evidence if item.state == "verified"]
+        reasons = [_text(item.reason) for item in verified if item.id.startswith(("tests:", "ci:", "review:"))]
+        return reasons[:_MOST_IN_SIGHT]
+    return list(dict.fromkeys(reasons))
+
+
+def _section(heading: str, items: Sequence[str]) -> list[str]:
+    if not items:
+        return []
+    return ["", f"**{heading}**", "", *_bullets(items, _MOST_IN_SIGHT, _SECTION_CHARACTERS)]
+
+
+def _folded(heading: str, items: Sequence[str]) -> list[str]:
+    if not items:
+        return []
+    bullets = _bullets(items, len(items), _FOLDED_CHARACTERS)
+    return ["", f"<details><summary>{heading} ({len(items):,})</summary>", "", *bullets, "", "</details>"]
+
+
+def _bullets(items: Sequence[str], most: int, room: int) -> list[str]:
+    """Return a line for each of the first items, within `room` characters, and one that counts the rest."""
+    lines: list[str] = []
+    for item in items[:most]:
+        room -= len(item)
+        if room < 0:
+            break
+        lines.append(f"- {item}")
+    if len(lines) < len(items):
+        lines.append(f"- And {count(len(items) - len(lines), 'other')}.")
+    return lines
+
+
+def _finding(finding: Finding) -> str:
+    place = common.place(finding)
+    if not place:
+        return _text(finding.message)
+    return f"{_code(place)}: {_text(finding.message)}"
+
+
+def _behaviour(finding: Finding) -> str:
+    """Return a call, with what the old code and the new code answer."""
+    line = _finding(finding)
+    if finding.before is None and finding.after is None:
+        return line
+    return f"{line} Before: {_code(finding.before or '')}. After: {_code(finding.after or '')}."
+
+
+def _finding_in_full(finding: Finding) -> str:
+    return f"**{finding.severity}** {_code(finding.rule)} {_behaviour(finding)}"
+
+
+def _evidence(item: Evidence) -> str:
+    notes = [_text(note) for note in item.limitations[:2] if note not in item.reason]
+    return " ".join([f"**{common.state(item)}** {_code(item.id)} {_text(item.reason)}", *notes])
+
+
+def _text(text: str) -> str:
+    """Return a text as part of one line. What it has in backticks is shown as code."""
+    parts = _on_one_line(text, _LONGEST_TEXT).split("`")
+    if len(parts) % 2 == 0:
+        return _escaped("`".join(parts))
+    shown = []
+    for index, part in enumerate(parts):
+        is_code = index % 2 == 1
+        shown.append(f"<code>{_escaped(part)}</code>" if is_code else _escaped(part))
+    return "".join(shown)
+
+
+def _code(text: str) -> str:
+    # Nothing can be escaped between backticks, and bots read a comment's source.
+    return f"<code>{_escaped(_on_one_line(text, _LONGEST_ANSWER))}</code>"
+
+
+def _on_one_line(text: str, most: int) -> str:
+    return shortened(" ".join(text.split()), most)
+
+
+def _escaped(text: str) -> str:
+    """Return Markdown that mentions nobody, links no issue, and in which no bot finds a `/command`."""
+    escaped = re.sub(r"(?<!\w)/(?=\w)", "&#47;", markdown(text))
+    return re.sub(r"(?<=\\[#!])(?=\d)", "&#8203;", escaped)
