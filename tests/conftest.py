@@ -29,7 +29,7 @@ def _isolated(tmp_path_factory):
     """No test sees the developer's Git settings or tokens, and no child process leaves the machine."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GIT_", "GITHUB_", "GH_", "DEPONE_ORG")):
+            if name.startswith(("GIT_", "GITHUB_", "GH_", "CI_", "GITLAB_", "DEPONE_ORG")):
                 patch.delenv(name)
         for name, value in loopback.child_environment().items():
             patch.setenv(name, value)

@@ -39,7 +39,7 @@ def test_a_change_set_is_ordered_and_each_member_stands_on_its_own_evidence(hub,
 def test_a_fleet_stops_at_the_rate_limit_and_resumes_for_the_same_token_only(hub, monkeypatch):
     def audited():
         hub.log.clear()
-        return asyncio.run(fleet_command.fleet("acme", 5, False, print)), len(hub.asked("/pulls"))
+        return asyncio.run(fleet_command.fleet("acme", 5, False, print)), len(hub.asked("/pulls$"))
 
     hub.twins = [f"acme/r{number}" for number in range(7)]
     hub.fail("/r6/", 403, "API rate limit exceeded", headers={"retry-after": "900"})
@@ -55,3 +55,17 @@ def test_a_fleet_stops_at_the_rate_limit_and_resumes_for_the_same_token_only(hub
     hub.classic, hub.twins = None, []
     done = cli("fleet", "acme", "--enforce")
     assert (done.returncode, "acme/calc: unprotected" in done.stdout, "1 of 1" in done.stderr) == (1, True, True)
+
+
+def test_a_fleet_gives_each_pull_requests_verdict_and_goes_on_where_the_quota_ran_low(hub):
+    hub.propose(number=8, draft=True)
+    hub.fail("/pulls/8$", headers={"x-ratelimit-remaining": "3"})
+    first = asyncio.run(fleet_command.fleet("acme", 30, False, print))
+    assert (first.left, "nearly used up" in first.summary, hub.asked("/pulls/7")) == (1, True, [])
+    hub.log.clear()
+    result = asyncio.run(fleet_command.fleet("acme", 30, False, print))
+    assert (result.left, hub.asked("/pulls/8")) == (0, [])
+    assert [(pull.number, pull.verdict, pull.reason) for pull in result.repositories[0].pulls] == [
+        (8, "needs_evidence", "It is a draft."),
+        (7, "ready", "All required evidence is verified."),
+    ]

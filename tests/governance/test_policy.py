@@ -1,5 +1,6 @@
 import json
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from depone.core.errors import DeponeError
 from depone.governance.commands import attest, replay
 from depone.governance.commands import decisions as deciding
+from depone.guard.workspace import user_file
 from depone.policy import floor, layers
 from depone.policy.models import PROFILES, Overrides
 from depone.policy.schema import Policy
@@ -204,3 +206,18 @@ def test_layers_that_cannot_be_combined_give_no_pass(project, org):
     assert (
         project.commit(policy(org.extends() + "protectedPaths: [b]")).read({"b.md": "new"}).verdict == "needs_evidence"
     )
+
+
+def test_show_gives_every_layer_and_what_the_organisation_overrules(project, depone, home, tmp_path, monkeypatch):
+    (tmp_path / "org.yml").write_text("schemaVersion: 1\nreview: {requireIssueLink: true}\n")
+    monkeypatch.setenv("DEPONE_ORG_POLICY", str(tmp_path / "org.yml"))
+    (mine := Path(user_file())).parent.mkdir(parents=True)
+    mine.write_text("schemaVersion: 1\nprofile: review\n")
+    project.commit(policy("review: {requireIssueLink: false}"))
+    depone("policy show", "The organisation's layer", 'profile = "review"', ".agentic-sdlc.yml:2 is overruled by")
+    layers = json.loads(depone("policy show --format json"))["layers"]
+    assert [(layer["layer"], [rule["value"] for rule in layer["rules"]]) for layer in layers] == [
+        ("organisation", [True]),
+        ("workspace", [False]),
+        ("user", ["review"]),
+    ]

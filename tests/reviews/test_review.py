@@ -114,3 +114,17 @@ def test_the_dashboard_only_reads_plots_only_enough_and_can_name_nothing(project
         before,
     )
     assert not any(word in result.model_dump_json() for word in ("private", "project", "hunter"))
+
+
+@needs("bwrap")
+def test_an_agent_reviews_a_pull_request_that_is_not_checked_out(project, hub, depone):
+    findings = {"findings": [{"path": "a.md", "line": 2, "message": "Wrong"}]}
+    command = scripted([["say", json.dumps(findings)]])
+    project.commit(policy(f"agents: [{json.dumps({'name': 'critic', 'command': command})}]"))
+    project.git("switch", "-qc", "topic")
+    hub.mirror(project, project.git("rev-parse", "main"), project.commit({"a.md": "a\nb\n"}).git("rev-parse", "@"))
+    project.git("switch", "-q", "main")
+    depone("review 7 --agent critic", "Run this in a clone", status=2)
+    project.git("remote", "add", "origin", "https://github.com/acme/calc")
+    (record,) = json.loads(depone("review 7 --agent critic --format json"))["records"]
+    assert (record["id"], [one["line"] for one in record["revisions"][-1]["opinions"]]) == ("acme/calc#7", [2])

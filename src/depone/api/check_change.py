@@ -15,6 +15,7 @@ from depone.core.base import Value
 from depone.core.clock import now
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
+from depone.gitlab import pipeline
 from depone.history.collect import recording
 from depone.history.models.review import Beside
 from depone.history.models.saved import Saved
@@ -63,7 +64,7 @@ def check(
     mutant_budget = request.budget if request.deep else None
     found = collect(
         request.path,
-        base=request.base,
+        base=request.base or pipeline.base(request.path),
         head=request.head,
         run=request.run,
         fresh=request.fresh,

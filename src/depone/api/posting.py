@@ -8,8 +8,10 @@ from depone.core.clock import now
 from depone.core.evidence import Assessment, Verdict
 from depone.core.gap import Gap
 from depone.github import conversation, session
+from depone.github.host import is_secure, origin
 from depone.github.models import Place
 from depone.github.repository import Hosted
+from depone.gitlab import notes, pipeline
 from depone.pulls.rules import joining
 from depone.pulls.rules.results import status_name
 from depone.report import comment
@@ -61,6 +63,22 @@ async def on_pull(
             thread = conversation.Conversation(hosted, subject.number)
             sentences.append(await keep_comment(thread, result, subject.sha))
     return sentences
+
+
+async def on_merge_request(result: Assessment, request: pipeline.MergeRequest) -> str:
+    """Post a check's verdict on a GitLab merge request, and return a sentence on what became of it."""
+    token = pipeline.token()
+    if not token or not (token.isascii() and token.isprintable()):
+        return _failure("comment", Gap(kind="forbidden", detail="there is no token", remedy=notes.TOKEN_REMEDY))
+    if not is_secure(origin(request.api)):
+        return "Nothing was posted, since CI_API_V4_URL is no https address, and a token is sent to no other."
+    if result.subject.sha is None:
+        return "Nothing was posted, since the work tree differs from its commit. Add --head HEAD to check the commit."
+    thread = notes.Notes(request, token)
+    try:
+        return await keep_comment(thread, result, pipeline.source_commit(result.subject.sha))
+    finally:
+        await thread.close()
 
 
 async def _set_status(hosted: Hosted, result: Assessment, commit: str, name: str) -> str:

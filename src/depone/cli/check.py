@@ -25,6 +25,7 @@ def check(
     no_run: bool = False,
     no_scan: bool = False,
     fresh: bool = False,
+    post: bool = False,
     enforce: bool = False,
     format: Format = "text",
     output: Path | None = None,
@@ -62,6 +63,8 @@ def check(
         Leave out the optional scanners.
     fresh
         Ignore cached runs.
+    post
+        In GitLab CI, keep one note on the merge request up to date.
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
     format
@@ -72,8 +75,10 @@ def check(
         Also write what was collected to this new file, for `depone replay`.
     """
     from depone.api import check_change as operation
+    from depone.gitlab.pipeline import MergeRequest
     from depone.history.models.review import Beside
 
+    merge_request = MergeRequest.of_pipeline() if post else None
     destination = Destination(output)
     keep = showing.snapshot_writer(save_snapshot, output)
     request = operation.CheckRequest(
@@ -96,4 +101,11 @@ def check(
     beside = Beside(wanted=format == "html")
     with progress() as step:
         result = operation.check(request, step, say, keep, beside)
-    return showing.verdict(destination, result, format, enforce, beside)
+    status = showing.verdict(destination, result, format, enforce, beside)
+    if merge_request:
+        import asyncio
+
+        from depone.api import posting
+
+        say(asyncio.run(posting.on_merge_request(result, merge_request)))
+    return status

@@ -70,10 +70,10 @@ def validate(file: Path | None = None, /, *, format: Plain = "text", output: Pat
 
 @policy.command
 def show(file: Path | None = None, /, *, format: Plain = "text", output: Path | None = None) -> int:
-    """Show each rule of the work tree's policy, or FILE, with its source."""
+    """Show each rule of the work tree's policy, or FILE, with its source, and the layers around it."""
     from depone.governance import views
 
-    is_valid = _report(file, format, output, views.policy)
+    is_valid = _report(file, format, output, views.policy, layered=file is None)
     # To `validate`, a broken policy is a plain no. Here it is bad input.
     return 0 if is_valid else 2
 
@@ -86,10 +86,14 @@ def schema(*, format: Plain = "json", output: Path | None = None) -> None:
     Destination(output).write(json.dumps(policy_schema(), indent=2) + "\n")
 
 
-def _report(file: Path | None, format: Plain, output: Path | None, view: Callable[..., str]) -> bool:
+def _report(
+    file: Path | None, format: Plain, output: Path | None, view: Callable[..., str], *, layered: bool = False
+) -> bool:
     """Show a policy through a view, and return whether it is valid."""
-    from depone.governance.commands.policy import PolicyRequest, read_policy
+    from depone.governance.commands.policy import PolicyRequest, read_policy, with_layers
 
     report = read_policy(PolicyRequest(file=file))
+    if layered:
+        report = with_layers(report, Path())
     showing.report(Destination(output), report, format, view)
     return report.valid

@@ -44,7 +44,7 @@ def fleet(
     Parameters
     ----------
     timeout
-        Seconds for each repository.
+        Seconds for each repository, and for each pull request.
     fresh
         Begin again, instead of going on from an interrupted run.
     """

@@ -10,6 +10,7 @@ from depone.cli.console import Destination, progress, say
 from depone.cli.flags import Seconds, Texts
 from depone.cli.showing import Paged, Readable
 from depone.core import limits
+from depone.core.errors import DeponeError
 
 review = App(name="review", help="See what is new since your last look.", sort_key=4)
 
@@ -23,6 +24,7 @@ def _show(destination: Destination, result: Any, format: Any, view: str = "recor
 
 @review.default
 def ask(
+    pr: str | None = None,
     *,
     agent: str | None = None,
     ask: Texts = None,
@@ -31,12 +33,14 @@ def ask(
     format: Readable = "text",
     output: Path | None = None,
 ) -> None:
-    """Show this branch's record.
+    """Show this branch's record, or a pull request's.
 
     Parameters
     ----------
+    pr
+        A pull request's number or address. It is judged first, as by `depone pr`.
     agent
-        First have this ACP agent review the last checked tree, read-only.
+        First have this ACP agent review the last checked tree, or the pull request, read-only.
     ask
         A follow-up question for it; 3 at most.
     """
@@ -44,12 +48,29 @@ def ask(
 
     destination = Destination(output)
     record = None
+    name = None
     with progress() as step:
+        if pr:
+            name = _judge_pull(pr)
         if agent:
-            record = operation.by_agent(Path(), agent, ask or (), timeout, not no_sandbox, step, say)
+            record = operation.by_agent(Path(), agent, ask or (), timeout, not no_sandbox, step, say, name)
     if record is None:
-        record = operation.show(Path(), None)
+        record = operation.show(Path(), name)
     _show(destination, record, format)
+
+
+def _judge_pull(pull: str) -> str:
+    """Judge a pull request, which records it, and return the record's name. Raises DeponeError outside its clone."""
+    import asyncio
+
+    from depone.api import judge_pull
+    from depone.history.models.review import Beside
+
+    beside = Beside()
+    subject = asyncio.run(judge_pull.pr(judge_pull.PrRequest(pull=pull), say, beside=beside)).subject
+    if beside.revision is None:
+        raise DeponeError(f"No record of {subject.repo} is kept here.", "Run this in a clone of it.")
+    return f"{subject.repo}#{subject.number}"
 
 
 @review.command(name="list")

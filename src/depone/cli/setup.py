@@ -75,6 +75,8 @@ def _port_from_environment() -> int:
 def init(
     *,
     client: Literal["claude", "codex", "cursor", "copilot", "vscode", "gemini", "qwen", "opencode"] | None = None,
+    ci: Literal["github", "gitlab"] | None = None,
+    source: str | None = None,
     write: bool = False,
     hooks: bool = False,
     remove: bool = False,
@@ -83,12 +85,16 @@ def init(
     format: Plain = "text",
     output: Path | None = None,
 ) -> None:
-    """Connect an agent's client, or import a .coder-config.yaml.
+    """Connect an agent's client or CI, or import a .coder-config.yaml.
 
     Parameters
     ----------
     client
         The agent's client.
+    ci
+        Write the job that runs Depone on each pull request or merge request.
+    source
+        What that job installs Depone from: a Git URL or a wheel. By default, where this one came from.
     write
         Merge the MCP server into the client's file, keeping what is there. Otherwise it is only shown.
     hooks
@@ -105,7 +111,7 @@ def init(
 
     destination = Destination(output)
     request = operation.InitRequest(
-        client=client, write=write, read_only=read_only, skill=skill, hooks=hooks, remove=remove
+        client=client, write=write, read_only=read_only, skill=skill, hooks=hooks, remove=remove, ci=ci, source=source
     )
     showing.report(destination, operation.init(request), format, views.setup)
 

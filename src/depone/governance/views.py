@@ -6,10 +6,10 @@ from depone.core.evidence import Subject
 from depone.core.text import count, listing
 from depone.governance.models.estate import ChangeSet, Fleet, Member
 from depone.ledger.models import LedgerReport
-from depone.policy.models import PolicyReport
+from depone.policy.models import PolicyReport, PolicyRule
 from depone.report.escape import terminal
 from depone.report.page import Page
-from depone.report.text import DIM, Style
+from depone.report.text import BOLD, DIM, Style
 from depone.signing.models import Decisions, Signature, Simulation, Waivers
 
 
@@ -105,7 +105,8 @@ def fleet(result: Fleet) -> Page:
         open_pulls = "?" if audited.open_pulls is None else audited.open_pulls
         pulls = f"{open_pulls} open, {len(audited.stale_pulls)} stale"
         heading = f"{audited.repo}: {audited.protection}, workflows {audited.workflows}, {pulls}"
-        sections[audited.verdict].append("\n".join([heading, *audited.remarks[:3]]))
+        verdicts = [f"#{pull.number} {pull.verdict}: {pull.reason}" for pull in audited.pulls]
+        sections[audited.verdict].append("\n".join([heading, *audited.remarks[:3], *verdicts]))
     return Page(f"{result.verdict.upper()}  {result.summary}", [], sections)
 
 
@@ -123,9 +124,19 @@ def policy(report: PolicyReport, style: Style) -> str:
     if report.errors:
         return validation(report, style)
     lines = [f"digest {report.policy_digest}", ""]
-    for rule in report.rules:
-        source = f"{rule.path}:{rule.line}" if rule.path else "default"
-        dimmed_source = style.paint(f"({terminal(source)})", DIM)
-        value = json.dumps(rule.value, ensure_ascii=False)
-        lines.append(f"{terminal(rule.id)} = {terminal(value)}  {dimmed_source}")
+    lines += [_setting(rule, style) for rule in report.rules]
+    for layer in report.layers:
+        if layer.layer != "workspace":
+            lines += ["", style.paint(f"The {layer.layer}'s layer: {terminal(layer.source)}", BOLD)]
+            lines += [terminal(str(error)) for error in layer.errors]
+            lines += [_setting(rule, style, layer.source) for rule in layer.rules]
+    if report.overruled:
+        lines += ["", style.paint("Overruled", BOLD), *map(terminal, report.overruled)]
     return "\n".join(lines) + "\n"
+
+
+def _setting(rule: PolicyRule, style: Style, otherwise: str = "default") -> str:
+    source = f"{rule.path}:{rule.line}" if rule.path else otherwise
+    dimmed_source = style.paint(f"({terminal(source)})", DIM)
+    value = json.dumps(rule.value, ensure_ascii=False)
+    return f"{terminal(rule.id)} = {terminal(value)}  {dimmed_source}"

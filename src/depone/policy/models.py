@@ -45,6 +45,15 @@ class PolicyRule(Value):
     line: int | None = None
 
 
+class PolicyLayer(Value):
+    """The settings that one layer writes. `source` is its file, its bundle or its task."""
+
+    layer: Layer
+    source: str
+    rules: tuple[PolicyRule, ...]
+    errors: tuple[PolicyProblem, ...] = ()
+
+
 class PolicyReport(Value):
     valid: bool
     path: str | None
@@ -53,6 +62,8 @@ class PolicyReport(Value):
     rules: tuple[PolicyRule, ...]
     policy_digest: str
     policy_sources: tuple[PolicySource, ...]
+    layers: tuple[PolicyLayer, ...] = ()
+    overruled: tuple[str, ...] = ()
 
 
 # Stored in snapshots.

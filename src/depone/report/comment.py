@@ -40,7 +40,7 @@ def judged(body: str) -> tuple[str, str] | None:
 
 
 def assessment(result: Assessment, commit: str) -> str:
-    """Return the comment for a result that is about `commit`. What a reviewer must know is first, and the rest folded."""
+    """Return the comment for a result that is about `commit`. The essentials come first, and the rest is folded."""
     behaviour = [finding for finding in result.findings if finding.rule.startswith("behaviour.")]
     test_edits = [finding for finding in result.findings if finding.rule in _TEST_EDITS]
     others = [finding for finding in result.findings if finding not in behaviour and finding not in test_edits]

@@ -6,6 +6,7 @@ from depone.core.base import Value
 from depone.core.evidence import Assessment
 
 Client = Literal["claude", "codex", "cursor", "copilot", "vscode", "gemini", "qwen", "opencode"]
+Forge = Literal["github", "gitlab"]
 
 
 class Diagnosis(Value):

@@ -51,6 +51,8 @@ def _outcome(file: SetupFile) -> str:
         return "no longer has the guard"
     if _is_skill(file):
         added = "the skill"
+    elif file.path.endswith("/action.yml"):
+        added = "Depone's action"
     elif file.addition:
         added = "this"
     else:

@@ -15,29 +15,38 @@ from typing import Any
 from depone.audits.rules.protection import audit_protection
 from depone.audits.rules.workflows import audit_workflows
 from depone.core import limits
+from depone.core.clock import now
+from depone.core.errors import DeponeError
 from depone.core.gap import Gap
 from depone.github import host as hosts
 from depone.github import session
 from depone.github.client import Client, Endpoint, segment
-from depone.github.models import Repo
+from depone.github.models import Listed, Repo
 from depone.github.repository import Hosted
 from depone.github.shapes import repo as repo_of
-from depone.governance.models.estate import Audited, Fleet
+from depone.governance.models.estate import Audited, Fleet, PullVerdict
 from depone.governance.rules import fleet as rules
 from depone.languages.roles import is_workflow
 from depone.pulls.collect import repository
+from depone.pulls.collect.pull import collect
+from depone.pulls.models.snapshots import Asked
+from depone.pulls.rules.pull import assess_pull
 from depone.system.cache import Cache
 
 _REPOSITORIES_AT_ONCE = 4
 # The audit stops early when fewer requests remain than the waiting repositories need, up to this many.
 _SPARE_REQUESTS = 100
 _REQUESTS_PER_REPOSITORY = 10
+_REQUESTS_PER_PULL = 25
+# GitHub allows 900. The rest is left for the repositories' own audits.
+_REQUESTS_PER_MINUTE = 600
+_NEARLY_USED_UP = "The rate limit is nearly used up, and resets within the hour."
 
 
 async def fleet(organisation: str, timeout: float, fresh: bool, progress: Callable[[str], None]) -> Fleet:
     """Audit the repositories that are not archived, going on from where a rate limit stopped the last run.
 
-    `timeout` is for each repository. Raises DeponeError if none can be listed.
+    `timeout` is for each repository and each pull request. Raises DeponeError if none can be listed.
     """
     host = hosts.Host.of(os.environ)
     found_token = session.find_token(host)
@@ -79,7 +88,7 @@ class _Journal:
         self._file.unlink(missing_ok=True)
 
     def read(self) -> dict[str, Audited]:
-        """Return the results by repository. A line that a crash cut short is skipped."""
+        """Return the last result of each repository. A line that a crash cut short is skipped."""
         if not self._file.exists():
             return {}
         results = {}
@@ -95,11 +104,35 @@ class _Journal:
             stream.write(f"\n{result.model_dump_json()}")
 
 
+class _Pace:
+    """Keeps the requests of a minute below GitHub's secondary limit."""
+
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+        self._sent = 0
+
+    def pause_after(self, requests: int) -> float:
+        """Count some requests, and return the seconds to wait before the next."""
+        self._sent += requests
+        if self._sent < _REQUESTS_PER_MINUTE:
+            return 0
+        pause = max(0, self._began + 60 - time.monotonic())
+        self._began = time.monotonic() + pause
+        self._sent = 0
+        return pause
+
+
 class _Audit:
     """Audits repositories a few at a time, until all are `done` or the rate limit gives a `reason_to_stop`."""
 
     def __init__(self, journal: _Journal, connect: Callable[[], Client], progress: Callable[[str], None]) -> None:
-        self.done = journal.read()
+        stored = journal.read()
+        self.done = {name: result for name, result in stored.items() if not result.unjudged_pulls}
+        # The verdicts of a repository that was stopped halfway are not asked for again.
+        self._judged = {name: list(result.pulls) for name, result in stored.items()}
+        # GitHub also limits requests at once and in a minute, so the workers judge one pull request at a time.
+        self._judging = asyncio.Lock()
+        self._pace = _Pace()
         self.reason_to_stop: str | None = None
         self._journal = journal
         self._connect = connect
@@ -117,7 +150,7 @@ class _Audit:
             # Each has a client of its own, and so its own time limit.
             client = self._connect()
             try:
-                result = await _audit_repository(Hosted(client, repo.full_name), repo)
+                result, pulls = await _audit_repository(Hosted(client, repo.full_name), repo)
             finally:
                 client.keep_nothing()
                 await client.close()
@@ -125,13 +158,39 @@ class _Audit:
                 # The result has gaps that a later run will not have, so it is not kept.
                 self._stop(client.transport.limited.remedy)
                 return
-            self.done[repo.full_name] = result
+            result = await self._with_verdicts(result, pulls, client.transport.quota)
             self._journal.add(result)
+            if result.unjudged_pulls:
+                return
+            self.done[repo.full_name] = result
             self._progress(f"{len(self.done):,} of {total:,}: {repo.full_name}")
 
             needed = min(_SPARE_REQUESTS, _REQUESTS_PER_REPOSITORY * len(waiting))
             if client.transport.quota is not None and client.transport.quota < needed:
-                self._stop("The rate limit is nearly used up, and resets within the hour.")
+                self._stop(_NEARLY_USED_UP)
+
+    async def _with_verdicts(self, audited: Audited, pulls: Sequence[Listed], quota: int | None) -> Audited:
+        """Return a repository's result with the verdicts of as many open pull requests as the rate limit allows."""
+        earlier = {verdict.number: verdict for verdict in self._judged.get(audited.repo, ())}
+        verdicts = [earlier[pull.number] for pull in pulls if pull.number in earlier]
+        for pull in pulls:
+            if pull.number in earlier:
+                continue
+            async with self._judging:
+                if quota is not None and quota < _REQUESTS_PER_PULL:
+                    self._stop(_NEARLY_USED_UP)
+                if self.reason_to_stop:
+                    break
+                self._progress(f"{audited.repo}#{pull.number}")
+                client = self._connect()
+                verdict = await _judge_pull(Hosted(client, audited.repo), pull)
+                await asyncio.sleep(self._pace.pause_after(client.transport.sent))
+            if client.transport.limited:
+                self._stop(client.transport.limited.remedy)
+                break
+            quota = client.transport.quota
+            verdicts.append(verdict)
+        return audited.model_copy(update={"pulls": tuple(verdicts), "unjudged_pulls": len(pulls) - len(verdicts)})
 
     def _stop(self, reason: str) -> None:
         if self.reason_to_stop is None:
@@ -154,8 +213,8 @@ def _repo_and_archived(raw: Any) -> tuple[Repo, bool]:
     return repo_of(raw), bool(raw.get("archived"))
 
 
-async def _audit_repository(hosted: Hosted, repo: Repo) -> Audited:
-    """Read a repository's branch rules, workflows and open pull requests, and judge them."""
+async def _audit_repository(hosted: Hosted, repo: Repo) -> tuple[Audited, Sequence[Listed]]:
+    """Return how a repository's branch rules and workflows stand, and its open pull requests."""
     branch = repo.default_branch
     branch_rules, (checkout, _), pulls = await asyncio.gather(
         hosted.rules(branch),
@@ -165,7 +224,18 @@ async def _audit_repository(hosted: Hosted, repo: Repo) -> Audited:
     branch_rules = await hosted.with_branch(branch, branch_rules)
     protection = audit_protection(hosted.name, branch, branch_rules)
     workflows = audit_workflows(checkout, branch)
-    return rules.judge_repository(repo.full_name, protection, workflows, pulls, datetime.now(UTC))
+    return rules.judge_repository(repo.full_name, protection, workflows, pulls, datetime.now(UTC)), pulls.items
+
+
+async def _judge_pull(hosted: Hosted, pull: Listed) -> PullVerdict:
+    """Return what `depone pr --no-scan` gives for a pull request. This closes the client."""
+    try:
+        snapshot, effective = await collect(hosted, pull.number, Asked())
+    except DeponeError as error:
+        return PullVerdict(number=pull.number, title="", sha=None, verdict="needs_evidence", reason=error.cause)
+    finally:
+        await hosted.client.close()
+    return rules.pull_verdict(pull, assess_pull(snapshot, effective, now()))
 
 
 def _workflow_files(paths: Sequence[str]) -> list[str]:

@@ -1,17 +1,21 @@
 """Validates and shows a policy file, and gives its schema."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from depone.config.collect import outer
 from depone.core import limits
 from depone.core.base import Value
 from depone.core.change import Document
-from depone.core.credentials import redact
+from depone.core.credentials import redact, scrub
 from depone.core.errors import DeponeError
-from depone.policy.load import load
-from depone.policy.models import PolicyReport
+from depone.policy.load import Effective, load
+from depone.policy.models import Layer, PolicyLayer, PolicyProblem, PolicyReport, PolicyRule
 from depone.policy.schema import MISSPELT_PATHS, POLICY_PATH, Policy
+from depone.system import files
 from depone.system.git.repository import Repository
+from depone.tasks.collect import record as tasks
 
 
 class PolicyRequest(Value):
@@ -40,6 +44,38 @@ def read_policy(request: PolicyRequest) -> PolicyReport:
         policy_digest=effective.digest,
         policy_sources=effective.sources,
     )
+
+
+def with_layers(report: PolicyReport, path: Path) -> PolicyReport:
+    """Return a work tree's report with every layer that has a say there, and with what the organisation overrules."""
+    repo = Repository.around(path)
+    root = repo.root if repo else path
+    own = load(_read_document(PolicyRequest(path=path)))
+
+    def read_beside(name: str) -> str | None:
+        file = root / name
+        return files.read_text(file, limits.PACKET_BYTES) if file.is_file() else None
+
+    in_force = outer.governed(own, repo.name() if repo else "", read_beside)
+    layers = []
+    for floor in in_force.floors:
+        unread = [PolicyProblem(path=floor.source, message=floor.problem)] if floor.problem else []
+        layers.append(_layer("organisation", floor.source, load(floor.document), unread))
+    if own.path:
+        layers.append(_layer("workspace", own.path, own))
+    task = tasks.opened(repo) if repo else None
+    if task and task.profile_override:
+        profile = PolicyRule(id="profile", field="profile", value=task.profile_override, source="repository")
+        layers.append(PolicyLayer(layer="task", source=task.id, rules=(profile,)))
+    user = outer.user()
+    if user.path:
+        layers.append(_layer("user", user.path, user))
+    return report.model_copy(update={"layers": scrub(tuple(layers)), "overruled": in_force.conflicts})
+
+
+def _layer(name: Layer, source: str, effective: Effective, unread: Sequence[PolicyProblem] = ()) -> PolicyLayer:
+    written = tuple(rule for rule in effective.rules() if rule.source != "default")
+    return PolicyLayer(layer=name, source=source, rules=written, errors=(*unread, *effective.problems))
 
 
 def policy_schema() -> dict[str, Any]:

@@ -43,6 +43,16 @@ class ChangeSet(Value):
     members: tuple[Member, ...]
 
 
+class PullVerdict(Value):
+    """What `depone pr` gives for a pull request. `reason` is the first thing that keeps it from being ready."""
+
+    number: int
+    title: str
+    sha: str | None
+    verdict: Verdict
+    reason: str
+
+
 # Stored in the journal from which an interrupted audit goes on. Add optional fields only.
 class Audited(Value):
     """A null count could not be read."""
@@ -54,6 +64,8 @@ class Audited(Value):
     open_pulls: int | None = None
     stale_pulls: tuple[int, ...] = ()
     remarks: tuple[str, ...] = ()
+    pulls: tuple[PullVerdict, ...] = ()
+    unjudged_pulls: int = 0
 
 
 class Fleet(Value):

@@ -6,10 +6,11 @@ from typing import get_args
 
 from depone.audits.models.audits import ProtectionStatus, WorkflowAudit
 from depone.core.clock import stamp
-from depone.core.evidence import Verdict
+from depone.core.evidence import Assessment, Verdict, rank
 from depone.core.gap import Gap
+from depone.core.untrusted import plain
 from depone.github.models import Listed, Listing
-from depone.governance.models.estate import Audited, Fleet
+from depone.governance.models.estate import Audited, Fleet, PullVerdict
 
 _STALE_DAYS = 30
 _MOST_REMARKS = 10
@@ -48,6 +49,23 @@ def _repository_verdict(
     if protection.conclusion != "protected" or workflows.conclusion != "least_privilege" or has_stale_pulls:
         return "attention"
     return "ready"
+
+
+def pull_verdict(pull: Listed, result: Assessment) -> PullVerdict:
+    reason = _first_reason(result)
+    title = plain(pull.title)
+    return PullVerdict(number=pull.number, title=title, sha=result.subject.sha, verdict=result.verdict, reason=reason)
+
+
+def _first_reason(result: Assessment) -> str:
+    """Return the weightiest thing that keeps a result from being ready, or its summary if nothing does."""
+    unsettled = [item for item in result.evidence if not item.settled]
+    reasons = [item.reason for item in unsettled if item.required and item.state == "failed"]
+    reasons += [finding.message for finding in result.findings if finding.blocks]
+    reasons += [item.reason for item in unsettled if item.required]
+    reasons += [finding.message for finding in result.findings if rank(finding.severity) >= rank("medium")]
+    reasons += [item.reason for item in unsettled]
+    return reasons[0] if reasons else result.summary
 
 
 def sum_up(

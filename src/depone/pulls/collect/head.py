@@ -1,6 +1,7 @@
 """Runs the four-way check on a pull request's head. Its objects are fetched, and no ref or file is touched."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from depone.check.collect.snapshot import collect
@@ -19,12 +20,7 @@ def run(folder: Path, snapshot: PullSnapshot, progress: Progress) -> Snapshot:
     """Run the pull request's tests in a sandbox, from the clone around `folder`, and return what they showed."""
     repo = Repository.find(folder)
     pull = snapshot.pull
-    missing = [sha for sha in (pull.base_sha, pull.head_sha) if not repo.commit(sha)]
-    if missing:
-        progress("Fetching the pull request")
-        remote = _remote_for(repo, snapshot.repo)
-        repo.run("fetch", *_FETCH_OPTIONS, "--end-of-options", remote, *missing)
-
+    fetch(repo, snapshot.repo, (pull.base_sha, pull.head_sha), progress)
     collected = collect(
         folder,
         base=pull.base_sha,
@@ -36,6 +32,14 @@ def run(folder: Path, snapshot: PullSnapshot, progress: Progress) -> Snapshot:
         sandbox=True,
     )
     return collected.snapshot
+
+
+def fetch(repo: Repository, name: str, commits: Sequence[str], progress: Progress) -> None:
+    """Bring those of some commits that a clone lacks from the repository `OWNER/NAME`."""
+    missing = [sha for sha in commits if not repo.commit(sha)]
+    if missing:
+        progress("Fetching the pull request")
+        repo.run("fetch", *_FETCH_OPTIONS, "--end-of-options", _remote_for(repo, name), *missing)
 
 
 def _remote_for(repo: Repository, name: str) -> str:

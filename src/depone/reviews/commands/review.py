@@ -16,6 +16,7 @@ from depone.history.models.review import Disposed, Disposition, Noted, Record, R
 from depone.history.rules import remembering
 from depone.ledger import audit, store
 from depone.system.git import worktree
+from depone.system.git.base import find_base
 from depone.system.git.repository import Repository
 from depone.tasks.collect import record as tasks
 from depone.tasks.collect.standing import Settings
@@ -80,9 +81,16 @@ def delete(path: Path, name: str) -> Records:
 
 
 def by_agent(
-    path: Path, agent: str, questions: Sequence[str], seconds: float, sandbox: bool, progress: Say, warn: Say
+    path: Path,
+    agent: str,
+    questions: Sequence[str],
+    seconds: float,
+    sandbox: bool,
+    progress: Say,
+    warn: Say,
+    name: str | None = None,
 ) -> Records:
-    """Ask an agent to review the current record's change, and add its findings as a new revision.
+    """Ask an agent to review a record's change, by default the current one's, and add its findings as a new revision.
 
     It reviews the tree of the last revision, whatever has become of the work tree.
     """
@@ -92,14 +100,17 @@ def by_agent(
     if len(questions) > limits.FOLLOW_UPS:
         raise DeponeError(f"At most {limits.FOLLOW_UPS} follow-up questions can be asked.", "Leave some out.")
     repo = Repository.find(path)
-    key = _key(repo, None)
+    key = _key(repo, name)
     settings = Settings.usable(repo.root)
     last = _last_revision(repo, key)
     preset = presets.named(agent, settings.nearest_last)
     policy = confinement.for_agent(settings.workspace.policy, sandbox, warn)[0]
     transcript = repo.state_dir / f"transcripts/review-{uuid.uuid4().hex[:8]}.jsonl"
+    subject = last.subject
+    if subject.type == "pull_request":
+        subject = _as_local_change(repo, subject, progress)
     opinions, notes, completed = reviewing.ask(
-        repo, last.subject, preset.agent, policy, questions, seconds, transcript, progress
+        repo, subject, preset.agent, policy, questions, seconds, transcript, progress
     )
     phase = "completed" if completed else "failed"
     revision = last.model_copy(
@@ -115,6 +126,17 @@ def by_agent(
     )
     store.append(repo.state_dir, kind="review", subject=key, body=revision.model_dump_json(), at=revision.at)
     return show(path, key)
+
+
+def _as_local_change(repo: Repository, subject: Subject, progress: Say) -> Subject:
+    """Fetch a pull request's commits, and return its subject with the head's tree and the commit that it grew from."""
+    from depone.pulls.collect import head
+
+    if not (subject.sha and subject.base_sha):
+        raise DeponeError("The pull request could not be read.", f"See `depone pr {subject.number}`.")
+    head.fetch(repo, subject.repo, (subject.base_sha, subject.sha), progress)
+    start = find_base(repo, subject.base_sha, subject.sha)
+    return subject.model_copy(update={"tree": repo.tree(subject.sha), "base_sha": start.commit})
 
 
 def _key(repo: Repository, name: str | None) -> str:

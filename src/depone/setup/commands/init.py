@@ -19,7 +19,8 @@ from depone.policy import jsonc, supercoder
 from depone.policy.load import Effective, load
 from depone.policy.schema import POLICY_PATH
 from depone.setup.collect import hooks
-from depone.setup.models import Client, SetupFile, SetupReport
+from depone.setup.commands import ci
+from depone.setup.models import Client, Forge, SetupFile, SetupReport
 from depone.system import files
 from depone.system.git.repository import Repository
 
@@ -78,10 +79,12 @@ class InitRequest(Value):
     skill: bool = False
     hooks: bool = False
     remove: bool = False
+    ci: Forge | None = None
+    source: str | None = None
 
 
 def init(request: InitRequest) -> SetupReport:
-    """Set up what a request asks for: the policy from supercoder's settings, the guard, and the MCP server.
+    """Set up what a request asks for: the policy from supercoder's settings, the guard, the MCP server, and CI.
 
     Raises DeponeError if no client is named where one is needed, or if a file cannot be changed safely.
     """
@@ -89,9 +92,11 @@ def init(request: InitRequest) -> SetupReport:
     repo = Repository.around(request.path)
     folder = repo.root if repo else request.path
     has_settings_to_import = (folder / supercoder.PATH).exists()
-    needs_client = request.hooks or request.remove or request.skill or not has_settings_to_import
+    if request.source and not request.ci:
+        raise DeponeError("--source is for --ci.", "Add --ci github or --ci gitlab, or leave --source out.")
+    needs_client = request.hooks or request.remove or request.skill or not (has_settings_to_import or request.ci)
     if client is None and needs_client:
-        raise DeponeError("No client is named.", f"Add --client with one of {', '.join(_CLIENTS)}.")
+        raise DeponeError("No client is named.", f"Add --client with one of {', '.join(_CLIENTS)}, or --ci.")
     if request.remove:
         assert client
         return _remove_guard(Repository.find(request.path), client)
@@ -99,7 +104,10 @@ def init(request: InitRequest) -> SetupReport:
     parts = []
     if has_settings_to_import:
         # Without a client, the import is all that was asked for, so it needs no --write.
-        parts.append(_import_policy(folder, write=client is None or request.write))
+        parts.append(_import_policy(folder, write=request.write or not (client or request.ci)))
+    if request.ci:
+        # As with the import, a job that is all that was asked for needs no --write.
+        parts.append(ci.set_up(request.path, request.ci, request.source, write=request.write or client is None))
     if client and request.hooks:
         parts.append(_install_guard(Repository.find(request.path), client))
     if client and (request.write or request.skill or not request.hooks):

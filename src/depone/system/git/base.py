@@ -92,6 +92,7 @@ def _remedy(repo: Repository, usual: str) -> str:
     """Return the usual remedy for a missing commit, unless a shallow clone explains it."""
     if repo.ask("rev-parse", "--is-shallow-repository") == "true":
         return (
-            "This is a shallow clone: run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0)."
+            "This is a shallow clone: run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0; "
+            "in GitLab CI, set GIT_DEPTH to 0)."
         )
     return usual
