@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from depone import cli
-from fake_github import SCHEMAS_INSTALLED, Hub
+from fake_github import SCHEMAS_INSTALLED, Hub, contract, graph
 from support import SEARCHED, Project
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -62,6 +62,8 @@ def hub(tmp_path, monkeypatch):
     """A fake GitHub that this test's Depone is pointed at, from a folder that is no repository."""
     if not SCHEMAS_INSTALLED and os.environ.get("DEPONE_TEST_TOOLCHAINS") != "required":
         pytest.skip("GitHub's schemas are not installed; `make toolchains` installs them")
+    # Loading these during the first request would use up its deadline on a busy machine.
+    contract.description(), graph.schema()
     fake = Hub()
     for name, value in {**fake.env, "XDG_CACHE_HOME": str(tmp_path / "cache"), "HOME": str(tmp_path / "home")}.items():
         monkeypatch.setenv(name, value)

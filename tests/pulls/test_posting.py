@@ -102,9 +102,9 @@ def finding(rule, text, **more):
 
 
 def test_the_comment_shows_what_changed_in_behaviour():
-    changed = finding("behaviour.changed", "half(3) answers differently.", path="calc.py", before="1", after="1.5")
+    changed = finding("behaviour.unexplained", "half(3)", path="calc.py", before="1", after="1.5")
     body = comment.assessment(RESULT.model_copy(update={"findings": (changed,)}), "abc")
-    assert "half(3) answers differently. Before: <code>1</code>. After: <code>1.5</code>." in body
+    assert "behaviour**\n\n- <code>half(3)</code>: <code>1</code> → <code>1.5</code> (**unexplained**)" in body
 
 
 PIECES = ["@all", "\n/merge", " /approve", "`", "```", "</details>", "-->", "<!--", "#7", "![a](https://b)", "\r", "a"]

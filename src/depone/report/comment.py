@@ -111,14 +111,21 @@ def _finding(finding: Finding) -> str:
 
 def _behaviour(finding: Finding) -> str:
     """Return a call, with what the old code and the new code answer."""
-    line = _finding(finding)
     if finding.before is None and finding.after is None:
-        return line
-    return f"{line} Before: {_code(finding.before or '')}. After: {_code(finding.after or '')}."
+        return _finding(finding)
+    line = f"{_code(finding.message)}: {_code(finding.before or '')} → {_code(finding.after or '')}"
+    if rank(finding.severity) >= rank("medium"):
+        line += f" (**{_text(finding.rule.partition('.')[2].replace('_', ' '))}**)"
+    return line
 
 
 def _finding_in_full(finding: Finding) -> str:
-    return f"**{finding.severity}** {_code(finding.rule)} {_behaviour(finding)}"
+    line = f"**{finding.severity}** {_code(finding.rule)} {_finding(finding)}"
+    if finding.before:
+        line += f" Before: {_code(finding.before)}"
+    if finding.after:
+        line += f" After: {_code(finding.after)}"
+    return line
 
 
 def _evidence(item: Evidence) -> str:

@@ -53,7 +53,8 @@ def assess_pull(
     tests = tested.changes(snapshot, edits, kind.work_type)
 
     beyond_gate = Judgement()
-    beyond_gate.extend(tested.judge(factory, snapshot, edits, judged.ci_evidence, effective.policy))
+    if not is_joined:
+        beyond_gate.extend(tested.judge(factory, snapshot, edits, judged.ci_evidence, effective.policy))
     beyond_gate.extend(of_diff)
     beyond_gate.extend(injection.judge(factory, _author_texts(snapshot)))
     scanners = None
