@@ -25,9 +25,8 @@ _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "sk
 
 def _arguments(job: Job) -> list[str]:
     """Return the arguments of a bare call, kept to the selected packages and tests. With none there, return none."""
-    args = [word for word in job.args() if word != "-failfast"]
-    is_narrowed = any(word.startswith("-run") for word in args)
-    if job.selection is None or "./..." not in args or is_narrowed:
+    args = [word for word in job.args() if not re.fullmatch(r"--?(test\.)?failfast(=.*)?", word)]
+    if job.selection is None or not can_narrow(args):
         return args or ["."]
 
     packages = []
@@ -42,6 +41,17 @@ def _arguments(job: Job) -> list[str]:
         names = [name for of_unit in job.selection.values() for name in of_unit or ()]
         args.append(f"-run=^({'|'.join(names)})$")
     return args
+
+
+def can_narrow(args: list[str]) -> bool:
+    """Return whether `./...` can give way to some packages and tests, which are added at the end."""
+    for previous, word in zip(["", *args], args, strict=False):
+        # The command chooses its own tests, or hands the last words to them.
+        if re.fullmatch(r"--?(test\.)?(run|args)(=.*)?", word):
+            return False
+        if word == "./..." and previous.lstrip("-") == "coverpkg":
+            return False
+    return "./..." in args
 
 
 def _report(job: Job, finished: Finished) -> Report:
@@ -149,7 +159,14 @@ class GoRunner(Runner):
         return _report(job, finished)
 
     def observe(self, job: Job) -> dict[str, str]:
-        capture(job, "go", subcommands="test", start=_START, dropped="-failfast | -json", checkers="vet")
+        capture(
+            job,
+            "go",
+            subcommands="test",
+            start=_START,
+            dropped="-failfast | --failfast | -failfast=* | -json",
+            checkers="vet",
+        )
         return {}
 
     def observed(self, job: Job, finished: Finished) -> list[Report]:

@@ -13,7 +13,16 @@ from depone.system.process import Finished
 
 _START = "test --no-fail-fast --color=never"
 # These would hide the results, or be given twice.
-_DROPPED = ("-q", "--quiet", "--no-fail-fast", "--nocapture")
+_DROPPED = (
+    "-q",
+    "--quiet",
+    "--no-fail-fast",
+    "--nocapture",
+    "--no-capture",
+    "--color=always",
+    "--color=auto",
+    "--color=never",
+)
 _TARGET = re.compile(r"\s+Running (?:unittests )?(\S+) \(.*[/\\](\w+)-\w+(?:\.exe)?\)")
 _RESULT = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b.*")
 _DOCTEST = re.compile(r"(\S+\.rs) - (.*?) ?\(line \d+\)")

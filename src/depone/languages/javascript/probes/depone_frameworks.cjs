@@ -5,21 +5,32 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 
+// An unknown option's value is taken for a filter. Jest and Vitest then run unnarrowed, but Node would find no file,
+// so every option of Node's that is seen beside --test has to be here.
 const TAKES_VALUE = new RegExp(
-  "^(-[crtC]|--(config|root|dir|project|environment|env|import|require|loader|experimental-loader|conditions|env-file" +
-    "|testNamePattern|exclude|test-(name-pattern|skip-pattern|concurrency|timeout|coverage-\\w+)))$",
+  "^(-[crtC]|--(config|root|dir|project|environment|env|import|require|loader|conditions|env-file(-if-exists)?" +
+    "|testNamePattern|exclude|pool|shard|disable-(warning|proto)|unhandled-rejections|dns-result-order|input-type" +
+    "|allow-fs-(read|write)|icu-data-dir|localstorage-file|redirect-warnings|title|tsconfig" +
+    "|experimental-(loader|config-file|default-type|test-isolation|specifier-resolution)" +
+    "|test-(name-pattern|skip-pattern|concurrency|timeout|shard|isolation|global-setup|rerun-failures|coverage-\\w+)))$",
 );
+// No test file is called so, whichever option it follows.
+const LITERAL = /^(\d+%?|true|false)$/;
 const TAKES_MANY = /^--(testPathIgnorePatterns|selectProjects)/;
 // Options that would keep the runner waiting, stop it early, or take the report away.
-const DROPPED = /^--(watch|watchAll|ui|bail|json|outputFile(\.\w+)?|reporters?|test-reporter(-destination)?)(=.*)?$/;
+const DROPPED = /^(-b|--(watch|watchAll|watch-all|ui|bail|json|outputFile(\.\w+)?|reporters?|test-reporter(-destination)?))(=.*)?$/;
 const DROPPED_WITH_VALUE = /^--(outputFile(\.\w+)?|reporters?|test-reporter(-destination)?)$/;
 const FOUND_BY_NODE = /((^|\/)test\/.*|(^|\/)test(-[^/]*)?|[._-]test)\.[cm]?[jt]s$/;
 
 function without(args, dropped, droppedWithValue) {
+  let option = "";
   return args.filter((word, index) => {
     const previous = args[index - 1] ?? "";
-    const isCountOfBail = previous === "--bail" && /^\d+$/.test(word);
-    return !dropped.test(word) && !droppedWithValue.test(previous) && !isCountOfBail;
+    if (word.startsWith("-")) option = word;
+    const isValueOfDropped = droppedWithValue.test(previous) || (dropped.test(previous) && LITERAL.test(word));
+    // Jest gives this option every word up to the next one.
+    const isReporter = option === "--reporters";
+    return !dropped.test(word) && !isValueOfDropped && !isReporter;
   });
 }
 
@@ -30,7 +41,9 @@ function optionsAndFilters(args) {
   const kept = without(args, DROPPED, DROPPED_WITH_VALUE);
   kept.forEach((word, index) => {
     const continuesList = filters.length === 0 && TAKES_MANY.test(options.at(-1) ?? "");
-    const isOption = word.startsWith("-") || TAKES_VALUE.test(kept[index - 1] ?? "") || continuesList;
+    const previous = kept[index - 1] ?? "";
+    const isValue = TAKES_VALUE.test(previous) || (previous.startsWith("-") && LITERAL.test(word));
+    const isOption = word.startsWith("-") || isValue || continuesList;
     (isOption ? options : filters).push(word);
   });
   return { options, filters };
