@@ -64,8 +64,8 @@ def test_the_code_quality_report_has_what_gitlab_requires(project, lab, depone):
     items = json.loads(depone(f"{CHECK} --format gitlab"))
     assert [(item["check_name"], item["severity"], item["location"]) for item in items] == [
         ("security:secrets", "critical", {"path": ".", "lines": {"begin": 1}}),
-        ("security.secret", "blocker", {"path": "密钥.py", "lines": {"begin": 1}}),
-        ("security.secret", "blocker", {"path": "密钥.py", "lines": {"begin": 2}}),
+        ("security.secret", "critical", {"path": "密钥.py", "lines": {"begin": 1}}),
+        ("security.secret", "critical", {"path": "密钥.py", "lines": {"begin": 2}}),
     ]
     assert len({item["fingerprint"] for item in items if item["description"]}) == 3
 
@@ -88,8 +88,8 @@ def test_python_gitlab_reads_the_fake_and_makes_the_same_requests(lab, depone):
     client = gitlab.Gitlab(lab.url, private_token=TOKEN)
     client.auth()
     request = client.projects.get(3, lazy=True).mergerequests.get(7)
-    query = {"sort": "asc", "order_by": "created_at", "per_page": 100}
-    *_, note = request.notes.list(get_all=True, query_parameters={"page": 1}, **query)
+    query = {"sort": "asc", "order_by": "created_at", "per_page": 100, "page": 1}
+    *_, note = request.notes.list(get_all=True, query_parameters=query)
     assert (request.sha, note.author["id"], "Depone: ready" in note.body) == (lab.head, client.user.id, True)
     request.notes.update(note.id, {"body": "Edited"})
     lab.notes.append(lab.notes[-1] | {"id": note.id + 1})
