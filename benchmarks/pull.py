@@ -38,7 +38,7 @@ def report(name: str, measured: float, most: float) -> bool:
 def typical(hub: Hub, folder: str, name: str) -> list[bool]:
     result, _ = ask(hub, folder)
     assert result["verdict"] == "ready", result["gate"]
-    met = [report(f"{name}, rounds", hub.rounds(), 3), report(f"{name}, requests", len(hub.log), 16)]
+    met = [report(f"{name}, rounds", hub.rounds(), 3), report(f"{name}, requests", len(hub.log), 18)]
     ask(hub, folder)
     others = sum(exchange.status != 304 for exchange in hub.asked("", "GET"))
     return [*met, report(f"{name}, asked again, REST replies that are not 304", others, 0)]
@@ -54,6 +54,8 @@ def main() -> None:
         hub.classic["require_code_owner_reviews"] = True
         hub.propose(base={".agentic-sdlc.yml": POLICY, ".github/CODEOWNERS": "* @acme/core\n"}, body="Part of #3")
         met += typical(hub, folder, "policy, owning team and linked issue")
+        hub.advance({"README.md": "Later\n"})
+        met += typical(hub, folder, "the same, after the base has moved")
         body = "".join(f"def f{n}(x):\n    return x + {n}\n\n\n" for n in range(10))
         hub.propose({**CHANGE, **{f"pkg/{n // 50}/m{n}.py": f"# {n}\n{body}" for n in range(2998)}})
         hub.listed(hub.pull)

@@ -70,6 +70,7 @@ def _github(root: Path, project: Installation, source: str | None, *, write: boo
     steps = [
         "The job uses the runner's own toolchains. Add a set-up step if the project needs other versions.",
         "Commit both files. Then require the status depone/BRANCH, such as depone/main, in that branch's rules.",
+        "A fork's job cannot post. If you take pull requests from forks, see Forks in Depone's docs/action.md first.",
     ]
     return shown, steps
 
