@@ -26,7 +26,7 @@ def interleaved(cases):
     return sorted(shuffled, key=lambda case: turns[case["id"]])
 
 
-def _timed(action):
+def timed(action):
     """Call `action`. Return its result, the seconds that passed, and the processor's seconds in child processes."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     start = time.monotonic()
@@ -59,6 +59,14 @@ def _outcome(process):
     return {"verdict": assessment["verdict"], "findings": findings, "unsettled": unsettled}
 
 
+def run_check(command, folder):
+    """Run a `depone check` that prints JSON. Return its verdict, its reasons and the time that it took."""
+    process, seconds, cpu_seconds = timed(
+        lambda: subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    )
+    return {"seconds": seconds, "cpuSeconds": cpu_seconds} | _outcome(process)
+
+
 def check(depone, clone, case):
     """Return a case with Depone's verdict on it."""
     # The optional scanners include checkwash, so they stay out of the comparison.
@@ -70,12 +78,9 @@ def check(depone, clone, case):
             own_command = suite.own_command(clone)
             # The first run fills the caches of compilers, which are warm on a developer's machine too.
             suite.run(clone, own_command)
-            _, row["plainSeconds"], row["plainCpuSeconds"] = _timed(lambda: suite.run(clone, own_command))
+            _, row["plainSeconds"], row["plainCpuSeconds"] = timed(lambda: suite.run(clone, own_command))
             clone.check_out(case["head"])
-        process, row["seconds"], row["cpuSeconds"] = _timed(
-            lambda: subprocess.run(command, cwd=clone.root, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        )
-    return row | _outcome(process)
+        return row | run_check(command, clone.root)
 
 
 def measure(depone, clones, cases, results_file, again):
