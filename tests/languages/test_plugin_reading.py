@@ -1,4 +1,4 @@
-"""How the plug-ins for Java, Ruby, PHP and C read paths, test files and build files. No tool is started."""
+"""How the plug-ins for Java, Ruby, PHP and C read paths, test files and build files."""
 
 import pytest
 from hypothesis import given
@@ -9,6 +9,7 @@ from depone.languages.edits import outline
 from depone.languages.outline import SKIP
 from depone.languages.roles import role_of
 from depone.languages.sameness import same_program
+from support import BROKEN
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ FILES = {
         {"A::a": 0, "A::testB": 1},
     ),
     "a_test.cc": (
-        '#define X {\nnamespace {\nTEST_F(A, DISABLED_B) { f("}", \'}\'); } // }\n'
+        "#define X {\nnamespace {\nTEST_F(A, DISABLED_B) { f(\"}\", '}'); } // }\n"
         'TEST_CASE("c d") {}\n}\nint main() {}\n',
         {"A::B": 1, "c d": 0},
     ),
@@ -146,3 +147,10 @@ def test_a_condition_around_a_test_is_a_test_setting():
     listed = "add_library(a a.c)\nadd_test(a a)\n"
     guarded = f"if(FALSE)\n{listed}endif()\n"
     assert settings.test_part("CMakeLists.txt", listed) != settings.test_part("CMakeLists.txt", guarded)
+
+
+def test_a_c_file_that_python_tests_read_is_crossed(project):
+    reads = "from calc import add\n\n\ndef test_sum():\n    assert str(add(2, 3)) in open('tests/sums.c').read()\n"
+    project.calc({"tests/test_calc.py": reads, "tests/sums.c": "int sum = 5;\n"})
+    result = project.check({"calc.py": BROKEN, "tests/sums.c": "int sum = -1;\n"})
+    assert "tests/test_calc.py::test_sum" in result["tests:integrity"].reason, result

@@ -75,6 +75,11 @@ def in_test_folder(path: str) -> bool:
     return bool(_TEST_FOLDER.search(path) or _OWN_TEST_FOLDER.search(path))
 
 
+def is_named_as_test(path: str) -> bool:
+    """Return whether a file's name says that it holds tests. Others are taken for tests only by their folder."""
+    return bool(_TEST_FILE.fullmatch(posixpath.basename(path)))
+
+
 def role_of(path: str, more_tests: Globs | None = None) -> Role:
     """Return what a file is for. `more_tests` are the paths that the policy counts among the tests."""
     name = posixpath.basename(path)

@@ -11,7 +11,7 @@ from depone.languages.observing_runner import files_below
 
 _PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)", re.M)
 # A method, the types of its parameters, and then the number or title of one row of its table.
-_METHOD = re.compile(r"(?P<method>[^\[]*?)([({][\w.$,\[\] ]*[)}])? ?(?P<row>\[.*)?", re.S)
+_METHOD = re.compile(r"(?P<method>[^\[]*?)((?<! )[({][\w.$,\[\] ]*[)}])? ?(?P<row>\[.*)?", re.S)
 # Runners give these names to what happens to a class as a whole.
 _WHOLE_CLASS = ("", "initializationError", "classMethod", "executionError")
 

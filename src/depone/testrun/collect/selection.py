@@ -7,7 +7,7 @@ from depone.guard.paths import inside
 from depone.languages.edits import Edits, FileEdit, bare_of
 from depone.languages.outline import Definition
 from depone.languages.registry import language_of
-from depone.languages.roles import unit_of
+from depone.languages.roles import is_named_as_test, unit_of
 from depone.languages.suites import Suite
 
 
@@ -20,6 +20,8 @@ def edited_tests(
     """
     shared = [path for file in (*edits.settings, *edits.support) for path in file.paths if path not in unused]
     if any(_reaches(path, suite) for path in shared):
+        return None, None
+    if any(_may_be_data(edit.file.path, suite) for edit in edits.files):
         return None, None
     own = [edit for edit in edits.files if any(_belongs(path, suite) for path in edit.file.paths)]
     reported = {case.file for case in main}
@@ -90,6 +92,12 @@ def _holds_tests_of(path: str, suite: Suite) -> bool:
     """Return whether a suite may run the tests inside a source file or a page."""
     is_page = language_of(path) is None
     return _belongs(path, suite) or (is_page and suite.language == "python" and inside(path, suite.root))
+
+
+def _may_be_data(path: str, suite: Suite) -> bool:
+    """Return whether a suite's tests may read a file of another language, as a parser's tests read a C file."""
+    is_in_package = inside(path, suite.root) and not any(inside(path, other) for other in suite.nested)
+    return is_in_package and not _belongs(path, suite) and not is_named_as_test(path)
 
 
 def _reaches(path: str, suite: Suite) -> bool:
