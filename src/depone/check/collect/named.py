@@ -16,16 +16,29 @@ from depone.testrun.collect.scratch import Scratch
 def run(
     found: Collected, names: Collection[str], fresh: bool, progress: Progress, own: Suite | None = None
 ) -> list[Run]:
-    """Whole suites run, as in `check`, so the two share their cached runs. A spec has a suite of its `own`."""
-    repo, subject, policy = found.repo, found.snapshot.subject, found.policy.policy
+    """Return a run of each suite that may hold a named test. A spec has a suite of its `own`.
+
+    Whole suites run, as in `check`, so that the two share their cached runs.
+    """
+    repo = found.repo
+    subject = found.snapshot.subject
+    policy = found.policy.policy
     tree = subject.tree or ""
     pairs = packages.pairs(repo, repo.tree(subject.base_sha), tree, policy, policy_in(repo, tree).policy)
-    files = [name.partition("::")[0].removeprefix("./") if "::" in name else None for name in names]
-    suites = [own] if own else [pair.for_new_tests for pair in pairs if pair.new]
+    suites = [pair.for_new_tests for pair in pairs if pair.new]
+    if own:
+        suites = [own]
+
+    runs = []
     with closing(Scratch(repo, subject.base_sha, policy.tests.junit or "")) as scratch:
         executor = SuiteExecutor(repo, scratch, policy, found.snapshot.change.files, fresh, progress)
-        return [
-            executor.run(suite, tree, None, "the tests", main=True)
-            for suite in suites
-            if any(file is None or inside(file, suite.root) for file in files)
-        ]
+        for suite in suites:
+            if any(_may_hold(suite, name) for name in names):
+                runs.append(executor.run(suite, tree, None, "the tests", main=True))
+    return runs
+
+
+def _may_hold(suite: Suite, name: str) -> bool:
+    """Return whether a named test may belong to a suite. A name without a file may belong to any."""
+    file, separator, _ = name.partition("::")
+    return not separator or inside(file.removeprefix("./"), suite.root)
