@@ -297,6 +297,11 @@ class NodeDependencies(Dependencies):
         if manager == "pnpm" and joined(self.home, "pnpm-workspace.yaml") not in self.files.paths:
             # The clone lies below the user's checkout, whose workspace pnpm would otherwise find and install.
             step.append("--ignore-workspace")
+        # These two would make hard links to the very files that the user's node_modules has.
+        if manager == "pnpm":
+            step.append("--package-import-method=clone-or-copy")
+        elif manager == "bun":
+            step.append("--backend=copyfile")
         own = {"HUSKY": "0", "YARN_NODE_LINKER": "node-modules", "npm_config_update_notifier": "false"}
         node = process.run(["node", "--version"], cwd=site.checkout, env=env, seconds=60).output.strip()
         return Recipe(manager, (tuple(step),), own, node)

@@ -154,7 +154,8 @@ class PythonDependencies(Dependencies):
         platform = f"{python} {self._installed(python).version}"
         manager = self._manager
         if manager == "uv":
-            return Recipe("uv", tuple(self._uv_steps(groups, tools, python)), platform=platform)
+            # uv would make hard links to the very files that the user's environment has.
+            return Recipe("uv", tuple(self._uv_steps(groups, tools, python)), {"UV_LINK_MODE": "copy"}, platform)
 
         steps: list[tuple[str, ...]] = [(python, "-m", "venv", ENVIRONMENT)]
         pip = (_PYTHON, "-m", "pip", "install", "--no-input", "--disable-pip-version-check")
