@@ -299,7 +299,7 @@ class NodeDependencies(Dependencies):
             step.append("--ignore-workspace")
         # These two would make hard links to the very files that the user's node_modules has.
         if manager == "pnpm":
-            step.append("--package-import-method=clone-or-copy")
+            step.append("--package-import-method=copy")
         elif manager == "bun":
             step.append("--backend=copyfile")
         own = {"HUSKY": "0", "YARN_NODE_LINKER": "node-modules", "npm_config_update_notifier": "false"}
