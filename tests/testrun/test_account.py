@@ -1,6 +1,7 @@
 """Changed code and test files that no run reached."""
 
 import json
+import shlex
 
 import pytest
 
@@ -61,6 +62,23 @@ def test_a_command_that_runs_the_other_tests_accounts_for_them(project):
     project.commit(policy(f"tests: {{command: '{python_only} && cp result.txt out/cs.xml', junit: out/*.xml}}"))
     result = project.check(edit)
     assert result.verdict == "ready", result
+
+
+@needs("prove")
+def test_the_printed_command_runs_the_missing_tests(project):
+    files = {
+        "perl/cpanfile": "",
+        "perl/lib/One.pm": "package One; sub one { 1 } 1;\n",
+        "perl/t/one.t": "use Test::More tests => 1; use One; is(One::one(), 1);\n",
+    }
+    result = project.calc(files).check({**FIX, "perl/lib/One.pm": "package One; sub one { 2 - 1 } 1;\n"})
+    [remedy] = result["tests:reach"].recommended_next_actions
+    printed = shlex.split(remedy.split("`")[1])[1:]
+    shown = project.cli(*printed, "--no-scan").stdout
+    assert shown.startswith("READY"), shown
+    project.write({"perl/lib/One.pm": "package One; sub one { 2 } 1;\n"})
+    shown = project.cli(*printed, "--no-scan").stdout
+    assert shown.startswith("BLOCKED"), shown
 
 
 def test_code_without_any_test_asks_for_a_look(project):

@@ -81,6 +81,21 @@ ECOSYSTEMS = (
     Ecosystem("Fortran", "fortran", (".f90", ".F90"), r"fpm\.toml", r"fpm test", is_native=True),
 )
 
+# How the tests are run, by `Ecosystem.key`, where nearly all projects agree.
+USUAL_COMMANDS = {
+    "python": "pytest",
+    "javascript": "npm test",
+    "go": "go test ./...",
+    "rust": "cargo test",
+    "dotnet": "dotnet test",
+    "elixir": "mix test",
+    "swift": "swift test",
+    "dart": "dart test",
+    "ocaml": "dune test",
+    "perl": "prove -l",
+    "zig": "zig build test",
+}
+
 _BY_SUFFIX = {suffix: ecosystem for ecosystem in ECOSYSTEMS for suffix in ecosystem.suffixes}
 _ANY_MANIFEST = re.compile("|".join(ecosystem.manifest for ecosystem in ECOSYSTEMS))
 # The endings for which a reader expects another name than that of the ecosystem.

@@ -7,12 +7,11 @@ from contextlib import closing
 from depone.core.credentials import redact
 from depone.core.runs import Case, Grid, Run
 from depone.core.text import count, listing
-from depone.guard.paths import inside
-from depone.languages.suites import SUFFIXES, Suite
+from depone.languages.suites import Suite
 from depone.policy.schema import Policy
 from depone.setup.models import Diagnosis
 from depone.system.git.repository import Repository
-from depone.testrun.collect import passed_variables
+from depone.testrun.collect import packages, passed_variables
 from depone.testrun.collect.account import unreached, variables
 from depone.testrun.collect.account.results import Results
 from depone.testrun.collect.account.tree import Tree
@@ -30,11 +29,14 @@ def diagnose(
     with closing(Scratch(repo, repo.commit("HEAD"), policy.tests.junit or "")) as scratch:
         executor = SuiteExecutor(repo, scratch, policy, (), fresh=True, progress=progress)
         for suite in suites:
-            if _was_run_from_above(suite, runs):
+            if any(packages.was_run_by(outer, grid, suite) for outer, grid in runs):
                 continue
             progress(f"Trying the tests{_place(suite)}")
             run = executor.trial(suite, tree, Trial(seconds=seconds))
-            runs.append((suite, Grid(root=suite.root, runner=suite.runner, command=suite.command, new_new=(run,))))
+            grid = Grid(root=suite.root, runner=suite.runner, command=suite.command, new_new=(run,))
+            if packages.only_hands_on(suite, grid):
+                continue
+            runs.append((suite, grid))
             if executor.can_run(suite):
                 yield _of_run(suite, run, seconds)
 
@@ -47,16 +49,6 @@ def diagnose(
         found = f"{withheld.variable} is named like a secret, so these do not get it: {tests}"
         remedy = "If the tests may see it, list it under tests.passEnv in .agentic-sdlc.yml, or in DEPONE_PASS_ENV."
         yield Diagnosis(name="variable", status="optional", found=redact(found), remedy=remedy)
-
-
-def _was_run_from_above(suite: Suite, runs: Sequence[tuple[Suite, Grid]]) -> bool:
-    """Return whether the command of an outer suite has run this one's tests."""
-    for _, grid in runs:
-        for case in grid.new_new[0].cases:
-            is_own = inside(case.file, suite.root) and not any(inside(case.file, other) for other in suite.nested)
-            if case.name and is_own and case.file.endswith(SUFFIXES[suite.language]):
-                return True
-    return False
 
 
 def _place(suite: Suite) -> str:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,11 +12,13 @@ from depone.languages import ecosystems, makefile
 from depone.languages.ecosystems import ECOSYSTEMS, Ecosystem
 from depone.languages.edits import bare_of
 from depone.languages.javascript.package import read_package, scripts_of
+from depone.languages.registry import TRAITS
 from depone.languages.roles import unit_of
 from depone.languages.suites import Suite
 from depone.testrun.collect.account.tree import Package, Tree
 
 _MOST_NAMESAKES_READ = 20
+_COMMENT = re.compile(r"(^|\s)#.*", re.MULTILINE)
 
 
 class Results:
@@ -36,6 +39,8 @@ class Results:
         # Ecosystems and folders where there is no telling which tests ran.
         self._untraced: list[tuple[Ecosystem, str]] = []
         self._without_evidence: list[Suite] = []
+        # The command of each suite, as it would be typed at the repository's root.
+        self.commands = [in_folder(_as_typed(suite, grid.command), suite.root) for suite, grid in runs]
         for suite, grid in runs:
             if grid.new_new:
                 self._add(suite, grid)
@@ -85,7 +90,7 @@ class Results:
             self.seen_running.update(footprint.lines)
 
         traced: set[Ecosystem] = set()
-        has_untraced = False
+        untraced = []
         for case in run.cases:
             path = self._file_of(case)
             self._cases_by_file[path or case.file].append(case)
@@ -97,22 +102,34 @@ class Results:
                 self.tested.add(package)
                 traced.add(package.ecosystem)
             elif case.name:
-                has_untraced = True
+                untraced.append(case)
 
-        for ecosystem in self._run_without_trace(suite, grid.command, traced, has_untraced):
+        for ecosystem in self._run_without_trace(suite, grid.command, traced, untraced):
             self._untraced.append((ecosystem, suite.root))
 
     def _run_without_trace(
-        self, suite: Suite, command: str, traced: set[Ecosystem], has_untraced: bool
+        self, suite: Suite, command: str, traced: set[Ecosystem], untraced: Sequence[Case]
     ) -> set[Ecosystem]:
         """Return the ecosystems whose tests a suite ran, without results that lead to their files."""
+        steps = [self._spelt_out(suite, step.strip()) for step in re.split(r"&&|;|\n", command)]
         # A step that gives only an exit status still counts.
-        started = ecosystems.started_by(self._spelt_out(suite, command)) - traced
-        if not has_untraced:
+        started = ecosystems.started_by(_COMMENT.sub("", "\n".join(steps))) - traced
+        if suite.junit:
+            if untraced and not started:
+                return set(ECOSYSTEMS)
             return started
-        if suite.language != "command":
-            return started | {ecosystem for ecosystem in ECOSYSTEMS if ecosystem.key == suite.language}
-        return started or set(ECOSYSTEMS)
+
+        # Had a runner that Depone observes been started, it would have given results. C has many that it does not.
+        found = {ecosystem for ecosystem in started if ecosystem.key not in TRAITS or ecosystem.key == "cpp"}
+        languages = {suite.language, *(inner.language for inner in suite.inner)}
+        for place in {case.file for case in untraced}:
+            # A compiled test is no file of the tree, and yet its ending tells the language.
+            of_place = ecosystems.ecosystem_of(place)
+            if of_place:
+                found.add(of_place)
+            else:
+                found.update(ecosystem for ecosystem in ECOSYSTEMS if ecosystem.key in languages)
+        return found
 
     def _spelt_out(self, suite: Suite, command: str) -> str:
         """Return what a command runs, with the lines of its Makefile target, package script or shell script."""
@@ -128,7 +145,7 @@ class Results:
             lines.extend(_with_scripts_called(scripts))
         lines = lines or [command]
 
-        shell_scripts = re.findall(r"[\w./-]+\.(?:ba)?sh\b", "\n".join(lines))
+        shell_scripts = re.findall(r"[\w./-]+\.(?:ba)?sh\b|\b(?:scripts?|bin)/test\b", "\n".join(lines))
         paths = [posixpath.normpath(posixpath.join(suite.root, name)) for name in shell_scripts]
         return "\n".join([*lines, *self._tree.texts(paths).values()])
 
@@ -146,6 +163,25 @@ class Results:
         if place in self._tree.go_tests:
             return self._tree.package_of(self._tree.go_tests[place][0])
         return None
+
+
+def in_folder(command: str, folder: str) -> str:
+    """Return a command line that runs a command in one of the repository's folders."""
+    if not folder:
+        return command
+    return f"(cd {shlex.quote(folder)} && {command})"
+
+
+def _as_typed(suite: Suite, command: str) -> str:
+    """Return a command for a shell that starts a bare runner the way Depone does."""
+    if suite.script or suite.junit:
+        return command
+    if command.startswith(("pytest", "unittest")):
+        # This puts the working folder on Python's path.
+        return f"python -m {command}"
+    if command.startswith(("jest", "vitest", "mocha", "ava")):
+        return f"npx --no -- {command}"
+    return command
 
 
 def _own_package(suite: Suite) -> Package | None:

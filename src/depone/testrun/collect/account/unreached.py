@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
@@ -12,7 +13,7 @@ from depone.languages import ecosystems
 from depone.languages.edits import outline
 from depone.languages.registry import TRAITS
 from depone.testrun.collect.account import users
-from depone.testrun.collect.account.results import Results
+from depone.testrun.collect.account.results import Results, in_folder
 from depone.testrun.collect.account.tree import Package, Tree
 from depone.testrun.models import IdleFile, Unreached
 
@@ -22,10 +23,6 @@ MissingTools = Callable[[Package], Problem | None]
 _MOST_PATHS_KEPT = 20
 _MOST_TEST_FILES_READ = 200
 _WORDS_FOR_TEST = re.compile(r"^tests?[-_]|[._-](tests?|spec)$|(?<=[a-z0-9])Tests?$")
-_NAME_THE_COMMAND = (
-    "Run them yourself before you merge. To have Depone run them, name a command that does in .agentic-sdlc.yml, "
-    "under tests.command and tests.junit."
-)
 
 
 def packages(tree: Tree, results: Results, files: Sequence[ChangedFile], missing: MissingTools) -> list[Unreached]:
@@ -37,7 +34,7 @@ def packages(tree: Tree, results: Results, files: Sequence[ChangedFile], missing
         paths = [file.path for file in changed]
         test_files = _test_files_of(tree, results, package)
         if test_files:
-            found.append(_with_tests(package, paths, test_files, missing(package)))
+            found.append(_with_tests(tree, results, package, paths, test_files, missing(package)))
             continue
         code = [file.path for file in changed if _is_live_code(file)]
         if not code or results.seen_running.intersection(code) or users.is_used(tree, results, package, code):
@@ -58,7 +55,7 @@ def never_run(tree: Tree, results: Results) -> list[Unreached]:
     found = []
     for package, paths in files_by_package.items():
         if _any_holds_tests(tree, paths):
-            found.append(_with_tests(package, [], paths, None))
+            found.append(_with_tests(tree, results, package, [], paths, None))
     return found
 
 
@@ -182,9 +179,23 @@ def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
-def _with_tests(package: Package, changed: list[str], test_files: list[str], problem: Problem | None) -> Unreached:
+def _how_to_run(tree: Tree, results: Results, test_file: str) -> str:
+    """Return a remedy that adds the tests of one file's package to the commands that ran."""
+    package = tree.package_of(test_file)
+    assert package
+    usual = ecosystems.USUAL_COMMANDS.get(package.ecosystem.key, "THEIR_COMMAND")
+    command = " && ".join([*results.commands, in_folder(usual, package.root)])
+    return (
+        f"Have the test command run them too, as in `depone check --test-command {shlex.quote(command)}`. "
+        "To make that last, set tests.command in .agentic-sdlc.yml."
+    )
+
+
+def _with_tests(
+    tree: Tree, results: Results, package: Package, changed: list[str], test_files: list[str], problem: Problem | None
+) -> Unreached:
     language = ecosystems.language_name(package.ecosystem, [*changed, *test_files])
-    remedy = _NAME_THE_COMMAND
+    remedy = _how_to_run(tree, results, test_files[0])
     if problem:
         why, remedy = problem.detail, problem.remedy
     elif package.ecosystem.key in TRAITS:
