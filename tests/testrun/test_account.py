@@ -81,6 +81,13 @@ def test_the_printed_command_runs_the_missing_tests(project):
     assert shown.startswith("BLOCKED"), shown
 
 
+def test_the_printed_command_starts_each_part_at_the_root_and_in_the_package_of_the_tests(project):
+    project.calc({**BACK_ENDS["C#"], "server/Shop/VisibleToTest.cs": "// An attribute.\n"})
+    result = project.check({"server/Shop/Cart.cs": "broken\n"}, test_command="cd . && python -m pytest")
+    [remedy] = result["tests:reach"].recommended_next_actions
+    assert "'(cd . && python -m pytest) && (cd server/Shop.Tests && dotnet test)'" in remedy
+
+
 def test_code_without_any_test_asks_for_a_look(project):
     result = project.calc().check({**FIX, "web/app.js": "alert(1)\n"})
     assert (result.verdict, result.rules) == ("attention", {"tests.unreached"})

@@ -167,9 +167,12 @@ class Results:
 
 def in_folder(command: str, folder: str) -> str:
     """Return a command line that runs a command in one of the repository's folders."""
-    if not folder:
-        return command
-    return f"(cd {shlex.quote(folder)} && {command})"
+    if folder:
+        return f"(cd {shlex.quote(folder)} && {command})"
+    if "cd" in command.split():
+        # The next command has to start at the root again.
+        return f"({command})"
+    return command
 
 
 def _as_typed(suite: Suite, command: str) -> str:

@@ -157,6 +157,9 @@ def _test_files_of(tree: Tree, results: Results, package: Package) -> list[str]:
             continue
         if home == package or (package.ecosystem.has_test_packages and not results.is_tested(home)):
             own.append(path)
+    if package.ecosystem.has_test_packages:
+        # Where there is a package for them, a file in the product's is only named like a test.
+        own = [path for path in own if tree.package_of(path) != package] or own
     if not _any_holds_tests(tree, own):
         return []
     return own
