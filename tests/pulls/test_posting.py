@@ -103,7 +103,8 @@ def finding(rule, text, **more):
 
 def test_the_comment_shows_what_changed_in_behaviour():
     changed = finding("behaviour.unexplained", "half(3)", path="calc.py", before="1", after="1.5")
-    body = comment.assessment(RESULT.model_copy(update={"findings": (changed,)}), "abc")
+    body = comment.assessment(RESULT.model_copy(update={"findings": (changed,), "evidence": ()}), "abc")
+    assert "**Why**\n\n- Because of the changes that are listed below." in body
     assert "behaviour**\n\n- <code>half(3)</code>: <code>1</code> → <code>1.5</code> (**unexplained**)" in body
 
 

@@ -69,11 +69,13 @@ def _reasons(result: Assessment, findings: Sequence[Finding]) -> list[str]:
     reasons += [_text(item.reason) for item in unsettled if item.required]
     reasons += [_finding(finding) for finding in findings if rank(finding.severity) >= rank("medium")]
     reasons += [_text(item.reason) for item in unsettled]
-    if not reasons:
-        verified = [item for item in result.evidence if item.state == "verified"]
-        reasons = [_text(item.reason) for item in verified if item.id.startswith(("tests:", "ci:", "review:"))]
-        return reasons[:_MOST_IN_SIGHT]
-    return list(dict.fromkeys(reasons))
+    if reasons:
+        return list(dict.fromkeys(reasons))
+    if result.verdict != "ready":
+        return ["Because of the changes that are listed below."]
+    verified = [item for item in result.evidence if item.state == "verified"]
+    grounds = [_text(item.reason) for item in verified if item.id.startswith(("tests:", "ci:", "review:"))]
+    return grounds[:_MOST_IN_SIGHT]
 
 
 def _section(heading: str, items: Sequence[str]) -> list[str]:
