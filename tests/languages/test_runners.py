@@ -134,7 +134,7 @@ def test_a_workspace_link_points_at_the_copy(project):
 
 
 def test_an_unknown_javascript_runner_says_what_to_do(project):
-    project.commit({"package.json": '{"scripts": {"test": "tape"}}', "calc.js": JS, "test/calc.js": JS_TESTS})
+    project.commit({"package.json": '{"scripts": {"test": "node calc.js"}}', "calc.js": JS, "test/calc.js": JS_TESTS})
     result = project.check({"calc.js": JS + "// more\n"})
     assert result.verdict == "needs_evidence"
     assert "tests.junit" in result.assessment.recommended_next_actions[0]

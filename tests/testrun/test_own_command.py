@@ -75,6 +75,28 @@ def test_every_step_of_a_python_projects_command_counts(project, files, command)
     assert gated["tests:pass"].reason.startswith("3 tests passed")
 
 
+@pytest.mark.parametrize("step", ["exit 5", "python -m pytest -k nothing"])
+def test_the_status_for_no_tests_is_a_failure_of_a_command(project, step):
+    project.calc({"scripts/test.sh": f"python -m pytest\nif grep -q TODO calc.py; then {step}; fi\n"})
+    assert project.check({"calc.py": f"{CALC}# TODO\n"}).verdict == "blocked"
+
+
+def test_a_command_with_no_known_runner_can_fail_a_change_and_cannot_pass_one(project):
+    project.commit({"Makefile": "test:\n\tsh check.sh\n", "check.sh": "grep -q 5 answer.txt\n", "answer.txt": "5\n"})
+    assert project.check({"answer.txt": "6\n"}).verdict == "blocked"
+    assert project.check({"answer.txt": "5 and more\n"}).verdict == "needs_evidence"
+
+
+@needs("cargo")
+def test_an_untouched_crate_without_tests_is_left_out(project):
+    manifest = '[package]\nname = "calc"\nversion = "0.1.0"\n'
+    code = "pub fn one() -> i32 { 1 }\n#[test]\nfn is_one() { assert_eq!(one(), 1); }\n"
+    apart = {"apps/one/Cargo.toml": manifest, "apps/one/src/main.rs": "does not compile"}
+    project.commit({"Cargo.toml": manifest, "src/lib.rs": code, **apart})
+    evidence = project.check({"src/lib.rs": f"// Why.\n{code}"})["tests:pass"]
+    assert (evidence.state, "apps/one (rust)" in " ".join(evidence.limitations)) == ("verified", True)
+
+
 def test_a_break_is_found_behind_make(project):
     project.calc({"Makefile": "ARGS = -q\ntest:\n\tpython -m pytest $(ARGS)\n"})
     assert project.check(HIDDEN).one("tests.silenced").tests == ("tests/test_calc.py::test_add",)

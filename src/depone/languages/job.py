@@ -138,6 +138,8 @@ class Report:
     cases: list[Case] = field(default_factory=list)
     complete: bool = True
     problem: Problem | None = None
+    # It has only the exit status of the project's command, to which no runner's own meaning of a status applies.
+    is_of_whole_command: bool = False
 
     @classmethod
     def nothing(cls) -> "Report":

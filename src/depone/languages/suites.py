@@ -49,6 +49,8 @@ class Suite:
     not_run: str = ""
     # The user has asked for this very command, or has allowed installing.
     may_install: bool = False
+    # A crate is a suite even without tests, since it has to compile.
+    has_tests: bool = True
     junit: str = ""
 
     @property

@@ -59,7 +59,7 @@ def _run_once(job: Job, toolchain_of: ToolchainOf) -> list[Report]:
     variables["PATH"] = job.path_with_shims(variables)
 
     finished = job.start(runner_for(job.suite).script_for(job), variables)
-    reports = [Report(finished)]
+    reports = [Report(finished, is_of_whole_command=True)]
     for runner, its_job in observers:
         reports.extend(runner.observed(its_job, finished))
     return reports
@@ -103,6 +103,11 @@ def _with_the_status(whole: Report, of_runners: list[Report]) -> list[Report]:
     if code == 0:
         # The command may ignore a runner's status. Failed tests still count, and the rules ask why it is green.
         return [replace(report, finished=whole.finished) for report in of_runners]
-    if code is not None and any(report.finished.code != 0 for report in of_runners):
+    if code is not None and any(map(_explains_a_failure, of_runners)):
         return of_runners
     return [*of_runners, whole]
+
+
+def _explains_a_failure(report: Report) -> bool:
+    has_failed = report.problem or not report.complete or any(case.outcome == "failed" for case in report.cases)
+    return bool(has_failed) and report.finished.code != 0

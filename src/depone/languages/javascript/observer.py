@@ -125,6 +125,7 @@ def _orders(job: Job) -> dict[str, Any]:
         "calls": str(_calls_folder(job)),
         "selected": selected,
         "originals": originals,
+        "record": job.env.get("DEPONE_RECORD"),
         "skipsCheckers": job.skips_checkers,
         "keepsGoing": job.keeps_going,
         "mayInstall": job.suite.may_install,

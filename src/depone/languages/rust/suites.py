@@ -1,12 +1,15 @@
 """Finds the suites of `cargo test`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from depone.guard.paths import inside
 from depone.languages.recipes import Call
 from depone.languages.suites import Suite, TreeFiles, folders_with, packages_of
 
 MANIFESTS = ("Cargo.toml",)
+# A test's attribute, or an example in a doc comment.
+_A_TEST = r"#\[[a-z_:]*test|```"
 
 
 def parse_call(words: Sequence[str]) -> Call | None:
@@ -26,5 +29,7 @@ def find_suites(files: TreeFiles) -> list[Suite]:
     suites = []
     for package in packages_of(files, {root: [] for root in roots}):
         declared = package.calls_in_makefile(parse_call)
-        suites.append(package.suite("rust", package.text(*MANIFESTS), declared, [Call("cargo", ("--workspace",))]))
+        suite = package.suite("rust", package.text(*MANIFESTS), declared, [Call("cargo", ("--workspace",))])
+        has_tests = not package.root or bool(files.matching(_A_TEST, [f"{package.root}/*.rs"]))
+        suites.append(replace(suite, has_tests=has_tests))
     return suites

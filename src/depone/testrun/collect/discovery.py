@@ -84,8 +84,8 @@ def _with_one_owner_for_each_script(suites: list[Suite]) -> list[Suite]:
 
 
 def _suite_around_the_others(files: "_TreeFiles", suites: Sequence[Suite]) -> list[Suite]:
-    """Return a suite for the root's own command, where all the tests lie in packages below it."""
-    if not suites or any(not suite.root for suite in suites):
+    """Return a suite for the root's own command, where no language has found a suite at the root."""
+    if any(not suite.root for suite in suites):
         return []
     if sum(suite.language == "python" for suite in suites) > 1:
         # Each may have an environment of its own, and one command can be given only one.

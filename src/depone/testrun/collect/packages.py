@@ -22,12 +22,12 @@ _INERT_ROLES = ("docs", "meta", "workflow")
 def pairs(repo: Repository, old_tree: str, new_tree: str, policy: Policy, proposed: Policy) -> list[Pair]:
     """Return each suite as the base and the change have it, the outermost first.
 
-    `proposed` is the change's own policy. Its commands are used only if the base has none at all.
+    `proposed` is the change's own policy. Its commands are used only if the base has no runner that Depone knows.
     """
     if discovery.names_suites(policy):
         return [Pair(suite, suite) for suite in discovery.from_policy(repo, new_tree, policy)]
     old = discovery.discover(repo, old_tree)
-    if discovery.names_suites(proposed) and not old:
+    if discovery.names_suites(proposed) and all(suite.runner == "script" for suite in old):
         return [Pair(None, suite) for suite in discovery.from_policy(repo, new_tree, proposed)]
 
     new = old if new_tree == old_tree else discovery.discover(repo, new_tree)
@@ -102,13 +102,16 @@ def _names(suite: Suite, change: Change) -> set[str]:
 
 
 def without_bystanders(chosen: list[Pair], change: Change, can_run: Callable[[Suite], bool]) -> list[Pair]:
-    """Leave out untouched examples and fuzzers and, if their tools are missing, side tools and other languages."""
+    """Leave out untouched examples, fuzzers and packages without tests.
+
+    Side tools and other languages are left out too, if their tools are missing.
+    """
     paths = [path for file in change.files for path in file.paths]
 
     def stands_by(suite: Suite) -> bool:
         if suite.root and any(inside(path, suite.root) for path in paths):
             return False
-        if _SHOWCASE.search(suite.root) or _FUZZING.search(suite.root):
+        if _SHOWCASE.search(suite.root) or _FUZZING.search(suite.root) or (suite.root and not suite.has_tests):
             return True
         is_in_its_language = any(path.endswith(suite.suffixes) for path in paths)
         if is_in_its_language and not _TOOLING.search(suite.root):

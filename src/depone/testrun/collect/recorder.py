@@ -28,7 +28,9 @@ from depone.testrun.collect.reports import public_name
 _FRAME = re.compile(
     r"\W*|(export )?(default )?(abstract )?class \w.*|package \w+|(module\.)?exports\b.*|export [{*].*|/?\*.*"
 )
-_NOT_THE_PRODUCT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|bench\w*|scripts?|tools?|playground|migrations)/")
+_NOT_THE_PRODUCT = re.compile(
+    r"(^|/)(examples?|samples?|demos?|docs?|bench\w*|scripts?|tools?|playground|migrations|dist)/"
+)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def _unexplained_exit(report: Report) -> list[Case]:
     code = report.finished.code
     if code == 0 or any(case.outcome == "failed" for case in report.cases):
         return []
-    if code == _NO_TESTS and not report.cases:
+    if code == _NO_TESTS and not report.cases and not report.is_of_whole_command:
         return []
     message = f"exit status {code}: {last_words(report.finished.output)}"
     return [Case(file=EXIT_STATUS, name="", outcome="failed", cause="crash", message=message)]

@@ -37,13 +37,24 @@ function isInstaller(script, args) {
 
 /** Show a checker the sources without the recorder's probes, for as long as it runs. */
 function hideProbes(orders) {
-  const probed = new Map();
-  for (const [file, original] of Object.entries(orders.originals)) {
-    if (!fs.existsSync(file)) continue;
-    probed.set(file, fs.readFileSync(file));
-    fs.copyFileSync(original, file);
-  }
-  process.on("exit", () => probed.forEach((bytes, file) => fs.writeFileSync(file, bytes)));
+  const began = Date.now();
+  const files = Object.keys(orders.originals).filter((file) => fs.existsSync(file));
+  const probed = files.map((file) => fs.readFileSync(file));
+  const areHiddenAlready = files.some((file, index) => probed[index].equals(fs.readFileSync(orders.originals[file])));
+  files.forEach((file) => fs.copyFileSync(orders.originals[file], file));
+  process.on("exit", () => {
+    files.forEach((file, index) => fs.writeFileSync(file, probed[index]));
+    if (!areHiddenAlready && !hasRunnerRunSince(began, orders)) return;
+    // Steps ran side by side, so tests may have loaded a file without its probes.
+    files.forEach((file) => fs.appendFileSync(orders.record, JSON.stringify({ unseen: file }) + "\n"));
+  });
+}
+
+function hasRunnerRunSince(time, orders) {
+  return fs.readdirSync(orders.calls).some((call) => {
+    const ended = fs.statSync(path.join(orders.calls, call, "status"), { throwIfNoEntry: false });
+    return !ended || ended.mtimeMs > time;
+  });
 }
 
 /** Make the folder of one call, and see to it that the call's exit status is written there. */
