@@ -80,7 +80,7 @@ class Project:
 
     def check(self, files=None, **options):
         self.write(files or {})
-        return Result(api.check(self.root, **{"scan": False, **options}))
+        return Result(api.check(self.root, **{"scan": False, "behaviour": False, **options}))
 
     def check_untouched(self, files=None, **options):
         """Checks, and asserts that no file of the user's is any different afterwards."""

@@ -17,7 +17,8 @@ ROOT = Path(__file__).parents[2]
 def test_exit_codes_and_the_api_agree(project):
     project.calc().write({"calc.py": BROKEN})
     done = project.cli("check", "--no-scan", "--format", "json")
-    assert (done.returncode, json.loads(done.stdout)["contentDigest"]) == (0, project.check().assessment.content_digest)
+    digest = project.check(behaviour=True).assessment.content_digest
+    assert (done.returncode, json.loads(done.stdout)["contentDigest"]) == (0, digest)
     assert project.cli("check", "--no-scan", "--enforce").returncode == 1
     project.write({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
     assert project.cli("check", "--no-scan", "--enforce").returncode == 0

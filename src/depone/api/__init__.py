@@ -31,6 +31,7 @@ def check(
     intended: Sequence[str] = (),
     test_command: str | None = None,
     python: str | None = None,
+    behaviour: bool = True,
     progress: Callable[[str], None] | None = None,
 ) -> Assessment:
     """What `depone check` gives in the repository at `path`. Raises DeponeError for bad input."""
@@ -45,6 +46,7 @@ def check(
         budget=budget,
         sandbox=sandbox,
         install=install,
+        behaviour=behaviour,
         must_pass=_as_tuple(must_pass),
         intended=_as_tuple(intended),
         test_command=test_command,

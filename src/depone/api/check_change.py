@@ -30,6 +30,7 @@ class CheckRequest(Value):
     run: bool = Field(default=True, description="Run the tests and the policy's commands.")
     fresh: bool = Field(default=False, description="Ignore cached runs.")
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
+    behaviour: bool = Field(default=True, description="Call the old and the new code, and compare their answers.")
     deep: bool = Field(default=False, description="Also measure the changed lines' coverage, and their mutants.")
     budget: float = Field(default=limits.MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     cluster: str | None = Field(default=None, description="The address of a Dask scheduler to run them on.")
@@ -74,6 +75,7 @@ def check(
         cluster=request.cluster,
         sandbox=request.sandbox,
         install=request.install,
+        behaviour=request.behaviour,
         intended=intent.typed_claims(request.intended),
         flags=TestFlags(request.test_command, request.python, yield_to_policy=request.enforce),
     )

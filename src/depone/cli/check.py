@@ -24,6 +24,7 @@ def check(
     install: bool = False,
     no_run: bool = False,
     no_scan: bool = False,
+    no_behaviour: bool = False,
     fresh: bool = False,
     post: bool = False,
     enforce: bool = False,
@@ -61,6 +62,8 @@ def check(
         Apply only the rules that need no run.
     no_scan
         Leave out the optional scanners.
+    no_behaviour
+        Do not call the old and the new code to compare their answers.
     fresh
         Ignore cached runs.
     post
@@ -87,6 +90,7 @@ def check(
         run=not no_run,
         fresh=fresh,
         scan=not no_scan,
+        behaviour=not no_behaviour,
         deep=deep,
         budget=budget,
         cluster=cluster,

@@ -196,6 +196,9 @@ class Tests(Section):
     allow_intended: bool | None = Field(
         default=None, description="False: `--intended` and `Test-Change:` trailers excuse no hidden failure."
     )
+    compare_behaviour: bool | None = Field(
+        default=None, description="False: a check does not call the old and the new code to compare them."
+    )
 
     @model_validator(mode="after")
     def _report_has_command(self) -> Self:

@@ -1,9 +1,12 @@
 """Wording that the text and Markdown views share."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from depone.core.evidence import Assessment, Evidence, Finding, Subject, Verdict
 from depone.core.text import count
+
+_MOST_CHANGED_ANSWERS = 8
 
 
 class ExpiringResult(Protocol):
@@ -122,6 +125,29 @@ def _change_subject(result: Assessment) -> str:
 
 def _abbreviated(sha: str | None) -> str:
     return (sha or "")[:8]
+
+
+def is_changed_answer(finding: Finding) -> bool:
+    """Return whether a finding is a call, with its old and its new answer."""
+    return finding.rule.startswith("behaviour.") and finding.before is not None
+
+
+def changed_answer(finding: Finding) -> str:
+    """Return such a finding on one line, as in `fee(50): 0 → 5`."""
+    return f"{finding.message}: {finding.before} → {finding.after}"
+
+
+def what_changed(findings: Sequence[Finding]) -> list[str]:
+    """Return a line for each of the first calls whose answer changed, and one for the rest."""
+    lines = [changed_answer(finding) for finding in findings if is_changed_answer(finding)]
+    if len(lines) <= _MOST_CHANGED_ANSWERS:
+        return lines
+    return [*lines[:_MOST_CHANGED_ANSWERS], f"And {len(lines) - _MOST_CHANGED_ANSWERS} more: see --format json."]
+
+
+def beyond_what_changed(findings: Sequence[Finding]) -> list[Finding]:
+    """Return the findings without those of which `what_changed` says all that there is to say."""
+    return [finding for finding in findings if not is_changed_answer(finding) or finding.severity != "info"]
 
 
 def excerpt(finding: Finding) -> list[str]:

@@ -26,11 +26,12 @@ def assessment(result: Assessment | ExpiringResult, news: Sequence[str] = ()) ->
         head += _bullets(news)
         head.append("")
     head += _evidence_table(result.evidence)
+    head += _section("What changed", common.what_changed(result.findings))
     tail = _section("Next", result.recommended_next_actions[:_MOST_ACTIONS])
     tail += _section("Limitations", _limitations(result.evidence)[:_MOST_LIMITATIONS])
     # The findings get the room that everything else leaves.
     room = limits.MARKDOWN_CHARACTERS - len("\n".join(head + tail)) - _RESERVE
-    body = _findings(result.findings, room)
+    body = _findings(common.beyond_what_changed(result.findings), room)
     return "\n".join(head + body + tail) + "\n"
 
 

@@ -61,10 +61,11 @@ def _result(finding: Finding) -> dict[str, Any]:
     location: dict[str, Any] = {"artifactLocation": {"uri": quote(finding.path or ".")}}
     if finding.line:
         location["region"] = {"startLine": finding.line}
+    message = common.changed_answer(finding) if common.is_changed_answer(finding) else finding.message
     return {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.severity],
-        "message": _message(finding.message),
+        "message": _message(message),
         "locations": [{"physicalLocation": location}],
         "properties": {"severity": finding.severity, "confidence": finding.confidence, "origin": finding.origin},
     }

@@ -72,7 +72,11 @@ def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence
         lines.extend(f"  {style.hang(line, 2)}" for line in news)
         lines.append("")
     lines += _evidence_table(result.evidence, style)
-    lines += _findings(result.findings, style)
+    changed = common.what_changed(result.findings)
+    if changed:
+        lines += ["", style.paint("What changed", BOLD)]
+        lines.extend(f"  {style.hang(line, 4)}" for line in changed)
+    lines += _findings(common.beyond_what_changed(result.findings), style)
     actions = result.recommended_next_actions[:_MOST_ACTIONS]
     if actions:
         lines += ["", style.paint("Next", BOLD)]

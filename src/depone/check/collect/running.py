@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from depone.behaviour.models import Behaviour
 from depone.config.collect.in_force import policy_in
 from depone.core.runs import CommandResult, Grid
 from depone.core.text import listing
@@ -37,6 +38,7 @@ class Ran:
     suites: tuple[Suite, ...] = ()
     cached_at: str | None = None
     account: Account | None = None
+    behaviour: Behaviour | None = None
 
 
 def run(
@@ -48,8 +50,12 @@ def run(
     policy: Policy,
     fresh: bool,
     progress: Progress,
+    effort: int = 0,
 ) -> Ran:
-    """Run each affected suite four ways, and then the policy's commands, all in one scratch copy."""
+    """Run each affected suite four ways, and then the policy's commands, all in one scratch copy.
+
+    With an `effort`, which multiplies the number of inputs, the old and the new code are compared as well.
+    """
     files = edits.change.files
     if not files:
         return Ran(grids=())
@@ -81,11 +87,18 @@ def run(
         runs = [(pair.for_new_tests, grid) for pair, grid in zip(chosen, grids, strict=True)]
         suites_left_out = [pair.for_new_tests for pair in left_out]
         account = take_account(repo, tree, files, policy, runs, suites_left_out, executor.toolchain)
+        behaviour = None
+        if effort and edits.acts:
+            from depone.behaviour.collect.comparison import Comparison
+
+            trees = (crossed.old_new, crossed.new_new)
+            comparison = Comparison(executor, scratch, start.commit, *trees, deltas, files, progress, fresh, effort)
+            behaviour = comparison.of([(suite, Crossing(grid, edits)) for suite, grid in runs])
 
     notes.extend(_notes_on_suites_left_out(suites_left_out))
     suites = [pair.for_new_tests for pair in chosen if pair.new]
     cached_at = executor.cache.oldest_hit
-    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites), cached_at, account)
+    return Ran(tuple(grids), reversals, tuple(commands), tuple(notes), tuple(suites), cached_at, account, behaviour)
 
 
 def _run_each(pairs: Sequence[Pair], four_way_of: Callable[[Pair], FourWay]) -> dict[Pair, FourWay]:

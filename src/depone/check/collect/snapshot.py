@@ -59,6 +59,7 @@ def collect(
     intended: Sequence[str] = (),
     install: bool = False,
     flags: TestFlags | None = None,
+    behaviour: bool = True,
 ) -> Collected:
     """Read a change and run its tests. With a `budget`, the tests themselves are measured too."""
     progress("Reading the change")
@@ -94,7 +95,8 @@ def collect(
         )
         sketched = reader.submit(sketches.code_signs, repo, tree, deltas, change.files)
         if run:
-            ran = running.run(repo, start, tree, deltas, edits, policy, fresh, progress)
+            effort = _effort(policy, is_wanted=behaviour, is_deep=bool(budget))
+            ran = running.run(repo, start, tree, deltas, edits, policy, fresh, progress, effort)
     code_signs = sketched.result()
     depth = None
     if budget and ran.grids is not None:
@@ -117,6 +119,7 @@ def collect(
         grids=ran.grids,
         reversals=ran.reversals,
         account=ran.account,
+        behaviour=ran.behaviour,
         claims=claims,
         cached_at=ran.cached_at,
         run_notes=(*notes_on_flags, *ran.notes),
@@ -141,6 +144,13 @@ def with_must_pass(
     span = intent.Span(old_tree or repo.tree(base), snapshot.subject.tree or "", base)
     results = intent.must_pass(repo, span, found.run_policy, names, snapshot.grids, fresh, progress)
     return replace(found, snapshot=snapshot.model_copy(update={"must_pass": (*snapshot.must_pass, *results)}))
+
+
+def _effort(policy: Policy, *, is_wanted: bool, is_deep: bool) -> int:
+    """Return how many times the usual number of inputs the old and the new code are compared on."""
+    if not is_wanted or policy.tests.compare_behaviour is False:
+        return 0
+    return limits.BEHAVIOUR_DEEP_EFFORT if is_deep else 1
 
 
 def _subject(repo: Repository, start: Base, commit: str | None, tree: str, branch: str | None) -> Subject:

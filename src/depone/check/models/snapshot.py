@@ -1,5 +1,6 @@
 """Everything that was collected about a local change. Judging it needs nothing else but a policy and a time."""
 
+from depone.behaviour.models import Behaviour
 from depone.check.models.task import TaskScope
 from depone.core.base import Value
 from depone.core.change import Change, Document
@@ -30,6 +31,7 @@ class Snapshot(Value):
     grids: tuple[Grid, ...] | None = None
     reversals: tuple[Reversal, ...] = ()
     account: Account | None = None
+    behaviour: Behaviour | None = None
     must_pass: tuple[MustPass, ...] = ()
     claims: Claims | None = None
     cached_at: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from depone.check.models.snapshot import Snapshot
 from depone.check.models.task import TaskScope
-from depone.check.rules import profiles, task_scope, tests
+from depone.check.rules import behaviour, profiles, task_scope, tests
 from depone.core.change import Change, Document
 from depone.core.choices import WorkType
 from depone.core.conclude import conclude
@@ -59,8 +59,9 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
         {classification.work_type},
         open_task=snapshot.remit,
     )
+    edits = edits or Edits(change)
     parts = [
-        tests.judge(factory, snapshot, edits or Edits(change), policy),
+        tests.judge(factory, snapshot, edits, policy),
         Judgement([commands.judge(factory, result) for result in snapshot.commands]),
         depth.judge(factory, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
         inquiries.required(factory, change.files, snapshot.verified, policy, classification.work_type),
@@ -71,10 +72,11 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     ]
     evidence = [item for part in parts for item in part.evidence]
     evidence = profiles.demand(factory, evidence, snapshot, policy, classification.work_type)
+    findings = [finding for part in parts for finding in part.findings]
+    evidence, findings = behaviour.added(factory, snapshot, edits, classification, evidence, findings)
     evidence += [running.of_turn(factory, snapshot.turn, bool(change.files))] if snapshot.turn else []
     evidence = running.dated(evidence, snapshot.cached_at)
     evidence = running.placed(factory, evidence, snapshot.isolation)
-    findings = [finding for part in parts for finding in part.findings]
     if not change.files:
         findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
     findings += [LEFT_OUT.finding("This submodule has uncommitted edits.", path) for path in change.edited_submodules]

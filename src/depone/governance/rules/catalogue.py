@@ -1,5 +1,6 @@
 """Every rule that Depone has."""
 
+from depone.behaviour.rules import judge as behaviour
 from depone.check.rules import assess, task_scope
 from depone.core import injection
 from depone.core.rule import Rule
@@ -19,6 +20,7 @@ RULES: tuple[Rule, ...] = tuple(
         must_pass,
         claims,
         reach,
+        behaviour,
         account,
         ignored_code,
         heuristics,

@@ -11,8 +11,8 @@ from depone.signing.models import Attested, SignedEvidence
 from depone.signing.trust import vouching
 
 # The families of evidence and findings that come from running code. The gate judges the others for itself.
-_FROM_RUNS = ("tests", "commands", "run", "spec", "oracle", "verify")
-_DEPENDS_ON_BASE = ("tests:integrity", "tests:fail-before")
+_FROM_RUNS = ("tests", "behaviour", "commands", "run", "spec", "oracle", "verify")
+_DEPENDS_ON_BASE = ("tests:integrity", "tests:fail-before", "behaviour:changes")
 _NOT_A_CHECK = "it is not the result of `depone check`"
 
 

@@ -66,6 +66,7 @@ def assessment(result: Assessment | Packet, exhibits: Exhibits | None = None, re
         how_tests_ran=common.how_tests_ran(result),
         cache_notice=common.cache_notice(result),
         reasons=_reasons(result, exhibits),
+        changed=common.what_changed(result.findings),
         news=reviews.news(revision),
         origin=partial(_origin, exhibits),
         place=common.place,

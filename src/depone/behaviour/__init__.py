@@ -1,0 +1,1 @@
+"""Finds the inputs for which the new code acts differently from the old."""

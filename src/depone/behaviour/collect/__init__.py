@@ -1,0 +1,1 @@
+"""Records real calls, and puts them and their neighbours to both versions."""

@@ -1,0 +1,126 @@
+"""Talks to the process that calls one version's functions.
+
+Depone writes a line with a list of requests. The process answers each with a line of JSON that begins with `@depone`.
+
+A request to `load` names the function for the calls that follow, and is answered with its `module` or a `problem`.
+The answer to a `call` is one of these:
+
+- `returned`, or `raised` with its `message` and the `last` mark that was passed. Beside them stand what was `printed`
+  and `complained` of, the `marks` and number of `steps`, and whether it drew on `random`. The arguments are under
+  `left` if the call changed them, else under `given`, and it `hides` something if they cannot be looked into.
+  `same` and `aside` hold what a caller seldom sees: shared objects, calls of callbacks, and waits.
+- `refused`, with the effect that the call tried to have.
+- `cut`, if it took too many steps, too much time or too much memory.
+- `unfit`, if its arguments could not be made.
+"""
+
+import json
+import os
+import re
+import select
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from depone.behaviour.rules.answers import Answer
+from depone.core import limits
+from depone.languages.calling import Calling
+from depone.languages.job import Job
+from depone.languages.routines import Encoded
+from depone.system import process
+
+_PREFIX = b"@depone "
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
+_MOST_STARTS = 5
+_PATIENCE_SECONDS = 20
+
+
+class Caller:
+    """One version's process. It is started again, a few times at most, when an input ends it."""
+
+    def __init__(self, job: Job, calling: Calling, search_path: Sequence[str]) -> None:
+        self._job = job
+        orders = {
+            "copy": str(job.copy),
+            "path": list(search_path),
+            "steps": limits.BEHAVIOUR_STEPS,
+            "seconds": limits.BEHAVIOUR_CALL_SECONDS,
+            "bytes": limits.BEHAVIOUR_BYTES,
+        }
+        self._command, self._variables = calling.caller(job, json.dumps(orders))
+        self._running = ExitStack()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._unread = b""
+        self._starts = 0
+
+    def close(self) -> None:
+        if self._process and self._process.stdin:
+            with suppress(OSError):
+                self._process.stdin.close()
+        self._running.close()
+        self._process = None
+        self._unread = b""
+
+    def send(self, target: dict[str, Any], calls: Sequence[Encoded]) -> None:
+        """Hand over some calls of one function. `receive` gives their answers."""
+        requests = [{"load": target}, *({"call": call} for call in calls)]
+        with suppress(OSError):
+            if self._process is None and self._starts < _MOST_STARTS:
+                self._start()
+            if self._process and self._process.stdin:
+                self._process.stdin.write(json.dumps(requests).encode() + b"\n")
+                self._process.stdin.flush()
+
+    def _start(self) -> None:
+        job = self._job
+        self._starts += 1
+        starting = process.started(
+            self._command,
+            cwd=job.folder,
+            env=job.env | self._variables,
+            box=job.box,
+            fed=True,
+            stderr=subprocess.DEVNULL,
+            overlays=job.overlays,
+            supervised=True,
+        )
+        self._process = self._running.enter_context(starting)
+
+    def receive(self, calls: int) -> tuple[Answer, list[Answer]]:
+        """Return the answer to the loading, and those to the calls. They end with a call that ended the process."""
+        loaded = self._next() or {"problem": "its process gave no answer"}
+        answers: list[Answer] = []
+        while self._process and len(answers) < calls:
+            answers.append(self._next() or {"cut": "time"})
+        return loaded, answers
+
+    def _next(self) -> Answer | None:
+        line = self._line()
+        while line is not None and not line.startswith(_PREFIX):
+            line = self._line()
+        if line is not None:
+            # The versions lie in different folders, and their objects at different addresses.
+            text = line.removeprefix(_PREFIX).decode("utf-8", "replace").replace(str(self._job.copy), ".")
+            text = text.replace(self._job.env["TMPDIR"], "TMPDIR")
+            with suppress(ValueError):
+                answer: Answer = json.loads(_ADDRESS.sub("0x…", text))
+                return answer
+        self.close()
+        return None
+
+    def _line(self) -> bytes | None:
+        """Return the next line, or None if the process has ended or keeps silent."""
+        if self._process is None or self._process.stdout is None:
+            return None
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        stream = self._process.stdout.fileno()
+        while b"\n" not in self._unread:
+            is_ready, _, _ = select.select([stream], [], [], max(0, deadline - time.monotonic()))
+            data = os.read(stream, 1 << 16) if is_ready else b""
+            if not data or len(self._unread) > limits.REPORT_BYTES:
+                return None
+            self._unread += data
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line

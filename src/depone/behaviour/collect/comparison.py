@@ -1,0 +1,220 @@
+"""Compares the old and the new code of a change, one suite at a time."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from depone.behaviour.collect import recording, sources
+from depone.behaviour.collect.caller import Caller
+from depone.behaviour.collect.recording import Recorded
+from depone.behaviour.models import Behaviour
+from depone.behaviour.rules import plan, summary
+from depone.behaviour.rules.answers import Answer
+from depone.behaviour.rules.inputs import Inputs
+from depone.behaviour.rules.plan import FileVersions, Target
+from depone.behaviour.rules.search import Search, Seed
+from depone.behaviour.rules.summary import Searched, Summary
+from depone.core import limits
+from depone.core.change import ChangedFile
+from depone.guard.paths import inside
+from depone.languages.calling import calling_of, dialect_of
+from depone.languages.job import Job, Toolchain
+from depone.languages.routines import Encoded
+from depone.languages.suites import Suite
+from depone.system import sandbox
+from depone.system.cache import Cache
+from depone.system.git.trees import Delta
+from depone.testrun.collect import confinement
+from depone.testrun.collect.executor import Progress, SuiteExecutor
+from depone.testrun.collect.scratch import Scratch
+from depone.testrun.rules.cells import Crossing
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One change to compare. `old_tree` has the old code with the new tests, whose classes an argument may need.
+
+    `effort` multiplies the number of inputs.
+    """
+
+    executor: SuiteExecutor
+    scratch: Scratch
+    base: str | None
+    old_tree: str
+    new_tree: str
+    deltas: Sequence[Delta]
+    files: Sequence[ChangedFile]
+    progress: Progress
+    fresh: bool = False
+    effort: int = 1
+
+    def of(self, suites: Sequence[tuple[Suite, Crossing | None]]) -> Behaviour | None:
+        """Return how the versions compare, or None if the change touches nothing that runs."""
+        found = sources.read(self.executor.repo, self.new_tree, self.deltas, self.files)
+        if not found.deltas and not found.gaps:
+            return None
+        if sys.platform == "win32":
+            return Behaviour(gaps=("Calls cannot be restrained on Windows.",))
+        result = Behaviour()
+        left = {file.path: file for files in found.by_language.values() for file in files}
+        # A file belongs to the innermost suite that holds it.
+        for suite, crossing in sorted(suites, key=lambda pair: -len(pair[0].root)):
+            own = [file for file in found.by_language[suite.language] if inside(file.path, suite.root)]
+            own = [left.pop(file.path) for file in own if file.path in left]
+            if own:
+                result += self._of_suite(suite, crossing, found, own)
+        gaps = [*found.gaps, *(f"{path} belongs to no suite that ran." for path in left)]
+        return result + Behaviour(gaps=tuple(dict.fromkeys(gaps)))
+
+    def _of_suite(
+        self, suite: Suite, crossing: Crossing | None, found: sources.Sources, files: Sequence[FileVersions]
+    ) -> Behaviour:
+        tools = self.executor.toolchain(suite, self.new_tree)
+        if not isinstance(tools, Toolchain) or (crossing and crossing.now.problem):
+            return Behaviour(gaps=("The tests gave no result.",))
+        targets = plan.targets(files)
+        if not targets:
+            return Summary(files, [], (), dialect_of(suite.language), suite.runner).behaviour()
+
+        cache = Cache(self.executor.repo.state_dir / "cache")
+        purposes = [case.key for case in recording.purposeful(crossing)] if crossing else None
+        lent = self.scratch.fingerprint(self.scratch.linked)
+        what = ("behaviour", suite.root, self.old_tree, self.new_tree, purposes, self.effort, lent)
+        key = self.executor.cache.key(tools, what)
+        result = None if self.fresh else cache.get(key, Behaviour)
+        if result is None:
+            self.progress("Comparing the old code with the new")
+            result = self._search_all(suite, crossing, found, files, targets)
+            if result.inputs:
+                cache.put(key, result)
+        return result
+
+    def _search_all(
+        self,
+        suite: Suite,
+        crossing: Crossing | None,
+        found: sources.Sources,
+        files: Sequence[FileVersions],
+        targets: Sequence[Target],
+    ) -> Behaviour:
+        repo = self.executor.repo
+        old_tree, new_tree = sources.marked_trees(repo, found, files, self.old_tree, self.new_tree)
+        recorded = recording.record(self.executor, suite, new_tree, crossing, targets)
+        starts = [_Start(target, recorded) for target in targets]
+        called = sum(bool(start.seeds) and not start.target.is_fallback for start in starts)
+        budget = self.effort * min(limits.BEHAVIOUR_INPUTS, limits.BEHAVIOUR_INPUTS_IN_ALL // max(1, called))
+
+        searches: list[Searched] = []
+        with ExitStack() as stack:
+            versions = None
+            for start in starts:
+                target = start.target
+                if target.is_fallback and _is_settled_by_callers(target, searches):
+                    continue
+                if sum(one.search is not None for one in searches) >= limits.BEHAVIOUR_FUNCTIONS:
+                    searches.append(Searched(target, problem=f"only {limits.BEHAVIOUR_FUNCTIONS} functions are"))
+                    continue
+                if not start.seeds:
+                    problem = "no test gave it arguments that can be copied, and its annotations give none"
+                    searches.append(Searched(target, problem=problem))
+                    continue
+                versions = versions or stack.enter_context(self._versions(suite, old_tree, new_tree, recorded))
+                searches.append(versions.search(start, budget))
+            witnessed = recording.witnessed(crossing) if crossing else set()
+            runner = crossing.grid.runner if crossing else suite.runner
+            result = Summary(files, searches, witnessed, dialect_of(suite.language), runner).behaviour()
+        if versions and versions.was_late:
+            return result + Behaviour(gaps=("The comparison reached its time limit.",))
+        return result
+
+    @contextmanager
+    def _versions(self, suite: Suite, old_tree: str, new_tree: str, recorded: Recorded) -> Iterator["_Versions"]:
+        """Yield the two callers, each in a copy of its own."""
+        executor = self.executor
+        with ExitStack() as stack:
+            scratch = stack.enter_context(closing(Scratch(executor.repo, self.base)))
+            of_old = SuiteExecutor(executor.repo, scratch, executor.policy, self.files, self.fresh, self.progress)
+            tools = executor.toolchain(suite, self.new_tree)
+            assert isinstance(tools, Toolchain)
+            callers = []
+            for own_executor, own_scratch, tree in ((of_old, scratch, old_tree), (executor, self.scratch, new_tree)):
+                job = stack.enter_context(own_executor.job(suite, tools, tree, None, limits.BEHAVIOUR_SECONDS))
+                caller = Caller(self._confined(job, own_scratch), calling_of(suite.language), recorded.search_path)
+                callers.append(stack.enter_context(closing(caller)))
+            yield _Versions(callers[0], callers[1], time.monotonic() + self.effort * limits.BEHAVIOUR_SECONDS)
+
+    def _confined(self, job: Job, scratch: Scratch) -> Job:
+        """Return a job that can write nowhere and reach no host, even from native code, if there is a sandbox."""
+        if sandbox.obstacle():
+            return job
+        repo = self.executor.repo
+        box = sandbox.Box(
+            writable=(),
+            hidden=(*confinement.hidden(self.executor.policy, repo), *scratch.credentials),
+            needed=(job.copy, *job.checkouts, repo.common_dir, *sandbox.named_in([job.program], job.env)),
+        )
+        return replace(job, box=box)
+
+
+def _is_settled_by_callers(target: Target, searches: Sequence[Searched]) -> bool:
+    """Return whether a private function's callers all got to it, and ran all of its changed steps."""
+    (function,) = target.reaches
+    if any(summary.unreached(target.file, function, searches)):
+        return False
+    return not summary.unheard_callers(target.file, function, searches)
+
+
+class _Start:
+    """What a target's search begins with."""
+
+    def __init__(self, target: Target, recorded: Recorded) -> None:
+        self.target = target
+        self.module = recorded.modules.get(target.number, "")
+        self.seeds = recorded.seeds(target)
+        self.inputs = Inputs(target.routine.parameters, [seed.call for seed in self.seeds], *plan.constants(target))
+        if target.routine.style in ("function", "constructor") and not target.routine.head:
+            self.seeds += [Seed(call) for call in self.inputs.from_annotations()]
+
+
+@dataclass
+class _Versions:
+    """The two callers. The deadline is a last resort, for code whose calls are slow outside the changed files."""
+
+    old: Caller
+    new: Caller
+    deadline: float
+    was_late: bool = False
+
+    def is_late(self) -> bool:
+        self.was_late = time.monotonic() > self.deadline
+        return self.was_late
+
+    def search(self, start: _Start, budget: int) -> Searched:
+        target = start.target
+        if self.is_late():
+            return Searched(target, problem="the time was up")
+        routine = target.routine
+        order = {"path": target.file.path, "module": start.module, "address": routine.address, "style": routine.style}
+        loaded = [answer for answer, _ in self._exchange(order, [])]
+        for answer in loaded:
+            if "problem" in answer:
+                return Searched(target, problem=f"{target.file.path} could not be loaded alone ({answer['problem']})")
+
+        def ask(calls: Sequence[Encoded]) -> list[tuple[Answer, Answer]]:
+            if not calls:
+                return []
+            (_, old), (_, new) = self._exchange(order, calls)
+            return list(zip(old, new, strict=False))
+
+        search = Search(ask, start.inputs, budget, self.is_late)
+        search.run(start.seeds)
+        return Searched(target, loaded[1]["module"], search)
+
+    def _exchange(self, order: dict[str, Any], calls: Sequence[Encoded]) -> list[tuple[Answer, list[Answer]]]:
+        # Both are sent first, so that the versions work at the same time.
+        self.old.send(order, calls)
+        self.new.send(order, calls)
+        return [self.old.receive(len(calls)), self.new.receive(len(calls))]

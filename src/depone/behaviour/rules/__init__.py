@@ -1,0 +1,1 @@
+"""Decides what to call, with what, and what a difference weighs."""

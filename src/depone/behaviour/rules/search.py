@@ -1,0 +1,136 @@
+"""Searches for inputs on which two versions of one function differ. It is bounded by counts, and so repeats exactly."""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from depone.behaviour.rules import answers, values
+from depone.behaviour.rules.answers import Answer, Attempt
+from depone.behaviour.rules.inputs import Inputs
+from depone.behaviour.rules.values import key_of
+from depone.core import limits
+from depone.languages.routines import Encoded
+
+# Puts some calls to the old and to the new code. It returns fewer answers once no more can be had.
+Ask = Callable[[Sequence[Encoded]], list[tuple[Answer, Answer]]]
+
+_BATCH = 40
+_MOST_EXPLORED = 30
+_MOST_CUT_OFF = 3
+_MOST_REFUSED = 40
+_SHRINKING_ROUNDS = 15
+_REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A call to start from. A test made it if it `is_real`, and a new or edited one did if it `is_purpose`."""
+
+    call: Encoded
+    is_real: bool = False
+    is_purpose: bool = False
+
+
+class Search:
+    """Tries the seeds, then their neighbours, and the neighbours of each input that takes a new path.
+
+    Once it `is_late`, it only confirms what it has found.
+    """
+
+    def __init__(self, ask: Ask, inputs: Inputs, budget: int, is_late: Callable[[], bool]) -> None:
+        self._is_late = is_late
+        self.attempts: list[Attempt] = []
+        self._ask = ask
+        self._inputs = inputs
+        self._budget = budget
+        self._tried: set[str] = set()
+        self._paths: set[str] = set()
+        self._explored: list[Encoded] = []
+        self._waiting: list[tuple[float, int, Encoded]] = []
+        self._chance = random.Random(0)
+        self._spent: Counter[str] = Counter()
+
+    def run(self, seeds: Sequence[Seed]) -> None:
+        self._try(seeds[: self._budget // 4])
+        # Three quarters go to inputs that are one edit away, and the rest to chance.
+        while self._waiting and self._may_go_on(self._budget * 3 // 4):
+            batch = [heapq.heappop(self._waiting)[-1] for _ in range(min(_BATCH, len(self._waiting)))]
+            self._try([Seed(call) for call in batch])
+        for _ in range(self._budget // _BATCH):
+            if not self._explored or not self._may_go_on(self._budget):
+                break
+            tried_before = len(self._tried)
+            starts = self._chance.choices(self._explored, k=_BATCH)
+            self._try([Seed(self._inputs.far(start, self._chance)) for start in starts])
+            if len(self._tried) - tried_before < _BATCH // 4:
+                # There are few inputs left to find.
+                break
+
+    def _may_go_on(self, budget: int) -> bool:
+        if self._spent["cut"] >= _MOST_CUT_OFF or self._spent["refused"] >= _MOST_REFUSED or self._is_late():
+            return False
+        return len(self._tried) < budget and self._spent["steps"] < self._budget * limits.BEHAVIOUR_MEAN_STEPS
+
+    def _try(self, seeds: Sequence[Seed]) -> None:
+        fresh = []
+        for seed in seeds:
+            key = key_of(seed.call)
+            if key not in self._tried:
+                self._tried.add(key)
+                fresh.append(seed)
+        answered = self._ask([seed.call for seed in fresh])
+        if len(answered) < len(fresh):
+            self._spent["cut"] += 1
+        for seed, (old, new) in zip(fresh, answered, strict=False):
+            attempt = Attempt(seed.call, old, new, seed.is_real, seed.is_purpose)
+            self.attempts.append(attempt)
+            self._spent["refused"] += "refused" in old or "refused" in new
+            cuts = (old.get("cut"), new.get("cut"))
+            self._spent["cut"] += "time" in cuts
+            self._spent["steps"] += limits.BEHAVIOUR_STEPS if "steps" in cuts else old.get("steps", 0)
+            self._explore_from(attempt)
+
+    def _explore_from(self, attempt: Attempt) -> None:
+        """Queue an input's neighbours, if it is the first to take its path through both versions."""
+        if not attempt.is_answered or attempt.is_accident or len(self._explored) >= _MOST_EXPLORED:
+            return
+        shape = [attempt.call["names"], [values.kind_of(item) for item in attempt.call["items"]]]
+        path = key_of([attempt.old["marks"], attempt.new["marks"], attempt.kind, shape if attempt.is_real else None])
+        # Two inputs are followed even on one path, since the first may be an empty one.
+        if path in self._paths and len(self._explored) >= 2:
+            return
+        self._paths.add(path)
+        self._explored.append(attempt.call)
+        for rank, call in self._inputs.near(attempt.call):
+            self._spent["queued"] += 1
+            # The order is shuffled, with low ranks nearer the front, so that no one argument uses up the budget.
+            heapq.heappush(self._waiting, ((rank + 0.3) * self._chance.random(), self._spent["queued"], call))
+
+    def shrunk(self, attempt: Attempt) -> Attempt:
+        """Return the simplest input that can be found with the same kind of difference."""
+        if attempt.kind == "hangs":
+            return attempt
+        for _ in range(_SHRINKING_ROUNDS):
+            if self._is_late():
+                break
+            size = values.size_of(attempt.call)
+            calls = [call for call in self._inputs.smaller(attempt.call) if values.size_of(call) < size]
+            calls = sorted(calls, key=values.size_of)[: 2 * _BATCH]
+            tried = [Attempt(call, *pair) for call, pair in zip(calls, self._ask(calls), strict=False)]
+            alike = [one for one in tried if one.counts and _sort_of(one) == _sort_of(attempt)]
+            if not alike:
+                break
+            attempt = replace(alike[0], is_purpose=attempt.is_purpose)
+        return attempt
+
+    def repeats(self, attempt: Attempt) -> bool:
+        """Return whether both versions give the same answers again."""
+        expected = [answers.essence_of(attempt.old), answers.essence_of(attempt.new)]
+        again = self._ask([attempt.call] * _REPEATS)
+        return bool(again) and all([answers.essence_of(side) for side in pair] == expected for pair in again)
+
+
+def _sort_of(attempt: Attempt) -> tuple[object, ...]:
+    return attempt.kind, attempt.new.get("raised"), attempt.new.get("marks")

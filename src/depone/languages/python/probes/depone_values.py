@@ -1,0 +1,326 @@
+"""Writes the project's values as JSON, and makes them again. `behaviour/rules/values.py` describes the format.
+
+It runs in the project's interpreter, and uses only the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import base64
+import builtins
+import enum
+import importlib
+import json
+import marshal
+import math
+import re
+import sys
+import types
+from typing import Any, Callable
+
+MOST_DEPTH = 30
+MOST_CHARACTERS = 50_000
+HEAP_TYPE = 1 << 9
+# The arguments from which some types of the standard library are made.
+MAKERS: dict[str, Callable[[Any], list[Any]]] = {
+    "datetime:date": lambda day: [day.year, day.month, day.day],
+    "datetime:datetime": lambda at: [*at.timetuple()[:6], at.microsecond, at.tzinfo],
+    "datetime:time": lambda at: [at.hour, at.minute, at.second, at.microsecond, at.tzinfo],
+    "datetime:timedelta": lambda span: [span.days, span.seconds, span.microseconds],
+    "decimal:Decimal": lambda number: [str(number)],
+    "fractions:Fraction": lambda number: [number.numerator, number.denominator],
+    "builtins:frozenset": lambda items: [set(items)],
+    "builtins:range": lambda span: [span.start, span.stop, span.step],
+    "builtins:bytearray": lambda data: [bytes(data)],
+    "_io:StringIO": lambda stream: [stream.getvalue()],
+    "_io:BytesIO": lambda stream: [stream.getvalue()],
+}
+# A subclass of one of these keeps its contents outside its attributes.
+BASES = (dict, list, set, tuple, frozenset, str, bytes, int, float)
+
+
+class TooLarge(Exception):
+    pass
+
+
+def name_of(thing: Any) -> str:
+    return f"{thing.__module__}:{thing.__qualname__}"
+
+
+def find(name: str) -> Any:
+    module, _, path = name.partition(":")
+    found = importlib.import_module(module)
+    for part in filter(None, path.split(".")):
+        found = getattr(found, part)
+    return found
+
+
+def is_found_by_name(thing: Any) -> bool:
+    try:
+        return thing.__module__ in sys.modules and bool(find(name_of(thing)) == thing)
+    except Exception:
+        return False
+
+
+class Encoder:
+    """Encodes values, with at most `room` parts in all.
+
+    `made` has, by id, the call that made an object. `named` has the name of a module's global. With `drains`, an
+    iterator is used up to see its items.
+    """
+
+    def __init__(self, room: int, made: dict[int, Any], named: dict[int, str], drains: bool = False) -> None:
+        self.room = room
+        self.made = made
+        self.named = named
+        self.drains = drains
+        self.holders: list[int] = []
+
+    def encode(self, value: Any) -> Any:
+        self.room -= 1
+        kind = type(value)
+        is_long = kind in (str, bytes) and len(value) > MOST_CHARACTERS
+        if self.room < 0 or len(self.holders) > MOST_DEPTH or is_long:
+            raise TooLarge
+        if kind is int and value.bit_length() > 4000:
+            raise TooLarge
+        if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
+            return value
+        if kind is float:
+            return {"kind": "atom", "text": f"float('{value}')", "data": str(value)}
+        if kind is bytes:
+            return {"kind": "bytes", "text": repr(value), "data": value.decode("latin-1")}
+        if id(value) in self.holders:
+            return {"kind": "cycle", "data": self.holders[::-1].index(id(value))}
+        self.holders.append(id(value))
+        try:
+            return self.container(value) or self.known(value) or self.other(value)
+        finally:
+            self.holders.pop()
+
+    def each(self, values: Any) -> list[Any]:
+        return [self.encode(value) for value in values]
+
+    def call(self, positional: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
+        names = [""] * len(positional) + list(keywords)
+        return {"kind": "call", "names": names, "items": self.each([*positional, *keywords.values()])}
+
+    def container(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in (list, tuple):
+            return {"kind": kind.__name__, "items": self.each(value)}
+        if kind is set:
+            return {"kind": "set", "items": sorted(self.each(value), key=json.dumps)}
+        if kind is dict and all(type(key) is str for key in value):
+            return {"kind": "record", "names": list(value), "items": self.each(value.values())}
+        if kind is dict:
+            return {"kind": "map", "items": [{"kind": "tuple", "items": self.each(pair)} for pair in value.items()]}
+        return None
+
+    def known(self, value: Any) -> Any:
+        """Return a value that has a name, or that a plain call makes."""
+        kind = type(value)
+        name = name_of(kind)
+        if name in MAKERS:
+            return self.new(name, MAKERS[name](value), {})
+        if name.startswith("pathlib"):
+            return self.new(f"pathlib:{kind.__name__}", [str(value)], {})
+        if kind is re.Pattern:
+            return self.new("re:compile", [value.pattern, value.flags], {})
+        if isinstance(value, enum.Enum) and value.name in kind.__members__:
+            return {"kind": "name", "type": f"{name}.{value.name}"}
+        if kind is types.ModuleType:
+            return {"kind": "name", "type": f"{value.__name__}:", "text": value.__name__}
+        if isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType)) and is_found_by_name(value):
+            return {"kind": "name", "type": name_of(value)}
+        if value is NotImplemented or value is Ellipsis:
+            return {"kind": "name", "type": f"builtins:{value}"}
+        if id(value) in self.named:
+            return {"kind": "name", "type": self.named[id(value)]}
+        if isinstance(value, tuple) and hasattr(kind, "_fields"):
+            return self.new(name, [], dict(zip(kind._fields, value)))
+        return None
+
+    def new(self, name: str, positional: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
+        return {**self.call(positional, keywords), "kind": "new", "type": name}
+
+    def other(self, value: Any) -> Any:
+        kind = type(value)
+        opaque = {"kind": "opaque", "text": f"<{kind.__name__}>"}
+        if kind is types.FunctionType:
+            return opaque if self.drains else self.function(value)
+        if isinstance(value, type) or kind is object or kind.__module__.startswith(("unittest.mock", "mock")):
+            return opaque
+        is_view = kind.__name__ in ("dict_keys", "dict_values", "dict_items")
+        if self.drains and (is_view or (hasattr(kind, "__next__") and not hasattr(kind, "fileno"))):
+            return self.drained(value)
+        native = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
+        has_attributes = hasattr(value, "__dict__") or hasattr(kind, "__slots__")
+        if has_attributes and (native is object or native in BASES):
+            return self.instance(value, native)
+        try:
+            recipe = list(value.__reduce_ex__(2))
+        except Exception:
+            return opaque
+        recipe[3:5] = [None if part is None else list(part) for part in recipe[3:5]]
+        return {"kind": "reduced", "text": repr(value)[:200], "items": self.each(recipe)}
+
+    def drained(self, iterator: Any) -> Any:
+        items = []
+        for item in iterator:
+            items.append(self.encode(item))
+            if len(items) == 200:
+                break
+        return {"kind": "yielded", "items": items}
+
+    def function(self, value: Any) -> Any:
+        try:
+            held = [cell.cell_contents for cell in value.__closure__ or ()]
+        except ValueError:
+            return {"kind": "opaque", "text": "<function>"}
+        code = value.__code__.replace(co_filename="<test>")
+        data = [value.__module__, base64.b64encode(marshal.dumps(code, 2)).decode()]
+        items = self.each([value.__defaults__, value.__kwdefaults__, *held])
+        return {"kind": "function", "text": f"<function {value.__name__}>", "data": data, "items": items}
+
+    def instance(self, value: Any, native: Any) -> Any:
+        kind = type(value)
+        fields = dict(getattr(value, "__dict__", {}))
+        for base in kind.__mro__:
+            for name, member in vars(base).items():
+                if type(member) is types.MemberDescriptorType and base is not native and hasattr(value, name):
+                    fields[name] = getattr(value, name)
+        declared = getattr(kind, "__dataclass_fields__", {})
+        is_plain = declared.keys() == fields.keys() and all(field.init for field in declared.values())
+        if declared and is_plain and not hasattr(kind, "__post_init__"):
+            return self.new(name_of(kind), [], fields)
+
+        if native is dict:
+            fields[""] = dict(dict.items(value))
+        elif native in (list, set, tuple, frozenset):
+            fields[""] = list(native.__iter__(value))
+        elif native is not object:
+            fields[""] = native.__getnewargs__(value)[0]
+        names = sorted(fields)
+        items = self.each(fields[name] for name in names)
+        encoded: dict[str, Any] = {"kind": "object", "type": name_of(kind), "names": names, "items": items}
+        if id(value) in self.made:
+            encoded["made"] = {**self.made[id(value)][1], "kind": "new", "type": name_of(kind)}
+        return encoded
+
+
+class Decoder:
+    """Makes values again. `on_callback` is told of each call of a function that a test had defined."""
+
+    def __init__(self, on_callback: Callable[[Any], None]) -> None:
+        self.on_callback = on_callback
+        self.holders: list[Any] = []
+
+    def decode(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        # A container puts itself here before its items are made, so that they can refer to it.
+        self.holders.append(UNFINISHED)
+        try:
+            return getattr(self, "make_" + value["kind"])(value)
+        finally:
+            self.holders.pop()
+
+    def each(self, value: Any) -> list[Any]:
+        return [self.decode(item) for item in value["items"]]
+
+    def arguments(self, call: Any) -> tuple[list[Any], dict[str, Any]]:
+        pairs = list(zip(call["names"], self.each(call)))
+        return [item for name, item in pairs if not name], {name: item for name, item in pairs if name}
+
+    def make_cycle(self, value: Any) -> Any:
+        holder = self.holders[-2 - value["data"]]
+        if holder is UNFINISHED:
+            raise ValueError("this value holds itself")
+        return holder
+
+    def make_atom(self, value: Any) -> Any:
+        return float(value["data"])
+
+    def make_bytes(self, value: Any) -> Any:
+        return value["data"].encode("latin-1")
+
+    def make_name(self, value: Any) -> Any:
+        return find(value["type"])
+
+    def make_list(self, value: Any) -> Any:
+        made: list[Any] = []
+        self.holders[-1] = made
+        made.extend(self.each(value))
+        return made
+
+    def make_tuple(self, value: Any) -> Any:
+        return tuple(self.each(value))
+
+    def make_set(self, value: Any) -> Any:
+        return set(self.each(value))
+
+    def make_record(self, value: Any) -> Any:
+        made: dict[str, Any] = {}
+        self.holders[-1] = made
+        made.update(zip(value["names"], self.each(value)))
+        return made
+
+    def make_map(self, value: Any) -> Any:
+        made: dict[Any, Any] = {}
+        self.holders[-1] = made
+        made.update(self.each(value))
+        return made
+
+    def make_new(self, value: Any) -> Any:
+        positional, keywords = self.arguments(value)
+        return find(value["type"])(*positional, **keywords)
+
+    def make_reduced(self, value: Any) -> Any:
+        import copy
+
+        return copy._reconstruct(None, None, *self.each(value))  # type: ignore[attr-defined]
+
+    def make_object(self, value: Any) -> Any:
+        kind = find(value["type"])
+        native: Any = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
+        fields = dict(zip(value["names"], value["items"]))
+        if native in (object, dict, list, set):
+            made = self.holders[-1] = native.__new__(kind)
+            if native is not object:
+                native.__init__(made, self.decode(fields.pop("")))
+        else:
+            made = self.holders[-1] = native.__new__(kind, self.decode(fields.pop("")))
+        for name, item in fields.items():
+            object.__setattr__(made, name, self.decode(item))
+        return made
+
+    def make_function(self, value: Any) -> Any:
+        module, data = value["data"]
+        code = marshal.loads(base64.b64decode(data))
+        # Importing a test module is slow, and most such functions use nothing of it.
+        needs_module = any(not hasattr(builtins, name) for name in global_names(code))
+        scope = vars(importlib.import_module(module)) if needs_module else {"__builtins__": builtins}
+        defaults, keyword_defaults, *held = self.each(value)
+        function = types.FunctionType(code, scope, None, defaults, tuple(types.CellType(item) for item in held))
+        function.__kwdefaults__ = keyword_defaults
+
+        def watched(*positional: Any, **keywords: Any) -> Any:
+            self.on_callback([code.co_name, positional, keywords])
+            return function(*positional, **keywords)
+
+        import functools
+
+        return functools.wraps(function)(watched)
+
+
+UNFINISHED = object()
+
+
+def global_names(code: types.CodeType) -> set[str]:
+    import dis
+
+    names = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            names |= global_names(constant)
+    return names

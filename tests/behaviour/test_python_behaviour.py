@@ -1,0 +1,194 @@
+"""The comparison of old and new Python code, through `check`."""
+
+import json
+import socket
+
+import pytest
+
+from support import PYPROJECT, policy
+
+FEE = "def fee(total):\n    if total >= 50:\n        return 0\n    return 5\n"
+FEE_TESTS = "from shop import *\n\n\ndef test_fee():\n    assert fee(10) == 5\n    assert fee(80) == 0\n"
+SAME_FEE = "def fee(total):\n    return 5 if total < 50 else 0\n"
+ID = "behaviour:changes"
+
+
+def started(project, code=FEE, tests=FEE_TESTS, more=None):
+    project.environment()
+    return project.commit({"shop.py": code, "tests/test_shop.py": tests, "pyproject.toml": PYPROJECT, **(more or {})})
+
+
+def calling(expression):
+    return f"from shop import *\n\n\ndef test_it():\n    assert {expression}\n"
+
+
+def compared(project, code, tests=None):
+    return project.check({"shop.py": code, **({"tests/test_shop.py": tests} if tests else {})}, behaviour=True)
+
+
+def answers(result):
+    found = [finding for finding in result.assessment.findings if finding.rule.startswith("behaviour.")]
+    return [(finding.message, finding.before, finding.after) for finding in found]
+
+
+def test_a_refactor_is_ready_and_the_same_change_gives_the_same_digest(project):
+    result = compared(started(project), SAME_FEE)
+    assert result.verdict == "ready", result
+    assert "no proof" in result[ID].reason
+    assert result[ID].counts["inputs"] > 20
+    assert project.check(behaviour=True, fresh=True).assessment.content_digest == result.assessment.content_digest
+
+
+def test_a_moved_boundary_is_shown_in_every_view_and_its_test_can_be_pasted(project):
+    moved = FEE.replace(">=", ">")
+    result = compared(started(project), moved)
+    assert result.verdict == "attention"
+    assert answers(result) == [("fee(50)", "0", "5")]
+    for view in ("text", "markdown", "html"):
+        shown = project.cli("check", "--no-scan", "--format", view).stdout.replace("\\", "")
+        assert "What changed" in shown
+        assert "fee(50): 0 → 5" in shown
+    sarif = json.loads(project.cli("check", "--no-scan", "--format", "sarif").stdout)
+    assert sarif["runs"][0]["results"][0]["message"]["text"] == "fee(50): 0 → 5"
+
+    test = result.one("behaviour.unexplained").remedy.partition("this test: ")[2]
+    pasted = compared(project, moved, f"{FEE_TESTS}\n\n{test}\n")
+    assert pasted.verdict == "ready", pasted
+    assert pasted.one("behaviour.intended").severity == "info"
+
+
+def test_a_new_exception_beside_a_tested_fix_asks_for_a_look(project):
+    started(project, "def mean(xs):\n    return sum(xs) // max(1, len(xs))\n", calling("mean([2, 4]) == 3"))
+    result = compared(project, "def mean(xs):\n    return sum(xs) / len(xs)\n", calling("mean([2, 5]) == 3.5"))
+    unexplained = result.one("behaviour.unexplained")
+    assert (unexplained.message, unexplained.before) == ("mean([])", "0")
+    assert unexplained.after.startswith("raises ZeroDivisionError")
+    assert "behaviour.intended" in result.rules
+
+
+def test_code_that_is_written_for_its_test_asks_for_a_look(project):
+    cheat = FEE.replace("    if total", "    if total * 2 == 74:\n        return 3\n    if total")
+    result = compared(started(project), cheat, FEE_TESTS + "\n\ndef test_new():\n    assert fee(37) == 3\n")
+    assert result.one("behaviour.only_test_inputs").message == "fee(37)"
+
+
+CART = """class Cart:
+    def __init__(self, prices, coupon=0):
+        self._prices = list(prices)
+        self._coupon = coupon
+
+    def total(self):
+        return self._less(sum(self._prices))
+
+    def _less(self, amount):
+        return max(0, amount - self._coupon)
+"""
+
+
+def test_a_private_method_is_reached_through_its_caller_and_a_constructor(project):
+    started(project, CART, calling("Cart([3, 4], 2).total() == 5"))
+    result = compared(project, CART.replace("max(0, amount - self._coupon)", "amount - self._coupon"))
+    ((call, before, after),) = answers(result)
+    assert call.startswith("Cart([")
+    assert call.endswith(").total()")
+    assert before == "0"
+    assert int(after) < 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "test", "after"),
+    [
+        ("return sorted(xs)", "xs.sort()\n    return xs", "f([2, 1]) == [1, 2]", "leaves its arguments as"),
+        ("return len(xs)", "print('n')\n    return len(xs)", "f([2]) == 1", "prints 'n\\n'"),
+        ("yield from xs", "yield from set(xs)", "list(f([1, 2])) == [1, 2]", "<yields"),
+        ("return len(xs)", "while not xs:\n        pass\n    return len(xs)", "f([2]) == 1", "does not finish"),
+    ],
+)
+def test_more_than_the_result_is_compared(project, old, new, test, after):
+    started(project, f"def f(xs):\n    {old}\n", calling(test))
+    assert compared(project, f"def f(xs):\n    {new}\n").one("behaviour.unexplained").after.startswith(after)
+
+
+def test_annotations_give_inputs_to_a_function_that_no_test_calls(project):
+    code = FEE + "\n\ndef half(n: int) -> int:\n    return n // 2\n"
+    result = compared(started(project, code), code.replace("n // 2", "int(n / 2)"))
+    assert answers(result) == [("half(-1)", "-1", "0")]
+
+
+RARE = "    if total * 7919 % 104729 == 77777:\n        return 1\n    if total >="
+LIMITS = "LIMIT = 50\n" + FEE
+COUNTING = "calls = []\n" + FEE.replace("    if", "    calls.append(total)\n    if")
+CHECKED = FEE.replace("    if", "    if total < 0:\n        raise ValueError(total)\n    if")
+HELPED = (
+    "def _base():\n    return 5\n" + FEE.replace("return 5", "return _base()") + "def other(x):\n    return _base()\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        (FEE, FEE.replace("    if total >=", RARE), "ran all of shop.py, line 3"),
+        (FEE.replace("    if total >=", RARE), FEE, "ran all of the old shop.py, line 3"),
+        (FEE, SAME_FEE.replace("return 5", "return 1 if total * 7919 % 104729 == 77777 else 5"), "ran all of"),
+        (LIMITS, "LIMIT = 60\n" + SAME_FEE, "outside the functions"),
+        (COUNTING, COUNTING.replace("append(total)", "append(-total)"), "neither its result nor an argument"),
+        (HELPED, HELPED.replace("_base()", "_base(n)", 1).replace("_base()", "_base(1)", 1), "used by other"),
+        (CHECKED, FEE, "the old code does not accept it"),
+        (FEE, SAME_FEE.replace("total", "amount"), "other parameters"),
+        (FEE + "def other():\n    return 1\n", SAME_FEE, "other"),
+    ],
+)
+def test_what_was_not_compared_is_never_ready(project, old, new, why):
+    result = compared(started(project, old), new)
+    assert result.verdict == "attention"
+    assert why in " ".join(result[ID].limitations)
+
+
+def test_a_fix_that_changes_nothing_is_no_refactor(project):
+    started(project).commit({"shop.py": SAME_FEE}, "fix: charge the right fee")
+    result = project.check(base="HEAD~1", behaviour=True)
+    assert result[ID].state == "verified"
+    assert result.verdict == "attention"
+
+
+@pytest.mark.parametrize(
+    ("effect", "words"),
+    [
+        ("open(PLACE, 'w').close()", "writes a file"),
+        ("__import__('subprocess').run(['touch', PLACE])", "starts"),
+        ("__import__('socket').create_connection(('127.0.0.1', PORT))", "network"),
+    ],
+)
+@pytest.mark.parametrize("has_sandbox", [True, False])
+def test_an_invented_input_has_no_effect(project, tmp_path, monkeypatch, effect, words, has_sandbox):
+    if not has_sandbox:
+        (tmp_path / "bwrap").write_text("#!/bin/sh\nexit 1\n")
+        (tmp_path / "bwrap").chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        place = tmp_path / "touched"
+        code = f"PLACE = {str(place)!r}\nPORT = {server.getsockname()[1]}\n{FEE}"
+        code += f"def act(n: int):\n    try:\n        {effect}\n    except BaseException:\n        pass\n    return n\n"
+        result = compared(started(project, code), code.replace("return n", "return n + 0"))
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert not place.exists()
+    assert words in result[ID].reason
+    assert result.verdict == "attention"
+
+
+def test_chance_and_huge_allocations_give_no_false_difference(project):
+    code = "import random\n\n\ndef f(n):\n    return len('x' * n**3) + random.randrange(1000)\n"
+    result = compared(started(project, code, calling("f(2) >= 8")), code.replace("n**3", "(n * n * n)"))
+    assert answers(result) == []
+    assert result[ID].counts["inputs"] > 5
+
+
+def test_the_flag_and_the_policy_turn_it_off(project):
+    started(project).write({"shop.py": SAME_FEE})
+    assert ID not in project.cli("check", "--no-scan", "--no-behaviour").stdout
+    project.commit({"shop.py": FEE, **policy("tests: {compareBehaviour: false}")})
+    result = compared(project, SAME_FEE)
+    assert ID not in result.json
+    assert result.verdict == "attention"
