@@ -165,6 +165,17 @@ def test_old_against_new_gives_an_input_and_never_passes_what_it_could_not_compa
     ) * 2
 
 
+def test_old_against_new_compares_methods_on_the_arguments_of_the_tests(project):
+    box = (
+        "class Box:\n    def __init__(self, n):\n        self.n = n\n\n    def big(self):\n        return self.n > 9\n"
+    )
+    tests = "from box import Box\n\n\ndef test_big():\n    assert Box(20).big()\n"
+    project.calc({"box.py": box, "tests/test_box.py": tests})
+    moved = ask(project, "behaviour", {"box.py": box.replace("> 9", ">= 9")}, budget=1)
+    assert moved.one("behaviour.differs").message == "Box(9).big(): False → True"
+    assert ask(project, "behaviour", {"box.py": box.replace("self.n > 9", "9 < self.n")}, budget=1).verdict == "ready"
+
+
 def test_without_annotations_a_changed_choice_among_equal_items_is_found(project):
     old = "def least(items):\n    return min(items)\n"
     project.calc({"pick.py": old})

@@ -1,8 +1,16 @@
-"""Compares the old and the new version of each changed function."""
+"""Compares the old and the new version of each changed function.
+
+The comparison that every check makes comes first. Where it finds no difference in a Python module's own function,
+Hypothesis and CrossHair search further.
+"""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
+from depone.behaviour.collect.comparison import Comparison
+from depone.behaviour.models import Behaviour
+from depone.behaviour.rules.judge import finds_no_difference
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.text import count, listing
@@ -13,6 +21,10 @@ from depone.deep.models import NOT_COMPARED, Counterexample, Inquiry
 from depone.languages.python.definitions import altered
 from depone.system.git.repository import Repository, shown
 from depone.system.git.trees import Delta
+from depone.testrun.collect import packages
+from depone.testrun.collect.crossing import cross
+from depone.testrun.collect.executor import SuiteExecutor
+from depone.testrun.collect.scratch import Scratch
 
 _BY_HAND = "Compare what was left out by other means."
 _REGULAR_FILE_MODE = "100"
@@ -20,13 +32,16 @@ _REGULAR_FILE_MODE = "100"
 _ChangedSources = Sequence[tuple[Delta, ChangedFile]]
 
 
-def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
-    """Return an inquiry for each changed Python function, and one more for all that could not be compared."""
+def compare_all(site: Site, base_tree: str, deltas: Sequence[Delta]) -> list[Inquiry]:
+    """Return an inquiry for each function that differs or was searched further, and one more for all the rest."""
+    behaviour = _as_in_a_check(site, base_tree, deltas)
+    refuted = _refuted(behaviour)
     sources = []
     for delta, file in zip(deltas, site.files, strict=True):
         if "source" in file.roles:
             sources.append((delta, file))
     orders, left_out = _plan(site, sources)
+    orders = [order for order in orders if f"{order['path']}:{order['name']}" not in refuted]
     old_files = _old_contents(site.repo, sources)
     changed_paths = [file.path for _, file in sources if file.kind != "link"]
     names = [f"{order['path']}:{order['name']}" for order in orders]
@@ -46,11 +61,55 @@ def compare_all(site: Site, deltas: Sequence[Delta]) -> list[Inquiry]:
     site.progress(f"Comparing {count(len(jobs), 'changed function')}")
     answers = engine_job.run_locally(site, jobs)
 
-    inquiries = [_inquiry(name, answer) for name, answer in zip(names, answers, strict=True)]
-    if left_out:
-        detail = f"Only a Python module's own functions are compared, so not {listing(left_out, 10)}."
-        inquiries.append(Inquiry(name=NOT_COMPARED, outcome="unknown", detail=detail, remedy=_BY_HAND))
+    inquiries = [*refuted.values(), *(_inquiry(name, answer) for name, answer in zip(names, answers, strict=True))]
+    if left_out and (behaviour.gaps or not refuted):
+        inquiries.append(_the_rest(behaviour, left_out))
     return inquiries
+
+
+def _as_in_a_check(site: Site, base_tree: str, deltas: Sequence[Delta]) -> Behaviour:
+    """Return what a deep check's comparison finds, with the arguments of all the tests to start from."""
+    repo = site.repo
+    old_tree = cross(repo, base_tree, site.tree, deltas, site.files).old_new
+    pairs = packages.pairs(repo, base_tree, site.tree, site.policy, site.policy)
+    with closing(Scratch(repo, site.head)) as scratch:
+        executor = SuiteExecutor(repo, scratch, site.policy, site.files, True, site.progress)
+        comparison = Comparison(
+            executor=executor,
+            scratch=scratch,
+            base=site.head,
+            old_tree=old_tree,
+            new_tree=site.tree,
+            deltas=deltas,
+            files=site.files,
+            progress=site.progress,
+            fresh=True,
+            effort=limits.BEHAVIOUR_DEEP_EFFORT,
+        )
+        return comparison.of([(pair.for_new_tests, None) for pair in pairs]) or Behaviour()
+
+
+def _refuted(behaviour: Behaviour) -> dict[str, Inquiry]:
+    """Return an inquiry for each function that answers some call differently, by its name."""
+    examples: dict[str, list[Counterexample]] = {}
+    for change in behaviour.changes:
+        text = f"{change.call}: {change.before} → {change.after}"
+        example = Counterexample(text=text, path=change.path, line=change.line)
+        examples.setdefault(f"{change.path}:{change.function}", []).append(example)
+    return {
+        name: Inquiry(name=name, outcome="refuted", detail="It behaves differently.", counterexamples=tuple(found))
+        for name, found in examples.items()
+    }
+
+
+def _the_rest(behaviour: Behaviour, left_out: Sequence[str]) -> Inquiry:
+    """Return how the parts of a change came out that only the first comparison can call, such as methods."""
+    names = listing(left_out, 10)
+    if finds_no_difference(behaviour):
+        detail = f"No difference in {count(behaviour.inputs, 'input')}, which ran the changed lines of {names}."
+        return Inquiry(name=NOT_COMPARED, outcome="stood", detail=f"{detail} That is no proof.")
+    detail = f"Not all of {names} could be compared."
+    return Inquiry(name=NOT_COMPARED, outcome="unknown", detail=detail, notes=behaviour.gaps[:10], remedy=_BY_HAND)
 
 
 def _plan(site: Site, sources: _ChangedSources) -> tuple[list[dict[str, Any]], list[str]]:

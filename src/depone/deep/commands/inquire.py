@@ -87,7 +87,7 @@ def _asks_for_whole_run(request: InquiryRequest) -> bool:
 def _compare_behaviour(site: Site, base_tree: str) -> list[Inquiry]:
     deltas = trees.compare(site.repo, base_tree, site.tree)
     files = tuple(change.read(site.repo, (base_tree, site.tree), deltas, site.policy))
-    return behaviour.compare_all(replace(site, files=files), deltas)
+    return behaviour.compare_all(replace(site, files=files), base_tree, deltas)
 
 
 def _fuzz(site: Site, listed: Sequence[Target], request: InquiryRequest) -> list[Inquiry]:
