@@ -68,7 +68,7 @@ def test_a_reviewer_rule_on_a_typed_risk_applies_in_every_tool(hub):
 @pytest.mark.parametrize(
     ("change", "fields", "work_type"),
     [
-        ({"requirements.txt": "rich\n", "CMakeLists.txt": "x\n"}, {"title": "Update"}, "infra"),
+        ({"requirements.txt": "rich\n", "CMakeLists.txt": "project(calc)\n"}, {"title": "Update"}, "infra"),
         ({**CHANGE, "web/package.json": '{"dependencies": {"a": "1"}}'}, {"title": "Add charts"}, "feature"),
         (CHANGE, {"body": "Halves were wrong when odd.\n\nNo security impact"}, "bugfix"),
         (
