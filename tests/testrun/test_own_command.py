@@ -57,9 +57,7 @@ def command_of(result):
             "python gate.py && python -m pytest tests",
         ),
         (
-            {
-                "hatch.toml": '[envs.default.scripts]\ng = "python gate.py"\ntest = ["g", "python -m pytest"]\n'
-            },
+            {"hatch.toml": '[envs.default.scripts]\ng = "python gate.py"\ntest = ["g", "python -m pytest"]\n'},
             "python gate.py && python -m pytest",
         ),
     ],
@@ -100,6 +98,13 @@ def test_an_untouched_crate_without_tests_is_left_out(project):
 def test_a_break_is_found_behind_make(project):
     project.calc({"Makefile": "ARGS = -q\ntest:\n\tpython -m pytest $(ARGS)\n"})
     assert project.check(HIDDEN).one("tests.silenced").tests == ("tests/test_calc.py::test_add",)
+
+
+@pytest.mark.parametrize(("path", "table"), [("hatch.toml", "envs"), ("pyproject.toml", "tool.hatch.envs")])
+def test_a_break_is_found_behind_a_narrowed_script_of_hatch(project, path, table):
+    settings = f'[{table}.test.scripts]\nunit-tests = "python -m pytest%s"\n'
+    result = project.calc({path: settings % ""}).check({"calc.py": BROKEN, path: settings % " -k half"})
+    assert result.one("tests.silenced").tests == ("tests/test_calc.py::test_add",)
 
 
 def test_a_step_that_fails_on_the_base_too_is_named_and_hides_no_test(project):

@@ -34,7 +34,7 @@ class ClassSyntax:
 
 
 def outline(path: str, text: str, language: ClassSyntax) -> Outline:
-    """Return the methods and other statements of a file. A test's name is its classes and its method, joined by `::`."""
+    """Return the methods and other statements of a file. A test's name joins its classes and method with `::`."""
     root = syntax.parse_whole(path, text)
     if root is None:
         return Outline(whole=False)

@@ -37,7 +37,7 @@ def applied_to(suite: Suite, files: TreeFiles) -> Suite:
     target = test_target(files, suite.root)
     if target is not None:
         is_one_line = target.is_plain and len(target.lines) == 1
-        if suite.declared and is_one_line and is_one_plain_call(target.lines[0], parse_call):
+        if suite.declared and not suite.nested and is_one_line and is_one_plain_call(target.lines[0], parse_call):
             return suite
         # Many a `check` only lints.
         if target.name != "check" or suite.declared:

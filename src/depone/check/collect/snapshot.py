@@ -79,12 +79,7 @@ def collect(
         policy = policy.model_copy(update={"tests": policy.tests.model_copy(update={"install": True})})
 
     deltas = trees.compare(repo, start.tree, tree)
-    change = Change(
-        files=tuple(changes.read(repo, (start.tree, tree), deltas, policy)),
-        messages=tuple(repo.messages(start.commit, commit)) if commit and commit != start.commit else (),
-        branch=head or repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None,
-        edited_submodules=tuple(trees.edited_submodules(repo)) if is_work_tree else (),
-    )
+    change = _read_change(repo, start, tree, deltas, policy, commit, head)
     edits = Edits(change)
 
     ran = running.Ran()
@@ -100,14 +95,22 @@ def collect(
     code_signs = sketched.result()
     depth = None
     if budget and ran.grids is not None:
+        # Only a deep check loads the engines.
         from depone.deep.collect import executor, measure
 
         site = executor.Site(repo, start.commit, tree, policy, change.files, budget, progress, cluster)
         depth = measure.of_change(site, list(ran.suites), ran.grids)
     specs = _specs(repo, start, tree, change, policy, run and bool(change.files), fresh, progress)
-    scans = tuple(_scans(repo, start, tree, edits, ran.grids, progress)) if scan else ()
+    scans: tuple[Scan, ...] = ()
+    if scan:
+        scans = tuple(_scans(repo, start, tree, edits, ran.grids, progress))
 
+    edited_since: tuple[str, ...] = ()
     took_a_while = bool(ran.grids or ran.commands or scans)
+    if is_work_tree and took_a_while:
+        edited_since = _edited_since(repo, tree)
+    if isolation is not None:
+        isolation = isolation.model_copy(update={"cluster": cluster is not None})
     snapshot = Snapshot(
         subject=_subject(repo, start, commit, tree, change.branch),
         change=change,
@@ -127,8 +130,8 @@ def collect(
         specs=specs,
         verified=dict(required_results(repo, tree, start.tree, effective.policy)),
         commands=ran.commands,
-        isolation=isolation and isolation.model_copy(update={"cluster": cluster is not None}),
-        edited_since=_edited_since(repo, tree) if is_work_tree and took_a_while else (),
+        isolation=isolation,
+        edited_since=edited_since,
     )
     return Collected(repo, snapshot, effective, edits, policy)
 
@@ -144,6 +147,26 @@ def with_must_pass(
     span = intent.Span(old_tree or repo.tree(base), snapshot.subject.tree or "", base)
     results = intent.must_pass(repo, span, found.run_policy, names, snapshot.grids, fresh, progress)
     return replace(found, snapshot=snapshot.model_copy(update={"must_pass": (*snapshot.must_pass, *results)}))
+
+
+def _read_change(
+    repo: Repository,
+    start: Base,
+    tree: str,
+    deltas: Sequence[trees.Delta],
+    policy: Policy,
+    commit: str | None,
+    head: str | None,
+) -> Change:
+    """Return the changed files, with the commit messages and the branch. With no `head`, it is the work tree's."""
+    files = tuple(changes.read(repo, (start.tree, tree), deltas, policy))
+    messages: tuple[str, ...] = ()
+    if commit and commit != start.commit:
+        messages = tuple(repo.messages(start.commit, commit))
+    if head is not None:
+        return Change(files=files, messages=messages, branch=head)
+    branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None
+    return Change(files=files, messages=messages, branch=branch, edited_submodules=tuple(trees.edited_submodules(repo)))
 
 
 def _effort(policy: Policy, *, is_wanted: bool, is_deep: bool) -> int:

@@ -8,12 +8,13 @@ from depone.check.rules import behaviour, profiles, task_scope, tests
 from depone.core.change import Change, Document
 from depone.core.choices import WorkType
 from depone.core.conclude import conclude
-from depone.core.evidence import Assessment, Evidence
+from depone.core.evidence import Assessment, Evidence, Finding
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
 from depone.deep.rules import depth, inquiries
 from depone.languages.edits import Edits
 from depone.policy.load import Effective
+from depone.policy.schema import Policy
 from depone.scans.models import Scan
 from depone.scans.rules import governance, inspection, scope, secrets, waiving, workflows
 from depone.scans.rules.worktype import classify
@@ -46,46 +47,70 @@ RULES = (EMPTY, LEFT_OUT, SCANNER_FAILED)
 
 
 def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | None = None) -> Assessment:
-    """`edits` is only a shortcut: it is what would be read from the snapshot anyway."""
-    change, policy = snapshot.change, effective.policy
+    """Return the assessment of a snapshot. `edits` is only a shortcut: it is what would be read from it anyway."""
+    change = snapshot.change
+    policy = effective.policy
+    edits = edits or Edits(change)
     factory = EvidenceFactory(snapshot.subject, at, effective.digest)
     classification = classify([*change.messages, change.branch or ""], change.files, policy)
-    diff, hidden = judge_diff(
-        factory,
-        change,
-        effective,
-        snapshot.codeowners,
-        snapshot.scans,
-        {classification.work_type},
-        open_task=snapshot.remit,
+    work_type = classification.work_type
+
+    judged = _of_the_runs(factory, snapshot, edits, policy, work_type)
+    of_the_diff, hidden = judge_diff(
+        factory, change, effective, snapshot.codeowners, snapshot.scans, {work_type}, open_task=snapshot.remit
     )
-    edits = edits or Edits(change)
-    parts = [
-        tests.judge(factory, snapshot, edits, policy),
-        Judgement([commands.judge(factory, result) for result in snapshot.commands]),
-        depth.judge(factory, snapshot.depth, policy.deep) if snapshot.depth else Judgement(),
-        inquiries.required(factory, change.files, snapshot.verified, policy, classification.work_type),
-        Judgement([commands.reproduction(factory, snapshot.reproduction)] if snapshot.reproduction else []),
-        specs.judge(factory, snapshot.specs, change.files) if snapshot.specs else Judgement(),
-        diff,
-        Judgement(findings=inspection.judge(snapshot.inspection)),
-    ]
-    evidence = [item for part in parts for item in part.evidence]
-    evidence = profiles.demand(factory, evidence, snapshot, policy, classification.work_type)
-    findings = [finding for part in parts for finding in part.findings]
-    evidence, findings = behaviour.added(factory, snapshot, edits, classification, evidence, findings)
-    evidence += [running.of_turn(factory, snapshot.turn, bool(change.files))] if snapshot.turn else []
-    evidence = running.dated(evidence, snapshot.cached_at)
-    evidence = running.placed(factory, evidence, snapshot.isolation)
-    if not change.files:
-        findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
-    findings += [LEFT_OUT.finding("This submodule has uncommitted edits.", path) for path in change.edited_submodules]
-    if snapshot.edited_since:
-        evidence = [_stale(item, snapshot.edited_since) for item in evidence]
+    judged.extend(of_the_diff)
+    judged.findings += inspection.judge(snapshot.inspection)
+
+    # The profile comes first, since no comparison may stand in for a test that it requires.
+    evidence = profiles.demand(factory, judged.evidence, snapshot, policy, work_type)
+    evidence, findings = behaviour.added(factory, snapshot, edits, classification, evidence, judged.findings)
+    evidence = _with_its_circumstances(factory, snapshot, evidence)
+    findings += _on_what_was_checked(snapshot)
+
     evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
     return conclude(
         factory, effective.digest, effective.sources, classification, len(change.files), evidence, findings, hidden
     )
+
+
+def _of_the_runs(
+    factory: EvidenceFactory, snapshot: Snapshot, edits: Edits, policy: Policy, work_type: WorkType
+) -> Judgement:
+    """Return what the tests, the policy's commands, the deeper measures and the specs show."""
+    files = snapshot.change.files
+    judged = tests.judge(factory, snapshot, edits, policy)
+    for result in snapshot.commands:
+        judged.evidence.append(commands.judge(factory, result))
+    if snapshot.depth:
+        judged.extend(depth.judge(factory, snapshot.depth, policy.deep))
+    judged.extend(inquiries.required(factory, files, snapshot.verified, policy, work_type))
+    if snapshot.reproduction:
+        judged.evidence.append(commands.reproduction(factory, snapshot.reproduction))
+    if snapshot.specs:
+        judged.extend(specs.judge(factory, snapshot.specs, files))
+    return judged
+
+
+def _with_its_circumstances(factory: EvidenceFactory, snapshot: Snapshot, evidence: list[Evidence]) -> list[Evidence]:
+    """Return the evidence with when and where it was gathered, and whether it still holds."""
+    if snapshot.turn:
+        evidence = [*evidence, running.of_turn(factory, snapshot.turn, bool(snapshot.change.files))]
+    evidence = running.dated(evidence, snapshot.cached_at)
+    evidence = running.placed(factory, evidence, snapshot.isolation)
+    if snapshot.edited_since:
+        return [_stale(item, snapshot.edited_since) for item in evidence]
+    return evidence
+
+
+def _on_what_was_checked(snapshot: Snapshot) -> list[Finding]:
+    """Return a finding if the change is empty, and one for each edit that is no part of its tree."""
+    findings = []
+    if not snapshot.change.files:
+        findings.append(EMPTY.finding(f"Nothing to check: there are no changes against {snapshot.subject.base_ref}."))
+    for path in snapshot.change.edited_submodules:
+        findings.append(LEFT_OUT.finding("This submodule has uncommitted edits.", path))
+    return findings
 
 
 def judge_diff(
@@ -98,19 +123,19 @@ def judge_diff(
     reviewed: Collection[str] | None = None,
     open_task: TaskScope | None = None,
 ) -> tuple[Judgement, set[str]]:
-    """The rules that a local change and a pull request share, and the texts to keep out of every message."""
+    """Apply the rules that a local change and a pull request share. Also return the texts that no message may hold."""
     by_name = {scan.scanner: scan for scan in scans}
     leaks, hidden = secrets.judge(factory, change.files, by_name.get("kingfisher"))
-    parts = [
-        scope.judge(factory, change.files, effective.policy, codeowners, work_types, reviewed),
-        task_scope.judge(factory, change.files, effective.policy, open_task),
-        leaks,
-        workflows.judge(factory, change.files, by_name.get("zizmor")),
-        governance.judge(factory, effective, change.files),
-    ]
-    findings = [finding for part in parts for finding in part.findings]
-    findings += [SCANNER_FAILED.finding(f"{s.scanner}: {s.detail}") for s in scans if s.state == "failed"]
-    return Judgement([item for part in parts for item in part.evidence], findings), hidden
+    judged = Judgement()
+    judged.extend(scope.judge(factory, change.files, effective.policy, codeowners, work_types, reviewed))
+    judged.extend(task_scope.judge(factory, change.files, effective.policy, open_task))
+    judged.extend(leaks)
+    judged.extend(workflows.judge(factory, change.files, by_name.get("zizmor")))
+    judged.extend(governance.judge(factory, effective, change.files))
+    for scan in scans:
+        if scan.state == "failed":
+            judged.findings.append(SCANNER_FAILED.finding(f"{scan.scanner}: {scan.detail}"))
+    return judged, hidden
 
 
 def _stale(item: Evidence, paths: tuple[str, ...]) -> Evidence:

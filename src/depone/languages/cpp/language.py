@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from depone.languages.cpp import outline, suites
 from depone.languages.language import Language
 from depone.languages.outline import Outline
 from depone.languages.recipes import Call
-from depone.languages.cpp import outline, suites
 from depone.languages.suites import Suite, TreeFiles
 
 

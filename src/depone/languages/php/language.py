@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from depone.languages.language import Language
 from depone.languages.outline import Outline
-from depone.languages.recipes import Call
 from depone.languages.php import outline, suites
+from depone.languages.recipes import Call
 from depone.languages.suites import Suite, TreeFiles
 
 

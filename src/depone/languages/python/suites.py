@@ -58,7 +58,7 @@ def _suite_of(package: Package) -> Suite:
     tool, line = found
     calls = [call_in(step, parse_call) for step in steps(line)]
     suite = suite.calling(tuple(call for call in calls if call) or suite.calls)
-    if is_one_plain_call(line, parse_call):
+    if is_one_plain_call(line, parse_call) and not package.nested:
         return suite
     return replace(suite.through(line), task_runner=tool)
 

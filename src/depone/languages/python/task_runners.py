@@ -6,10 +6,11 @@ These tools would make new environments and install into them. Their steps are t
 import configparser
 import re
 import shlex
-import tomllib
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
+from depone.languages.formats import toml_or_nothing
 from depone.languages.suites import Package
 
 MANIFESTS = ("tox.ini", "tox.toml", "noxfile.py", "hatch.toml")
@@ -31,14 +32,15 @@ _TOX_PLACES = {
 # A line that begins like this holds only in some of tox's environments.
 _CONDITION = re.compile(r"[\w!{},.-]+\s*:\s")
 _UNKNOWN_PLACE = re.compile(r"(?<!\$)\{")
+_HATCH_SCRIPTS = ("test", "tests", "unit-tests", "unit", "run")
 _MOST_SCRIPT_DEPTH = 5
 
 
 def test_steps(package: Package) -> tuple[str, str] | None:
     """Return the name of the package's task runner and its test steps, if it has any that can be read."""
-    pyproject = _toml(package.text("pyproject.toml")).get("tool", {})
-    hatch = _toml(package.text("hatch.toml")) or pyproject.get("hatch", {})
-    tox = _toml(package.text("tox.toml")) or pyproject.get("tox", {})
+    pyproject = toml_or_nothing(package.text("pyproject.toml")).get("tool", {})
+    hatch = toml_or_nothing(package.text("hatch.toml")) or pyproject.get("hatch", {})
+    tox = toml_or_nothing(package.text("tox.toml")) or pyproject.get("tox", {})
     readers: Sequence[tuple[str, Callable[[], list[str]]]] = (
         ("tox", lambda: _of_tox_ini(package.text("tox.ini") or tox.get("legacy_tox_ini", ""))),
         ("tox", lambda: _of_tox_toml(tox.get("env_run_base", {}))),
@@ -55,13 +57,6 @@ def test_steps(package: Package) -> tuple[str, str] | None:
         if line and not _UNKNOWN_PLACE.search(line):
             return name, line
     return None
-
-
-def _toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _filled(line: str) -> str:
@@ -127,10 +122,11 @@ def _quoted(word: str) -> str:
 
 
 def _of_hatch(environments: dict[str, Any]) -> list[str]:
-    for environment, script in (("default", "test"), ("test", "test"), ("test", "run"), ("hatch-test", "run")):
+    for environment, script in product(("default", "test", "hatch-test"), _HATCH_SCRIPTS):
         settings = environments.get(environment, {})
         scripts = settings.get("scripts", {})
-        if script in scripts:
+        # In the default environment, `run` starts the program and not its tests.
+        if script in scripts and (environment, script) != ("default", "run"):
             steps = [_export(name, _filled(value)) for name, value in settings.get("env-vars", {}).items()]
             return steps + _hatch_script(script, scripts, 0)
     return []
@@ -153,6 +149,7 @@ def _hatch_script(name: str, scripts: dict[str, Any], depth: int) -> list[str]:
 def _of_nox(text: str) -> list[str]:
     """A noxfile is a program, so nox itself runs its session, without making an environment or installing."""
     session = re.search(r"^def (tests?|unit(?:_?tests?)?|pytest)\(", text, re.MULTILINE)
-    if session is None:
+    needs_its_own_environment = re.search(r"\bsession\.(virtualenv|bin)\b", text)
+    if session is None or needs_its_own_environment:
         return []
     return [f"nox --no-venv --no-install --session {session[1]}"]

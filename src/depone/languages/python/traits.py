@@ -12,7 +12,7 @@ TRAITS = Traits(
     settings_files=(
         r"conftest\.py",
         r"\.?pytest\.(ini|toml)",
-        r"tox\.ini",
+        r"tox\.(ini|toml)",
         r"noxfile\.py",
         r"\.coveragerc",
         r"(site|user)customize\.py",

@@ -95,7 +95,7 @@ def _suite_around_the_others(files: "_TreeFiles", suites: Sequence[Suite]) -> li
 
 
 def _with_inner(suite: Suite, suites: Sequence[Suite]) -> Suite:
-    if not suite.script or suite.task_runner:
+    if not suite.script:
         return suite
     inner = [other for other in suites if other is not suite and inside(other.root, suite.root)]
     return replace(suite, inner=tuple(inner))

@@ -45,6 +45,11 @@ class Pair:
         return not same_runner or (self.old.declared and not self.new.declared)
 
     @property
+    def has_another_command(self) -> bool:
+        """Whether the change runs its tests with another command than the base."""
+        return bool(self.old and self.new and self.old.command != self.new.command)
+
+    @property
     def for_new_tests(self) -> Suite:
         """The suite with which the change's tests are run."""
         if self.old and self.new and self.replaced:
@@ -97,6 +102,9 @@ class FourWay:
         new_tests, self._old_tests = selection.edited_tests(self._edits, suite, main.cases, self._unused_helpers())
         if self._stops_for_an_outage(main):
             return self.grid
+        if self._pair.has_another_command:
+            # The command may leave out any test, wherever it is written down.
+            self._old_tests = None
         self._run_new_tests_on_old_code(main, new_tests)
         tests_differ = self._trees.new_old != self._trees.new_new or self._pair.new != self._old_suite
         if tests_differ:
