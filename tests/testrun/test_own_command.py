@@ -95,6 +95,16 @@ def test_an_untouched_crate_without_tests_is_left_out(project):
     assert (evidence.state, "apps/one (rust)" in " ".join(evidence.limitations)) == ("verified", True)
 
 
+@needs("cargo")
+def test_a_crate_without_tests_is_tested_by_the_one_that_depends_on_it(project):
+    manifest = '[package]\nname = "%s"\nversion = "0.1.0"\nedition = "2021"\n'
+    files = {"Cargo.toml": manifest % "calc" + '[dependencies]\npart = { path = "part" }\n', "src/lib.rs": ""}
+    project.commit(files | {"part/Cargo.toml": manifest % "part", "part/src/lib.rs": "pub fn one() -> i32 { 0 }\n"})
+    test = "#[test]\nfn is_one() { assert_eq!(part::one(), 1); }\n"
+    result = project.check({"part/src/lib.rs": "pub fn one() -> i32 { 1 }\n", "tests/one.rs": test})
+    assert result.verdict == "ready", result
+
+
 def test_a_break_is_found_behind_make(project):
     project.calc({"Makefile": "ARGS = -q\ntest:\n\tpython -m pytest $(ARGS)\n"})
     assert project.check(HIDDEN).one("tests.silenced").tests == ("tests/test_calc.py::test_add",)
@@ -182,6 +192,18 @@ def test_django_beside_pytest(project):
     assert "shop/tests.py::Calc::test_add" in repr(hidden)
 
 
+def test_django_keeps_its_settings_where_a_step_of_tox_lacks_its_program(project):
+    project.environment(with_pytest=True, more=["django", "asgiref", "sqlparse"])
+    files = {name: text for name, text in DJANGO.items() if name != "manage.py"}
+    steps = "[testenv]\ncommands =\n  python -m django test --settings=settings\n  no-such-reporter\n"
+    evidence = project.commit(files | {"tox.ini": steps}).check({"shop/calc.py": f"# Why.\n{CALC}"})["tests:pass"]
+    assert (evidence.reason, evidence.provenance.command) == (
+        "1 test passed.",
+        "python -m django test --settings=settings",
+    )
+    assert "need no-such-reporter" in " ".join(evidence.limitations)
+
+
 def test_a_project_with_only_doctests(project):
     project.environment()
     code = 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a + b\n'
@@ -232,6 +254,18 @@ def test_two_runners_in_one_script_both_count(project):
     with_packages(project, files | {"package.json": package(test="node --test unit/*.js && mocha")})
     result = project.check({"calc.js": JS.replace("n / 2", "n / 3")})
     assert (command_of(result), result.one("tests.failing").tests) == ("npm test", ("test/b.js::halves",))
+
+
+@needs("mocha")
+def test_a_mocha_whose_script_has_an_older_name(project):
+    project.commit({".gitignore": "node_modules\n", "package.json": package(test="mocha"), "calc.js": JS})
+    project.commit({"test/a.js": LOAD + ADDS.replace("test(", "it(")})
+    script = f"#!/usr/bin/env node\nrequire({json.dumps(str(NODE_MODULES / 'mocha/lib/cli'))}).main();\n"
+    project.write({"node_modules/mocha/bin/mocha": script})
+    (project.root / "node_modules/mocha/bin/mocha").chmod(0o755)
+    (project.root / "node_modules/.bin").mkdir()
+    (project.root / "node_modules/.bin/mocha").symlink_to("../mocha/bin/mocha")
+    assert project.check({"calc.js": JS_BROKEN}).one("tests.failing").tests == ("test/a.js::adds",)
 
 
 @needs("jest")

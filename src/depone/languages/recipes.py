@@ -11,6 +11,7 @@ _SEPARATORS = frozenset({"&&", "||", ";", "|", "&", "(", ")"})
 _PROGRAM_BY_RUNNER = {
     "unittest": "python -m unittest",
     "django": "python manage.py test",
+    "django-admin": "python -m django test",
     "node": "node --test",
     "bun": "bun test",
     "playwright": "playwright test",

@@ -32,9 +32,9 @@ def find_entry(entry: str, folder: Path, exists: Callable[[Path], bool] = Path.e
     return None
 
 
-def installed_entry(entry: str, job: Job) -> str:
+def installed_entry(entry: str, job: Job) -> Path | None:
     """Return the path of a framework's script: in the copy, or else above the user's checkout."""
     path = find_entry(entry, job.folder, job.can_see)
     if path is None:
         path = find_entry(entry, job.checkouts[0] / job.suite.root)
-    return str(path)
+    return path

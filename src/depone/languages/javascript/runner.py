@@ -75,7 +75,11 @@ def _command(job: Job) -> list[str]:
     if job.call.runner == "node":
         return [str(job.shims / "node"), "--test", *job.args()]
     framework = FRAMEWORKS[job.call.runner]
-    return [job.program, *job.call.before, installed_entry(framework.entry, job), *framework.words, *job.args()]
+    entry = installed_entry(framework.entry, job)
+    if entry is None:
+        # Another version keeps its script elsewhere, and its link in node_modules/.bin is on PATH.
+        return ["env", job.call.runner, *framework.words, *job.args()]
+    return [job.program, *job.call.before, str(entry), *framework.words, *job.args()]
 
 
 RUNNER = JavaScriptRunner()

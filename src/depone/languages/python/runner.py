@@ -69,6 +69,8 @@ def _command(job: Job) -> list[str]:
     args = job.args()
     if job.call.runner == "django":
         return [job.program, "manage.py", "test", "--noinput", *args]
+    if job.call.runner == "django-admin":
+        return [job.program, "-m", "django", "test", "--noinput", *args]
     if args[:2] == ["discover", "-s"] and not (job.folder / args[2]).is_dir():
         # An older tree may not have the folder. This pattern matches no file.
         return [job.program, "-m", "unittest", "discover", "-p", "-"]

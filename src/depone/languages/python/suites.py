@@ -20,6 +20,8 @@ def parse_call(words: Sequence[str]) -> Call | None:
     """Return the call that some words make, if the first is a runner."""
     if list(words[:2]) == ["manage.py", "test"]:
         return Call("django", tuple(words[2:]))
+    if list(words[:2]) in (["django", "test"], ["django-admin", "test"]):
+        return Call("django-admin", tuple(words[2:]))
     if words[0] not in _RUNNER_BY_PROGRAM:
         return None
     return Call(_RUNNER_BY_PROGRAM[words[0]], tuple(words[1:]))
