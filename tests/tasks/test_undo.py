@@ -167,6 +167,17 @@ def test_a_task_with_a_chinese_name_works_in_an_ascii_locale(project):
     assert (project.root / "说明.md").read_text() == "old\n"
 
 
+def test_a_file_that_was_stored_through_a_filter_which_no_longer_applies(project):
+    with_filters(project).write({"b.rot": "b.rot and more\n"})
+    # Git trusts its index only for a file that is older than the index.
+    os.utime(project.root / "b.rot", (1e9, 1e9))
+    project.commit().commit({".gitattributes": ""})
+    start(project)
+    project.write({"b.rot": "edited\n"})
+    assert undo(project).ok
+    assert (project.root / "b.rot").read_text() == "b.rot and more\n"
+
+
 def act(project, dice):
     """Do one thing that an agent might."""
     path = project.root / dice.choice(NAMES)

@@ -76,6 +76,8 @@ def save(
     """
     recorded = _sizes(repo, tree)
     filters = _converters(repo, list(recorded))
+    # Git's index may hold what a filter made of a file, although the attribute that named the filter has gone since.
+    trusts_none = _has_own_filter(repo)
     layout = Layout(folders=dict(folders_in(repo.root, left_out)))
     to_read = []
     for path in sorted({*recorded, *distrusted}):
@@ -88,7 +90,9 @@ def save(
             layout.permissions[os.fsdecode(path)] = stat.S_IMODE(status.st_mode)
         if use_lfs and entry and filters.get(path) == b"lfs" and _is_in_lfs(repo, entry, status.st_size):
             layout.in_lfs.append(os.fsdecode(path))
-        elif entry is None or (entry.mode, size) != (mode, status.st_size) or path in filters or path in distrusted:
+            continue
+        differs = entry is None or (entry.mode, size) != (mode, status.st_size)
+        if differs or trusts_none or path in filters or path in distrusted:
             to_read.append((path, mode))
 
     paths = b"".join(quoted_line(path) for path, _ in to_read)
@@ -157,6 +161,12 @@ def _sizes(repo: Repository, tree: str) -> dict[bytes, tuple[Entry, int]]:
         mode, _, sha, size = header.decode().split()
         found[path] = Entry(path, mode, sha), int(size.replace("-", "0"))
     return found
+
+
+def _has_own_filter(repo: Repository) -> bool:
+    """Return whether Git's settings define a filter other than LFS, whose pointers never have their file's size."""
+    names = repo.ask("config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$") or ""
+    return any(not name.startswith("filter.lfs.") for name in names.splitlines())
 
 
 def _converters(repo: Repository, paths: list[bytes]) -> dict[bytes, bytes]:
