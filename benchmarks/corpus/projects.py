@@ -1,5 +1,6 @@
 """The list of projects, and what their files are for."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass, field
@@ -15,7 +16,12 @@ SIDE_PATH = re.compile(
 
 @dataclass(frozen=True)
 class Project:
-    """One table of projects.toml, which explains the fields."""
+    """One table, named for its project, of the TOML file that DEPONE_PROJECTS names.
+
+    `set` is "tuned" or "unseen". `commit` is the newest that is used, and one environment made there serves all older
+    ones. `pip` and `npm` are what those installers get. `test` is the runner with the project's arguments, without lint
+    steps and coverage floors. For node:test, `script` names the script of package.json that has that call.
+    """
 
     name: str
     github: str
@@ -31,7 +37,9 @@ class Project:
 
 def load():
     """Return every project, in the order of the list."""
-    tables = tomllib.loads(Path(__file__).with_name("projects.toml").read_text())
+    if "DEPONE_PROJECTS" not in os.environ:
+        raise SystemExit("Set DEPONE_PROJECTS to a table of projects. benchmarks/corpus/projects.py has its fields.")
+    tables = tomllib.loads(Path(os.environ["DEPONE_PROJECTS"]).read_text())
     return [Project(name=name, **fields) for name, fields in tables.items()]
 
 

@@ -52,6 +52,12 @@ def test_unittest(project, folder):
         assert "Calc::test_add" in hidden.one("tests.silenced").message
 
 
+def test_unittest_with_a_test_that_is_named_as_a_subtests_parent(project):
+    project.environment(with_pytest=False)
+    project.commit({"calc.py": CALC, "test_calc.py": UNIT.replace("test_half", "test_case")})
+    assert project.check({"calc.py": f"# Why.\n{CALC}"})["tests:pass"].reason == "2 tests passed."
+
+
 def test_an_untouched_profiler_whose_runner_is_missing_is_left_out_and_named(project):
     project.environment(with_pytest=False)
     side = {"profiler/requirements.txt": "pytest\n", "profiler/test_speed.py": "def test_speed():\n    pass\n"}

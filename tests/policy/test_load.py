@@ -83,7 +83,7 @@ def test_how_it_was_saved_changes_nothing(text):
         (FULL.replace('["支付/**"]', "[a, A]"), 5, "twice"),
         (FULL.replace("15368", "0"), 4, "greater than 0"),
         (FULL + "labels: {}\n", 21, "repeated"),
-        (FULL + "tests:\n  command: make\n", 21, "both command and junit"),
+        (FULL + "tests:\n  junit: a.xml\n", 21, "needs the command"),
         ("schemaVersion: true", 1, "number 1"),
         ("schemaVersion：1\n", 1, "full-width"),
         ("schemaVersion: 1\nlabels:\n\treleaseBlocking: []", 3, "tab"),

@@ -43,8 +43,10 @@ def key_of(test: Any) -> list[str]:
 
 
 def record(test: Any, outcome: str, error: Any = None) -> None:
-    # A subtest is reported under the test that holds it.
-    key = key_of(getattr(test, "test_case", test))
+    if type(test).__name__ == "_SubTest":
+        # It is reported under the test that holds it.
+        test = test.test_case
+    key = key_of(test)
     if not error:
         emit(key=key, outcome=outcome, cause=None, message="")
         return
