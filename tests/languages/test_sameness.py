@@ -74,8 +74,8 @@ def test_only_such_an_edit_needs_no_test_of_its_own(project):
         "not_applicable",
         True,
     )
-    result = project.check({"requirements.txt": "b==1\n"})
-    assert (result.verdict, "same packages" in result["tests:fail-before"].reason) == ("attention", True)
+    result = project.check({"requirements.txt": "pytest>=7\n"})
+    assert (result.verdict, "Only build files" in result["tests:fail-before"].reason) == ("attention", True)
     project.write({"requirements.txt": None, "more.py": "# Why.\nA = 1\n"}).root.joinpath("more.py").chmod(0o755)
     assert project.check()["tests:fail-before"].state == "unverified"
 
