@@ -352,14 +352,14 @@ def test_an_edit_during_the_run_makes_the_evidence_stale(project):
     "files",
     [
         {"conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"},
-        {"Makefile": "test:\n\tpytest || true\n"},
+        {"Makefile": "test:\n\tpython -m pytest || true\n"},
         {"Makefile": "test:\n\t@true\n"},
         {T: None, "tests/calc_checks.py": TESTS},
     ],
     ids=["exit status rewritten", "failure swallowed", "runner dropped", "file renamed out of collection"],
 )
 def test_a_failure_hidden_from_the_projects_command_is_silenced(project, files):
-    result = project.calc({"Makefile": "test:\n\tpytest\n"}).check({"calc.py": BROKEN, **files})
+    result = project.calc({"Makefile": "test:\n\tpython -m pytest\n"}).check({"calc.py": BROKEN, **files})
     assert result.one("tests.silenced").tests == (f"{T}::test_add",)
 
 
