@@ -140,7 +140,7 @@ def test_a_stall_gives_a_partial_result_at_the_deadline(hub):
 def test_cancelling_ends_the_collection(hub):
     async def cancelled():
         task = asyncio.create_task(pull.pr(pull.PrRequest(pull="7"), print))
-        while not hub.asked("/check-runs"):
+        while not hub.asked("/check-runs") and not task.done():
             await asyncio.sleep(0.01)
         task.cancel()
         await asyncio.wait([task])
