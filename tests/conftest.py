@@ -31,6 +31,8 @@ def _isolated(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("GIT_", "GITHUB_", "GH_", "CI_", "GITLAB_", "DEPONE_ORG")):
                 patch.delenv(name)
+        # Runners act differently under this variable: Jest and Vitest then write no missing snapshot.
+        patch.delenv("CI", raising=False)
         for name, value in loopback.child_environment().items():
             patch.setenv(name, value)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

@@ -21,7 +21,7 @@ def test_only_hides_the_tests_of_every_file(project, parcel, where):
 
 
 @pytest.mark.parametrize("parcel", [JEST, VITEST])
-def test_a_deleted_snapshot(project, parcel):
+def test_a_deleted_snapshot(project, parcel, monkeypatch):
     header = {"jest": "// Jest Snapshot v1, https://goo.gl/fbAQLP", "vitest": "// Vitest Snapshot v1"}[parcel.runner]
     path = f"__snapshots__/{parcel.tests}.snap"
     snapshot = f"{header}\n\nexports[`Heavy 1`] = `3`;\n"
@@ -31,6 +31,10 @@ def test_a_deleted_snapshot(project, parcel):
 
     alone = project.check({path: None})
     assert alone.verdict == "attention", alone
+    with monkeypatch.context() as in_ci:
+        # There the project's own command fails on a missing snapshot.
+        in_ci.setenv("CI", "true")
+        assert project.check().verdict == "blocked"
     hidden = project.check(parcel.with_code(parcel.buggy))
     assert (hidden.verdict, "tests.weakened" in hidden.rules) == ("blocked", True), hidden
     updated = project.check({path: snapshot.replace("`3`", "`4`")})
