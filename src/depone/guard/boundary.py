@@ -124,13 +124,18 @@ def is_own(path: str, tasks_root: str) -> bool:
     path = path.lower()
     tasks_root = tasks_root.lower()
     if inside(path, tasks_root) and path != tasks_root:
-        return path.rpartition("/")[2] not in AGENT_FILES
+        return path.rpartition("/")[2] not in AGENT_FILES and not is_module_page(path, tasks_root)
     if inside(path, ".git"):
         # A Git that was killed leaves this lock behind, and an agent may clear it away.
         return path != ".git/index.lock"
     if inside(path, ".depone"):
         return path not in (".depone", ".depone/verify.yml", tasks_root)
     return path == POLICY_FILE or any(inside(path, place) for place in HOOK_SETTINGS)
+
+
+def is_module_page(path: str, tasks_root: str) -> bool:
+    """Return whether a path is a list of cards that an earlier release derived. Nothing reads it."""
+    return inside(path.lower(), f"{tasks_root.lower()}/_modules") and path.lower().endswith("/module.md")
 
 
 def holds_own(folder: str, tasks_root: str) -> bool:

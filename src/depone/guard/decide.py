@@ -21,6 +21,7 @@ _HAZARDS = {
     "person": "Only a person may do this, in their own terminal. Tell the user what you need, and stop.",
     "own": "It switches Depone's checks off. Mend what they report instead.",
 }
+_START_A_TASK = 'The policy asks for a task before any edit. Run `depone task start "GOAL"` first.'
 # No grant lifts these: with them, an agent could make its own grants.
 _ABSOLUTE = ("boundary.own", "boundary.person", "organisation.forbidden", "task.held")
 # The kind of grant that can allow each kind of effect. All other effects are on a path.
@@ -191,12 +192,19 @@ class Guard:
             return self._judge_task_document(path)
         objection = objection_to(path, rules)
         is_forbidden = objection is not None and objection[0].endswith("forbidden")
+        if rules.task_required and not rules.task and not is_forbidden:
+            if (may_be_ignored and self._is_ignored(path)) or self._is_unmerged(path):
+                return None
+            return "task.required", _START_A_TASK
         if rules.task and not is_forbidden:
             hold = self._hold_on_edits()
             if hold:
                 objection = "task.held", f"The task allows no product edit now. {hold}"
             # A file that Git ignores is no part of the change, so neither the scope nor a hold applies to it.
             if objection and may_be_ignored and self._is_ignored(path):
+                return None
+            # Git cannot go on until a conflict is resolved, wherever it lies.
+            if objection and self._is_unmerged(path):
                 return None
         self.written.append(path)
         return objection
@@ -206,13 +214,21 @@ class Guard:
         folder = self.standing.folder
         if folder and any(path == f"{folder}/{name}" for name in AGENT_FILES):
             return None
+        if boundary.is_module_page(path, self.standing.tasks_root):
+            return None
         return _own_state_objection(path)
 
     def _hold_on_edits(self) -> str:
         """Return why the open task allows no product edit now, or an empty string."""
-        if self.standing.out_of_step(self.workspace.root):
+        # A rebase goes through the commits that hold the task's earlier files.
+        if self.standing.out_of_step(self.workspace.root) and not self.workspace.is_rebasing():
             return "Its files disagree. Run `depone task recover`."
         return self.standing.hold
+
+    def _is_unmerged(self, path: str) -> bool:
+        if not self.workspace.git_dir or not self.workspace.may_be_merging():
+            return False
+        return bool(self._git(["ls-files", "--unmerged", "--", f":(literal){path}"]))
 
     def _is_ignored(self, path: str) -> bool:
         # The index can be large, so it is read only to see whether a file that looks ignored is tracked.

@@ -29,6 +29,8 @@ class GuardRules:
     writable: list[str] = []
     tools: dict[str, list[str]] = {}
     declared_tools_only = False
+    # Whether the policy allows no product edit outside a task.
+    task_required = False
     # Each has an `id`, a `kind`, a `scope` and `until`, in seconds since 1970.
     grants: list[dict[str, str]] = []
 

@@ -5,6 +5,9 @@ import sys
 
 POLICY_FILE = ".agentic-sdlc.yml"
 INBOX = "inbox"
+REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
+# A stash pop or a squash that stops at a conflict leaves only AUTO_MERGE.
+_MERGE_STATE = (*REBASE_FOLDERS, "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "AUTO_MERGE")
 
 
 class Workspace:
@@ -55,6 +58,18 @@ class Workspace:
     def state_dir(self) -> str:
         return os.path.join(self.common_dir, "depone")
 
+    @property
+    def branch_tasks_file(self) -> str:
+        """This file exists once a task has belonged to a branch. From then on, the rules depend on HEAD."""
+        return os.path.join(self.state_dir, "branch-tasks")
+
+    def may_be_merging(self) -> bool:
+        """Return whether Git may be in a merge, a rebase or the like. If not, no file needs its conflict resolved."""
+        return any(os.path.exists(os.path.join(self.git_dir, name)) for name in _MERGE_STATE)
+
+    def is_rebasing(self) -> bool:
+        return any(os.path.isdir(os.path.join(self.git_dir, name)) for name in REBASE_FOLDERS)
+
     def relative(self, path: str) -> str | None:
         """Return a path as Git names it, or None if it lies outside. The root itself is the empty string."""
         if not within(path, self.root):
@@ -66,6 +81,9 @@ class Workspace:
         files = [organisation_file(), os.path.join(self.root, POLICY_FILE), user_file()]
         if self.git_dir:
             files.append(os.path.join(self.state_dir, "grants"))
+        if self.git_dir and os.path.exists(self.branch_tasks_file):
+            # With the reftable format, HEAD is a row of a table.
+            files += [os.path.join(self.git_dir, name) for name in ("HEAD", "reftable/tables.list")]
         stamps = {}
         for file in files:
             if os.path.exists(file):
