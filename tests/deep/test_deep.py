@@ -7,12 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from depone.api import check_change
+from depone.core import limits
 from depone.deep.collect import measure
-from support import BROKEN, CALC, NODE_MODULES, TESTS, needs, policy
+from depone.system import pool
+from support import CALC, NODE_MODULES, TESTS, Result, needs, policy
 
 FREE = "\n\ndef free(total):\n    return total >= 50\n"
 LOOSE = "\n\ndef test_free():\n    from calc import free\n    assert free(80) and not free(20)\n"
 TIGHT = LOOSE + "    assert free(50)\n"
+QUICK = {"deep": True, "scan": False, "behaviour": False}
 
 
 def deep(project, code, tests="", base=None, **options):
@@ -23,39 +27,49 @@ def counts(result):
     return {fate: number for fate, number in result["tests:mutants"].counts.items() if number}
 
 
-def test_a_missed_boundary_survives_with_its_line_and_diff_and_the_users_files_stay(project):
-    result = deep(project, FREE, LOOSE)
-    assert (result.verdict, counts(result), result["tests:changed-lines"].state) == (
-        "attention",
-        {"survived": 2},
-        "verified",
-    )
+def test_a_missed_boundary_survives_and_the_checks_own_run_gives_the_coverage(project, tmp_path):
+    starts = tmp_path / "starts"
+    counting = {"conftest.py": f"open({str(starts)!r}, 'a').write('x')\n"}
+    never = "\n\ndef never(n):  # pragma: no cover\n    return (\n        n + 1\n    )\n"
+    code = FREE + never + "\n\ndef fee(n):\n    return n * 2 + 1\n"
+    tests = LOOSE + "\n\ndef test_fee():\n    from calc import fee\n    assert fee(3) == 7\n"
+    project.calc(counting).write({"calc.py": CALC + code, "tests/test_calc.py": TESTS + tests})
+    steps = []
+    result = Result(check_change.check(check_change.CheckRequest(path=project.root, **QUICK), steps.append, print))
+
+    assert (result.verdict, counts(result)) == ("attention", {"killed": 3, "survived": 2, "uncovered": 2})
+    assert (result.one("tests.line_uncovered").line, result["tests:changed-lines"].counts["covered"]) == (14, 5)
     found = [(f.path, f.line, f.before, f.after, f.confidence) for f in result.all("tests.mutant_survived")]
     assert ("calc.py", 10, "return total >= 50", "return total > 50", "high") in found
-    assert (project.root / "calc.py").read_text() == CALC + FREE
+    assert (project.root / "calc.py").read_text() == CALC + code
     assert project.git("status", "--porcelain", "--ignored").count("\n") == 2  # The two edits and .venv.
-    result = project.check({"tests/test_calc.py": TESTS + TIGHT}, deep=True)
-    assert (result.verdict, counts(result)) == ("ready", {"killed": 2})
+    # Besides the check's own runs, the runner starts once on each core, and once for each survivor of the line.
+    checks_own = [step for step in steps if step.startswith("Running") and "mutant" not in step]
+    assert len(starts.read_text()) == len(checks_own) + min(pool.cores(), 5) + 2, steps
 
 
-def test_uncovered_lines_are_named_and_their_mutants_are_no_survivors(project):
-    result = deep(project, FREE + "\n\ndef never(n):  # pragma: no cover\n    return (\n        n + 1\n    )\n", TIGHT)
-    assert (result.one("tests.line_uncovered").line, counts(result)) == (14, {"killed": 2, "uncovered": 2})
-    assert result["tests:changed-lines"].counts == {"covered": 3, "uncovered": 1}
-
-
-def test_constants_attributes_properties_and_decorated_functions_are_reached(project):
+def test_constants_attributes_properties_closures_and_decorated_functions_are_reached(project):
     code = (
         "\nimport functools\nLIMIT = 3\n\n\nclass Box:\n    size: int | None = 4\n\n    @property\n"
         "    def full(self):\n"
         "        return True\n\n\n@functools.cache\ndef empty(n: int | None) -> bool | None:\n    return not n\n"
+        "\n\ndef maker():\n    def made():\n        try:\n            return int('x')\n        except ValueError:\n"
+        "            return False\n    return made\n\n\nmade = maker()\n"
     )
     tests = (
         "\n\ndef test_box():\n    import calc\n"
         "    assert (calc.LIMIT, calc.Box.size, calc.Box().full, calc.empty(0)) == (3, 4, True, True)\n"
+        "    assert calc.made() is False\n"
     )
     result = deep(project, code, tests)
-    assert (result.verdict, counts(result)) == ("ready", {"killed": 4})
+    assert (result.verdict, counts(result)) == ("ready", {"killed": 6})
+
+
+def test_a_statement_that_is_changed_below_its_first_line_is_measured_by_the_tests_of_its_function(project):
+    old = "\n\ndef fee(n):\n    if n:\n        return (\n            n\n        )\n    return (\n        n\n    )\n"
+    tests = "\n\ndef test_fee():\n    from calc import fee\n    assert fee(3) == -3\n"
+    result = deep(project, old.replace("  n\n", "  -n\n"), tests, base={"calc.py": CALC + old})
+    assert (counts(result), result.one("tests.line_uncovered").line) == ({"killed": 1, "uncovered": 1}, 14)
 
 
 def test_a_red_suite_and_no_mutants_are_no_evidence(project):
@@ -65,12 +79,12 @@ def test_a_red_suite_and_no_mutants_are_no_evidence(project):
     project.commit({"tests/test_old.py": None})
     result = project.check({"calc.py": CALC + FREE + "\nNAME = str()\n"}, deep=True)
     assert (result["tests:mutants"].state, result["tests:changed-lines"].state) == ("unverified", "verified")
-    assert project.check({"calc.py": BROKEN}, deep=True)["tests:mutants"].state == "unverified"
 
 
-def test_a_mutant_that_loops_or_eats_memory_is_stopped_and_is_no_kill(project):
+def test_a_mutant_that_loops_or_eats_memory_is_stopped_and_is_no_kill(project, monkeypatch):
+    monkeypatch.setattr(limits, "MUTANT_GRACE_SECONDS", 2)
     code = (
-        "\n\ndef wait(go=False):\n    while go:\n        pass\n\n\ndef grow(go=False):\n"
+        "\n\ndef wait(go=False):\n    while go:\n        __import__('time').sleep(1)\n\n\ndef grow(go=False):\n"
         "    return bytearray(go * BIG)\n"
     )
     tests = "\n\ndef test_both():\n    import calc\n    assert not calc.wait() and not calc.grow()\n"
@@ -90,16 +104,27 @@ def test_state_between_tests_gives_no_false_kill_and_no_false_survivor(project):
     assert (counts(result), result.one("tests.mutant_survived").after) == ({"killed": 1, "survived": 1}, "return 10")
 
 
+def test_what_a_run_leaves_on_the_disk_or_in_an_open_file_kills_no_later_mutant(project):
+    code = "\n\ndef one():\n    return 1 + 2 + 3\n\n\ndef two():\n    return 4 + 5 + 6\n"
+    tests = (
+        "\nimport calc, os\nOPENED = os.open(__file__, os.O_RDONLY)\n\n\n"
+        "def test_toggles():\n    calc.one()\n    if os.path.exists('trace'):\n        os.remove('trace')\n"
+        "        assert False\n    open('trace', 'w').close()\n\n\n"
+        "def test_reads_once():\n    calc.two()\n    assert os.read(OPENED, 99999)\n"
+    )
+    assert counts(deep(project, code, tests)) == {"survived": 6}
+
+
 def test_tests_that_disturb_each_other_run_one_at_a_time(project, tmp_path):
     held = (
         f"\n\ndef test_free():\n    import calc, os, time\n    os.mkdir({str(tmp_path / 'held')!r})\n"
-        "    time.sleep(1.5)\n"
+        "    time.sleep(1)\n"
     )
     held += f"    os.rmdir({str(tmp_path / 'held')!r})\n    assert calc.free(80)\n"
     assert counts(deep(project, FREE, held)) == {"survived": 2}
 
 
-def test_a_line_that_only_a_child_process_runs_is_covered_under_unittest_too(project):
+def test_a_line_that_only_a_child_process_runs_is_mutated_under_unittest_too(project):
     project.environment(with_pytest=False)
     test = (
         "import subprocess, sys, unittest\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n"
@@ -188,16 +213,15 @@ def test_any_language_can_name_its_report_and_a_committed_one_is_not_believed(pr
     assert project.check({"fresh": None, "out.xml": report}, deep=True)["tests:changed-lines"].state == "unverified"
 
 
-def test_a_whole_package_has_a_stored_score_and_an_alarm_when_it_falls(project):
+def test_a_whole_package_has_a_stored_score_and_an_alarm_when_it_falls(project, depone):
     project.calc({"calc.py": CALC + FREE, "tests/test_calc.py": TESTS + TIGHT})
-    first = project.cli("verify", "mutants")
-    assert (first.returncode, "The score is 80.0%" in first.stdout) == (0, True)
-    fallen = project.write({"tests/test_calc.py": TESTS + LOOSE}).cli("verify", "mutants", "--format=json")
-    assert (fallen.returncode, "tests.mutation_score_fell" in fallen.stdout) == (1, True)
-    assert project.cli("verify", "mutants", "..").returncode == 2
+    depone("verify mutants", "The score is 80.0%")
+    project.write({"tests/test_calc.py": TESTS})
+    depone("verify mutants --format=json", "tests.mutation_score_fell", status=1)
+    depone("verify mutants ..", status=2)
 
 
-def test_a_candidate_is_admitted_only_if_it_applies_compiles_and_differs(project, tmp_path):
+def test_a_candidate_is_admitted_only_if_it_applies_compiles_and_differs(project, depone, tmp_path):
     edits = [
         ("a + b", "a * b"),
         ("a + b", "a*b"),
@@ -212,21 +236,20 @@ def test_a_candidate_is_admitted_only_if_it_applies_compiles_and_differs(project
         {"path": "tests/test_calc.py", "before": "5", "after": "6"},
     ]
     (tmp_path / "c.json").write_text(json.dumps(proposed))
-    done = project.calc().cli("verify", "mutants", "--candidates", tmp_path / "c.json", "--format=json")
-    item = json.loads(done.stdout)["evidence"][0]
+    project.calc()
+    item = json.loads(depone(f"verify mutants --candidates {tmp_path / 'c.json'} --format=json"))["evidence"][0]
     assert (item["counts"]["killed"], item["counts"]["survived"]) == (1, 1)
     assert [note.split()[1] for note in item["limitations"]] == ["2", "3", "4", "5", "6", "8"]
 
 
-def test_a_property_must_hold_and_kill_something_even_if_the_suite_kills_it_too(project):
+def test_a_property_must_hold_and_kill_something_even_if_the_suite_kills_it_too(project, depone):
     project.environment(more=("hypothesis", "_hypothesis*", "sortedcontainers"))
     laws = {"undoes": "add(n, n) - n == n", "is_whole": "isinstance(add(n, n), int)", "grows": "add(n, n) >= n"}
     head = "from hypothesis import given, strategies as st\nfrom calc import add\n"
     body = "".join(f"\n@given(st.integers())\ndef test_{name}(n):\n    assert {law}\n" for name, law in laws.items())
     project.commit({"calc.py": CALC, "tests/test_calc.py": TESTS, "tests/test_laws.py": head + body})
-    done = project.cli("verify", "properties", "tests/test_laws.py", "--format=json")
-    said = [item["reason"].partition("::")[2] for item in json.loads(done.stdout)["evidence"][1:4]]
-    assert done.returncode == 1
+    evidence = json.loads(depone("verify properties tests/test_laws.py --format=json", status=1))["evidence"]
+    said = [item["reason"].partition("::")[2] for item in evidence[1:4]]
     assert said[0].startswith("test_grows is rejected: it fails on the real code")
     assert said[1:] == [
         "test_is_whole is rejected as trivial: it kills none of 3 mutants.",

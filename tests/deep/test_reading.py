@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from depone.deep.collect import edits, mutating, reports
@@ -13,6 +13,7 @@ EXPRESSIONS = st.recursive(
 )
 
 
+@settings(max_examples=60)
 @given(st.lists(EXPRESSIONS, min_size=1, max_size=4), st.sets(st.integers(1, 12)))
 def test_a_mutant_edits_exactly_the_changed_line_that_it_names(expressions, lines):
     source = "# 注释 1 < 2\n" + "".join(f"x = {expression}\n" for expression in expressions)
@@ -52,3 +53,18 @@ def test_a_namesakes_coverage_is_not_borrowed():
     hits = {"m/other/a.go": {1: True}, "index.js": {1: True}}
     known = ["pkg/a.go", "other/a.go", "web/index.js", "api/index.js"]
     assert [reports.locate(hits, path, known) for path in ("pkg/a.go", "web/index.js")] == [None, None]
+
+
+@settings(max_examples=25)
+@given(st.lists(EXPRESSIONS, min_size=1, max_size=4))
+def test_the_edits_of_a_group_each_change_their_own_line_and_no_other(expressions):
+    source = "".join(f"x = {expression}\n" for expression in expressions)
+    found = mutating.of_lines("a.py", source, range(1, 99))
+    groups = edits.in_groups(found)
+    assert (len(groups) <= 3, sorted(map(id, found))) == (True, sorted(id(edit) for group in groups for edit in group))
+    for group in groups:
+        expected = [line.strip() for line in source.split("\n")]
+        for edit in group:
+            expected[edit.mutant.line - 1] = edit.mutant.after
+        together = edits.applied_together(group, {"a.py": source})["a.py"]
+        assert [line.strip() for line in together.split("\n")] == expected

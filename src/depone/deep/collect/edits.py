@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from depone.deep.models import Mutant
@@ -22,6 +22,38 @@ class Edit:
 
     def applied(self, source: str) -> str:
         return source[: self.start] + self.text + source[self.end :]
+
+    def is_within_a_line(self, source: str) -> bool:
+        return "\n" not in self.text and "\n" not in source[self.start : self.end]
+
+
+def in_groups(edits: Iterable[Edit]) -> list[list[Edit]]:
+    """Deal edits into few groups, in each of which no two share a line or overlap."""
+    groups: list[list[Edit]] = []
+    for edit in sorted(edits, key=lambda edit: (edit.mutant.path, edit.start, edit.end)):
+        for group in groups:
+            if _lies_after(edit, group[-1]):
+                group.append(edit)
+                break
+        else:
+            groups.append([edit])
+    return groups
+
+
+def _lies_after(edit: Edit, earlier: Edit) -> bool:
+    if edit.mutant.path != earlier.mutant.path:
+        return True
+    return edit.start > earlier.end and edit.mutant.line > earlier.mutant.line
+
+
+def applied_together(edits: Iterable[Edit], sources: Mapping[str, str]) -> dict[str, str]:
+    """Return the new text of each file that a group of edits changes."""
+    texts: dict[str, str] = {}
+    # From the end, so that no edit moves the span of the next.
+    for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
+        path = edit.mutant.path
+        texts[path] = edit.applied(texts.get(path, sources[path]))
+    return texts
 
 
 def behaviour(source: str) -> str | None:

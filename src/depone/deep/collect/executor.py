@@ -1,6 +1,7 @@
 """Work that can run on this machine or on a cluster. It may safely run twice, and names its tree by content."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -8,7 +9,8 @@ from typing import Protocol, TypeVar
 
 from depone.core import limits
 from depone.core.change import ChangedFile
-from depone.core.runs import Problem, Run, Selection
+from depone.core.runs import Key, Problem, Run, Selection
+from depone.languages.edits import bare_of
 from depone.languages.job import Job
 from depone.languages.suites import Suite
 from depone.policy.schema import Policy
@@ -77,6 +79,15 @@ class SuiteRun:
             (job.copy / path).write_bytes(text.encode())
         most_failures = "0" if self.every_test else "1"  # Zero means no limit.
         return {"DEPONE_MAXFAIL": most_failures, **bounds(self.seconds)}
+
+
+def selection_of(keys: Iterable[Key]) -> Selection:
+    """Return the selection of the test functions that some cases belong to."""
+    functions_by_file = defaultdict(set)
+    for key in keys:
+        file = key[0]
+        functions_by_file[file].add(bare_of(key))
+    return {file: tuple(sorted(functions)) for file, functions in sorted(functions_by_file.items())}
 
 
 def bounds(seconds: float) -> dict[str, str]:

@@ -3,8 +3,9 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import coverage
@@ -12,24 +13,24 @@ from coverage.exceptions import NotPython
 from coverage.parser import PythonParser
 
 from depone.core.runs import Key, Problem, Run, Selection
+from depone.deep.collect.executor import selection_of
 from depone.deep.models import FileCoverage
-from depone.languages.edits import bare_of
 from depone.languages.job import Job, read_report
 from depone.languages.suites import Suite
 from depone.testrun.collect.executor import SuiteExecutor, Trial
 
 _NEVER_RUN = r"if (typing\.|t\.)?TYPE_CHECKING:|if __name__ == .__main__.:|^\s*\.\.\.$"
-# This stands in place of a test for the lines that run while a module is imported.
-_IMPORT_TIME = ""
+# This stands in place of a test for the lines that run while a module is imported, or in a shared fixture.
+OUTSIDE_TESTS: Key = ("", "")
 
 
 @dataclass(frozen=True)
 class Reach:
-    """One file's statements. `tests` has, for the first line of each that ran, the keys of its tests as JSON."""
+    """One file's statements. `tests` has, for the first line of each that ran, the tests that ran it."""
 
     path: str
     parser: PythonParser
-    tests: Mapping[int, frozenset[str]]
+    tests: Mapping[int, frozenset[Key]]
 
     def of_lines(self, lines: Collection[int]) -> FileCoverage:
         """Return the coverage of the statements that some lines belong to."""
@@ -44,24 +45,24 @@ class Reach:
         first_line = self.parser.first_line(line)
         return first_line in self.tests or first_line not in self.parser.statements
 
+    def only_in(self, line: int) -> frozenset[Key]:
+        """Return the tests that run the line, or none if it also runs outside tests."""
+        tests = self.tests.get(self.parser.first_line(line), frozenset())
+        if all(name for _, name in tests):
+            return tests
+        return frozenset()
+
     def selection(self, line: int) -> Selection:
-        """Return the tests that run the line, or None if any test could depend on it."""
-        tests = self.tests.get(self.parser.first_line(line))
-        if tests is None or _IMPORT_TIME in tests:
-            return None
-        keys: list[Key] = [tuple(json.loads(test)) for test in tests]
-        if not all(name for _, name in keys):
-            return None  # A key without a test's name cannot be selected.
-        return selection_of(keys)
+        """Return the tests that run the line or, if it runs outside tests, those that run any line of the file."""
+        tests = self.only_in(line)
+        if tests:
+            return selection_of(tests)
+        return self._tests_of_the_file
 
-
-def selection_of(keys: Iterable[Key]) -> Selection:
-    """Return the selection of the test functions that some cases belong to."""
-    functions_by_file = defaultdict(set)
-    for key in keys:
-        file = key[0]
-        functions_by_file[file].add(bare_of(key))
-    return {file: tuple(sorted(functions)) for file, functions in sorted(functions_by_file.items())}
+    @cached_property
+    def _tests_of_the_file(self) -> Selection:
+        # A key without a test's name cannot be selected.
+        return selection_of(key for key in frozenset[Key]().union(*self.tests.values()) if key[1]) or None
 
 
 def measure(
@@ -79,7 +80,7 @@ def measure(
         return run, Problem(kind="unavailable", detail=detail, remedy=remedy)
     reach_by_path = {}
     for path, text in sources.items():
-        reach = _reach(path, text, watch.tests[path])
+        reach = reach_of(path, text, watch.tests[path])
         if reach:
             reach_by_path[path] = reach
     return run, reach_by_path
@@ -90,7 +91,7 @@ class _Watch:
 
     def __init__(self, paths: Collection[str]) -> None:
         self._paths = paths
-        self.tests: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self.tests: dict[str, dict[int, set[Key]]] = defaultdict(lambda: defaultdict(set))
         self.has_report = False
 
     def prepare(self, job: Job) -> dict[str, str]:
@@ -106,12 +107,21 @@ class _Watch:
 
     def harvest(self, job: Job) -> None:
         """Read the reports that the run's processes wrote."""
+        key_of = cache(_key_of)
         for report in job.out.glob("lines-*.json"):
             self.has_report = True
             for file, lines in json.loads(read_report(report) or "{}").items():
                 path = Path(os.path.relpath(file, job.copy)).as_posix()
                 for line, tests in lines.items():
-                    self.tests[path][int(line)].update(tests)
+                    self.tests[path][int(line)].update(map(key_of, tests))
+
+
+def _key_of(context: str) -> Key:
+    """Return the test that a context of coverage.py stands for."""
+    if not context:
+        return OUTSIDE_TESTS
+    file, name = json.loads(context)
+    return file, name
 
 
 def _pattern_for(file: Path) -> str:
@@ -123,7 +133,7 @@ def _pattern_for(file: Path) -> str:
     return pattern
 
 
-def _reach(path: str, text: str, tests_by_line: Mapping[int, set[str]]) -> Reach | None:
+def reach_of(path: str, text: str, tests_by_line: Mapping[int, set[Key]]) -> Reach | None:
     """Return a file's reach, or None if it cannot be parsed."""
     # A `pragma: no cover` excuses nothing, since the change can write one.
     parser = PythonParser(text=text or "\n", exclude=_NEVER_RUN)
@@ -131,7 +141,7 @@ def _reach(path: str, text: str, tests_by_line: Mapping[int, set[str]]) -> Reach
         parser.parse_source()
     except (NotPython, SyntaxError, ValueError, RecursionError):
         return None
-    tests_by_statement: dict[int, frozenset[str]] = {}
+    tests_by_statement: dict[int, frozenset[Key]] = {}
     for line, tests in tests_by_line.items():
         first_line = parser.first_line(line)
         tests_by_statement[first_line] = tests_by_statement.get(first_line, frozenset()) | tests

@@ -3,10 +3,11 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 
-from depone.core.runs import Grid, Problem, Selection
+from depone.core.recording import Recording
+from depone.core.runs import Grid, Key, Problem, Selection
 from depone.core.text import listing
 from depone.deep.collect import reports, stryker
 from depone.deep.collect.campaign import Campaign, Reach
@@ -18,7 +19,7 @@ from depone.guard.paths import inside
 from depone.languages.roles import PROGRAM_SUFFIXES
 from depone.languages.suites import SUFFIXES, Suite
 from depone.system.git.repository import shown
-from depone.testrun.collect.executor import SuiteExecutor, Trial
+from depone.testrun.collect.executor import SuiteExecutor
 
 # The numbers of the lines to measure, by path.
 Lines = Mapping[str, Collection[int]]
@@ -33,7 +34,7 @@ def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Dep
         problem = _first_red_suite(grids)
         if problem:
             return Depth.lacking(problem)
-    return measure(site, suites, lines)
+    return measure(site, suites, lines, grids=grids)
 
 
 def measure(
@@ -42,14 +43,16 @@ def measure(
     lines: Lines,
     candidates: Sequence[Candidate] | None = None,
     property_files: Sequence[str] = (),
+    grids: Sequence[Grid] = (),
 ) -> Depth:
     """Return which of some lines the tests run, and which of their mutants the tests notice.
 
-    `candidates` stand in for the operators' mutants, and the tests in `property_files` for the suite.
+    `candidates` stand in for the operators' mutants, and the tests in `property_files` for the suite. The
+    recordings in `grids` may spare a run.
     """
     lines_by_suite: dict[Suite | None, dict[str, Collection[int]]] = defaultdict(dict)
     for path, numbers in lines.items():
-        lines_by_suite[_nearest_suite(path, suites)][path] = numbers
+        lines_by_suite[nearest_suite(path, suites)][path] = numbers
     mutated_suites = [suite for suite in lines_by_suite if suite and suite.language in _LANGUAGES_WITH_MUTANTS]
     budget_per_suite = site.budget / max(1, len(mutated_suites))
 
@@ -62,7 +65,7 @@ def measure(
                 continue
             measurement = _Measurement(site, suite_executors, suite, own_lines, budget_per_suite)
             if suite.language == "python":
-                depth += measurement.of_python(candidates, property_files)
+                depth += measurement.of_python(candidates, property_files, _recording_of(suite, grids))
             else:
                 depth += measurement.of_other_language()
     return depth
@@ -89,14 +92,35 @@ def _first_red_suite(grids: Sequence[Grid]) -> Problem | None:
     return None
 
 
-def _nearest_suite(path: str, suites: Sequence[Suite]) -> Suite | None:
+def nearest_suite(path: str, suites: Sequence[Suite]) -> Suite | None:
     """Return the innermost suite of a file's language that holds it."""
     fitting = [suite for suite in suites if inside(path, suite.root) and path.endswith(SUFFIXES[suite.language])]
     return max(fitting, key=lambda suite: len(suite.root), default=None)
 
 
+def _recording_of(suite: Suite, grids: Sequence[Grid]) -> Recording | None:
+    """Return what was recorded in a suite's whole run on the new code."""
+    for grid in grids:
+        if (grid.root, grid.runner) == (suite.root, suite.runner) and grid.new_new and grid.new_new[0].whole:
+            return grid.new_new[0].recording
+    return None
+
+
 def _unavailable(detail: str, remedy: str = "") -> Problem:
     return Problem(kind="unavailable", detail=detail, remedy=remedy)
+
+
+@dataclass(frozen=True)
+class _Traced:
+    """Which tests run which lines, and what the run that showed it has to say besides.
+
+    `only` are the tests that stand for the suite, and `suite_seconds` is the time of the suite if all of it ran.
+    """
+
+    reach: Mapping[str, Reach] = field(default_factory=dict)
+    depth: Depth = field(default_factory=Depth)
+    only: frozenset[Key] = frozenset()
+    suite_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -109,52 +133,73 @@ class _Measurement:
     lines: Lines
     budget: float
 
-    def of_python(self, candidates: Sequence[Candidate] | None, property_files: Sequence[str]) -> Depth:
-        """Measure the lines with coverage.py, and then with mutants."""
+    def of_python(
+        self, candidates: Sequence[Candidate] | None, property_files: Sequence[str], recording: Recording | None
+    ) -> Depth:
+        """Measure which of the lines the tests run, and then their mutants."""
         if not find_spec("coverage"):
             return Depth.lacking(_unavailable("coverage.py is not installed.", INSTALL))
+        sources = sources_of(self.site, self.lines)
+        traced = None
+        if recording:
+            traced = self._traced_from(recording, sources)
+        if traced is None:
+            traced = self._traced_by_a_whole_run(sources, property_files)
+        if traced.depth.mutant_gaps:
+            return traced.depth
+
+        depth = traced.depth
+        unread = [path for path in self.lines if path not in traced.reach]
+        if unread:
+            detail = f"Too large, not UTF-8, or newer Python than Depone's own: {listing(unread, 5)}."
+            depth += Depth.lacking(_unavailable(detail))
+        parsed_sources = {path: sources[path] for path in traced.reach}
+        return depth + self._python_mutants(parsed_sources, traced, candidates)
+
+    def _traced_from(self, recording: Recording, sources: Mapping[str, str]) -> _Traced | None:
+        """Return the coverage that the check's own run shows, with a run of a few tests for what that leaves open."""
+        from depone.deep.collect import lines as tracing  # These import coverage.py.
+        from depone.deep.collect.recorded import Recorded
+
+        recorded = Recorded(recording, sources, self.lines)
+        reach = recorded.reach()
+        if reach is None:
+            selection = recorded.tests_to_measure()
+            if selection is None:
+                return None
+            self.site.progress("Measuring which lines the tests run")
+            run, measured = tracing.measure(self.suite_executors[0], self.suite, self.site.tree, sources, selection)
+            if why_unmeasurable(run) or isinstance(measured, Problem):
+                return None
+            reach = measured
+        return _Traced(reach, Depth(coverage=tuple(file.of_lines(self.lines[path]) for path, file in reach.items())))
+
+    def _traced_by_a_whole_run(self, sources: Mapping[str, str], property_files: Sequence[str]) -> _Traced:
+        """Run the suite, or the files of properties, under coverage.py."""
         from depone.deep.collect import lines as tracing  # It imports coverage.py.
 
-        sources = self._sources()
         whole_property_files: Selection = dict.fromkeys(property_files) or None
         self.site.progress("Measuring which lines the tests run")
         started = time.monotonic()
         run, reach = tracing.measure(self.suite_executors[0], self.suite, self.site.tree, sources, whole_property_files)
         suite_seconds = time.monotonic() - started
 
-        passing = [case.key for case in run.cases if case.outcome == "passed"]
         depth = Depth()
+        only: frozenset[Key] = frozenset()
         if property_files:
             depth = Depth(properties=run.cases)
-        if property_files and passing:
-            # A false property is reported by itself, and does not keep the others from being measured.
-            problem = run.problem
-        else:
-            problem = why_unmeasurable(run)
+            only = frozenset(case.key for case in run.cases if case.outcome == "passed")
+        # A false property is reported by itself, and does not keep the others from being measured.
+        problem = run.problem if only else why_unmeasurable(run)
         if problem:
-            return depth + Depth.lacking(problem)
+            return _Traced(depth=depth + Depth.lacking(problem))
         if isinstance(reach, Problem):
-            return Depth.lacking(reach)
-
+            return _Traced(depth=Depth.lacking(reach))
         depth += Depth(coverage=tuple(file.of_lines(self.lines[path]) for path, file in reach.items()))
-        unread = [path for path in self.lines if path not in reach]
-        if unread:
-            detail = f"Too large, not UTF-8, or newer Python than Depone's own: {listing(unread, 5)}."
-            depth += Depth.lacking(_unavailable(detail))
-
-        only = None
-        if property_files:
-            only = tracing.selection_of(passing)
-        parsed_sources = {path: sources[path] for path in reach}
-        return depth + self._python_mutants(parsed_sources, reach, suite_seconds, candidates, only)
+        return _Traced(reach, depth, only, suite_seconds)
 
     def _python_mutants(
-        self,
-        sources: Mapping[str, str],
-        reach: Mapping[str, Reach],
-        suite_seconds: float,
-        candidates: Sequence[Candidate] | None,
-        only: Selection,
+        self, sources: Mapping[str, str], traced: _Traced, candidates: Sequence[Candidate] | None
     ) -> Depth:
         """Run the candidates or, if there are none, the mutants of cosmic-ray's operators."""
         if not find_spec("cosmic_ray"):
@@ -172,7 +217,7 @@ class _Measurement:
                 edits += mutating.of_lines(path, text, self.lines[path])
         else:
             edits, rejections = admit(candidates, sources)
-        return Depth(notes=tuple(rejections)) + self._run_mutants(edits, sources, reach, suite_seconds, only)
+        return Depth(notes=tuple(rejections)) + self._run_mutants(edits, sources, traced)
 
     def of_other_language(self) -> Depth:
         """Measure the lines with a coverage report, and those of JavaScript with mutants too."""
@@ -196,16 +241,10 @@ class _Measurement:
         missing_dask = site.missing_dask()
         if missing_dask:
             return Depth.lacking_mutants(missing_dask)
-        sources = self._sources()
+        sources = sources_of(site, self.lines)
         edits_by_path = stryker.of_lines(suite_executor, self.suite, site.tree, instrumenter, sources, self.lines)
         if isinstance(edits_by_path, Problem):
             return Depth.lacking_mutants(edits_by_path)
-
-        started = time.monotonic()
-        problem = why_unmeasurable(suite_executor.trial(self.suite, site.tree, Trial()))
-        if problem:
-            return Depth.lacking_mutants(problem)
-        suite_seconds = time.monotonic() - started
 
         depth = Depth()
         unread = [path for path in self.lines if path not in edits_by_path]
@@ -215,33 +254,28 @@ class _Measurement:
             depth += Depth(notes=("Without a coverage report, a mutant that no test runs counts as a survivor.",))
 
         uncovered = {file.path: file.uncovered for file in covered.coverage}
-        reach = {}
+        reach: dict[str, Reach] = {}
         edits = []
         for path, own_edits in edits_by_path.items():
             reach[path] = stryker.Reach(uncovered.get(path, ()))
             edits += own_edits
-        return depth + self._run_mutants(edits, sources, reach, suite_seconds)
+        return depth + self._run_mutants(edits, sources, _Traced(reach))
 
-    def _run_mutants(
-        self,
-        edits: Sequence[Edit],
-        sources: Mapping[str, str],
-        reach: Mapping[str, Reach],
-        suite_seconds: float,
-        only: Selection = None,
-    ) -> Depth:
+    def _run_mutants(self, edits: Sequence[Edit], sources: Mapping[str, str], traced: _Traced) -> Depth:
         site = self.site
         with site.slots(self.suite_executors) as slots:
             deadline = time.monotonic() + self.budget
-            campaign = Campaign(self.suite, site.tree, sources, reach, suite_seconds, deadline, site.progress, only)
+            campaign = Campaign(
+                self.suite, site.tree, sources, traced.reach, deadline, site.progress, traced.only, traced.suite_seconds
+            )
             return campaign.run(slots, edits)
 
-    def _sources(self) -> dict[str, str]:
-        """Return the text of each file to measure, except for those that are too large or not UTF-8."""
-        repo = self.site.repo
-        entries = [entry for entry in repo.entries(self.site.tree) if shown(entry.path) in self.lines]
-        sources = {}
-        for document in repo.documents(entries):
-            if not document.unread and "\N{REPLACEMENT CHARACTER}" not in document.text:
-                sources[document.path] = document.text
-        return sources
+
+def sources_of(site: Site, paths: Collection[str]) -> dict[str, str]:
+    """Return the text of some files of the tree, except for those that are too large or not UTF-8."""
+    entries = [entry for entry in site.repo.entries(site.tree) if shown(entry.path) in paths]
+    sources = {}
+    for document in site.repo.documents(entries):
+        if not document.unread and "\N{REPLACEMENT CHARACTER}" not in document.text:
+            sources[document.path] = document.text
+    return sources

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from depone.core import limits
-from depone.core.runs import Problem, Selection
+from depone.core.runs import Key, Problem, Selection
 from depone.deep.collect.edits import Edit, best_of_each_line, edit_of
 from depone.deep.collect.engine_job import PROBES
 from depone.languages.job import last_words, read_report
@@ -31,6 +31,9 @@ class Reach:
 
     def runs(self, line: int) -> bool:
         return line not in self.uncovered
+
+    def only_in(self, line: int) -> frozenset[Key]:
+        return frozenset()
 
     def selection(self, line: int) -> Selection:
         return None

@@ -134,6 +134,11 @@ def run(job: dict[str, Any], runner: Any, original_run: Callable[[Any, Any], Any
     # Django's parallel suite has set up its databases for all its parts by now.
     if JOB["selection"] is not None and not hasattr(suite, "subsuites"):
         suite = unittest.TestSuite(case for case in flatten(suite) if is_selected(*key_of(case)))
+    if "DEPONE_MUTANTS" in os.environ:
+        import depone_forking
+
+        depone_forking.serve_unittest({tuple(key_of(case)): case for case in flatten(suite)})
+        suite = unittest.TestSuite()
     make_result = runner._makeResult
     runner._makeResult = lambda: attach_reporter(make_result())
     result = original_run(runner, suite)
