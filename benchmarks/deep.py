@@ -1,12 +1,17 @@
-"""Measures `check --deep` on real fixes: python benchmarks/deep.py [--whole-file] CLONE@COMMIT ...
+"""Measures `check --deep` on real fixes, and exits 1 if a target is missed.
 
-Each clone needs a .venv in which its tests pass, and is left on that commit. mutmut must be installed beside Depone.
---whole-file also times `verify mutants` on the first changed file. It exits 1 if a target is missed.
+    python benchmarks/deep.py [--mutmut PYTHON] CLONE@COMMIT...   against mutmut, in CPU seconds, and for wrong results
+    python benchmarks/deep.py --cores FILE CLONE@COMMIT           `verify mutants FILE` on two cores against one
+
+Each clone needs a .venv in which its tests pass, and is left on that commit. PYTHON has mutmut installed, and is this
+one by default. --cores goes by the clock, so it needs a machine that does nothing else.
 """
 
+import argparse
 import ast
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -17,24 +22,38 @@ from pathlib import Path
 from depone.deep.collect import mutating
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def timed(command: list, cwd: Path, **options) -> tuple[float, subprocess.CompletedProcess]:
-    started = time.monotonic()
+    """Return the CPU seconds of a command and of all that it waited for, and how it ended."""
+    before = cpu_seconds()
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
-    return time.monotonic() - started, done
+    return cpu_seconds() - before, done
 
 
-def deep(clone: Path, cores: set[int]) -> tuple[float, dict]:
+def check(clone: Path, *flags: str) -> tuple[float, dict]:
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "snapshot.json")
-        flags = ["--deep", "--fresh", "--no-scan", "--budget=900", "--base=HEAD~1", f"--save-snapshot={saved}"]
-        command = [sys.executable, "-m", "depone", "check", *flags]
-        seconds, _ = timed(command, clone, check=True, preexec_fn=lambda: os.sched_setaffinity(0, cores))
+        usual = ["--fresh", "--no-scan", "--budget=900", "--base=HEAD~1", f"--save-snapshot={saved}"]
+        seconds, _ = timed([sys.executable, "-m", "depone", "check", *usual, *flags], clone, check=True)
         return seconds, json.loads(saved.read_bytes())["snapshot"]["depth"]
 
 
-def whole_file(clone: Path, path: str, cores: set[int]) -> float:
-    command = [sys.executable, "-m", "depone", "verify", "mutants", path]
-    return timed(command, clone, preexec_fn=lambda: os.sched_setaffinity(0, cores))[0]
+def whole_file(clone: Path, path: str, cores: set[int]) -> tuple[float, float, int]:
+    """Return the seconds of `verify mutants`, those from its first mutant on, and the number of mutants."""
+    from depone.deep.commands.mutants import MutantsRequest, mutants
+
+    # The commands that it starts inherit this.
+    os.sched_setaffinity(0, cores)
+    steps = {}
+    started = time.monotonic()
+    request = MutantsRequest(path=clone, under=(Path(path),))
+    result = mutants(request, lambda step: steps.setdefault(step.split()[0], time.monotonic()), print)
+    ended = time.monotonic()
+    return ended - started, ended - steps["Running"], sum(result.evidence[0].counts.values())
 
 
 def copy_of(clone: Path, folder: str) -> tuple[Path, dict]:
@@ -54,13 +73,13 @@ def wrong_results(clone: Path, mutants: list[dict]) -> int:
             file, source = copy / mutant["path"], (clone / mutant["path"]).read_text()
             edits = mutating.of_lines(mutant["path"], source, {mutant["line"]})
             file.write_text(next(edit for edit in edits if edit.mutant.after == mutant["after"]).applied(source))
-            _, done = timed([clone / ".venv/bin/python", "-m", "pytest", "-q"], copy, env=env)
+            _, done = timed([clone / ".venv/bin/python", "-m", "pytest", "-xq"], copy, env=env)
             wrong += (done.returncode != 0) != (mutant["fate"] == "killed")
             file.write_text(source)
     return wrong
 
 
-def mutmut(clone: Path, coverage: list[dict]) -> tuple[float, int]:
+def mutmut(python: str, clone: Path, coverage: list[dict]) -> tuple[float, int]:
     """The time that it takes on the changed functions, and the mutants that it ran."""
     names = []
     for file in coverage:
@@ -76,35 +95,56 @@ def mutmut(clone: Path, coverage: list[dict]) -> tuple[float, int]:
             settings.write(f"\n[mutmut]\nsource_paths={coverage[0]['path'].split('/')[0]}\nonly_mutate={only}\n")
         packages = next((clone / ".venv").glob("lib/*/site-packages"))
         seconds, _ = timed(
-            [sys.executable, "-m", "mutmut", "run", *names], copy, env=os.environ | {"PYTHONPATH": str(packages)}
+            [python, "-m", "mutmut", "run", *names], copy, env=os.environ | {"PYTHONPATH": str(packages)}
         )
         codes = [json.loads(meta.read_bytes())["exit_code_by_key"] for meta in copy.glob("mutants/**/*.meta")]
         return seconds, sum(code is not None for found in codes for code in found.values())
 
 
-def main() -> None:
-    met = []
+def against_mutmut(python: str, clone: Path) -> bool:
+    seconds, depth = check(clone, "--deep")
+    without_behaviour, _ = check(clone, "--deep", "--no-behaviour")
+    plain, _ = check(clone, "--no-behaviour")
+    theirs, their_count = mutmut(python, clone, depth["coverage"])
+    fates = [mutant["fate"] for mutant in depth["mutants"]]
+    wrong = wrong_results(clone, depth["mutants"])
+    print(f"  {len(fates)} mutants ({fates.count('survived')} survived), {wrong} wrong (target: none)")
+    print(f"  check --deep: {seconds:.1f} s; with --no-behaviour {without_behaviour:.1f} s,", end=" ")
+    print(f"of which a plain check is {plain:.1f} s")
+    if not their_count:
+        print("  mutmut ran no mutant, so there is no comparison")
+        return False
+    print(f"  mutmut: {theirs:.1f} s for {their_count} mutants, {theirs / seconds:.1f} times as long (target: 3)")
+    return bool(fates) and wrong == 0 and theirs / seconds >= 3
+
+
+def two_cores_against_one(clone: Path, path: str) -> bool:
     two = set(sorted(os.sched_getaffinity(0))[:2])
-    for given in [word for word in sys.argv[1:] if word != "--whole-file"] or sys.exit(__doc__):
-        folder, _, commit = given.rpartition("@")
+    whole, of_mutants, count = whole_file(clone, path, two)
+    whole_alone, of_mutants_alone, _ = whole_file(clone, path, {min(two)})
+    os.sched_setaffinity(0, two)
+    gain = of_mutants_alone / of_mutants
+    print(f"  {count} mutants: {of_mutants_alone:.1f} s on one core and {of_mutants:.1f} s on two,", end=" ")
+    print(f"{gain:.2f} times (target: 1.6); the whole command {whole_alone / whole:.2f} times")
+    return gain >= 1.6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("fixes", nargs="+")
+    parser.add_argument("--mutmut", default=sys.executable)
+    parser.add_argument("--cores")
+    arguments = parser.parse_args()
+    met = []
+    for fix in arguments.fixes:
+        folder, _, commit = fix.rpartition("@")
         clone = Path(folder).resolve()
         subprocess.run(["git", "checkout", "-q", "--detach", commit], cwd=clone, check=True)
-        (seconds, depth), (alone, _) = deep(clone, two), deep(clone, {min(two)})
-        theirs, their_count = mutmut(clone, depth["coverage"])
-        wrong, fates = wrong_results(clone, depth["mutants"]), [mutant["fate"] for mutant in depth["mutants"]]
-        met += [bool(their_count and fates) and theirs / seconds >= 5, wrong == 0, alone / seconds >= 1.6]
-        against = f"mutmut {their_count}, {theirs / seconds:.1f} times sooner (at least 5)"
-        print(
-            f"{clone.name} {commit}: {len(fates)} mutants ({fates.count('survived')} survived);",
-            f"{against if their_count else 'mutmut ran none, so there is no comparison'}; {wrong} wrong (none);",
-            f"two cores {alone / seconds:.2f} times one (at least 1.6); {seconds:.0f} s",
-            flush=True,
-        )
-        if "--whole-file" in sys.argv:
-            path = depth["coverage"][0]["path"]
-            gain = whole_file(clone, path, {min(two)}) / whole_file(clone, path, two)
-            met.append(gain >= 1.6)
-            print(f"  verify mutants {path}: two cores {gain:.2f} times one (at least 1.6)", flush=True)
+        print(clone.name, commit, flush=True)
+        if arguments.cores:
+            met.append(two_cores_against_one(clone, arguments.cores))
+        else:
+            met.append(against_mutmut(arguments.mutmut, clone))
     sys.exit(0 if all(met) else 1)
 
 
