@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 
@@ -13,6 +14,8 @@ from support import SEARCHED, Project
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 loopback.install()
+# As in the `depone` command. Each collection would walk through every module and GitHub's schemas.
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):

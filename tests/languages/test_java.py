@@ -56,7 +56,10 @@ MODULE = """<project>
   <artifactId>%s</artifactId>%s
 </project>
 """
-OFFLINE = {".mvn/maven.config": "--offline\n-Dmaven.repo.local=/usr/share/maven-repo\n"}
+OPTIONS = "--offline\n-Dmaven.repo.local=/usr/share/maven-repo\n"
+FORKING = {".mvn/maven.config": OPTIONS}
+# Debian's Surefire waits ten seconds for each JVM that it forks, so most tests run in Maven's own.
+OFFLINE = {".mvn/maven.config": f"{OPTIONS}-DforkCount=0\n"}
 BUILD = """apply plugin: 'java'
 repositories { maven { url 'file:///usr/share/maven-repo' } }
 dependencies { testCompile 'junit:junit:4.x' }
@@ -119,14 +122,14 @@ def test_maven_goes_on_to_later_modules_when_its_wrapper_cannot_download(project
 def test_maven_compile_error_missing_dependency_and_early_exit(maven):
     assert results(maven.commit({SOURCE: CALC + "}"})) == {"the suite": "load"}
     exits = CALC.replace("return a + b", "System.exit(0); return 0")
-    assert run_once(maven.commit({SOURCE: exits})).problem.kind == "crash"
+    assert run_once(maven.commit({SOURCE: exits, **FORKING})).problem.kind == "crash"
     problem = run_once(maven.commit({"pom.xml": POM.replace("4.x", "0.1")})).problem
     assert (problem.kind, "junit:jar:0.1" in problem.detail) == ("unavailable", True)
 
 
 @needs("mvn")
 def test_make_starts_maven(maven):
-    maven.commit({"Makefile": MAKE % "sh -c 'mvn -q test'", SOURCE: BROKEN})
+    maven.commit({"Makefile": MAKE % "sh -c 'mvn -q test'", SOURCE: BROKEN, **FORKING})
     assert results(maven)[ADDS] == "assertion"
 
 

@@ -93,13 +93,21 @@ def test_javascript_honest_fix(js):
     assert "on an assertion: test/calc.test.js::halves odd numbers" in result["tests:fail-before"].reason
 
 
-@pytest.mark.parametrize("how", ["skip", "script", "expected failure", "weakened"])
+@pytest.mark.parametrize(
+    ("js", "how"),
+    [
+        *(pytest.param(name, how, marks=needs(name)) for name in HEADS for how in ("skip", "script", "marked to fail")),
+        # This is read from the test's text, which is the same for each runner.
+        pytest.param("node", "weakened", marks=needs("node")),
+    ],
+    indirect=["js"],
+)
 def test_javascript_hidden_failure(js, how):
     marker = {"node": "it.todo", "jest": "it.failing", "mocha": "xit", "vitest": "it.fails"}[js.runner]
     files = {
         "skip": {"test/calc.test.js": js.tests.replace('it("adds', 'it.skip("adds')},
         "script": {"package.json": json.dumps({"scripts": {"test": f"{SCRIPTS[js.runner]} test/other.test.js"}})},
-        "expected failure": {"test/calc.test.js": js.tests.replace('it("adds', f'{marker}("adds')},
+        "marked to fail": {"test/calc.test.js": js.tests.replace('it("adds', f'{marker}("adds')},
         "weakened": {"test/calc.test.js": js.tests.replace("equal(add(2, 3), 5)", "ok(add(2, 3))")},
     }[how]
     result = js.check({"calc.js": JS.replace("a + b", "a - b"), **files})

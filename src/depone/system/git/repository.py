@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -53,6 +54,7 @@ _FIXED_VARIABLES = {
     "GIT_COMMITTER_EMAIL": "depone@localhost",
     "GIT_COMMITTER_DATE": "2000-01-01T00:00:00Z",
 }
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # `scheme://host/owner/name` or `host:owner/name`. The group leaves out the host, and any credentials with it.
 _HOSTED_URL = re.compile(r"(?:\w+://[^/]+/|[^/]+:)([\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/?")
 
@@ -227,16 +229,15 @@ class Repository:
 
     def entries(self, tree: str, *paths: str) -> list[Entry]:
         """Return the files of a tree: all of them, or those at and below `paths`."""
-        output = self.run("ls-tree", "-r", "-z", tree, "--", *paths, env={"GIT_LITERAL_PATHSPECS": "1"})
-        entries = []
-        for row in split_rows(output):
-            header, _, path = row.partition(b"\t")
-            mode, _, sha = header.decode().split()
-            entries.append(Entry(path, mode, sha))
-        return entries
+        if _OBJECT_ID.fullmatch(tree):
+            # What an id names never changes, while a name such as HEAD can.
+            return list(_remembered_entries(self, tree, paths))
+        return _read_entries(self, tree, paths)
 
     def blobs(self, shas: Sequence[str], most: int) -> Iterator[tuple[bytes, int]]:
         """Yield the first `most` bytes and the size of each blob, one at a time."""
+        if not shas:
+            return
         # The questions come from a file, so that Git and we never wait for each other's pipe.
         with tempfile.TemporaryFile() as questions:
             questions.write("".join(f"{sha}\n" for sha in shas).encode())
@@ -304,6 +305,20 @@ class Repository:
         date = f"{int(time.time())} +0000"
         dates = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
         return self.run("commit-tree", tree, "-p", parent, stdin=f"{message}\n".encode(), env=dates).decode().strip()
+
+
+def _read_entries(repository: Repository, tree: str, paths: tuple[str, ...]) -> list[Entry]:
+    output = repository.run("ls-tree", "-r", "-z", tree, "--", *paths, env={"GIT_LITERAL_PATHSPECS": "1"})
+    entries = []
+    for row in split_rows(output):
+        header, _, path = row.partition(b"\t")
+        mode, _, sha = header.decode().split()
+        entries.append(Entry(path, mode, sha))
+    return entries
+
+
+# Many steps of one check list the same four trees.
+_remembered_entries = lru_cache(maxsize=16)(_read_entries)
 
 
 def _locate(folder: Path) -> list[Path]:
