@@ -182,8 +182,7 @@ def test_chance_and_huge_allocations_give_no_false_difference(project):
     code = "import random\n\n\ndef f(n):\n    return len('x' * n**3) + random.randrange(1000)\n"
     result = compared(started(project, code, calling("f(2) >= 8")), code.replace("n**3", "(n * n * n)"))
     assert answers(result) == []
-    # How many are left depends on the machine, since a slow call is cut off.
-    assert result[ID].counts["inputs"] > 1
+    assert result[ID].counts["inputs"] > 5
 
 
 def test_the_flag_and_the_policy_turn_it_off(project):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from depone.core.base import Value
 
-Kind = Literal["raises", "accepts", "exception", "hangs", "type", "format", "value", "prints", "arguments"]
+Kind = Literal["raises", "accepts", "exception", "hangs", "type", "format", "value", "prints", "arguments", "calls"]
 
 
 class ChangedAnswer(Value):

@@ -2,9 +2,8 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
 
+from depone.languages.functions import Probes
 from depone.languages.job import Job
 from depone.languages.routines import Dialect
 
@@ -14,12 +13,8 @@ COMPARED = ("python", "javascript")
 
 class Calling(ABC):
     @abstractmethod
-    def record(self, job: Job, routines: Sequence[int]) -> dict[str, str]:
-        """Return the variables with which a run of marked code writes down the calls of some routines."""
-
-    @abstractmethod
-    def recorded(self, job: Job) -> list[dict[str, Any]]:
-        """Return each call as its `routine`, its `test` and the `call` itself. It may have a `module` and a `path`."""
+    def record(self, job: Job, probes: Probes) -> dict[str, str]:
+        """Install the recorder, even for a runner whose tests it cannot tell apart. Return the variables for that."""
 
     @abstractmethod
     def caller(self, job: Job, orders: str) -> tuple[list[str], dict[str, str]]:

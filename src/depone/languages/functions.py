@@ -42,10 +42,14 @@ class Function:
 
 @dataclass(frozen=True)
 class Probe:
-    """One numbered place that reports when it is reached."""
+    """One numbered place that reports when it is reached.
+
+    With a `note`, that code runs there instead. It hands a call's arguments to the comparison of behaviour.
+    """
 
     number: int
     site: Site
+    note: str = ""
 
 
 # The probes of each watched file, by its path from the repository's root.

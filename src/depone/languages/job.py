@@ -80,6 +80,11 @@ class Job:
         return self.out / "record.jsonl"
 
     @property
+    def recorded_calls(self) -> Path:
+        """The file to which the recorder writes the arguments of calls."""
+        return self.out / "calls.jsonl"
+
+    @property
     def folder(self) -> Path:
         return self.copy / self.suite.root
 

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from depone.languages.functions import Probe
+
 # A value of the project's, as the probes write it in JSON. `behaviour/rules/values.py` describes the format.
 Encoded = Any
 Constant = str | int | float
+# This stands for the routine's number in the note of its probe.
+NUMBER = "<number>"
 Style = Literal["function", "method", "constructor", "getter", "setter"]
 
 
@@ -43,6 +47,7 @@ class Routine:
 
     `address` is how a probe finds it, and is empty if none can. `signature` has a text for each parameter. `head` is
     whatever else decides how it is called, such as its decorators. `mentions` are the names that it uses.
+    `probe` records the arguments of its calls in a test run.
     """
 
     name: str
@@ -55,6 +60,7 @@ class Routine:
     head: str
     steps: tuple[Step, ...]
     mentions: frozenset[str]
+    probe: Probe | None = None
     reads_the_clock: bool = False
 
     @property
@@ -78,11 +84,15 @@ class Outer:
 
 @dataclass(frozen=True)
 class Listing:
-    """One version of a file. `marked` is its text with a mark at each step, and a note of each call."""
+    """One version of a file. `marked` is its text with a mark at each step.
+
+    `probes` are those that the file needs beside the probes of its routines.
+    """
 
     routines: tuple[Routine, ...] = ()
     outer: tuple[Outer, ...] = ()
     marked: str = ""
+    probes: tuple[Probe, ...] = ()
 
     @property
     def mentions(self) -> frozenset[str]:

@@ -8,10 +8,11 @@ The answer to a `call` is one of these:
 - `returned`, or `raised` with its `message` and the `last` mark that was passed. Beside them stand what was `printed`
   and `complained` of, the `marks` and number of `steps`, and whether it drew on `random`. The arguments are under
   `left` if the call changed them, else under `given`, and it `hides` something if they cannot be looked into.
-  `same` and `aside` hold what a caller seldom sees: shared objects, calls of callbacks, and waits.
+  `called` has its calls of mocks. `same` and `aside` hold what a caller seldom sees: shared objects, calls of
+  callbacks, and waits.
 - `refused`, with the effect that the call tried to have.
-- `cut`, if it took too many steps, too much time or too much memory.
-- `unfit`, if its arguments could not be made.
+- `cut`, if it took too many `steps`, too much memory (`size`) or, as a last stop, too much `time`.
+- `unfit`, with the reason why its arguments would not serve.
 """
 
 import json
@@ -19,10 +20,11 @@ import os
 import re
 import select
 import subprocess
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
+
+import psutil
 
 from depone.behaviour.rules.answers import Answer
 from depone.core import limits
@@ -34,7 +36,9 @@ from depone.system import process
 _PREFIX = b"@depone "
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
 _MOST_STARTS = 5
-_PATIENCE_SECONDS = 20
+_LOOK_SECONDS = 0.5
+# A process that has had no CPU at all for this long is waiting for something that will not come.
+_IDLE_SECONDS = 15
 
 
 class Caller:
@@ -46,7 +50,7 @@ class Caller:
             "copy": str(job.copy),
             "path": list(search_path),
             "steps": limits.BEHAVIOUR_STEPS,
-            "seconds": limits.BEHAVIOUR_CALL_SECONDS,
+            "callBytes": limits.BEHAVIOUR_CALL_BYTES,
             "bytes": limits.BEHAVIOUR_BYTES,
         }
         self._command, self._variables = calling.caller(job, json.dumps(orders))
@@ -54,6 +58,8 @@ class Caller:
         self._process: subprocess.Popen[bytes] | None = None
         self._unread = b""
         self._starts = 0
+        self._ended_by = ""
+        self.ran_out_of_time = False
 
     def close(self) -> None:
         if self._process and self._process.stdin:
@@ -90,16 +96,30 @@ class Caller:
 
     def receive(self, calls: int) -> tuple[Answer, list[Answer]]:
         """Return the answer to the loading, and those to the calls. They end with a call that ended the process."""
-        loaded = self._next() or {"problem": "its process gave no answer"}
+        loaded = self._next(limits.BEHAVIOUR_SECONDS) or {"problem": "its process gave no answer"}
         answers: list[Answer] = []
         while self._process and len(answers) < calls:
-            answers.append(self._next() or {"cut": "time"})
+            answers.append(self._next(limits.BEHAVIOUR_CALL_SECONDS) or {"cut": self._ended_by})
         return loaded, answers
 
-    def _next(self) -> Answer | None:
-        line = self._line()
+    def usage(self) -> tuple[float, int]:
+        """Return the seconds of CPU and the bytes that the process has taken, with those that wrap it."""
+        seconds = 0.0
+        size = 0
+        if self._process:
+            with suppress(psutil.Error):
+                outermost = psutil.Process(self._process.pid)
+                for one in (outermost, *outermost.children(recursive=True)):
+                    seconds += sum(one.cpu_times()[:2])
+                    size = max(size, one.memory_info().rss)
+        return seconds, size
+
+    def _next(self, most_seconds: float) -> Answer | None:
+        # A process that ends by itself has most likely run out of memory.
+        self._ended_by = "size"
+        line = self._line(most_seconds)
         while line is not None and not line.startswith(_PREFIX):
-            line = self._line()
+            line = self._line(most_seconds)
         if line is not None:
             # The versions lie in different folders, and their objects at different addresses.
             text = line.removeprefix(_PREFIX).decode("utf-8", "replace").replace(str(self._job.copy), ".")
@@ -110,17 +130,31 @@ class Caller:
         self.close()
         return None
 
-    def _line(self) -> bytes | None:
-        """Return the next line, or None if the process has ended or keeps silent."""
+    def _line(self, most_seconds: float) -> bytes | None:
+        """Return the next line, or None if the process has ended or has to be stopped."""
         if self._process is None or self._process.stdout is None:
             return None
-        deadline = time.monotonic() + _PATIENCE_SECONDS
         stream = self._process.stdout.fileno()
         while b"\n" not in self._unread:
-            is_ready, _, _ = select.select([stream], [], [], max(0, deadline - time.monotonic()))
-            data = os.read(stream, 1 << 16) if is_ready else b""
+            data = os.read(stream, 1 << 16) if self._waits_for(stream, most_seconds) else b""
             if not data or len(self._unread) > limits.REPORT_BYTES:
                 return None
             self._unread += data
         line, _, self._unread = self._unread.partition(b"\n")
         return line
+
+    def _waits_for(self, stream: int, most_seconds: float) -> bool:
+        """Return whether output came in time. Only the process's own CPU counts, so other load decides nothing."""
+        readings: list[float] = []
+        idle_looks = int(_IDLE_SECONDS / _LOOK_SECONDS)
+        while not select.select([stream], [], [], _LOOK_SECONDS)[0]:
+            seconds, size = self.usage()
+            if size > limits.BEHAVIOUR_BYTES:
+                return False
+            readings.append(seconds)
+            is_idle = len(readings) > idle_looks and seconds - readings[-idle_looks] < 0.05
+            if is_idle or seconds - readings[0] > most_seconds:
+                self._ended_by = "time"
+                self.ran_out_of_time = True
+                return False
+        return True

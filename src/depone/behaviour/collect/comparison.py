@@ -2,9 +2,11 @@
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from depone.behaviour.collect import recording, sources
@@ -29,8 +31,11 @@ from depone.system.cache import Cache
 from depone.system.git.trees import Delta
 from depone.testrun.collect import confinement
 from depone.testrun.collect.executor import Progress, SuiteExecutor
+from depone.testrun.collect.recorder import Notes
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.rules.cells import Crossing
+
+_TIME_WAS_UP = "The comparison reached a time limit, so some inputs were not compared."
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,23 @@ class Comparison:
     progress: Progress
     fresh: bool = False
     effort: int = 1
+    _recorded: dict[tuple[str, str], Recorded] = field(default_factory=lambda: defaultdict(Recorded))
+
+    @cached_property
+    def _sources(self) -> sources.Sources:
+        return sources.read(self.executor.repo, self.new_tree, self.deltas, self.files)
+
+    def notes_for(self, suite: Suite) -> Notes | None:
+        """Return the probes with which the check's own run of a suite records the calls to start from."""
+        files = [file for file in self._sources.by_language[suite.language] if inside(file.path, suite.root)]
+        targets = plan.targets(files)
+        if not targets or sys.platform == "win32":
+            return None
+        return Notes(recording.probes_for(files, targets), self._recorded[suite.root, suite.language].read)
 
     def of(self, suites: Sequence[tuple[Suite, Crossing | None]]) -> Behaviour | None:
         """Return how the versions compare, or None if the change touches nothing that runs."""
-        found = sources.read(self.executor.repo, self.new_tree, self.deltas, self.files)
+        found = self._sources
         if not found.deltas and not found.gaps:
             return None
         if sys.platform == "win32":
@@ -88,7 +106,7 @@ class Comparison:
         if result is None:
             self.progress("Comparing the old code with the new")
             result = self._search_all(suite, crossing, found, files, targets)
-            if result.inputs:
+            if _TIME_WAS_UP not in result.gaps:
                 cache.put(key, result)
         return result
 
@@ -102,8 +120,11 @@ class Comparison:
     ) -> Behaviour:
         repo = self.executor.repo
         old_tree, new_tree = sources.marked_trees(repo, found, files, self.old_tree, self.new_tree)
-        recorded = recording.record(self.executor, suite, new_tree, crossing, targets)
-        starts = [_Start(target, recorded) for target in targets]
+        recorded = self._recorded[suite.root, suite.language]
+        if not recorded.is_read:
+            recorded.run_for(self.executor, suite, self.new_tree, recording.probes_for(files, targets))
+        starts = [_Start(target, recorded, crossing) for target in targets]
+        classes = sources.files_of_classes(repo, self.new_tree, [seed.call for one in starts for seed in one.seeds])
         called = sum(bool(start.seeds) and not start.target.is_fallback for start in starts)
         budget = self.effort * min(limits.BEHAVIOUR_INPUTS, limits.BEHAVIOUR_INPUTS_IN_ALL // max(1, called))
 
@@ -122,12 +143,12 @@ class Comparison:
                     searches.append(Searched(target, problem=problem))
                     continue
                 versions = versions or stack.enter_context(self._versions(suite, old_tree, new_tree, recorded))
-                searches.append(versions.search(start, budget))
+                searches.append(versions.search(start, budget, classes))
             witnessed = recording.witnessed(crossing) if crossing else set()
             runner = crossing.grid.runner if crossing else suite.runner
             result = Summary(files, searches, witnessed, dialect_of(suite.language), runner).behaviour()
-        if versions and versions.was_late:
-            return result + Behaviour(gaps=("The comparison reached its time limit.",))
+        if versions and versions.ran_out_of_time:
+            return Behaviour(gaps=(_TIME_WAS_UP,)) + result
         return result
 
     @contextmanager
@@ -144,7 +165,7 @@ class Comparison:
                 job = stack.enter_context(own_executor.job(suite, tools, tree, None, limits.BEHAVIOUR_SECONDS))
                 caller = Caller(self._confined(job, own_scratch), calling_of(suite.language), recorded.search_path)
                 callers.append(stack.enter_context(closing(caller)))
-            yield _Versions(callers[0], callers[1], time.monotonic() + self.effort * limits.BEHAVIOUR_SECONDS)
+            yield _Versions(callers[0], callers[1], self.effort * limits.BEHAVIOUR_SECONDS)
 
     def _confined(self, job: Job, scratch: Scratch) -> Job:
         """Return a job that can write nowhere and reach no host, even from native code, if there is a sandbox."""
@@ -170,10 +191,10 @@ def _is_settled_by_callers(target: Target, searches: Sequence[Searched]) -> bool
 class _Start:
     """What a target's search begins with."""
 
-    def __init__(self, target: Target, recorded: Recorded) -> None:
+    def __init__(self, target: Target, recorded: Recorded, crossing: Crossing | None) -> None:
         self.target = target
         self.module = recorded.modules.get(target.number, "")
-        self.seeds = recorded.seeds(target)
+        self.seeds = recorded.seeds(target, crossing)
         self.inputs = Inputs(target.routine.parameters, [seed.call for seed in self.seeds], *plan.constants(target))
         if target.routine.style in ("function", "constructor") and not target.routine.head:
             self.seeds += [Seed(call) for call in self.inputs.from_annotations()]
@@ -181,23 +202,31 @@ class _Start:
 
 @dataclass
 class _Versions:
-    """The two callers. The deadline is a last resort, for code whose calls are slow outside the changed files."""
+    """The two callers. `most_seconds` of CPU for each are a last stop, for work that cannot be counted."""
 
     old: Caller
     new: Caller
-    deadline: float
+    most_seconds: float
+    started: float = field(default_factory=time.monotonic)
     was_late: bool = False
 
+    @property
+    def ran_out_of_time(self) -> bool:
+        return self.was_late or self.old.ran_out_of_time or self.new.ran_out_of_time
+
     def is_late(self) -> bool:
-        self.was_late = time.monotonic() > self.deadline
+        # Asking for the CPU time is slow, and it cannot be up before the clock's time is.
+        if not self.was_late and time.monotonic() - self.started > self.most_seconds:
+            self.was_late = max(self.old.usage()[0], self.new.usage()[0]) > self.most_seconds
         return self.was_late
 
-    def search(self, start: _Start, budget: int) -> Searched:
+    def search(self, start: _Start, budget: int, classes: dict[str, str]) -> Searched:
         target = start.target
         if self.is_late():
             return Searched(target, problem="the time was up")
         routine = target.routine
-        order = {"path": target.file.path, "module": start.module, "address": routine.address, "style": routine.style}
+        place = {"path": target.file.path, "module": start.module, "address": routine.address}
+        order = {**place, "style": routine.style, "classes": classes}
         loaded = [answer for answer, _ in self._exchange(order, [])]
         for answer in loaded:
             if "problem" in answer:

@@ -1,53 +1,106 @@
-"""Runs the tests that enter the changed code once more, and keeps the arguments of the functions to compare."""
+"""Keeps the arguments with which the tests call the functions to compare."""
 
 import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from depone.behaviour.rules import values
-from depone.behaviour.rules.plan import Target
+from depone.behaviour.rules.plan import FileVersions, Target
 from depone.behaviour.rules.search import Seed
-from depone.core import limits
 from depone.core.recording import FunctionId
-from depone.core.runs import Case, Key, Selection
+from depone.core.runs import Case, Key
 from depone.languages.calling import calling_of
 from depone.languages.edits import function_of
-from depone.languages.job import Job
-from depone.languages.routines import Encoded
+from depone.languages.functions import Probe, Probes
+from depone.languages.job import Job, read_report
+from depone.languages.routines import NUMBER, Encoded
 from depone.languages.suites import Suite
-from depone.testrun.collect import selection
 from depone.testrun.collect.executor import SuiteExecutor, Trial
 from depone.testrun.rules import reach
 from depone.testrun.rules.cells import Crossing
 
-_MOST_TESTS_OF_A_FUNCTION = 25
-_MOST_FILES_OF_A_FUNCTION = 3
+
+def probes_for(files: Sequence[FileVersions], targets: Sequence[Target]) -> Probes:
+    """Return the probes that record the calls of some targets, and how the objects of their files are made."""
+    wanted = {target.number for target in targets}
+    probes: dict[str, list[Probe]] = {}
+    for file in files:
+        probes[file.path] = list(file.new.probes)
+        for routine in file.new.routines:
+            probe = routine.probe
+            if probe and (probe.number in wanted or routine.style == "constructor"):
+                number = probe.number if probe.number in wanted else -1 - probe.number
+                probes[file.path].append(replace(probe, note=probe.note.replace(NUMBER, str(number), 1)))
+    return {path: of_file for path, of_file in probes.items() if of_file}
 
 
-@dataclass
 class Recorded:
-    """The calls and the module of each routine, by its number. `search_path` is where the tests found modules."""
+    """The calls and the module of each routine, by its number. `search_path` is where the tests found modules.
 
-    calls: dict[int, list[tuple[Encoded, bool]]] = field(default_factory=lambda: defaultdict(list))
-    modules: dict[int, str] = field(default_factory=dict)
-    search_path: list[str] = field(default_factory=list)
+    They are never stored, since a test's arguments may hold secrets.
+    """
 
-    def seeds(self, target: Target) -> list[Seed]:
+    def __init__(self) -> None:
+        self.is_read = False
+        self.modules: dict[int, str] = {}
+        self.search_path: list[str] = []
+        self._calls: dict[int, list[tuple[Encoded, Key]]] = defaultdict(list)
+
+    def read(self, job: Job) -> None:
+        """Take in what a run wrote down."""
+        self.is_read = True
+        for line in read_report(job.recorded_calls).split("\n"):
+            # A process that was killed may have written half a line.
+            with suppress(ValueError):
+                self._keep(json.loads(line), job)
+
+    def run_for(self, executor: SuiteExecutor, suite: Suite, tree: str, probes: Probes) -> None:
+        """Run the tests only to record their calls. A check needs this if its own run came from the cache."""
+        calling = calling_of(suite.language)
+        executor.trial(suite, tree, Trial(prepare=lambda job: calling.record(job, probes), harvest=self.read))
+
+    def _keep(self, event: dict[str, Any], job: Job) -> None:
+        for entry in event.get("path", ()):
+            if Path(entry).is_relative_to(job.copy) and "site-packages" not in entry:
+                relative = os.path.relpath(entry, job.copy)
+                if relative not in self.search_path:
+                    self.search_path.append(relative)
+        if event.get("module", "__main__") != "__main__":
+            self.modules[event["routine"]] = event["module"]
+        # The files of this run are gone by the time that the call is made again.
+        text = json.dumps(event["call"], ensure_ascii=False)
+        if job.env["TMPDIR"] in text or str(job.copy) in text:
+            return
+        file, name = event["test"]
+        self._calls[event["routine"]].append(
+            (event["call"], (job.relative(file) if os.path.isabs(file) else file, name))
+        )
+
+    def seeds(self, target: Target, crossing: Crossing | None) -> list[Seed]:
         """Return a target's real calls: those of new and edited tests first, and then the simplest."""
+        calls = self._calls[target.number]
+        purposes = {case.key for case in purposeful(crossing)} if crossing else set()
+        if crossing and crossing.recording and not crossing.recording.changed_on_load:
+            # Only these tests are sure to run in every check of this change.
+            entering = [(call, test) for call, test in calls if crossing.recording.entered_by(test)]
+            calls = entering or calls
+
         needs_receiver = target.routine.style not in ("function", "constructor")
         seeds: dict[str, Seed] = {}
-        for call, is_purpose in sorted(self.calls[target.number], key=lambda pair: not pair[1]):
-            if needs_receiver and not call["items"]:
+        for call, test in calls:
+            if needs_receiver and (not call["items"] or values.kind_of(call["items"][0]) == "opaque"):
                 continue
+            is_purpose = test in purposes or (test[0], function_of(test)) in purposes
             for form in (values.as_constructed(call), values.as_found(call)):
-                if values.is_opaque(form) or _has_fields_of_new_constructor(form, target):
-                    continue
-                seeds.setdefault(values.key_of(form), Seed(form, is_real=True, is_purpose=is_purpose))
-        order = sorted(seeds, key=lambda key: (not seeds[key].is_purpose, values.size_of(seeds[key].call), key))
+                key = values.key_of(form)
+                if (is_purpose or key not in seeds) and not _has_fields_of_new_constructor(form, target):
+                    seeds[key] = Seed(form, is_real=True, is_purpose=is_purpose)
+        order = sorted(seeds, key=lambda key: (not seeds[key].is_purpose, len(key), key))
         return [seeds[key] for key in order]
 
 
@@ -70,65 +123,3 @@ def purposeful(crossing: Crossing) -> list[Case]:
 def witnessed(crossing: Crossing) -> set[FunctionId]:
     """Return the changed functions that those tests enter."""
     return {function for case in purposeful(crossing) for function in reach.functions_entered(crossing, case)}
-
-
-def record(
-    executor: SuiteExecutor, suite: Suite, tree: str, crossing: Crossing | None, targets: Sequence[Target]
-) -> Recorded:
-    """Return the calls that the tests make of some targets in a marked tree. With no crossing, all tests are run."""
-    recorded = Recorded()
-    wanted = _tests_to_run(crossing) if crossing else None
-    if wanted == {}:
-        return recorded
-    calling = calling_of(suite.language)
-    purposes = {case.key for case in purposeful(crossing)} if crossing else set()
-
-    def harvest(job: Job) -> None:
-        for event in calling.recorded(job):
-            _keep(recorded, event, job, purposes)
-
-    numbers = [target.number for target in targets]
-    trial = Trial(wanted, limits.BEHAVIOUR_SECONDS, lambda job: calling.record(job, numbers), harvest=harvest)
-    executor.trial(suite, tree, trial)
-    return recorded
-
-
-def _keep(recorded: Recorded, event: dict[str, Any], job: Job, purposes: set[Key]) -> None:
-    for entry in event.get("path", ()):
-        if Path(entry).is_relative_to(job.copy) and "site-packages" not in entry:
-            relative = os.path.relpath(entry, job.copy)
-            if relative not in recorded.search_path:
-                recorded.search_path.append(relative)
-    if event.get("module", "__main__") != "__main__":
-        recorded.modules[event["routine"]] = event["module"]
-    # The files of this run are gone by the time that the call is made again.
-    text = json.dumps(event["call"])
-    if job.env["TMPDIR"] in text or str(job.copy) in text:
-        return
-    file, name = event["test"]
-    key = (job.relative(file) if os.path.isabs(file) else file, name)
-    is_purpose = key in purposes or (key[0], function_of(key)) in purposes
-    recorded.calls[event["routine"]].append((event["call"], is_purpose))
-
-
-def _tests_to_run(crossing: Crossing) -> Selection:
-    """Return a few of the tests that enter each changed function, and those that show what the change is for."""
-    chosen = purposeful(crossing)[: 2 * _MOST_TESTS_OF_A_FUNCTION]
-    recording = crossing.recording
-    by_function: dict[FunctionId, list[Case]] = defaultdict(list)
-    for case in crossing.passing:
-        for function in reach.functions_entered(crossing, case):
-            by_function[function].append(case)
-    for cases in by_function.values():
-        files = list(dict.fromkeys(case.file for case in [*chosen, *cases]))
-        entering = [file for file in files if any(case.file == file for case in cases)]
-        cases = [case for case in cases if case.file in entering[:_MOST_FILES_OF_A_FUNCTION]]
-        # Tests that stand far apart tend to differ most.
-        chosen += cases[:: -(-len(cases) // _MOST_TESTS_OF_A_FUNCTION)]
-    if recording and by_function and not recording.changed_on_load:
-        return selection.of_cases(chosen)
-    # The recorder does not say which tests use a constant.
-    near = selection.near_the_change(crossing.edits, crossing.passing)
-    if not near and not chosen and crossing.passing:
-        return None
-    return selection.of_cases(chosen, near)

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from depone.behaviour.rules import values
 from depone.behaviour.rules.plan import FileVersions
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.languages.calling import COMPARED, dialect_of
 from depone.languages.registry import folder_of
 from depone.languages.roles import PRODUCT, role_of
-from depone.languages.routines import Listing
+from depone.languages.routines import Encoded, Listing
 from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository
 from depone.system.git.trees import Delta
@@ -74,6 +75,19 @@ def _shared_names(repo: Repository, tree: str, file: FileVersions, language: str
         if any(folder_of(path) == language and role_of(path) == "source" for path in users):
             shared.append(name)
     return shared
+
+
+def files_of_classes(repo: Repository, tree: str, calls: Sequence[Encoded]) -> dict[str, str]:
+    """Return the file of each class in some calls that the recorder knows only by its name, as in JavaScript."""
+    objects = (part for call in calls for part in values.parts_of(call) if values.kind_of(part) == "object")
+    names = sorted({part["type"][1:] for part in objects if part["type"].startswith(":")})
+    files = {}
+    for name in names[:_MOST_NAMES_SEARCHED]:
+        defining = repo.mentioning(tree, [f"class {name}", f"function {name}"])
+        own = [path for path in defining if role_of(path) == "source" and not path.endswith(".d.ts")]
+        if len(own) == 1:
+            files[name] = own[0]
+    return files
 
 
 def marked_trees(

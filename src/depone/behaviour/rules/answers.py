@@ -14,7 +14,19 @@ from depone.languages.routines import Dialect, Encoded
 # What a probe says of one call. `behaviour/collect/caller.py` lists the fields.
 Answer = dict[str, Any]
 
-_COMPARED_FIELDS = ("returned", "raised", "message", "printed", "complained", "left", "same", "aside", "awaited", "cut")
+_COMPARED_FIELDS = (
+    "returned",
+    "raised",
+    "message",
+    "printed",
+    "complained",
+    "left",
+    "called",
+    "same",
+    "aside",
+    "awaited",
+    "cut",
+)
 # Code raises these when it is handed what it was not written for.
 _ACCIDENTS = ("TypeError", "AttributeError", "NameError", "ReferenceError")
 # The new code hangs only if the old code needed less than this share of the steps that are allowed.
@@ -36,8 +48,20 @@ class Attempt:
         return has_outcome(self.old) and has_outcome(self.new)
 
     @cached_property
+    def _essences(self) -> tuple[str, str]:
+        return essence_of(self.old), essence_of(self.new)
+
+    @property
     def is_same(self) -> bool:
-        return essence_of(self.old) == essence_of(self.new)
+        return self._essences[0] == self._essences[1]
+
+    @property
+    def work(self) -> int:
+        """What the call cost. A character of its values takes about as long to handle as a step does to run."""
+        if "cut" in self.old or "cut" in self.new:
+            return limits.BEHAVIOUR_STEPS
+        steps: int = max(self.old.get("steps", 0), self.new.get("steps", 0))
+        return steps + len(key_of(self.call)) + len(self._essences[1])
 
     @cached_property
     def kind(self) -> Kind | None:
@@ -59,6 +83,8 @@ class Attempt:
             return _kind_of_change(old["returned"], new["returned"])
         if (old["printed"], old["complained"]) != (new["printed"], new["complained"]):
             return "prints"
+        if old.get("called", []) != new.get("called", []):
+            return "calls"
         if "left" in old or "left" in new:
             before, after = ({"kind": "list", "items": side.get("left") or side["given"]} for side in (old, new))
             if not _look_alike(before, after):
@@ -139,6 +165,9 @@ def in_words(answer: Answer, kind: Kind, dialect: Dialect) -> str:
     if kind == "prints":
         printed = answer["printed"] + answer["complained"]
         return f"prints {dialect.spell(printed)}" if printed else "prints nothing"
+    if kind == "calls":
+        calls = [dialect.spell(call).removeprefix("new ") for call in answer.get("called", ())]
+        return f"calls {', '.join(calls) or 'no mock'}"
     if kind == "arguments":
         if "left" not in answer:
             return "leaves its arguments as they were"

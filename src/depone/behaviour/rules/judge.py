@@ -41,6 +41,7 @@ _WORDS: dict[Kind, str] = {
     "value": "gives another result",
     "prints": "prints something else",
     "arguments": "leaves its arguments in another state",
+    "calls": "makes other calls of the objects that it is given",
 }
 
 

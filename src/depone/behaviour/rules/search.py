@@ -17,8 +17,9 @@ from depone.languages.routines import Encoded
 Ask = Callable[[Sequence[Encoded]], list[tuple[Answer, Answer]]]
 
 _BATCH = 40
+_SEED_BATCH = 20
 _MOST_EXPLORED = 30
-_MOST_CUT_OFF = 3
+_MOST_ENDED = 2
 _MOST_REFUSED = 40
 _SHRINKING_ROUNDS = 15
 _REPEATS = 2
@@ -53,7 +54,9 @@ class Search:
         self._spent: Counter[str] = Counter()
 
     def run(self, seeds: Sequence[Seed]) -> None:
-        self._try(seeds[: self._budget // 4])
+        for start in range(0, min(len(seeds), self._budget // 3), _SEED_BATCH):
+            if start == 0 or self._may_go_on(self._budget // 2):
+                self._try(seeds[start : start + _SEED_BATCH])
         # Three quarters go to inputs that are one edit away, and the rest to chance.
         while self._waiting and self._may_go_on(self._budget * 3 // 4):
             batch = [heapq.heappop(self._waiting)[-1] for _ in range(min(_BATCH, len(self._waiting)))]
@@ -69,9 +72,11 @@ class Search:
                 break
 
     def _may_go_on(self, budget: int) -> bool:
-        if self._spent["cut"] >= _MOST_CUT_OFF or self._spent["refused"] >= _MOST_REFUSED or self._is_late():
+        if self._spent["time"] or self._spent["ended"] >= _MOST_ENDED or self._is_late():
             return False
-        return len(self._tried) < budget and self._spent["steps"] < self._budget * limits.BEHAVIOUR_MEAN_STEPS
+        if self._spent["refused"] >= _MOST_REFUSED:
+            return False
+        return len(self._tried) < budget and self._spent["work"] < budget * limits.BEHAVIOUR_MEAN_WORK
 
     def _try(self, seeds: Sequence[Seed]) -> None:
         fresh = []
@@ -82,14 +87,13 @@ class Search:
                 fresh.append(seed)
         answered = self._ask([seed.call for seed in fresh])
         if len(answered) < len(fresh):
-            self._spent["cut"] += 1
+            self._spent["ended"] += 1
         for seed, (old, new) in zip(fresh, answered, strict=False):
             attempt = Attempt(seed.call, old, new, seed.is_real, seed.is_purpose)
             self.attempts.append(attempt)
             self._spent["refused"] += "refused" in old or "refused" in new
-            cuts = (old.get("cut"), new.get("cut"))
-            self._spent["cut"] += "time" in cuts
-            self._spent["steps"] += limits.BEHAVIOUR_STEPS if "steps" in cuts else old.get("steps", 0)
+            self._spent["time"] += "time" in (old.get("cut"), new.get("cut"))
+            self._spent["work"] += attempt.work
             self._explore_from(attempt)
 
     def _explore_from(self, attempt: Attempt) -> None:

@@ -107,7 +107,7 @@ class Summary:
         for function_id in witnessed:
             if function_id not in self._shown:
                 # The test's own call could not be made again, so any new result may be what it is about.
-                self._shown[function_id] = {"value", "format", "prints", "arguments", "accepts", "exception"}
+                self._shown[function_id] = {"value", "format", "prints", "arguments", "calls", "accepts", "exception"}
 
     def behaviour(self) -> Behaviour:
         """Return what was found. This asks the callers again, to shrink and to confirm each example."""
@@ -184,7 +184,7 @@ class Summary:
     def _test(self, one: Searched, example: Attempt) -> str:
         routine = one.target.routine
         result = example.new.get("returned")
-        if example.kind in ("hangs", "prints", "arguments") or routine.style == "setter":
+        if example.kind in ("hangs", "prints", "arguments", "calls") or routine.style == "setter":
             return ""
         if not values.is_writable(example.call) or not values.is_writable(result):
             return ""
@@ -278,7 +278,7 @@ def _obstacle(searches: Sequence[Searched]) -> str:
             if "cut" in answer:
                 return "its calls take too long, or too much memory"
             if "unfit" in answer:
-                return "its arguments could not be made again"
+                return str(answer["unfit"])
     problems = [one.problem for one in searches if one.problem]
     return problems[0] if problems else "no function that both versions have was seen to lead to it"
 

@@ -10,7 +10,9 @@ A text, a number, a Boolean and null stand for themselves. Any other value is an
 | `object` | An instance of `type`, field by field. `made` is the `new` that it began as, if that was seen. |
 | `name`, `atom`, `bytes`, `reduced`, `function` | Something that is used as it is. `text` describes it. |
 | `yielded`, `cycle` | The first items of an iterator; a value that holds this one. |
-| `opaque` | Something that could be neither copied nor compared. |
+| `mock` | A test's mock, with what it was set up to give. |
+| `opaque` | Something that could be neither copied nor compared. As an argument, it is made as a stand-in. |
+| `unused` | Such a stand-in, which the call has not touched. |
 """
 
 import json
@@ -113,7 +115,7 @@ def size_of(value: Encoded) -> float:
     """Return a number that is smaller for a value that is easier to read."""
     size = 0.0
     for part in parts_of(value):
-        size += 50 if kind_of(part) == "object" else 3
+        size += 50 if kind_of(part) in ("object", "opaque") else 3
         if isinstance(part, str):
             size += len(part) + sum(not character.isalnum() for character in part) / 10
         elif isinstance(part, int | float):

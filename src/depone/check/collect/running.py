@@ -70,6 +70,13 @@ def run(
         executor = SuiteExecutor(repo, scratch, policy, files, fresh, progress)
         chosen = packages.without_bystanders(affected, edits.change, executor.can_run)
         recorder = Recorder(repo, deltas, files)
+        comparison = None
+        if effort and edits.acts:
+            from depone.behaviour.collect.comparison import Comparison
+
+            trees = (crossed.old_new, crossed.new_new)
+            comparison = Comparison(executor, scratch, start.commit, *trees, deltas, files, progress, fresh, effort)
+            recorder.notes_for = comparison.notes_for
         left_out = [pair for pair in all_pairs if pair not in chosen]
         executor.bystanders = {pair.for_new_tests.root for pair in left_out}
         ran = _run_each(chosen, lambda pair: FourWay(executor, crossed, edits, pair, recorder))
@@ -88,11 +95,7 @@ def run(
         suites_left_out = [pair.for_new_tests for pair in left_out]
         account = take_account(repo, tree, files, policy, runs, suites_left_out, executor.toolchain)
         behaviour = None
-        if effort and edits.acts:
-            from depone.behaviour.collect.comparison import Comparison
-
-            trees = (crossed.old_new, crossed.new_new)
-            comparison = Comparison(executor, scratch, start.commit, *trees, deltas, files, progress, fresh, effort)
+        if comparison:
             behaviour = comparison.of([(suite, Crossing(grid, edits)) for suite, grid in runs])
 
     notes.extend(_notes_on_suites_left_out(suites_left_out))

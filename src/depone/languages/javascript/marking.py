@@ -7,13 +7,14 @@ from contextlib import suppress
 from tree_sitter import Node
 
 from depone.languages import syntax
-from depone.languages.routines import Constant, Step, Style
+from depone.languages.functions import Probe, Site
+from depone.languages.routines import NUMBER, Constant, Step, Style
 
 FUNCTIONS = (
     *("function_declaration", "generator_function_declaration", "method_definition"),
     *("function_expression", "generator_function", "arrow_function"),
 )
-# Marked code may run where the probe is missing, as in a process that a test starts.
+# Marked code may run where the probe is missing, as in a build.
 PROBE = "globalThis.process?.__deponeCalls?"
 
 _BLOCKS = ("statement_block", "switch_case", "switch_default")
@@ -62,19 +63,19 @@ class Marker:
         self._steps: list[Step] = []
         self._essences: dict[int, str] = {}
 
-    def mark(self, style: Style) -> tuple[Step, ...]:
-        """Put in the marks and the note of each call, and return the steps. The first is the function's entry."""
+    def mark(self) -> tuple[Step, ...]:
+        """Put in the marks, and return the steps. The first is the function's entry."""
         body = self._function.child_by_field_name("body")
         assert body
         # Parameters may take their arguments apart, and so are a step too.
         heading = self._function.child_by_field_name("parameters") or self._function.child_by_field_name("parameter")
         assert heading
         entry = self._step(heading, essence(heading), constants_in(heading))
-        note = f"{PROBE}.note({self._steps[0].mark}, '{style}', {self._given(heading, style)}, globalThis)"
         if body.type == "statement_block":
-            self._insertions.at(_start_of_work(body), f";{note};{entry};")
+            opening = _last_that_must_lead(body)
+            self._insertions.at(opening.end_byte, f";{entry};")
         else:
-            self._insertions.around(body, f"({note}, {entry}, ", ")")
+            self._insertions.around(body, f"({entry}, ", ")")
         for node in syntax.walk(body):
             if _is_step(node):
                 self._mark_statement(node)
@@ -88,15 +89,6 @@ class Marker:
         step = Step(next(self._marks), syntax.line_of(node), text, constants, raises, acts)
         self._steps.append(step)
         return f"{PROBE}.mark({step.mark})"
-
-    def _given(self, heading: Node, style: Style) -> str:
-        if self._function.type != "arrow_function":
-            return f"{'null' if style == 'function' else 'this'}, arguments"
-        # An arrow function has no `arguments`, so they are put together again from its parameters.
-        parameters = [heading] if heading.type == "identifier" else syntax.parts_of(heading)
-        parts = [_argument(parameter) for parameter in parameters]
-        arguments = "null" if None in parts else f"[{', '.join(filter(None, parts))}]"
-        return f"{'null' if style == 'function' else 'this'}, {arguments}"
 
     def _mark_statement(self, node: Node) -> None:
         own = self._essences[node.id] = essence(node, _is_step)
@@ -203,10 +195,35 @@ def _calls_super(node: Node) -> bool:
     return node.type == "expression_statement" and syntax.field_text(node.named_children[0], "function") == "super"
 
 
-def _start_of_work(body: Node) -> int:
-    """Return the first place in a body at which a statement may stand, and at which `this` exists."""
+def _last_that_must_lead(body: Node) -> Node:
+    """Return the node after which a statement may first stand in a body, and `this` exists."""
     leading = [part for part in syntax.parts_of(body) if _is_directive(part) or _calls_super(part)]
-    return leading[-1].end_byte if leading else body.start_byte + 1
+    return leading[-1] if leading else body.children[0]
+
+
+def end_of(node: Node) -> Site:
+    return Site(syntax.last_line_of(node), node.end_point[1])
+
+
+def probe_of(function: Node, number: int, style: Style, is_typed: bool) -> Probe | None:
+    """Return the probe that hands a call's arguments to the recorder, or None if they cannot be had."""
+    body = function.child_by_field_name("body")
+    heading = function.child_by_field_name("parameters") or function.child_by_field_name("parameter")
+    assert body
+    assert heading
+    given = "arguments"
+    # An arrow function has no `arguments`, and TypeScript refuses them to an async one for older targets.
+    if function.type == "arrow_function" or (is_typed and any(part.type == "async" for part in function.children)):
+        parameters = [heading] if heading.type == "identifier" else syntax.parts_of(heading)
+        parts = [_argument(parameter) for parameter in parameters]
+        if None in parts:
+            return None
+        given = f"[{', '.join(filter(None, parts))}]"
+    site = Site(syntax.line_of(body), body.start_point[1], until=(syntax.last_line_of(body), body.end_point[1]))
+    if body.type == "statement_block":
+        site = end_of(_last_that_must_lead(body))
+    receiver = "null" if style == "function" else "this"
+    return Probe(number, site, f"note({NUMBER},'{style}',{receiver},{given},globalThis)")
 
 
 def _argument(parameter: Node) -> str | None:

@@ -8,8 +8,19 @@ from itertools import count
 from tree_sitter import Node
 
 from depone.languages import syntax
+from depone.languages.functions import Probe
 from depone.languages.javascript import parameters
-from depone.languages.javascript.marking import FUNCTIONS, PROBE, Insertions, Marker, constants_in, essence, mentions
+from depone.languages.javascript.marking import (
+    FUNCTIONS,
+    PROBE,
+    Insertions,
+    Marker,
+    constants_in,
+    end_of,
+    essence,
+    mentions,
+    probe_of,
+)
 from depone.languages.routines import Listing, Outer, Routine, Style, numbered
 
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
@@ -36,7 +47,7 @@ def read(path: str, text: str, first_mark: int) -> Listing | None:
     marks = count(first_mark)
     routines = []
     for node, name, (address, style) in zip(nodes, names, places, strict=True):
-        steps = Marker(node, marks, own_functions, insertions).mark(style)
+        steps = Marker(node, marks, own_functions, insertions).mark()
         is_hidden = bool(re.search(r"\.[_#][^.]*$", address)) or _has_child(node, "accessibility_modifier", "private")
         is_local = "." not in address and address not in public and address not in ("", "default")
         modifiers = [child.type for child in node.children if child.type in ("async", "*", "static")]
@@ -51,6 +62,7 @@ def read(path: str, text: str, first_mark: int) -> Listing | None:
             head=" ".join(_decorators(node)),
             steps=steps,
             mentions=mentions(node) - {address},
+            probe=probe_of(node, steps[0].mark, style, is_typed=path.endswith(("ts", "tsx"))),
         )
         routines.append(routine)
 
@@ -58,19 +70,22 @@ def read(path: str, text: str, first_mark: int) -> Listing | None:
     # The marks are not written for a type checker, and a first line that names an interpreter has to stay first.
     shebang = re.match(r"#!.*\n|", marked)
     assert shebang
-    marked = f"{shebang[0]}// @ts-nocheck\n{marked[shebang.end() :]}\n{_offer(path, routines)}\n"
-    return Listing(tuple(routines), tuple(outer), marked)
+    marked = f"{shebang[0]}// @ts-nocheck\n{marked[shebang.end() :]}\n;{PROBE}.{_offer(path, routines)};\n"
+    # The recorder has to know the classes, to say what an object is an instance of.
+    members = [routine for routine in routines if routine.style != "function"]
+    probes = (Probe(-1, end_of(syntax.parts_of(root)[-1]), _offer(path, members)),) if members else ()
+    return Listing(tuple(routines), tuple(outer), marked, probes)
 
 
 def _offer(path: str, routines: list[Routine]) -> str:
-    """Return the statement that hands the probe a file's functions and classes, exported or not."""
+    """Return the call that hands the probe a file's functions and classes, exported or not."""
     names = {}
     for routine in routines:
         if routine.address not in ("", "default"):
             name = routine.address if routine.style == "function" else routine.address.partition(".")[0]
             holder = name.rpartition(".")[0] or "undefined"
             names[name] = f"{json.dumps(name)}: () => [{name}, {holder}]"
-    return f";{PROBE}.offer({json.dumps(path)}, {{{', '.join(names.values())}}});"
+    return f"offer({json.dumps(path)}, {{{', '.join(names.values())}}})"
 
 
 def _place_of(function: Node) -> tuple[str, Style]:

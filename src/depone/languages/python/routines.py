@@ -6,11 +6,13 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
+from depone.languages.functions import Probe, Site
 from depone.languages.python import parameters, source
-from depone.languages.routines import Constant, Listing, Outer, Routine, Step, Style, numbered
+from depone.languages.routines import NUMBER, Constant, Listing, Outer, Routine, Step, Style, numbered
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _PROBE = "__depone__"
+_NOTE = "__depone_note__"
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "dataclass", "dataclasses.dataclass"}
 _INERT_CALLS = {"re.compile", "frozenset", "set", "tuple", "dict", "list", "object", "range", "Decimal", "TypeVar"}
@@ -54,8 +56,9 @@ def _routine(name: str, address: str, node: _Definition, marker: "_Marker") -> R
     signature = (f"{type(node).__name__} {style} {'classmethod' in decorators}", *parameters.signature(node.args))
 
     docstring = node.body[:1] if _is_text(node.body[0]) else []
+    first = (node.body[len(docstring) :] or docstring)[0]
     body = marker.block(node.body[len(docstring) :] or [ast.copy_location(ast.Pass(), node)], "", "")
-    node.body = [*docstring, _note_of_call(marker.steps[0].mark, node, style), *body]
+    node.body = [*docstring, *body]
     is_special = node.name.startswith("__") and node.name.endswith("__")
     return Routine(
         name=name,
@@ -68,6 +71,7 @@ def _routine(name: str, address: str, node: _Definition, marker: "_Marker") -> R
         head=" ".join(head),
         steps=tuple(marker.steps),
         mentions=mentions,
+        probe=Probe(marker.steps[0].mark, Site(first.lineno, first.col_offset), _note_of_call(node, style)),
         reads_the_clock=any(_is_reading_of_the_clock(part) for part in ast.walk(node)),
     )
 
@@ -88,8 +92,8 @@ def _is_reading_of_the_clock(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _CLOCKS
 
 
-def _note_of_call(number: int, node: _Definition, style: Style) -> ast.stmt:
-    """Return the statement that hands a call's arguments to the probe. A routine's number is its first mark."""
+def _note_of_call(node: _Definition, style: Style) -> str:
+    """Return the statement that hands a call's arguments to the recorder."""
     arguments = node.args
     positional = [argument.arg for argument in (*arguments.posonlyargs, *arguments.args)]
     keywords = [argument.arg for argument in arguments.kwonlyargs]
@@ -102,10 +106,7 @@ def _note_of_call(number: int, node: _Definition, style: Style) -> ast.stmt:
     pairs = [f"{name!r}: {name}" for name in keywords]
     if arguments.kwarg:
         pairs.append(f"**{arguments.kwarg.arg}")
-    note = f"{_PROBE}.note({number}, {style == 'constructor'}, [{', '.join(positional)}], {{{', '.join(pairs)}}})"
-    parsed = source.parse(note)
-    assert parsed
-    return parsed.body[0]
+    return f"{_NOTE}({NUMBER}, {style == 'constructor'}, [{', '.join(positional)}], {{{', '.join(pairs)}}})"
 
 
 def _import_the_probe(module: ast.Module) -> None:
@@ -115,7 +116,7 @@ def _import_the_probe(module: ast.Module) -> None:
         if not is_future and not _is_text(statement):
             break
         position += 1
-    module.body.insert(position, ast.Import([ast.alias("depone_calls", _PROBE)]))
+    module.body.insert(position, ast.Import([ast.alias("depone_steps", _PROBE)]))
 
 
 class _Marker:

@@ -101,9 +101,10 @@ class PythonRunner(Runner):
     def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
         files = {}
         for path, of_file in probes.items():
-            files[str(job.copy / path)] = [(probe.number, probe.site.line, probe.site.column) for probe in of_file]
+            files[str(job.copy / path)] = [(one.number, one.site.line, one.site.column, one.note) for one in of_file]
         orders = job.record.with_name("probes.json")
-        orders.write_text(json.dumps({"report": str(job.record), "files": files}), encoding="utf-8")
+        reports = {"report": str(job.record), "calls": str(job.recorded_calls)}
+        orders.write_text(json.dumps(reports | {"files": files}), encoding="utf-8")
         return {"DEPONE_PROBES": str(orders)}
 
 

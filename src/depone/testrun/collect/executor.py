@@ -161,7 +161,7 @@ class SuiteExecutor:
             builder = self._builder.for_copy(job, tree, is_whole=is_whole)
             # An older tree may not have the suite's folder.
             calls = tools.calls if job.folder.is_dir() else ()
-            for_recorder = runner.install_probes(job, watch.probes) if watch and calls else None
+            for_recorder = runner.install_probes(job, watch.probes_and_notes) if watch and calls else None
             job = replace(job, env=job.env | (for_recorder or {}))
             if is_whole and calls:
                 reports = self._run_script(job, tree, calls, trial, builder)

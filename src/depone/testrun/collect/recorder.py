@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,7 @@ from depone.core.change import ChangedFile
 from depone.core.recording import ChangedFunction, Footprint, FunctionId, Recording
 from depone.core.runs import Key
 from depone.guard.paths import inside
-from depone.languages.functions import Function, Probe, Site
+from depone.languages.functions import Function, Probe, Probes, Site
 from depone.languages.job import Job, printable, read_report
 from depone.languages.outline import squeeze
 from depone.languages.registry import folder_of, language_of
@@ -42,11 +42,20 @@ class _WatchedFile:
     functions: list[tuple[ChangedFunction, Site, list[Site]]]
 
 
+@dataclass(frozen=True)
+class Notes:
+    """Probes that write down the arguments of calls. `read` is called after each run that had them."""
+
+    probes: Probes
+    read: Callable[[Job], None]
+
+
 @dataclass
 class Watch:
     """What is watched in one suite's run."""
 
     files: list[_WatchedFile]
+    notes: Notes | None = None
     probes: dict[str, list[Probe]] = field(default_factory=dict)
     # What each probe's number stands for: a function, and a line unless it is the function's entry.
     meanings: list[tuple[FunctionId, int | None]] = field(default_factory=list)
@@ -64,13 +73,20 @@ class Watch:
         self.meanings.append((function, line))
 
     @property
+    def probes_and_notes(self) -> Probes:
+        notes = self.notes.probes if self.notes else {}
+        return {path: [*probes, *notes.get(path, ())] for path, probes in self.probes.items()}
+
+    @property
     def digest(self) -> str:
         return hashlib.sha256(repr(self.files).encode()).hexdigest()
 
     def recording(self, job: Job, secrets: set[str]) -> Recording | None:
         """Return what one run recorded, or None if the recorder never started."""
         events = list(_events(job))
-        if not events:
+        if events and self.notes:
+            self.notes.read(job)
+        if not events or not self.meanings:
             return None
         reached: dict[Key, set[int]] = defaultdict(set)
         unseen = set()
@@ -138,6 +154,7 @@ class Recorder:
                 versions.append(_Versions(file, *(side.text if side else "" for side in sides)))
         old_essences = {function.essence for one in versions for function in one.old_functions or ()}
 
+        self.notes_for: Callable[[Suite], Notes | None] = lambda _: None
         self._files: list[_WatchedFile] = []
         probes_left = limits.PROBES
         for one in versions:
@@ -156,9 +173,10 @@ class Recorder:
             # The probes import a package of the suite's own module.
             files = [file for file in files if inside(file.path, suite.root)]
             files = [file for file in files if not any(inside(file.path, folder) for folder in suite.nested)]
-        if not any(file.functions for file in files):
+        notes = self.notes_for(suite)
+        if not notes and not any(file.functions for file in files):
             return None
-        return Watch(files)
+        return Watch(files, notes)
 
 
 def _is_code(file: ChangedFile) -> bool:

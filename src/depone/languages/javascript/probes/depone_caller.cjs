@@ -5,7 +5,6 @@ const { readSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { StringDecoder } = require("node:string_decoder");
 const { types } = require("node:util");
-const vm = require("node:vm");
 const { load } = require("./depone_loading.cjs");
 const { engage, seen } = require("./depone_restraint.cjs");
 const { Decoder, Encoder, TooLarge, offer, offers, typeOf } = require("./depone_values.cjs");
@@ -19,7 +18,7 @@ const output = { printed: "", complained: "" };
 const modules = new Map();
 let target = null;
 
-class OutOfTime extends Error {}
+class Stalled extends Error {}
 
 function mark(number) {
   steps.reached.add(number);
@@ -32,12 +31,26 @@ function find(path, name) {
   return offers.get(path)[name]();
 }
 
+// A class of a file that did not change is known only by its name, and is looked for among that file's exports.
+function findClass(path, name) {
+  if (path) return find(path, name)[0];
+  const loaded = modules.get(target.classes[name]);
+  const candidates = [loaded[name], loaded.default, loaded.default?.[name], loaded];
+  return candidates.find((candidate) => candidate?.name === name);
+}
+
+async function loadOnce(path) {
+  if (!modules.has(path)) modules.set(path, await load(join(orders.copy, path)));
+}
+
 async function loadTarget(wanted) {
   target = wanted;
   steps.left = Infinity;
   seen.seed = 1;
   try {
-    if (!modules.has(wanted.path)) modules.set(wanted.path, await load(join(orders.copy, wanted.path)));
+    await loadOnce(wanted.path);
+    // Only the calls that need such a class are lost if its file does not load.
+    for (const path of Object.values(wanted.classes)) await loadOnce(path).catch(() => {});
   } catch (error) {
     return { problem: String(error).split("\n")[0] };
   }
@@ -58,46 +71,38 @@ function invoke(given) {
   return receiver[name](...rest);
 }
 
-// Only a script can be stopped in the middle of a loop or of a regular expression.
-const timed = new vm.Script("step()");
-const context = vm.createContext({});
-function inTime(step) {
-  context.step = step;
-  return timed.runInContext(context, { timeout: 2000 * orders.seconds });
-}
-
+// A promise that is still open when Node has nothing left to do will never be settled.
 async function settled(promise) {
-  let timer;
-  const late = new Promise((_, reject) => (timer = realTimeout(reject, 2000 * orders.seconds, new OutOfTime())));
+  let onIdle;
+  const stalled = new Promise((_, reject) => (onIdle = () => reject(new Stalled())));
+  process.once("beforeExit", onIdle);
   try {
-    return await Promise.race([promise, late]);
+    return await Promise.race([promise, stalled]);
   } finally {
-    clearTimeout(timer);
+    process.off("beforeExit", onIdle);
   }
 }
 
 function cutBy(error) {
-  if (error instanceof OutOfTime || error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return "time";
+  if (error instanceof Stalled) return "steps";
   const isHuge = error?.name === "RangeError" && /call stack|Invalid string length|allocation/.test(error.message);
   return error instanceof TooLarge || isHuge ? "size" : "";
 }
 
-async function outcome(call) {
-  const aside = [];
-  const decoder = new Decoder((path, name) => find(path, name)[0], (given) => aside.push(given));
-  const makesObjects = JSON.stringify(call).includes('"kind":"new"');
-  const given = makesObjects ? inTime(() => decoder.each(call)) : decoder.each(call);
+async function outcome(call, decoder) {
+  const aside = decoder.callbacks;
+  const given = decoder.each(call);
   const before = new Encoder(MOST_PARTS).each(given);
   // What a constructor ran while the arguments were made is no part of this call.
   steps.reached = new Set();
   const answer = {};
   try {
-    let result = inTime(() => invoke(given));
+    let result = invoke(given);
     if (types.isPromise(result)) {
       answer.awaited = true;
       result = await settled(result);
     }
-    answer.returned = new Encoder(MOST_PARTS, true).encode(result);
+    answer.returned = new Encoder(MOST_PARTS, "answer").encode(result);
     if (result && typeof result === "object") answer.same = given.flatMap((one, at) => (one === result ? [at] : []));
   } catch (error) {
     if (cutBy(error)) throw error;
@@ -114,7 +119,9 @@ async function outcome(call) {
   if (JSON.stringify(after) === JSON.stringify(before)) answer.given = before;
   else answer.left = after;
   answer.hides = JSON.stringify(before).includes('"kind":"opaque"');
-  answer.aside = new Encoder(MOST_PARTS, true).encode([aside, seen.waits]);
+  answer.aside = new Encoder(MOST_PARTS, "answer").encode([aside, seen.waits]);
+  const encoder = new Encoder(MOST_PARTS);
+  if (decoder.called.length) answer.called = decoder.called.map(([name, given]) => encoder.made(name, ...given));
   return answer;
 }
 
@@ -124,13 +131,15 @@ async function answerTo(call) {
   Object.assign(seen, { effect: "", random: false, waits: [], seed: seed + 1 });
   Object.assign(steps, { reached: new Set(), left: orders.steps });
   Object.assign(output, { printed: "", complained: "" });
+  const decoder = new Decoder(findClass);
   let answer;
   try {
-    answer = await outcome(call);
+    answer = await outcome(call, decoder);
   } catch (error) {
-    answer = cutBy(error) ? { cut: cutBy(error) } : { unfit: String(error) };
+    answer = cutBy(error) ? { cut: cutBy(error) } : { unfit: "its arguments could not be made again" };
   }
   if (seen.effect) return { refused: seen.effect };
+  if (decoder.touched) return { unfit: `it uses ${decoder.touched}, which cannot be copied` };
   if (steps.left < 0) return { cut: "steps" };
   const marks = [...steps.reached].sort((one, other) => one - other);
   return { ...answer, ...output, random: seen.random, marks, steps: orders.steps - steps.left };
@@ -172,7 +181,7 @@ function capture(stream, field) {
 }
 
 async function serve() {
-  process.__deponeCalls = { mark, offer, note() {} };
+  process.__deponeCalls = { mark, offer };
   capture(process.stdout, "printed");
   capture(process.stderr, "complained");
   process.exit = (code) => {
@@ -182,7 +191,11 @@ async function serve() {
     process.on(event, (error) => (output.complained += `${event}: ${error}\n`));
   }
   engage();
-  for (const request of requests()) send(await (request.load ? loadTarget(request.load) : answerTo(request.call)));
+  for (const request of requests()) {
+    send(await (request.load ? loadTarget(request.load) : answerTo(request.call)));
+    // After `beforeExit`, Node goes on only if it has been given something to do.
+    await new Promise(realImmediate);
+  }
   realExit(0);
 }
 

@@ -1,48 +1,47 @@
-// What marked code calls in a test run: it writes down the real arguments of the functions that will be compared.
+// The part of the recorder that writes down the real arguments of the functions whose behaviour will be compared.
 "use strict";
 const { openSync, writeSync } = require("node:fs");
-const { threadId } = require("node:worker_threads");
 const { Encoder, makers, offer } = require("./depone_values.cjs");
 
-const MOST_PARTS = 600;
-const MOST_CALLS = 400;
+const MOST_PARTS = 1500;
+// The more values a function's calls have had in all, the fewer calls of each further test are kept.
+const CALLS_IN_A_TEST = [[5000, 40], [25000, 8], [100000, 1]];
 const { stringify } = JSON;
-const orders = JSON.parse(process.env.DEPONE_CALLS);
-const wanted = new Set(orders.routines);
-const written = new Map();
-const report = openSync(orders.report, "a");
-let serial = 0;
+const report = openSync(process.env.DEPONE_CALLS, "a");
+const tallies = new Map();
 let isBusy = false;
 
+// A routine with a negative number is only watched for the objects that it makes.
 function write(routine, style, receiver, given, scope) {
-  const calls = written.get(routine) ?? new Map();
-  written.set(routine, calls);
-  const isWanted = wanted.has(routine) && calls.size < MOST_CALLS;
-  if (!isWanted && style !== "constructor") return;
+  if (!tallies.has(routine)) tallies.set(routine, { parts: 0, calls: new Map() });
+  const tally = tallies.get(routine);
+  const limits = CALLS_IN_A_TEST.find(([mostParts]) => tally.parts < mostParts);
+  if (!limits) return;
+  const tests = [];
+  if (routine >= 0) process.__depone((test) => (tally.calls.get(test) ?? 0) < limits[1] && tests.push(test), scope);
+  if (!tests.length && style !== "constructor") return;
+  for (const test of tests) tally.calls.set(test, (tally.calls.get(test) ?? 0) + 1);
+
   const hasReceiver = style !== "function" && style !== "constructor";
-  const call = new Encoder(MOST_PARTS).call(hasReceiver ? [receiver, ...given] : given);
-  // A constructor is noted once its base class is done, so the last note is of the one that the caller named.
-  if (style === "constructor") makers.set(receiver, call);
-  const text = stringify(call);
-  // A second test may make the same call, and only that one may be new.
-  if (!isWanted || calls.get(text) >= 3) return;
-  calls.set(text, (calls.get(text) ?? 0) + 1);
-  const id = (process.pid * 1000 + (threadId % 1000)) * 100000 + serial++;
-  writeSync(report, `{"id": ${id}, "routine": ${routine}, "call": ${text}}\n`);
-  // The recorder writes down which test has reached this number.
-  process.__depone?.(id, scope);
+  const encoder = new Encoder(MOST_PARTS, "recording");
+  try {
+    const call = encoder.call(hasReceiver ? [receiver, ...given] : given);
+    // A constructor is noted once its base class is done, so the last note is of the one that the caller named.
+    if (style === "constructor") makers.set(receiver, call);
+    for (const test of tests) writeSync(report, `{"test": ${test}, "routine": ${routine}, "call": ${stringify(call)}}\n`);
+  } finally {
+    tally.parts += encoder.spent;
+  }
 }
 
 process.__deponeCalls = {
   offer,
-  mark() {},
-  note(routine, style, receiver, given, scope) {
-    if (isBusy || !given) return;
+  // The probe catches what this throws, so a test goes on as if nobody had looked.
+  note(...call) {
+    if (isBusy) return;
     isBusy = true;
     try {
-      write(routine, style, receiver, given, scope);
-    } catch {
-      // The arguments cannot be copied. The test must go on as if nobody had looked.
+      write(...call);
     } finally {
       isBusy = false;
     }

@@ -2,7 +2,7 @@
 "use strict";
 const { existsSync, readFileSync } = require("node:fs");
 const Module = require("node:module");
-const { join } = require("node:path");
+const { dirname, join, resolve: resolvePath } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { trusted } = require("./depone_restraint.cjs");
 
@@ -63,7 +63,45 @@ function loadCompiled(module, file) {
   module._compile(trusted(() => compiler()(text, file)), file);
 }
 
-// From here on, `require` compiles the project's own files, and finds `./a.ts` under the name `./a.js`.
+// Returns the `baseUrl` and `paths` of a tsconfig.json, with those of the files that it extends.
+function aliasesOf(file) {
+  const text = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+  // The format allows comments, and a comma before a closing bracket.
+  const bare = text.replace(/("(?:\\.|[^"\\])*")|\/\/.*|\/\*[^]*?\*\//g, "$1");
+  const config = JSON.parse(bare.replace(/("(?:\\.|[^"\\])*")|,(?=\s*[}\]])/g, "$1"));
+  const aliases = {};
+  for (const parent of [config.extends ?? []].flat()) {
+    const found = [parent, `${parent}.json`].map((name) => resolvePath(dirname(file), name));
+    const inherited = found.find((name) => name.endsWith(".json") && existsSync(name));
+    if (inherited) Object.assign(aliases, aliasesOf(inherited));
+  }
+  const { baseUrl, paths } = config.compilerOptions ?? {};
+  if (baseUrl) aliases.baseUrl = resolvePath(dirname(file), baseUrl);
+  if (paths) Object.assign(aliases, { paths, pathsFolder: dirname(file) });
+  return aliases;
+}
+
+function nearestAliases(folder) {
+  const file = ["tsconfig.json", "jsconfig.json"].map((name) => join(folder, name)).find(existsSync);
+  if (file) return aliasesOf(file);
+  return dirname(folder) === folder ? {} : nearestAliases(dirname(folder));
+}
+
+// Yields the paths that a name such as `@/money` may stand for in a folder.
+function* aliased(request, folder) {
+  const { baseUrl, paths = {}, pathsFolder } = nearestAliases(folder);
+  const longestFirst = Object.keys(paths).sort((one, other) => other.length - one.length);
+  for (const pattern of longestFirst) {
+    const [start, end] = pattern.split("*");
+    const matches = end === undefined ? request === start : request.startsWith(start) && request.endsWith(end);
+    if (!matches) continue;
+    const middle = request.slice(start.length, request.length - (end ?? "").length);
+    for (const path of paths[pattern]) yield resolvePath(baseUrl ?? pathsFolder, path.split("*").join(middle));
+  }
+  if (baseUrl) yield join(baseUrl, request);
+}
+
+// From here on, `require` compiles the project's own files, and finds `./a.ts` under the name `./a.js` or an alias.
 function requireCompiles() {
   if (Module._extensions[".ts"] === loadCompiled) return;
   for (const suffix of COMPILED) Module._extensions[suffix] = loadCompiled;
@@ -74,9 +112,18 @@ function requireCompiles() {
   };
   const resolve = Module._resolveFilename;
   Module._resolveFilename = function (request, parent, ...rest) {
-    const typed = request.replace(/\.([mc]?)js(x?)$/, ".$1ts$2");
-    const isTyped = request.startsWith(".") && parent?.path && existsSync(join(parent.path, typed));
-    return resolve.call(this, isTyped ? typed : request, parent, ...rest);
+    const isOwn = parent?.path && !parent.path.includes("node_modules") && !Module.isBuiltin(request);
+    if (!isOwn) return resolve.call(this, request, parent, ...rest);
+    const places = request.startsWith(".") ? [join(parent.path, request)] : aliased(request, parent.path);
+    for (const place of places) {
+      const typed = place.replace(/\.([mc]?)js(x?)$/, ".$1ts$2");
+      try {
+        return resolve.call(this, existsSync(typed) ? typed : place, parent, ...rest);
+      } catch {
+        // The next place may have it.
+      }
+    }
+    return resolve.call(this, request, parent, ...rest);
   };
 }
 

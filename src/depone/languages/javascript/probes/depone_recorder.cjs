@@ -14,16 +14,18 @@ const holders = new Map();
 let hasNodeTests = false;
 let announced = null;
 
-function note(holder, describe, number) {
+// `what` is the number of a probe, or else a function that is told the name of the running test.
+function note(holder, describe, what) {
   let known = reachedBy.get(holder);
   if (!known) {
     const { file, titles } = describe(holder);
     known = { test: stringify([file, titles.filter(Boolean).join(" > ")]), numbers: new Set() };
     reachedBy.set(holder, known);
   }
-  if (known.numbers.has(number)) return;
-  known.numbers.add(number);
-  writeSync(report, `{"test": ${known.test}, "probes": [${number}]}\n`);
+  if (typeof what === "function") return what(known.test);
+  if (known.numbers.has(what)) return;
+  known.numbers.add(what);
+  writeSync(report, `{"test": ${known.test}, "probes": [${what}]}\n`);
 }
 
 function noteForFile(file, number) {
@@ -102,4 +104,5 @@ if (process.env.NODE_TEST_CONTEXT) {
     },
   }).enable();
 }
+if (process.env.DEPONE_CALLS) require("./depone_calls.cjs");
 writeSync(report, "{}\n");

@@ -6,6 +6,7 @@ const { syncBuiltinESMExports } = require("node:module");
 const WRITES = "writes a file";
 const STARTS = "starts or signals a process";
 const CONNECTS = "uses the network";
+const MOST_WAITS = 200;
 const PINNED_TIME = 1700000000000;
 // Every other function of `fs` is refused, so that one which a later Node adds is too.
 const READING = /^(read|[lf]?stat|exists|access|realpath|opendir|close|createReadStream|glob|Stats|Dir|_toUnix)/;
@@ -56,7 +57,8 @@ function pin() {
   };
   const realTimeout = setTimeout;
   globalThis.setTimeout = (callback, delay, ...given) => {
-    seen.waits.push(delay);
+    // A chain of timers that never ends must not run into the next call.
+    if (seen.waits.push(delay) > MOST_WAITS) return realTimeout(() => {}, 0);
     return realTimeout(callback, 0, ...given);
   };
 }

@@ -6,6 +6,7 @@ const { types } = require("node:util");
 const MOST_DEPTH = 30;
 const MOST_CHARACTERS = 50000;
 const MOST_YIELDED = 200;
+const MOST_LEFT_OUT = 3;
 const ATOMS = { undefined: undefined, NaN: NaN, Infinity: Infinity, "-Infinity": -Infinity, "-0": -0 };
 const GLOBAL_CLASSES = ["URL", "URLSearchParams", "Date", "RegExp", "Uint8Array", "Error", "TypeError", "RangeError"];
 
@@ -34,15 +35,20 @@ function typeOf(value) {
   return classNames.get(prototype) ?? `:${prototype?.constructor?.name ?? "Object"}`;
 }
 
-// Encodes values, with at most `room` parts in all. For an answer, an iterator is used up to see its items.
+// Encodes values, with at most `room` parts in all. For an "answer", an iterator is used up to see its items.
+// For a "recording", no getter is run, and a field that is too large is left out.
 class Encoder {
-  constructor(room, isAnswer = false) {
+  constructor(room, purpose = "") {
     this.room = room;
-    this.isAnswer = isAnswer;
+    this.spent = 0;
+    this.isAnswer = purpose === "answer";
+    this.isRecording = purpose === "recording";
+    this.mayLeaveOut = this.isRecording ? MOST_LEFT_OUT : 0;
     this.holders = [];
   }
 
   encode(value) {
+    this.spent++;
     const isLong = typeof value === "string" && value.length > MOST_CHARACTERS;
     if (--this.room < 0 || this.holders.length > MOST_DEPTH || isLong) throw new TooLarge();
     if (value === null || typeof value === "string" || typeof value === "boolean") return value;
@@ -50,6 +56,7 @@ class Encoder {
     if (Number.isFinite(value)) return value;
     if (typeof value === "bigint") return { kind: "atom", text: `${value}n` };
     if (typeof value !== "object" && typeof value !== "function") return { kind: "atom", text: String(value) };
+    if (doubles.has(value)) return doubles.get(value);
     if (this.holders.includes(value)) {
       return { kind: "cycle", data: this.holders.length - 1 - this.holders.indexOf(value) };
     }
@@ -76,16 +83,24 @@ class Encoder {
   }
 
   function(value) {
-    if (callbacks.has(value)) return callbacks.get(value);
+    if (value.mock || value.isSinonProxy) return this.mock(value);
     const source = Function.prototype.toString.call(value);
-    if (this.isAnswer || source.includes("[native code]") || value.mock) return { kind: "opaque", text: "<function>" };
+    if (this.isAnswer || source.includes("[native code]")) return { kind: "opaque", text: "<function>" };
     return { kind: "function", text: source.length < 60 ? source.replace(/\s+/g, " ") : "<function>", data: source };
   }
 
+  // Its one item is the function that it runs, or else the value that it returns.
+  mock(value) {
+    const implementation = value.getMockImplementation?.();
+    // Jest and Vitest make such a function of a fixed result.
+    const isFixed = /^\(\) => val(ue)?$/.test(String(implementation));
+    return { kind: "mock", text: "<mock>", items: this.each([isFixed ? implementation() : implementation]) };
+  }
+
   object(value) {
+    if (types.isProxy(value)) return { kind: "opaque", text: "<Proxy>" };
     const type = typeOf(value);
     const tag = Object.prototype.toString.call(value).slice(8, -1);
-    if (types.isProxy(value)) return { kind: "opaque", text: "<Proxy>" };
     if (type === ":Array" && Object.keys(value).length <= value.length) return { kind: "list", items: this.each(value) };
     if (type === ":Set") return { kind: "set", items: this.each([...value]) };
     if (type === ":Map") {
@@ -117,7 +132,7 @@ class Encoder {
     // The order of an instance's fields is nobody's concern.
     if (!isPlain) keys.sort((one, other) => (String(one) < String(other) ? -1 : 1));
     const names = keys.map(String);
-    const items = this.each(keys.map((key) => value[key]));
+    const items = keys.map((key) => this.field(value, key));
     if (isPlain) return { kind: "record", names, items, ...(Object.getPrototypeOf(value) ? {} : { data: "bare" }) };
     if (tag === "Set" || tag === "Map") {
       names.push("<entries>");
@@ -126,17 +141,33 @@ class Encoder {
     const made = makers.has(value) ? { made: { ...makers.get(value), kind: "new", type } } : {};
     return { kind: "object", type, names, items, ...made };
   }
+
+  field(holder, key) {
+    if (this.isRecording && Object.getOwnPropertyDescriptor(holder, key).get) return { kind: "opaque", text: "<getter>" };
+    const { room } = this;
+    try {
+      return this.encode(holder[key]);
+    } catch (error) {
+      // A field that holds half the program, as a parent does, must not cost the call its place.
+      if (!(error instanceof TooLarge) || this.holders.length > 1 || this.mayLeaveOut-- <= 0) throw error;
+      this.room = room;
+      return { kind: "opaque", text: "<object>" };
+    }
+  }
 }
 
-// The functions that a decoder has made, each with the value that it was made from.
-const callbacks = new WeakMap();
+// The functions and stand-ins that a decoder has made, each with the value that describes it.
+const doubles = new WeakMap();
 
-// Makes values again. `find` gives a marked file's class, and `onCallback` is told of each call of a test's function.
+// Makes values again. `find` gives a class by its file and name.
+// It keeps the calls of the tests' own functions and of their mocks, and says what was `touched` that is not really there.
 class Decoder {
-  constructor(find, onCallback) {
+  constructor(find) {
     this.find = find;
-    this.onCallback = onCallback;
     this.holders = [];
+    this.callbacks = [];
+    this.called = [];
+    this.touched = "";
   }
 
   decode(value) {
@@ -177,6 +208,10 @@ class Decoder {
         return new (this.classOf(value.type))(...this.each(value));
       case "function":
         return this.callback(value);
+      case "mock":
+        return this.mock(value);
+      case "opaque":
+        return this.standIn(value.text);
       default:
         return fail(`a value of the kind ${value.kind} cannot be made`);
     }
@@ -190,8 +225,12 @@ class Decoder {
   filled(made, value) {
     if (value.names.some((name) => name.startsWith("Symbol("))) fail("a symbol cannot be made again");
     this.hold(made);
-    this.each(value).forEach((item, index) => {
-      const field = { value: item, writable: true, enumerable: true, configurable: true };
+    value.items.forEach((item, index) => {
+      // A mock is known by the field that holds it.
+      const named = item?.kind === "mock" ? { ...item, text: `<${value.names[index]}>` } : item;
+      // A getter may give a number or nothing, and no stand-in would notice the use of that.
+      if (item?.text === "<getter>") fail("a getter cannot be made again");
+      const field = { value: this.decode(named), writable: true, enumerable: true, configurable: true };
       Object.defineProperty(made, value.names[index], field);
     });
     return made;
@@ -199,20 +238,46 @@ class Decoder {
 
   classOf(type) {
     const name = type.slice(type.lastIndexOf(":") + 1);
-    if (type !== `:${name}`) return this.find(type.slice(0, -name.length - 1), name);
-    return GLOBAL_CLASSES.includes(name) ? globalThis[name] : fail(`${name} is no class of a changed file`);
+    if (type === `:${name}` && GLOBAL_CLASSES.includes(name)) return globalThis[name];
+    return this.find(type.slice(0, -name.length - 1), name);
   }
 
   callback(value) {
     const own = (0, eval)(`(${value.data})`);
-    const { onCallback } = this;
+    const decoder = this;
     const watched = function (...given) {
-      onCallback(given);
-      return own.apply(this, given);
+      decoder.callbacks.push(given);
+      try {
+        return own.apply(this, given);
+      } catch (error) {
+        if (error instanceof ReferenceError) decoder.touched ||= "a function with variables of its test";
+        throw error;
+      }
     };
     Object.defineProperty(watched, "length", { value: own.length });
-    callbacks.set(watched, value);
+    doubles.set(watched, value);
     return watched;
+  }
+
+  mock(value) {
+    const [setting] = this.each(value);
+    const mock = (...given) => {
+      this.called.push([value.text.slice(1, -1), given]);
+      return typeof setting === "function" ? setting(...given) : setting;
+    };
+    doubles.set(mock, value);
+    return mock;
+  }
+
+  // Takes the place of a stream, a promise or the like. A call is compared only if it makes no use of it.
+  standIn(text) {
+    const touch = () => {
+      this.touched ||= text;
+      fail(`${text} is not there`);
+    };
+    const made = new Proxy(text === "<function>" ? () => {} : {}, new Proxy({}, { get: touch }));
+    doubles.set(made, { kind: "unused", text });
+    return made;
   }
 }
 

@@ -12,26 +12,18 @@ import io
 import json
 import os
 import random
-import signal
 import sys
 import types
 import warnings
 from typing import Any
 
 import depone_restraint
-from depone_calls import OutOfSteps, Steps
+import depone_steps
+from depone_doubles import StandIn, Touched, calls_of
 from depone_restraint import Refused, Seen
-from depone_values import Decoder, Encoder, TooLarge, name_of
+from depone_values import Decoder, Encoder, TooLarge, name_of, sentinels_in
 
 MOST_PARTS = 5000
-
-
-class OutOfTime(BaseException):
-    pass
-
-
-def out_of_time(*_: Any) -> None:
-    raise OutOfTime
 
 
 def module_name(path: str) -> str:
@@ -55,7 +47,7 @@ class Caller:
     def load(self, target: dict[str, Any]) -> dict[str, Any]:
         """Find the function that the next calls are for."""
         self.target = target
-        Steps.left = float("inf")
+        depone_restraint.leave_room(self.orders["bytes"])
         random.seed(0)
         name = target["module"] or module_name(os.path.join(self.orders["copy"], target["path"]))
         try:
@@ -66,15 +58,16 @@ class Caller:
             return {"problem": f"{type(error).__name__}: {error}"}
         if "__depone__" not in vars(module):
             return {"problem": f"{name} is imported from another place"}
-        self.named = {id(value): f"{name}:{key}" for key, value in vars(module).items() if type(value) is object}
+        self.named = sentinels_in(vars(module))
+        depone_restraint.leave_room(self.orders["callBytes"])
         return {"module": name}
 
     def answer(self, call: Any) -> dict[str, Any]:
         """Return what one call does."""
         Seen.effect = ""
         Seen.waits.clear()
-        Steps.reached = set()
-        Steps.left = self.orders["steps"]
+        Seen.ticks = 0
+        StandIn.touched.clear()
         printed, complained = io.StringIO(), io.StringIO()
         random.seed(json.dumps(call))
         chance = random.getstate()
@@ -84,69 +77,78 @@ class Caller:
             answer = self.restrained(call)
         if Seen.effect:
             return {"refused": Seen.effect}
-        if Steps.left < 0:
+        if StandIn.touched:
+            return {"unfit": f"it uses {StandIn.touched[0]}, which cannot be copied"}
+        if depone_steps.left < 0:
             return {"cut": "steps"}
         notices = [f"{one.category.__name__}: {one.message}\n" for one in warned if one.category is not ResourceWarning]
         answer["printed"] = printed.getvalue()[:20_000]
         answer["complained"] = (complained.getvalue() + "".join(dict.fromkeys(notices)))[:20_000]
         answer["random"] = random.getstate() != chance
-        answer["marks"] = sorted(Steps.reached)
-        answer["steps"] = self.orders["steps"] - Steps.left
+        answer["marks"] = sorted(set(depone_steps.passed))
+        answer["steps"] = self.orders["steps"] - depone_steps.left
         return answer
 
     def restrained(self, call: Any) -> dict[str, Any]:
-        seconds = self.orders["seconds"]
         try:
-            # The first timer raises. The second ends the process, if native code or a bare `except` ignores that.
-            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-            signal.setitimer(signal.ITIMER_PROF, 3 * seconds)
-            signal.setitimer(signal.ITIMER_REAL, 10 * seconds)
             Seen.is_calling = True
+            depone_steps.start(self.orders["steps"])
             return self.outcome(call)
-        except (OutOfSteps, Refused):
+        except (depone_steps.OutOfSteps, Refused, Touched):
             return {}
-        except OutOfTime:
-            return {"cut": "time"}
         except (MemoryError, RecursionError, TooLarge):
             return {"cut": "size"}
-        except Exception as error:
-            return {"unfit": f"{type(error).__name__}: {error}"}
+        except Exception:
+            return {"unfit": "its arguments could not be made again"}
         finally:
+            depone_steps.stop()
             Seen.is_calling = False
-            for timer in (signal.ITIMER_VIRTUAL, signal.ITIMER_PROF, signal.ITIMER_REAL):
-                signal.setitimer(timer, 0)
 
     def outcome(self, call: Any) -> dict[str, Any]:
         callbacks: list[Any] = []
-        positional, keywords = Decoder(callbacks.append).arguments(call)
+        decoder = Decoder(callbacks.append)
+        positional, keywords = decoder.arguments(call)
         given = [*positional, *keywords.values()]
-        before = Encoder(MOST_PARTS, {}, self.named).each(given)
+        before = self.encoded(given)["items"]
         # What a constructor ran while the arguments were made is no part of this call.
-        Steps.reached = set()
+        depone_steps.passed.clear()
         answer: dict[str, Any] = {}
         try:
             result = self.invoke(positional, keywords)
-            if isinstance(result, types.CoroutineType):
-                import asyncio
-
+            if type(result) is types.CoroutineType:
                 answer["awaited"] = True
-                result = asyncio.run(result)
+                result = depone_restraint.awaited(result)
             answer["returned"] = Encoder(MOST_PARTS, {}, self.named, drains=True).encode(result)
             if isinstance(answer["returned"], dict) and answer["returned"]["kind"] not in ("tuple", "new", "bytes"):
                 answer["same"] = [index for index, argument in enumerate(given) if argument is result]
         except (MemoryError, RecursionError, TooLarge):
             raise
         except (Exception, SystemExit) as error:
-            answer.update(raised=name_of(type(error)), message=str(error)[:2000], last=Steps.last)
+            last = depone_steps.passed[-1] if depone_steps.passed else -1
+            answer.update(raised=name_of(type(error)), message=str(error)[:2000], last=last)
             callbacks.append([getattr(error, "__dict__", {}), type(error.__cause__).__name__])
-        after = Encoder(MOST_PARTS, {}, self.named).each(given)
-        if json.dumps(after) != json.dumps(before):
+        depone_steps.stop()
+        after = self.encoded(given)["items"]
+        text_before = json.dumps(before)
+        if json.dumps(after) != text_before:
             answer["left"] = after
         else:
             answer["given"] = before
-        answer["hides"] = '"kind": "opaque"' in json.dumps(before)
-        answer["aside"] = Encoder(MOST_PARTS, {}, self.named).encode([callbacks, Seen.waits])
+        answer["hides"] = '"kind": "opaque"' in text_before
+        answer["aside"] = self.encoded([callbacks, Seen.waits])
+        if decoder.mocks:
+            encoder = Encoder(MOST_PARTS, {}, self.named)
+            answer["called"] = [encoder.new(*one) for one in calls_of(decoder.mocks)]
         return answer
+
+    def encoded(self, value: Any) -> Any:
+        """Return a value as JSON. Looking at it runs none of the project's lines, so it is not counted."""
+        counter = sys.gettrace()
+        sys.settrace(None)
+        try:
+            return Encoder(MOST_PARTS, {}, self.named).encode(value)
+        finally:
+            sys.settrace(counter)
 
     def invoke(self, positional: list[Any], keywords: dict[str, Any]) -> Any:
         style = self.target["style"]
@@ -172,8 +174,6 @@ def serve(orders: dict[str, Any]) -> None:
         os.dup2(nothing, stream)
     sys.path[:0] = [os.path.join(orders["copy"], entry) for entry in orders["path"]]
     sys.argv[1:] = []
-    signal.signal(signal.SIGVTALRM, out_of_time)
-    signal.signal(signal.SIGALRM, out_of_time)
     depone_restraint.engage(orders["bytes"])
 
     caller = Caller(orders)

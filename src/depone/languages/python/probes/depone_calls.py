@@ -1,96 +1,93 @@
-"""What marked code calls. In a test run it writes down real arguments, and in a comparison it counts the steps.
+"""The part of the recorder that writes down the real arguments of the functions whose behaviour will be compared.
 
 It runs in the project's interpreter, and uses only the standard library of Python 3.8.
 """
 
 from __future__ import annotations
 
-import json
-import os
 import sys
+import weakref
 from collections import Counter
+
+# A test may replace this in the module `json`.
+from json import dumps
 from typing import Any
 
-import depone_values
-import depone_watch
+from depone_values import Encoder, sentinels_in
 
-MOST_PARTS = 600
-MOST_CALLS_IN_A_TEST = 25
-MOST_CALLS = 1500
+MOST_PARTS = 1500
 MOST_OBJECTS = 5000
-
-
-class OutOfSteps(BaseException):
-    """It is no `Exception`, so that the project's code does not take it for its own."""
-
-
-class Steps:
-    """The marks that one call has passed."""
-
-    reached: set[int] = set()
-    last = -1
-    left = float("inf")
-
-
-def mark(number: int) -> None:
-    Steps.reached.add(number)
-    Steps.last = number
-    Steps.left -= 1
-    if Steps.left < 0:
-        raise OutOfSteps
+# The more values a function's calls have had in all, the fewer calls of each further test are kept.
+CALLS_IN_A_TEST = ((5_000, 40), (25_000, 8), (100_000, 1))
 
 
 class CallRecorder:
-    def __init__(self, orders: dict[str, Any]) -> None:
-        self.report = orders["report"]
-        self.wanted = set(orders["routines"])
-        self.counts: Counter[Any] = Counter()
-        # Each object is kept beside the call that made it, so that no other object takes its id.
+    def __init__(self, recorder: Any, report: str) -> None:
+        self.recorder = recorder
+        self.report = report
+        self.calls: Counter[tuple[int, str]] = Counter()
+        self.parts: Counter[int] = Counter()
+        self.sentinels: dict[tuple[str, int], dict[int, str]] = {}
+        # By id, the call that made an object, beside a weak reference that takes the entry away when the object dies.
         self.made: dict[int, Any] = {}
+        self.parts_made = 0
         self.is_busy = False
 
     def note(self, number: int, constructs: bool, positional: list[Any], keywords: dict[str, Any]) -> None:
-        test = depone_watch.RECORDERS[0].test if depone_watch.RECORDERS else '["", ""]'
-        has_room = self.counts[number, test] < MOST_CALLS_IN_A_TEST and self.counts[number] < MOST_CALLS
-        is_wanted = number in self.wanted and has_room
+        """Write down one call. A routine with a negative number is only watched for the objects that it makes."""
+        if self.is_busy:
+            return
+        is_wanted = number >= 0 and self.has_room(number)
         # The first constructor to be entered is the one that the caller named.
-        is_new = constructs and len(self.made) < MOST_OBJECTS and id(positional[0]) not in self.made
+        is_new = constructs and self.parts_made < CALLS_IN_A_TEST[-1][0] and id(positional[0]) not in self.made
         if not is_wanted and not is_new:
             return
+        self.is_busy = True
+        scope = sys._getframe(1).f_globals
+        encoder = Encoder(MOST_PARTS, self.made, {}, is_recording=True)
+        try:
+            encoder.named = self.sentinels_of(scope)
+            call = encoder.call(positional[constructs:], keywords)
+            if is_wanted:
+                self.write(number, call, scope["__name__"])
+            if is_new:
+                self.remember(positional[0], call)
+        except Exception:
+            # The arguments cannot be copied. The test must go on as if nobody had looked.
+            pass
+        finally:
+            self.is_busy = False
+        self.parts_made += encoder.spent * is_new
         if is_wanted:
-            self.counts.update([number, (number, test)])
+            self.calls[number, self.recorder.test] += 1
+            self.parts[number] += encoder.spent
 
-        scope = sys._getframe(2).f_globals
-        named = {id(value): f"{scope['__name__']}:{name}" for name, value in scope.items() if is_sentinel(value)}
-        call = depone_values.Encoder(MOST_PARTS, self.made, named).call(positional[constructs:], keywords)
-        if is_new:
-            self.made[id(positional[0])] = (positional[0], call)
-        if is_wanted:
-            event = {"routine": number, "test": json.loads(test), "call": call, "module": scope["__name__"]}
-            if self.counts[number] == 1:
-                event["path"] = sys.path
-            report = os.open(self.report, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-            os.write(report, json.dumps(event).encode() + b"\n")
-            os.close(report)
+    def has_room(self, number: int) -> bool:
+        for most_parts, most_calls in CALLS_IN_A_TEST:
+            if self.parts[number] < most_parts:
+                return self.calls[number, self.recorder.test] < most_calls
+        return False
 
+    def sentinels_of(self, scope: dict[str, Any]) -> dict[int, str]:
+        # A module that is still being imported has more globals each time.
+        state = (scope["__name__"], len(scope))
+        if state not in self.sentinels:
+            self.sentinels[state] = sentinels_in(scope)
+        return self.sentinels[state]
 
-def is_sentinel(value: Any) -> bool:
-    """Return whether a global is an object that only its identity tells from others."""
-    kind: Any = type(value)
-    return kind is object or (kind.__eq__ is object.__eq__ and getattr(value, "__dict__", None) == {})
+    def write(self, number: int, call: Any, module: str) -> None:
+        event = {"routine": number, "call": call, "module": module}
+        if not self.parts[number]:
+            event["path"] = sys.path
+        self.recorder.write(f'{{"test": {self.recorder.test}, {dumps(event)[1:]}', self.report)
 
-
-def note(number: int, constructs: bool, positional: list[Any], keywords: dict[str, Any]) -> None:
-    if RECORDER is None or RECORDER.is_busy:
-        return
-    RECORDER.is_busy = True
-    try:
-        RECORDER.note(number, constructs, positional, keywords)
-    except Exception:
-        # The arguments cannot be copied. The test must go on as if nobody had looked.
-        pass
-    finally:
-        RECORDER.is_busy = False
-
-
-RECORDER = CallRecorder(json.loads(os.environ["DEPONE_CALLS"])) if "DEPONE_CALLS" in os.environ else None
+    def remember(self, thing: Any, call: Any) -> None:
+        key = id(thing)
+        # `__new__` is given a class, and has made nothing yet.
+        if isinstance(thing, type):
+            return
+        if type(thing).__weakrefoffset__:
+            self.made[key] = (weakref.ref(thing, lambda _: self.made.pop(key, None)), call)
+        elif len(self.made) < MOST_OBJECTS:
+            # It is kept alive, so that no other object takes its id.
+            self.made[key] = (thing, call)

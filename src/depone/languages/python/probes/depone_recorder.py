@@ -16,6 +16,7 @@ from types import CodeType
 from typing import Any
 
 MARK = "__depone_mark__"
+NOTE = "__depone_note__"
 OUTSIDE_ANY_TEST = '["", ""]'
 
 
@@ -50,10 +51,10 @@ class Recorder:
         if numbers:
             self.write(f'{{"test": {self.test}, "probes": {numbers}}}')
 
-    def write(self, line: str) -> None:
+    def write(self, line: str, path: str = "") -> None:
         open_file, write, close, _ = self.system
         try:
-            report = open_file(self.report, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            report = open_file(path or self.report, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
             write(report, line.encode() + b"\n")
             close(report)
         except OSError:
@@ -81,21 +82,21 @@ class Recorder:
             self.write(json.dumps({"unseen": path}))
 
 
-def insert_probes(module: ast.Module, probes: list[list[int]]) -> None:
-    numbers_by_place: dict[tuple[int, int], list[int]] = {}
-    for number, line, column in probes:
-        numbers_by_place.setdefault((line, column), []).append(number)
+def insert_probes(module: ast.Module, probes: list[list[Any]]) -> None:
+    code_by_place: dict[tuple[int, int], list[str]] = {}
+    for number, line, column, note in probes:
+        code_by_place.setdefault((line, column), []).append(note or f"{MARK}({number})")
     for node in list(ast.walk(module)):
         for field in ("body", "orelse", "finalbody"):
             block = getattr(node, field, None)
             if isinstance(block, list):
-                block[:] = [part for statement in block for part in with_probes(statement, numbers_by_place)]
+                block[:] = [part for statement in block for part in with_probes(statement, code_by_place)]
 
 
-def with_probes(statement: ast.stmt, numbers_by_place: dict[tuple[int, int], list[int]]) -> list[ast.stmt]:
+def with_probes(statement: ast.stmt, code_by_place: dict[tuple[int, int], list[str]]) -> list[ast.stmt]:
     probes: list[ast.stmt] = []
-    for number in numbers_by_place.get((statement.lineno, statement.col_offset), ()):
-        probe = ast.Expr(ast.Call(ast.Name(MARK, ast.Load()), [ast.Constant(number)], []))
+    for code in code_by_place.get((statement.lineno, statement.col_offset), ()):
+        probe = ast.parse(code).body[0]
         for part in ast.walk(probe):
             ast.copy_location(part, statement)
         probes.append(probe)
@@ -107,8 +108,13 @@ def with_probes(statement: ast.stmt, numbers_by_place: dict[tuple[int, int], lis
 
 def start(orders_file: str) -> Recorder:
     with open(orders_file, encoding="utf-8") as file:
-        recorder = Recorder(json.load(file))
+        orders = json.load(file)
+    recorder = Recorder(orders)
     setattr(builtins, MARK, recorder.mark)
+    if any(probe[-1] for probes in orders["files"].values() for probe in probes):
+        from depone_calls import CallRecorder
+
+        setattr(builtins, NOTE, CallRecorder(recorder, orders["calls"]).note)
     usual_code = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:

@@ -10,6 +10,7 @@ import importlib
 import os
 import random
 import resource
+import selectors
 import sys
 import time
 from typing import Any, Callable
@@ -58,6 +59,7 @@ class Seen:
     is_calling = False
     effect = ""
     waits: list[float] = []
+    ticks = 0
 
 
 def refuse(effect: str) -> None:
@@ -98,11 +100,49 @@ def engage(most_bytes: int) -> None:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(kind, (bound, bound))
     pins = {"time": lambda: float(PINNED_TIME), "time_ns": lambda: PINNED_TIME * 10**9, "sleep": Seen.waits.append}
+    pins.update(monotonic=ticking, perf_counter=ticking)
     for name, pinned in pins.items():
         setattr(time, name, pinned)
     setattr(os, "urandom", pinned_bytes)  # noqa: B010
     setattr(random, "_urandom", pinned_bytes)  # noqa: B010
     sys.addaudithook(audit)
+
+
+def leave_room(most_bytes: int) -> None:
+    """Let this process take that much more memory than it has, within its first limit. Only Linux tells how much."""
+    with contextlib.suppress(ValueError, OSError):
+        with open("/proc/self/statm") as sizes:
+            taken = int(sizes.read().split()[5]) * resource.getpagesize()
+        first_limit = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(resource.RLIMIT_DATA, (min(taken + most_bytes, first_limit), first_limit))
+
+
+def ticking() -> float:
+    """Return the time of a clock that moves only when it is read, or waited for."""
+    Seen.ticks += 1
+    return Seen.ticks / 1024 + sum(Seen.waits)
+
+
+class Hurried(selectors.DefaultSelector):
+    """Lets an event loop's waits pass at once."""
+
+    def select(self, timeout: float | None = None) -> Any:
+        if timeout:
+            Seen.waits.append(timeout)
+            timeout = 0
+        return super().select(timeout)
+
+
+def awaited(coroutine: Any) -> Any:
+    import asyncio
+
+    loop = asyncio.SelectorEventLoop(Hurried())
+    # Reading this clock must not move it, or the waits would depend on how often the loop turns.
+    setattr(loop, "time", lambda: sum(Seen.waits))  # noqa: B010
+    try:
+        return loop.run_until_complete(coroutine)
+    finally:
+        loop.close()
 
 
 def pinned_bytes(size: int) -> bytes:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import base64
 import builtins
+import contextlib
 import enum
 import importlib
 import json
@@ -16,6 +17,8 @@ import re
 import sys
 import types
 from typing import Any, Callable
+
+import depone_doubles
 
 MOST_DEPTH = 30
 MOST_CHARACTERS = 50_000
@@ -31,9 +34,20 @@ MAKERS: dict[str, Callable[[Any], list[Any]]] = {
     "builtins:frozenset": lambda items: [set(items)],
     "builtins:range": lambda span: [span.start, span.stop, span.step],
     "builtins:bytearray": lambda data: [bytes(data)],
+    "logging:Logger": lambda logger: [logger.name],
+    "logging:RootLogger": lambda _: [],
+    "_thread:lock": lambda _: [],
+    "_thread:RLock": lambda _: [],
     "_io:StringIO": lambda stream: [stream.getvalue()],
     "_io:BytesIO": lambda stream: [stream.getvalue()],
 }
+MADE_BY = {
+    "logging:Logger": "logging:getLogger",
+    "logging:RootLogger": "logging:getLogger",
+    "_thread:lock": "threading:Lock",
+    "_thread:RLock": "threading:RLock",
+}
+MOST_LEFT_OUT = 3
 # A subclass of one of these keeps its contents outside its attributes.
 BASES = (dict, list, set, tuple, frozenset, str, bytes, int, float)
 
@@ -48,7 +62,7 @@ def name_of(thing: Any) -> str:
 
 def find(name: str) -> Any:
     module, _, path = name.partition(":")
-    found = importlib.import_module(module)
+    found = sys.modules.get(module) or importlib.import_module(module)
     for part in filter(None, path.split(".")):
         found = getattr(found, part)
     return found
@@ -61,15 +75,38 @@ def is_found_by_name(thing: Any) -> bool:
         return False
 
 
+def attributes_of(value: Any) -> dict[str, Any] | None:
+    """Return an object's `__dict__`, if it has one, without asking its own `__getattr__`."""
+    try:
+        attributes: dict[str, Any] = object.__getattribute__(value, "__dict__")
+    except (AttributeError, TypeError):
+        return None
+    return attributes
+
+
+def sentinels_in(scope: dict[str, Any]) -> dict[int, str]:
+    """Return the names of those of a module's globals that only their identity tells from others, by id."""
+    named = {}
+    for name, value in list(scope.items()):
+        kind: Any = type(value)
+        if kind is object or (kind.__eq__ is object.__eq__ and attributes_of(value) == {}):
+            named[id(value)] = f"{scope['__name__']}:{name}"
+    return named
+
+
 class Encoder:
     """Encodes values, with at most `room` parts in all.
 
     `made` has, by id, the call that made an object. `named` has the name of a module's global. With `drains`, an
-    iterator is used up to see its items.
+    iterator is used up to see its items. If it `is_recording`, a field that is too large is left out.
     """
 
-    def __init__(self, room: int, made: dict[int, Any], named: dict[int, str], drains: bool = False) -> None:
+    def __init__(
+        self, room: int, made: dict[int, Any], named: dict[int, str], drains: bool = False, is_recording: bool = False
+    ) -> None:
         self.room = room
+        self.spent = 0
+        self.may_leave_out = MOST_LEFT_OUT if is_recording else 0
         self.made = made
         self.named = named
         self.drains = drains
@@ -77,6 +114,7 @@ class Encoder:
 
     def encode(self, value: Any) -> Any:
         self.room -= 1
+        self.spent += 1
         kind = type(value)
         is_long = kind in (str, bytes) and len(value) > MOST_CHARACTERS
         if self.room < 0 or len(self.holders) > MOST_DEPTH or is_long:
@@ -89,6 +127,8 @@ class Encoder:
             return {"kind": "atom", "text": f"float('{value}')", "data": str(value)}
         if kind is bytes:
             return {"kind": "bytes", "text": repr(value), "data": value.decode("latin-1")}
+        if kind is depone_doubles.StandIn:
+            return {"kind": "unused", "text": depone_doubles.text_of(value)}
         if id(value) in self.holders:
             return {"kind": "cycle", "data": self.holders[::-1].index(id(value))}
         self.holders.append(id(value))
@@ -121,22 +161,22 @@ class Encoder:
         kind = type(value)
         name = name_of(kind)
         if name in MAKERS:
-            return self.new(name, MAKERS[name](value), {})
+            return self.new(MADE_BY.get(name, name), MAKERS[name](value), {})
         if name.startswith("pathlib"):
             return self.new(f"pathlib:{kind.__name__}", [str(value)], {})
         if kind is re.Pattern:
             return self.new("re:compile", [value.pattern, value.flags], {})
-        if isinstance(value, enum.Enum) and value.name in kind.__members__:
+        if issubclass(kind, enum.Enum) and value.name in kind.__members__:
             return {"kind": "name", "type": f"{name}.{value.name}"}
         if kind is types.ModuleType:
             return {"kind": "name", "type": f"{value.__name__}:", "text": value.__name__}
-        if isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType)) and is_found_by_name(value):
+        if issubclass(kind, (type, types.FunctionType, types.BuiltinFunctionType)) and is_found_by_name(value):
             return {"kind": "name", "type": name_of(value)}
         if value is NotImplemented or value is Ellipsis:
             return {"kind": "name", "type": f"builtins:{value}"}
         if id(value) in self.named:
             return {"kind": "name", "type": self.named[id(value)]}
-        if isinstance(value, tuple) and hasattr(kind, "_fields"):
+        if issubclass(kind, tuple) and hasattr(kind, "_fields"):
             return self.new(name, [], dict(zip(kind._fields, value)))
         return None
 
@@ -148,13 +188,17 @@ class Encoder:
         opaque = {"kind": "opaque", "text": f"<{kind.__name__}>"}
         if kind is types.FunctionType:
             return opaque if self.drains else self.function(value)
-        if isinstance(value, type) or kind is object or kind.__module__.startswith(("unittest.mock", "mock")):
+        if issubclass(kind, type) or kind is object:
             return opaque
+        if depone_doubles.is_mock(value):
+            settings = depone_doubles.settings_of(value)
+            described = {"kind": "mock", "text": f"<{value._extract_mock_name()}>", "data": kind.__name__}
+            return {**described, "names": list(settings), "items": self.each(settings.values())}
         is_view = kind.__name__ in ("dict_keys", "dict_values", "dict_items")
         if self.drains and (is_view or (hasattr(kind, "__next__") and not hasattr(kind, "fileno"))):
             return self.drained(value)
         native = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
-        has_attributes = hasattr(value, "__dict__") or hasattr(kind, "__slots__")
+        has_attributes = attributes_of(value) is not None or hasattr(kind, "__slots__")
         if has_attributes and (native is object or native in BASES):
             return self.instance(value, native)
         try:
@@ -184,11 +228,12 @@ class Encoder:
 
     def instance(self, value: Any, native: Any) -> Any:
         kind = type(value)
-        fields = dict(getattr(value, "__dict__", {}))
+        fields = dict(attributes_of(value) or {})
         for base in kind.__mro__:
             for name, member in vars(base).items():
-                if type(member) is types.MemberDescriptorType and base is not native and hasattr(value, name):
-                    fields[name] = getattr(value, name)
+                if type(member) is types.MemberDescriptorType and base is not native:
+                    with contextlib.suppress(AttributeError):
+                        fields[name] = member.__get__(value)
         declared = getattr(kind, "__dataclass_fields__", {})
         is_plain = declared.keys() == fields.keys() and all(field.init for field in declared.values())
         if declared and is_plain and not hasattr(kind, "__post_init__"):
@@ -201,11 +246,23 @@ class Encoder:
         elif native is not object:
             fields[""] = native.__getnewargs__(value)[0]
         names = sorted(fields)
-        items = self.each(fields[name] for name in names)
+        items = [self.field(fields[name]) for name in names]
         encoded: dict[str, Any] = {"kind": "object", "type": name_of(kind), "names": names, "items": items}
         if id(value) in self.made:
             encoded["made"] = {**self.made[id(value)][1], "kind": "new", "type": name_of(kind)}
         return encoded
+
+    def field(self, value: Any) -> Any:
+        """Encode a field. One that holds half the program, as a parent does, must not cost the call its place."""
+        room = self.room
+        try:
+            return self.encode(value)
+        except TooLarge:
+            if len(self.holders) > 1 or not self.may_leave_out:
+                raise
+        self.may_leave_out -= 1
+        self.room = room
+        return {"kind": "opaque", "text": f"<{type(value).__name__}>"}
 
 
 class Decoder:
@@ -213,6 +270,7 @@ class Decoder:
 
     def __init__(self, on_callback: Callable[[Any], None]) -> None:
         self.on_callback = on_callback
+        self.mocks: list[Any] = []
         self.holders: list[Any] = []
 
     def decode(self, value: Any) -> Any:
@@ -237,6 +295,16 @@ class Decoder:
         if holder is UNFINISHED:
             raise ValueError("this value holds itself")
         return holder
+
+    def make_opaque(self, value: Any) -> Any:
+        return depone_doubles.StandIn(value["text"])
+
+    def make_mock(self, value: Any) -> Any:
+        mock = self.holders[-1] = depone_doubles.new_mock(value["data"])
+        self.mocks.append(mock)
+        for name, setting in zip(value["names"], self.each(value)):
+            setattr(mock, name, setting)
+        return mock
 
     def make_atom(self, value: Any) -> Any:
         return float(value["data"])
