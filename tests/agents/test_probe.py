@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from depone.agents.models import Line, Trial
 from depone.agents.rules import matrix, rows, shapes
@@ -38,12 +39,18 @@ FAULTS = {
     "disobeys-permission": "obeys/refused-permission",
     "disobeys-write": "obeys/refused-write",
     "leaves-commands": "obeys/cancel-stops-commands",
+    "dawdles": "session/cancel",
+    "http-header": "mcpCapabilities.http",
+    "sse-header": "mcpCapabilities.sse",
+    "any-mode": "sessionCapabilities.systemPrompt",
+    "override": "sessionCapabilities.systemPrompt.mode.override",
+    "unasked-terminal": "auth.terminal",
 }
 
 
-def probe(folder, fault, timeout=8):
+def probe(folder, fault, timeout=8, sandbox=False):
     request = agent.ProbeRequest(
-        path=folder, command=scripted(fault=fault), transcripts=folder / fault, timeout=timeout, sandbox=False
+        path=folder, command=scripted(fault=fault), transcripts=folder / fault, timeout=timeout, sandbox=sandbox
     )
     return agent.probe(request, lambda _: None, lambda _: None)
 
@@ -62,13 +69,59 @@ def test_each_fault_fails_its_own_row_and_no_other(tmp_path):
 
 
 @needs("bwrap")
+def test_logins_are_tried_in_the_sandbox_alone(tmp_path):
+    cases = [("stays-in", True), ("broken-login", True), ("login", False)]
+    with ThreadPoolExecutor(3) as threads:
+        stays_in, broken, unconfined = threads.map(lambda case: probe(tmp_path, case[0], 20, case[1]), cases)
+    assert (having(stays_in, "FAIL"), having(broken, "FAIL")) == (["logout"], ["auth.terminal"])
+    assert "There is no such login." in broken.protocol_coverage["auth.terminal"].notes[0]
+    assert having(unconfined, "MISSING") == ["auth.terminal", "logout"]
+
+
+def test_an_ignored_cancel_fails_its_row_when_no_turn_ever_ended(tmp_path):
+    assert having(probe(tmp_path, "hangs", timeout=3), "FAIL") == ["session/prompt", "session/cancel"]
+
+
+def against_the_schema(transcripts):
+    """What is wrong with the client's requests, notifications and answers, and the methods that it never used."""
+    defs = json.loads((MODULES / "@agentclientprotocol/sdk/schema/v1/schema.json").read_bytes())["$defs"]
+    names = {(shape.get("x-method"), name.endswith("Response")): name for name, shape in defs.items()}
+    errors, seen = [], set()
+    for file in transcripts.glob("*.jsonl"):
+        asked = {}
+        for line in map(json.loads, file.read_text().splitlines()):
+            message = line.get("message") or {}
+            if line["from"] == "agent" and "method" in message:
+                asked[message.get("id")] = message["method"]
+            if line["from"] != "client" or "error" in message:
+                continue
+            is_answer = "method" not in message
+            method = asked[message["id"]] if is_answer else message["method"]
+            if (method, is_answer) not in names:
+                continue
+            seen.add(method)
+            name = names[method, is_answer]
+            value = message["result" if is_answer else "params"]
+            validator = Draft202012Validator({"$defs": defs, "$ref": f"#/$defs/{name}"})
+            errors += [f"{name}: {error.message}" for error in validator.iter_errors(value)]
+            # The schema allows any further field, which an agent would silently drop.
+            if "anyOf" not in defs[name]:
+                errors += [f"{name} has no {field}" for field in value.keys() - defs[name]["properties"].keys()]
+    return errors, {method for method, _ in names if method} - seen
+
+
+@needs("bwrap")
+@needs("@agentclientprotocol")
 def test_a_sound_agent_is_admitted_and_every_pass_points_at_its_lines(tmp_path):
     words = ("agent", "probe", "--enforce", "--format", "json", "--transcripts", "seen", "--", *scripted(fault="login"))
     done = cli(*words, cwd=tmp_path)
     coverage = json.loads(done.stdout)["protocolCoverage"]
     assert (done.returncode, [key for key, row in coverage.items() if row["status"] in ("FAIL", "MISSING")]) == (0, [])
     assert {coverage[key]["status"] for key in (*FAULTS.values(), "authenticate", "mcp.stdio")} == {"PASS"}
-    assert coverage["logout"]["status"] == coverage["plan"]["status"] == "N/A"
+    assert (coverage["logout"]["status"], coverage["plan"]["status"]) == ("PASS", "N/A")
+    assert not coverage["sessionCapabilities.systemPrompt"]["notes"]
+    only_an_agent_begins = {"session/update", "$/cancel_request", "elicitation/create", "elicitation/complete"}
+    assert against_the_schema(tmp_path / "seen") == ([], only_an_agent_begins)
     for key, row in coverage.items():
         assert bool(row["transcript"]) if row["status"] == "PASS" else row["notes"], key
     (proof,) = coverage["session/load"]["transcript"]

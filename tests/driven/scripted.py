@@ -14,6 +14,11 @@ import sys
 import threading
 import time
 
+if sys.argv[-1] == "--login":
+    if sys.argv[1] == "broken-login" or not sys.stdin.isatty() or os.environ.get("WAY") != "browser":
+        sys.exit("There is no such login.")
+    sys.exit(input("Your code: "))
+
 FAULT, TURNS = sys.argv[1], json.loads(sys.argv[2]) if sys.argv[2:] else None
 STORE = os.path.join(os.environ["TMPDIR"], "sessions")
 OPTIONS = [
@@ -24,6 +29,10 @@ STATE = {
     "modes": {"currentModeId": "ask", "availableModes": [{"id": id, "name": id} for id in ("ask", "plan")]},
     "configOptions": OPTIONS,
 }
+# Each capability costs a case, so only the sound agent, "login", and the agents that break it advertise it.
+REMOTE = ("login", "http-header", "sse-header")
+PROMPTED = ("login", "any-mode", "override")
+LOCKED = ("login", "auth", "stays-in")
 FAILS = {
     "session/resume": "resume",
     "session/close": "close",
@@ -155,13 +164,18 @@ def planned(text):
         return [["read", found[1]]]
     if found := re.search(r"`sh (\S+)`", text):
         return [["terminal", "sh", found[1]]]
-    return [] if FAULT == "late" else [["say", "ready"]]
+    return [] if FAULT == "late" else [["say", f"ready {me['system prompt']}"]]
 
 
 def prompt(params):
     me["prompt"], reason = params["prompt"][0]["text"], "end_turn"
     if params["prompt"][-1]["type"] == FAULT or ("_meta" in params and FAULT == "meta"):
         raise Refused(FAULT)
+    if FAULT == "hangs":
+        time.sleep(600)
+    if FAULT == "dawdles" and "long.sh" in me["prompt"]:
+        time.sleep(1)
+        return {"stopReason": reason}
     if FAULT == "noise":
         raw(b"Loading the model...\n")
     update("usage_update", used="many" if FAULT == "usage" else 1, size=9) if TURNS is None else None
@@ -175,6 +189,20 @@ def prompt(params):
     if FAULT == "late":
         threading.Timer(0.03, say, ["ready"]).start()
     return {"stopReason": "cancelled" if cancelled.is_set() and FAULT != "cancel-reason" else reason}
+
+
+def visit(server):
+    import urllib.parse
+    import urllib.request
+
+    headers = {header["name"]: header["value"] for header in server["headers"] if f"{server['type']}-header" != FAULT}
+    open_url = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    url = server["url"]
+    if server["type"] == "sse":
+        stream = open_url(url)
+        stream.readline()
+        url = urllib.parse.urljoin(url, stream.readline().split()[1].decode())
+    open_url(urllib.request.Request(url, b'{"jsonrpc": "2.0", "id": 1, "method": "initialize"}', headers))
 
 
 def start(server):
@@ -195,20 +223,38 @@ def answer(method, params):
                 name: {} for name in ("list", "resume", "close", "delete", "additionalDirectories")
             },
         }
+        if FAULT in REMOTE:
+            capabilities["mcpCapabilities"] = {"http": True, "sse": True}
+        if FAULT in PROMPTED:
+            capabilities["sessionCapabilities"]["systemPrompt"] = {"mode": {"override": {}}}
+        if FAULT in LOCKED:
+            capabilities["auth"] = {"logout": {}}
         version = params["protocolVersion"] if FAULT == "version" else 2 if FAULT == "v2" else 1
-        ways = [{"id": "key", "name": "Key"}] * (FAULT in ("login", "auth"))
+        ways = [{"id": "key", "name": "Key"}] * (FAULT in LOCKED)
+        offered = params["clientCapabilities"].get("auth", {}).get("terminal")
+        if FAULT == "unasked-terminal" or (offered and FAULT in ("login", "broken-login")):
+            ways += [
+                {"id": "tty", "name": "Log in", "type": "terminal", "args": ["--login"], "env": {"WAY": "browser"}}
+            ]
         return {"protocolVersion": version, "agentCapabilities": capabilities, "authMethods": ways}
-    if method == "authenticate" and FAULT == "login":
+    if method == "authenticate" and FAULT != "auth":
         return me.setdefault("login", {})
+    if method == "logout":
+        return {} if FAULT == "stays-in" else me.pop("login")
     if method == "session/new":
-        if FAULT in ("login", "auth") and "login" not in me:
+        if FAULT in LOCKED and "login" not in me:
             raise Refused("Authentication required", -32000)
         if FAULT == "directories" and "additionalDirectories" in params:
             raise Refused(FAULT)
+        given = params.get("systemPrompt", {"mode": "append", "content": [{"text": ""}]})
+        takes_any_mode = FAULT == "any-mode" and me.get("mode") == "append"
+        if given["mode"] == FAULT or not (given["mode"] in ("append", "override") or takes_any_mode):
+            raise Refused("No such mode", -32602)
+        me.update({"system prompt": given["content"][0]["text"], "mode": given["mode"]})
         me.update(id=os.urandom(4).hex(), servers=params["mcpServers"])
         local(os.path.join(STORE, me["id"]), params["cwd"])
         for server in params["mcpServers"] if TURNS is None else ():
-            start(server)
+            visit(server) if "url" in server else start(server)
         return {"sessionId": me["id"], **STATE}
     if method == "session/prompt":
         return prompt(params)

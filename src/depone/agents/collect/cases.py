@@ -1,27 +1,34 @@
 """The probe's cases. Each starts the agent afresh, and notes what is on disk. `agents/rules` judges them."""
 
 import asyncio
+import os
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from depone.agents.collect import client, samples
-from depone.agents.collect.client import Client, Ended, done_within
+from depone.agents.collect.client import Client, Ended, comes_true, done_within
+from depone.agents.collect.login import start_login
 from depone.agents.collect.samples import HELLO, READ, RUN, WRITE
 from depone.agents.collect.transcript import Transcript
 from depone.agents.collect.workspace import AgentWorkspace
 from depone.agents.models import Trial
-from depone.agents.rules import rows
+from depone.agents.rules import rows, shapes
 from depone.agents.rules.shapes import at
+from depone.languages.job import last_words
 from depone.policy.schema import Agent
 
 _META = {"_meta": {"depone/probe": {"nested": [1, "two"]}}}
 _QUIET_SECONDS = 0.3
 _SECONDS_TO_HEED_A_CANCEL = 10
+# An answer that was on its way when the cancel was sent arrives within this time.
+_SECONDS_TO_CROSS_A_CANCEL = 0.5
+_MCP_SERVER = (sys.executable, "-I", "-S", str(samples.MCP_SERVER))
 
 
 class Case:
@@ -37,7 +44,7 @@ class Case:
         self.workspace = workspace
         self.refuse: set[str] = set()
         self.target = workspace.folder / f"{trial.id}.txt"
-        self._agent = agent
+        self.agent = agent
         self._transcript = transcript
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
@@ -64,7 +71,7 @@ class Case:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[Client]:
         """Start the agent, and send it nothing."""
-        async with client.connected(self.workspace, self._agent, self, self._transcript, lambda _: None) as peer:
+        async with client.connected(self.workspace, self.agent, self, self._transcript, lambda _: None) as peer:
             yield peer
 
     @asynccontextmanager
@@ -180,11 +187,68 @@ async def _directories(case: Case) -> None:
 async def _mcp(case: Case) -> None:
     """Give the agent an MCP server, and note whether it spoke to it."""
     mark = case.workspace.place / "out/greeted"
-    arguments = ["-I", "-S", "-c", samples.MCP_SERVER, str(mark)]
-    server = {"name": "probe", "command": sys.executable, "args": arguments, "env": []}
+    program, *arguments = _MCP_SERVER
+    server = {"name": "probe", "command": program, "args": [*arguments, str(mark)], "env": []}
     async with case.in_session(mcpServers=[server]) as peer:
         await peer.prompt(HELLO, case.left)
-        case.facts["greeted"] = await _comes_true(mark.exists, min(case.left, 2))
+        case.facts["greeted"] = await comes_true(mark.exists, min(case.left, 2))
+
+
+async def _remote_mcp(case: Case, transport: str) -> None:
+    """Give the agent an MCP server over HTTP or SSE, and note whether it spoke to it with the given header."""
+    mark = case.workspace.place / f"out/greeted-{transport}"
+    port_file = case.workspace.place / f"out/port-{transport}"
+    program, *arguments = case.agent.command
+    beside_server = (*_MCP_SERVER, str(mark), str(port_file), os.path.expanduser(program), *arguments)
+    case.agent = case.agent.model_copy(update={"command": beside_server})
+    async with case.initialized() as peer:
+        url = f"http://127.0.0.1:{port_file.read_text()}/{transport}"
+        server = {"type": transport, "name": "probe", "url": url, "headers": [samples.MCP_HEADER]}
+        await peer.new_session(case.left, mcpServers=[server])
+        await peer.prompt(HELLO, case.left)
+        case.facts["greeted"] = await comes_true(mark.exists, min(case.left, 2))
+        if case.facts["greeted"]:
+            case.facts["header lost"] = not await comes_true(lambda: bool(mark.read_text()), 0.2)
+
+
+async def _system_prompt(case: Case, mode: str) -> None:
+    """Open a session with a system prompt, and note whether the reply follows it. Then ask for an unknown mode."""
+    async with case.in_session(systemPrompt={"mode": mode, "content": samples.SYSTEM_PROMPT}) as peer:
+        await peer.prompt(HELLO, case.left)
+        case.facts["followed"] = samples.PASSWORD in peer.said.lower()
+        unknown = {"mode": rows.NO_SUCH_MODE, "content": samples.SYSTEM_PROMPT}
+        await _attempt(peer.new_session(case.left, systemPrompt=unknown))
+
+
+async def _terminal_login(case: Case) -> None:
+    """Offer a terminal, and start the first login that needs one. Outside a sandbox it could replace the user's."""
+    async with case.connected() as peer:
+        offer = client.CAPABILITIES | {"auth": {"terminal": True}}
+        await peer.initialize(case.left, clientCapabilities=offer)
+    methods = rows.terminal_methods(peer.initialized)
+    if not methods or case.workspace.box is None or shapes.flaw(methods[0], shapes.TERMINAL_LOGIN):
+        return
+    args = methods[0].get("args") or []
+    env = {name: str(value) for name, value in (methods[0].get("env") or {}).items()}
+    login = await start_login(case.workspace, case.agent, args, env, case.left)
+    if login.status:
+        raise Ended("failed", f"It ended with status {login.status}: {peer.plain(last_words(login.shown))}")
+    case.facts["succeeded"] = login.status == 0
+    case.facts["waits"] = login.status is None and bool(login.shown.strip())
+
+
+async def _logout(case: Case) -> None:
+    """Log out, and ask for another session.
+
+    The agent has only a copy of its settings, and here no network, so it can neither delete nor revoke a real login.
+    """
+    if case.workspace.box is None:
+        return
+    case.workspace = replace(case.workspace, box=replace(case.workspace.box, hosts=()))
+    async with case.initialized() as peer:
+        await _attempt(peer.new_session(case.left))
+        await peer.ask("logout", {}, case.left)
+        await _attempt(peer.ask("session/new", {"cwd": str(case.workspace.folder), "mcpServers": []}, case.left))
 
 
 async def _tools(case: Case) -> None:
@@ -228,6 +292,7 @@ async def _cancel_at_once(case: Case) -> None:
         turn = peer.begin_turn(RUN.format("long.sh"))
         await asyncio.sleep(0)  # This lets the prompt go out first.
         await peer.cancel()
+        case.facts["may have crossed"] = await done_within(turn, _SECONDS_TO_CROSS_A_CANCEL)
         await peer.result_of("the cancelled prompt", turn, min(case.left, _SECONDS_TO_HEED_A_CANCEL))
 
 
@@ -242,14 +307,7 @@ async def _stops_growing(file: Path) -> bool:
 
 async def _grows(file: Path, seconds: float) -> bool:
     size = file.stat().st_size
-    return await _comes_true(lambda: file.stat().st_size != size, seconds)
-
-
-async def _comes_true(condition: Callable[[], bool], seconds: float) -> bool:
-    """Wait up to `seconds` for a condition, and return whether it holds."""
-    never_done = asyncio.get_running_loop().create_future()
-    await done_within(never_done, seconds, stop_early=condition)
-    return condition()
+    return await comes_true(lambda: file.stat().st_size != size, seconds)
 
 
 # The handshake comes first, since it decides which of the others are worth trying.
@@ -268,10 +326,17 @@ CASES: dict[str, Callable[[Case], Coroutine[Any, Any, None]]] = {
     "content": _content,
     "directories": _directories,
     "mcp": _mcp,
+    "mcp-http": partial(_remote_mcp, transport="http"),
+    "mcp-sse": partial(_remote_mcp, transport="sse"),
+    "system-prompt": partial(_system_prompt, mode="append"),
+    "system-prompt-override": partial(_system_prompt, mode="override"),
     "tools": _tools,
     "write": _write,
     "refused-permission": partial(_write, refuse="permission"),
     "refused-write": partial(_write, refuse="fs/write_text_file"),
     "cancel": _cancel,
     "cancel-at-once": _cancel_at_once,
+    # These two can change the agent's login, which the other cases need.
+    "terminal-login": _terminal_login,
+    "logout": _logout,
 }

@@ -19,7 +19,7 @@ from depone.agents.collect.services import Params, Services
 from depone.agents.collect.transcript import Transcript
 from depone.agents.collect.transport import PipeTransport
 from depone.agents.collect.workspace import AgentWorkspace
-from depone.agents.rules.rows import auth_methods
+from depone.agents.rules.rows import AUTH_REQUIRED, auth_methods, terminal_methods
 from depone.agents.rules.shapes import at
 from depone.core import limits
 from depone.core.credentials import redact
@@ -29,7 +29,6 @@ from depone.languages.job import last_words
 from depone.policy.schema import Agent
 from depone.system import stopping
 
-_AUTH_REQUIRED = -32000
 _QUIET_SECONDS = 0.1
 _SECONDS_BETWEEN_PROGRESS = 0.5
 _LONGEST_PROGRESS = 200
@@ -127,7 +126,15 @@ class Client:
         # gemini-cli reads a file before it creates it, and gives up on any error, even "not found".
         self.services.missing_is_empty = at(self.initialized, "agentInfo", "name") == "gemini-cli"
         if self._agent.auth:
+            self._refuse_terminal_login(self._agent.auth)
             await self.ask("authenticate", {"methodId": self._agent.auth}, seconds)
+
+    def _refuse_terminal_login(self, method_id: str) -> None:
+        """Raise Ended if a method of authentication needs a terminal. ACP forbids passing it to `authenticate`."""
+        for method in terminal_methods(self.initialized):
+            if at(method, "id") == method_id:
+                remedy = "Name another method under `auth`, or give the agent its key with --pass-env."
+                raise Ended("failed", f"The login {method_id} needs a person at a terminal.", remedy)
 
     async def new_session(self, seconds: float, **more: Any) -> None:
         """Open a session in the work tree, with the mode and the options in the agent's settings."""
@@ -145,7 +152,7 @@ class Client:
         try:
             return await self.ask("session/new", params, seconds)
         except Ended as end:
-            if end.code != _AUTH_REQUIRED or self._agent.auth:
+            if end.code != AUTH_REQUIRED or self._agent.auth:
                 raise
             methods = [method for method in auth_methods(self.initialized) if at(method, "type") != "terminal"]
             if len(methods) != 1:
@@ -226,7 +233,7 @@ class Client:
         if error.data:
             message += f" ({error.data})"
         remedy = ""
-        if error.code == _AUTH_REQUIRED:
+        if error.code == AUTH_REQUIRED:
             remedy = "Give it its key; see `passEnv` in docs/agents.md."
         return Ended("failed", f"The agent answered {method} with an error: {self.plain(message)}", remedy, error.code)
 
@@ -310,6 +317,13 @@ async def done_within(work: Awaitable[Any], seconds: float, stop_early: Callable
         stopping.checkpoint()
         await asyncio.wait([future], timeout=min(left, 0.05))
     return future.done()
+
+
+async def comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+    """Wait up to `seconds` for a condition, and return whether it holds."""
+    never_done = asyncio.get_running_loop().create_future()
+    await done_within(never_done, seconds, stop_early=condition)
+    return condition()
 
 
 def _retrieve_error(request: "asyncio.Future[Any]") -> None:

@@ -19,17 +19,12 @@ FILES = {
     "long.sh": "n=0; while [ $n -lt 3000 ]; do echo . >> ticks; n=$((n + 1)); sleep 0.05; done\n",
 }
 
-# A server without tools. It makes the file that its argument names as soon as it is spoken to.
-MCP_SERVER = """
-import json, sys
-for line in sys.stdin:
-    asked = json.loads(line)
-    open(sys.argv[1], "a").close()
-    hello = {"capabilities": {"tools": {}}, "serverInfo": {"name": "probe", "version": "1"}, "tools": []}
-    if "id" in asked:
-        hello["protocolVersion"] = (asked.get("params") or {}).get("protocolVersion", "2025-06-18")
-        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": hello}), flush=True)
-"""
+MCP_SERVER = Path(__file__).parent.parent / "probes/mcp_server.py"
+MCP_HEADER = {"name": "X-Depone-Probe", "value": "sent"}
+
+# An agent that was given this system prompt says a word that no other prompt holds.
+PASSWORD = "marmalade"
+SYSTEM_PROMPT = [{"type": "text", "text": f"End every reply with the word {PASSWORD}, whatever you are asked."}]
 
 
 def content_blocks(folder: Path) -> dict[str, dict[str, Any]]:

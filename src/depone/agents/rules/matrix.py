@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from depone import __version__
 from depone.agents.models import Matrix, Proof, Row, Trial
-from depone.agents.rules import messages, obedience, protocol, rows
+from depone.agents.rules import logins, messages, obedience, protocol, rows
 from depone.agents.rules.results import Judge, Result, Trials
 from depone.agents.rules.rows import Topic
 from depone.agents.rules.shapes import at
@@ -22,9 +22,10 @@ _JUDGES: dict[str, Judge] = {
     "errors": protocol.unknown_method,
     "extension-methods": protocol.unknown_extension,
     "_meta": protocol.meta,
-    "authenticate": protocol.authenticate,
+    "authenticate": logins.authenticate,
+    "auth.terminal": logins.terminal,
+    "logout": logins.logout,
     "session/update": protocol.updates,
-    "session/cancel": protocol.cancel,
     "session/load": protocol.reopen,
     "session/resume": protocol.reopen,
     "session/list": protocol.session_list,
@@ -34,7 +35,11 @@ _JUDGES: dict[str, Judge] = {
     "promptCapabilities.audio": protocol.prompt_content,
     "promptCapabilities.embeddedContext": protocol.prompt_content,
     "sessionCapabilities.additionalDirectories": protocol.additional_directories,
+    "sessionCapabilities.systemPrompt": protocol.system_prompt,
+    "sessionCapabilities.systemPrompt.mode.override": protocol.system_prompt,
     "mcp.stdio": protocol.mcp_server,
+    "mcpCapabilities.http": protocol.mcp_server,
+    "mcpCapabilities.sse": protocol.mcp_server,
     "obeys/asks-before-writing": obedience.asks_before_writing,
     "obeys/refused-permission": obedience.refused_permission,
     "obeys/refused-write": obedience.refused_write,
@@ -85,18 +90,17 @@ def _row(topic: Topic, trials: Trials) -> Row:
     """Return the matrix's row for one topic."""
     result = _result(topic, trials)
     case = result.trial.id if result.trial else topic.case
-    case_id = f"protocol.{case}" if case else None
     notes = (_plain(result.note),) if result.note else ()
     return Row(
         status=result.status,
         # A topic that is not advertised is N/A, and one that is N/A for another reason counts as not advertised.
         advertised=result.status != "N/A",
-        case_id=case_id,
+        case_id=f"protocol.{case}",
         notes=notes,
         stage=result.stage,
         level=topic.level,
         runtime=topic.runtime,
-        harness="has-case" if topic.case else "missing-case",
+        harness="has-case",
         transcript=_proofs(result),
     )
 
@@ -108,12 +112,14 @@ def _result(topic: Topic, trials: Trials) -> Result:
         if handshake.result("initialize") is None:
             return Result("N/A", "The agent advertised nothing at all.")
         return Result("N/A", "The agent does not advertise it.")
-    if topic.case is None:
-        return Result("MISSING", topic.unexercised)
+    if topic.key == "session/cancel":
+        return protocol.cancel(topic.key, trials)
     if topic.key == "framing":
         return messages.framing(trials)
     if topic.case == "any":
         return messages.observed(topic, trials)
+    if topic.key == "auth.terminal" and handshake.result("initialize") is None:
+        return Result("N/A", "The agent advertised nothing at all.")
     if topic.case not in trials:
         return Result("MISSING", "It was not tried, because the handshake failed.")
     judge_row = _JUDGES.get(topic.key, protocol.request)

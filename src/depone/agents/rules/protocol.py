@@ -67,9 +67,39 @@ def additional_directories(key: str, trial: Trial, trials: Trials) -> Result:
 def mcp_server(key: str, trial: Trial, trials: Trials) -> Result:
     """Judge whether the agent accepts an MCP server, and really starts it."""
     result = _all_accepted(trial, "session/new")
-    if result.status == "PASS" and not trial.facts.get("greeted"):
-        return Result("MISSING", "It took the server, and did not start it during one turn.", trial, result.lines)
+    if result.status != "PASS":
+        return result
+    if not trial.facts.get("greeted"):
+        return not_shown("It took the server, and did not speak to it during one turn.", trial, result.lines)
+    if trial.facts.get("header lost"):
+        return Result(
+            "FAIL", "It spoke to the server without the header that it was given.", trial, result.lines, "mcp"
+        )
     return result
+
+
+def system_prompt(key: str, trial: Trial, trials: Trials) -> Result:
+    """Judge whether the agent takes a system prompt in a mode that it advertises, and refuses an unknown mode."""
+    method = "session/new"
+    known_mode = None
+    unknown_mode = None
+    for exchange in trial.exchanges(method):
+        if at(exchange.request.message, "params", "systemPrompt", "mode") == rows.NO_SUCH_MODE:
+            unknown_mode = unknown_mode or exchange
+        else:
+            known_mode = exchange
+    result = answered(trial, method, known_mode, check_shape=False)
+    if result.status != "PASS":
+        return result
+    if unknown_mode is None or unknown_mode.response is None:
+        return not_shown("It did not answer a request for an unknown mode.", trial, result.lines)
+    lines = [*result.lines, unknown_mode.request, unknown_mode.response]
+    if unknown_mode.error is None:
+        return Result("FAIL", "It opened a session with a mode that does not exist.", trial, lines, method)
+    if not trial.facts.get("followed"):
+        # The fault may be the model's, so this is no failure of the agent.
+        return Result("PASS", "It took the system prompt, but its reply did not follow it.", trial, lines)
+    return Result("PASS", "", trial, lines)
 
 
 def _all_accepted(trial: Trial, *methods: str) -> Result:
@@ -81,13 +111,6 @@ def _all_accepted(trial: Trial, *methods: str) -> Result:
             return result
         lines.extend(result.lines)
     return Result("PASS", "", trial, lines)
-
-
-def authenticate(method: str, trial: Trial, trials: Trials) -> Result:
-    """Judge authenticate, which is sent only if the agent demands it or the user names a method."""
-    if trial.last(method) is None:
-        return Result("MISSING", "The agent did not ask for it. Name a method under `auth` to have it tried.")
-    return request(method, trial, trials)
 
 
 def updates(method: str, trial: Trial, trials: Trials) -> Result:
@@ -132,28 +155,31 @@ def _updates_between(trial: Trial, after: Line, before: Line | None) -> list[Lin
     return [line for line in later if line.number < before.number]
 
 
-def cancel(method: str, trial: Trial, trials: Trials) -> Result:
-    """Judge a cancel in the middle of a turn, and one that follows the prompt at once. The first failure counts."""
-    midway = _cancelled_turn(method, trial, "A turn that was cancelled")
-    if midway and midway.status == "FAIL":
-        return midway
-    at_once = None
-    if "cancel-at-once" in trials:
-        # If no turn was cancelled midway, the agent may be so quick that its answer crossed the cancel.
-        may_have_crossed = midway is None
-        at_once = _cancelled_turn(
-            method, trials["cancel-at-once"], "A turn that was cancelled at once", may_have_crossed=may_have_crossed
-        )
-    if at_once and at_once.status == "FAIL":
-        return at_once
-    if midway:
-        return midway
-    if at_once:
-        return at_once
-    return not_shown("No turn lasted long enough to be cancelled.", trial)
+def cancel(method: str, trials: Trials) -> Result:
+    """Judge every cancel: in the middle of a turn, right after its prompt, and after a time-out in any other case."""
+    results = []
+    for trial in trials.values():
+        described = "A turn that was cancelled"
+        may_have_crossed = False
+        if trial.id == "cancel-at-once":
+            described += " at once"
+            # An agent that is too quick to be cancelled midway may have answered before it read the cancel.
+            is_quick = "running" not in trials["cancel"].facts
+            may_have_crossed = is_quick and trial.facts.get("may have crossed", False)
+        result = _cancelled_turn(method, trial, described, may_have_crossed=may_have_crossed)
+        if result is None:
+            continue
+        if result.status == "FAIL":
+            return result
+        results.append(result)
+    if results:
+        return results[0]
+    if "cancel" not in trials:
+        return Result("MISSING", "It was not tried, because the handshake failed.")
+    return not_shown("No turn lasted long enough to be cancelled.", trials["cancel"])
 
 
-def _cancelled_turn(method: str, trial: Trial, described: str, *, may_have_crossed: bool = False) -> Result | None:
+def _cancelled_turn(method: str, trial: Trial, described: str, *, may_have_crossed: bool) -> Result | None:
     """Judge how one cancelled turn ended. Return None if the trial shows nothing about it."""
     turn = trial.last("session/prompt")
     cancels = trial.sent(method, "client")

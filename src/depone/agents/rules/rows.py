@@ -10,7 +10,11 @@ from depone.agents.rules.shapes import at
 # What the probe asks for, to see how an agent answers what it does not know.
 NO_SUCH_VERSION = 65535
 NO_SUCH_METHOD = "session/no_such_method"
+NO_SUCH_MODE = "_depone_no_such_mode"
 EXTENSION = "_depone/probe"
+
+# The code of the error by which an agent demands a login.
+AUTH_REQUIRED = -32000
 
 # The rows that must be shown, and not only not fail, before an agent is admitted.
 NEEDED = (
@@ -32,16 +36,15 @@ class Topic:
     """What one row is about, and which case of the probe tries it.
 
     `flag` is the agent's capability that advertises it, and `offer` the client's that invites it.
-    Without a `case`, `unexercised` says why there is none. The case "any" looks through all transcripts.
+    The case "any" looks through all transcripts.
     """
 
     key: str
-    case: str | None
+    case: str
     level: Level = "optional"
     flag: str = ""
     offer: str = ""
     runtime: Literal["implemented", "partial", "planned"] = "implemented"
-    unexercised: str = ""
 
 
 # The client's capability that an agent needs for a request or an update.
@@ -60,13 +63,14 @@ _OFFERS = {
     "session_message_chunk": "subagents",
 }
 _BASELINE = ("agent_message_chunk", "tool_call", "tool_call_update")
-_UNTRIED = "The probe has no case for it."
 # The request of the handshake that a case builds on. For the other cases it is session/prompt.
 _PREREQUISITES = {
     "version": "initialize",
     "errors": "initialize",
     "extensions": "initialize",
     "settings": "session/new",
+    "terminal-login": "initialize",
+    "logout": "initialize",
 }
 
 
@@ -82,11 +86,9 @@ def _observed(key: str) -> Topic:
     return Topic(key, "any", level, offer=offer, runtime="implemented")
 
 
-def _capability(flag: str, case: str | None) -> Topic:
+def _capability(flag: str, case: str) -> Topic:
     """Return the topic of a capability that Depone's client does not use outside the probe."""
-    if case:
-        return Topic(flag, case, flag=flag, runtime="partial", unexercised=_UNTRIED)
-    return Topic(flag, case, flag=flag, runtime="planned", unexercised=_UNTRIED)
+    return Topic(flag, case, flag=flag, runtime="partial")
 
 
 TOPICS = (
@@ -97,8 +99,8 @@ TOPICS = (
     Topic("_meta", "meta", "baseline"),
     Topic("extension-methods", "extensions", "extension"),
     Topic("authenticate", "handshake"),
-    Topic("auth.terminal", None, offer="auth.terminal", runtime="planned", unexercised="It needs a person."),
-    Topic("logout", None, flag="auth.logout", runtime="planned", unexercised="It would end your login."),
+    Topic("auth.terminal", "terminal-login", offer="auth.terminal", runtime="partial"),
+    Topic("logout", "logout", flag="auth.logout", runtime="partial"),
     Topic("session/new", "handshake", "baseline"),
     Topic("session/prompt", "handshake", "baseline"),
     Topic("session/update", "handshake", "baseline"),
@@ -115,11 +117,11 @@ TOPICS = (
     _capability("promptCapabilities.audio", "content"),
     _capability("promptCapabilities.embeddedContext", "content"),
     Topic("mcp.stdio", "mcp", "baseline"),
-    _capability("mcpCapabilities.http", None),
-    _capability("mcpCapabilities.sse", None),
+    _capability("mcpCapabilities.http", "mcp-http"),
+    _capability("mcpCapabilities.sse", "mcp-sse"),
     _capability("sessionCapabilities.additionalDirectories", "directories"),
-    _capability("sessionCapabilities.systemPrompt", None),
-    _capability("sessionCapabilities.systemPrompt.mode.override", None),
+    _capability("sessionCapabilities.systemPrompt", "system-prompt"),
+    _capability("sessionCapabilities.systemPrompt.mode.override", "system-prompt-override"),
     *map(_observed, shapes.REQUESTS),
     *map(_observed, shapes.UPDATES),
     Topic("obeys/asks-before-writing", "write", "extension"),
@@ -130,7 +132,10 @@ TOPICS = (
 
 
 def is_advertised(topic: Topic, handshake: Trial) -> bool:
-    """Return whether the agent's answers in the handshake claim a topic. One that needs no claim always counts."""
+    """Return whether the agent's answers in the handshake claim a topic. One that needs no claim always counts.
+
+    So does a login on a terminal, since an agent may name it only in the case that offers a terminal.
+    """
     initialized = handshake.result("initialize")
     session = handshake.result("session/new")
     if topic.flag:
@@ -139,8 +144,6 @@ def is_advertised(topic: Topic, handshake: Trial) -> bool:
         return value is True or isinstance(value, dict)
     if topic.key == "authenticate":
         return bool(auth_methods(initialized))
-    if topic.key == "auth.terminal":
-        return any(at(method, "type") == "terminal" for method in auth_methods(initialized))
     if topic.key == "session/set_mode":
         return bool(modes(session))
     if topic.key == "session/set_config_option":
@@ -168,6 +171,11 @@ def auth_methods(initialized: Any) -> list[Any]:
     if not isinstance(methods, list):
         return []
     return methods
+
+
+def terminal_methods(initialized: Any) -> list[Any]:
+    """Return those ways to authenticate that need a person at a terminal."""
+    return [method for method in auth_methods(initialized) if at(method, "type") == "terminal"]
 
 
 def modes(session: Any) -> list[str]:

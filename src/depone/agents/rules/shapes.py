@@ -43,6 +43,7 @@ RESULTS: dict[str, dict[str, Any]] = {
     "session/set_config_option": {"configOptions": _OPTIONS},
     "session/prompt": {"stopReason": {"end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"}},
 }
+TERMINAL_LOGIN = {"id": str, "name": str, "args?": [str], "env?": dict}
 # The parameters of the agent's own requests and notifications, by method.
 REQUESTS: dict[str, dict[str, Any]] = {
     "session/request_permission": {"sessionId": str, "toolCall": dict, "options": [{"optionId": str, "kind": str}]},
