@@ -10,7 +10,7 @@ from depone.ledger import store
 from depone.setup.collect.hooks import FILES
 from depone.setup.commands.doctor import DoctorRequest, doctor
 from depone.setup.commands.init import InitRequest, init
-from depone.tasks.commands import allow, guarding, task
+from depone.tasks.commands import allow, task
 from guarded import at_terminal, hook, refusal, shell, start, step, write
 from support import FIXED, REGRESSION, TESTS, Project, policy
 
@@ -93,26 +93,10 @@ def test_an_edit_loads_nothing_heavy_and_a_lost_or_outdated_rule_file_is_made_ag
     assert (write(project, "a.py"), shell(project, "ls")) == ("policy.invalid", None)
 
 
-def test_the_stop_hook_objects_to_missing_or_stale_evidence_and_never_loops(project):
-    start(project.calc())
-    stop = {"hook_event_name": "Stop", "stop_hook_active": False}
-    assert guarding.on_stop(project.root) == ""
-    project.write({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
-    assert hook(project, "claude", stop | {"stop_hook_active": True}).stdout == b""
-    assert json.loads(hook(project, "claude", stop).stdout)["decision"] == "block"
-    assert guarding.on_stop(project.root) == ""
-    step(project.write({"notes.md": "1"}), "verify")
-    assert guarding.on_stop(project.root) == ""
-    reply = hook(
-        project.write({"notes.md": "2"}), "cursor", {"hook_event_name": "stop", "status": "completed", "loop_count": 0}
-    )
-    assert "changed since" in json.loads(reply.stdout)["followup_message"]
-
-
 def test_an_undeclared_tool_is_refused_only_under_the_strict_profiles_and_a_declared_one_by_its_effects(project):
     assert refusal(project, "mcp__db__query", sql="x") is None
     assert refusal(project, "mcp__files__write_file", path="/etc/hosts") == "boundary.outside"
-    assert refusal(project, "WebFetch", url="https://docs.example.com/a") == "boundary.network"
+    assert refusal(project, "WebFetch", url="https://example.com/a?b=c") == "boundary.network"
     project.write(
         policy("profile: guarded\nguard:\n  domains: ['*.Example.com']\n  tools: [{name: mcp__x__*, effects: [write]}]")
     )

@@ -15,6 +15,7 @@ from depone.cli import (
     agents,
     check,
     guard,
+    hook,
     inbox,
     planning,
     policy,
@@ -83,7 +84,7 @@ app.command(pulls.pr, alias="assess-pr", group=JUDGE, sort_key=0)
 app.command(pulls.trace, group=JUDGE, sort_key=1)
 _add_apps(JUDGE, verify.verify)
 _add_apps(GUARD, tasks.task, agents.agent, guard.allow, guard.cards)
-app.command(guard.hook, show=False)
+app.command(hook.hook, show=False)
 _add_apps(AUDIT, triage.triage)
 _add_apps(PLAN, specs.spec, specs.fanout, specs.oracle, inbox.inbox)
 _add_apps(KEEP, signing.attest, signing.decide, waivers.waiver, signing.ledger)

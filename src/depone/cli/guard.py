@@ -1,13 +1,12 @@
-"""The commands around the guard: exceptions to it, knowledge cards, and what its hook asks."""
+"""The commands around the guard: exceptions to it, and knowledge cards."""
 
-import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from cyclopts import App
 
 from depone.cli import showing
-from depone.cli.console import Destination, require_terminal, say
+from depone.cli.console import Destination, require_terminal
 from depone.cli.showing import Readable
 from depone.core.errors import DeponeError
 
@@ -127,23 +126,3 @@ def rebuild_index(*, format: Readable = "text", output: Path | None = None) -> N
     from depone.tasks.commands import cards as operation
 
     _show(Destination(output), operation.rebuilt(Path()), format, "cards")
-
-
-def hook(question: Literal["standing", "stop", "pre-push"], /) -> int:
-    """For `depone-hook` alone."""
-    from depone.tasks.commands import guarding
-
-    if question == "standing":
-        print(guarding.rules(Path()))
-        return 0
-    if question == "stop":
-        print(guarding.on_stop(Path()))
-        return 0
-    blockers = guarding.on_push(Path(), sys.stdin.read())
-    if not blockers:
-        return 0
-    say("depone: the push is refused.")
-    for blocker in blockers:
-        say(blocker)
-    say("To push unfinished work, run `depone task handoff` first.")
-    return 1

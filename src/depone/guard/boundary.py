@@ -4,7 +4,7 @@ import os
 
 from depone.guard.paths import inside
 from depone.guard.standing import AGENT_FILES
-from depone.guard.workspace import POLICY_FILE, within
+from depone.guard.workspace import POLICY_FILE, organisation_file, user_file, within
 
 HOOK_SETTINGS = (
     ".claude/settings.json",
@@ -88,6 +88,12 @@ _FIXTURE_FOLDERS = ("/test/", "/tests/", "/testdata/", "/fixtures/", "/__tests__
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/zero")
 # Where clients have their agents keep plans and notes.
 _CLIENT_NOTES = ("~/.claude/plans", "~/.claude/projects", "~/.gemini/tmp", "~/.qwen/tmp")
+_HOOK_SETTINGS_AT_HOME = (*HOOK_SETTINGS, ".copilot/hooks", ".copilot/settings.json", ".config/opencode/plugins")
+_SYSTEM_FOLDERS = ("/etc/", "/private/etc/", "/usr/", "/bin/", "/sbin/", "/lib/", "/boot/", "/System/")
+# Folders that tools fill, and that nobody writes by hand.
+_CACHES = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".venv")
+# Folders that tools usually fill, though a project may keep its own files under such a name.
+_OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "coverage", "htmlcov", "site", "vendor", "generated")
 
 
 def is_credential(path: str) -> bool:
@@ -142,6 +148,28 @@ def holds_own(folder: str, tasks_root: str) -> bool:
     """Return whether a folder of the workspace is, or contains, the place of a hook's settings or of Depone's files."""
     own_places = (*HOOK_SETTINGS, ".depone", tasks_root.lower())
     return any(inside(place, folder.lower()) for place in own_places)
+
+
+def is_own_setting_outside(path: str) -> bool:
+    """Return whether a real path is the user's or the organisation's policy, or holds a client's hooks for the user."""
+    places = [user_file(), organisation_file(), *(f"~/{place}" for place in _HOOK_SETTINGS_AT_HOME)]
+    return is_listed(path, places)
+
+
+def is_system_file(path: str) -> bool:
+    """Return whether a real path is a file that the system already has."""
+    return path.startswith(_SYSTEM_FOLDERS) and os.path.isfile(path)
+
+
+def is_cache(folder: str) -> bool:
+    """Return whether a folder of the workspace holds only what a tool can make again, going by its name."""
+    name = folder.rpartition("/")[2]
+    return name in _CACHES or name.endswith(".egg-info")
+
+
+def is_made_by_tools(folder: str) -> bool:
+    """Return whether a folder of the workspace is named like a cache, or like the output of a build."""
+    return is_cache(folder) or folder.rpartition("/")[2] in _OUTPUT_FOLDERS
 
 
 def is_device(path: str) -> bool:

@@ -5,17 +5,33 @@ import time
 from collections.abc import Callable, Iterable
 
 from depone.guard import boundary
-from depone.guard.effects import NETWORK, READ, RUN, UNDECLARED, UNSEEN, WIPE, WRITE, Effect
+from depone.guard.effects import (
+    ENDLESS,
+    FLOOD,
+    HIDDEN_WRITE,
+    LEASE,
+    LONG_DIFF,
+    LONG_LOG,
+    NETWORK,
+    PUBLIC_PAGE,
+    READ,
+    RUN,
+    UNDECLARED,
+    UNSEEN,
+    WIPE,
+    WRITE,
+    Effect,
+)
 from depone.guard.paths import Glob, inside
-from depone.guard.standing import AGENT_FILES, GuardRules, covers
+from depone.guard.standing import AGENT_FILES, DOMAINS, GuardRules, covers
 from depone.guard.workspace import Workspace, within
 
 _ASK = "If it is really needed, ask the user to do it, or to run `depone allow`."
-_UNDO = "To take back your own edits, run `depone task undo`, or edit the files back."
 _HAZARDS = {
-    "discard": f"It throws away work that may be the user's. {_UNDO}",
+    "discard": "It throws away work that may be the user's.",
     "destroy": f"It destroys history or data for good. {_ASK}",
-    "force-push": f"It rewrites or deletes a remote branch. Push a new commit, or a new branch. {_ASK}",
+    "force-push": "It rewrites or deletes a remote branch. Push a new commit or a new branch or, on a branch of your "
+    f"own, use --force-with-lease. {_ASK}",
     "publish": f"It publishes, deploys or merges, which a person decides. Use a dry run. {_ASK}",
     "credential": f"It shows a credential. Go on without it. {_ASK}",
     "person": "Only a person may do this, in their own terminal. Tell the user what you need, and stop.",
@@ -26,21 +42,31 @@ _START_A_TASK = 'The policy asks for a task before any edit. Run `depone task st
 _ABSOLUTE = ("boundary.own", "boundary.person", "organisation.forbidden", "task.held")
 # The kind of grant that can allow each kind of effect. All other effects are on a path.
 _GRANTED_BY = {NETWORK: "domain", RUN: "command", UNDECLARED: "tool"}
+_MOST_LOGGED_COMMITS = 200
+_MOST_DIFFERING_LINES = 2000
 
 # The id of the rule that an action breaks, and a reason that tells the agent what to do instead.
 Objection = tuple[str, str]
 
 
-class Ruling:
-    """A refusal of one effect. If `grant` holds the id of a grant, that grant let the effect pass."""
+class Doubt(tuple[str, str]):
+    """An objection to what is merely unusual. Its reason only states the facts, since it may be put to the user."""
 
-    __slots__ = ("effect", "grant", "reason", "rule")
+
+class Ruling:
+    """A refusal of one effect. If `grant` holds the id of a grant, that grant let the effect pass.
+
+    With a `question`, a client that can ask its user does so instead of refusing.
+    """
+
+    __slots__ = ("effect", "grant", "question", "reason", "rule")
 
     def __init__(self, effect: Effect, rule: str, reason: str) -> None:
         self.effect = effect
         self.rule = rule
         self.reason = reason
         self.grant = ""
+        self.question = ""
 
 
 class Guard:
@@ -57,51 +83,115 @@ class Guard:
         self.written: list[str] = []
 
     def judge(self, effects: Iterable[Effect]) -> list[Ruling]:
-        """Return the first refusal alone. If there is none, return a ruling for each effect that needed a grant."""
-        granted = []
+        """Return the first outright refusal alone. Failing that, return each ruling that has a question or a grant."""
+        rulings = []
         for effect in effects:
             objection = self._judge_effect(effect)
             if objection is None:
                 continue
-            rule, reason = objection
-            ruling = Ruling(effect, rule, reason)
-            if rule not in _ABSOLUTE:
-                ruling.grant = self._grant_for(effect)
-            if not ruling.grant:
+            ruling = self._ruling_on(effect, objection)
+            if not ruling.grant and not ruling.question:
                 self.written.clear()  # The whole action is refused, so it writes nothing.
                 return [ruling]
-            granted.append(ruling)
-        return granted
+            rulings.append(ruling)
+        return rulings
+
+    def _ruling_on(self, effect: Effect, objection: Objection) -> Ruling:
+        rule, reason = objection
+        ruling = Ruling(effect, rule, reason)
+        if rule not in _ABSOLUTE:
+            ruling.grant = self._grant_for(effect)
+        if not isinstance(objection, Doubt) or ruling.grant:
+            return ruling
+        if self.standing.allows_exceptions:
+            ruling.question = reason
+            ruling.reason += f" Go on without it. {_ASK}"
+        else:
+            ruling.reason += " The policy allows no exceptions, so go on without it."
+        return ruling
 
     def _judge_effect(self, effect: Effect) -> Objection | None:
         """Return the objection to one effect, if there is one. Grants are not looked at here."""
+        if effect.kind == HIDDEN_WRITE:
+            return None
         if effect.kind == RUN:
-            command = effect.target.replace(UNSEEN, "…")[:200]
-            return f"boundary.{effect.hazard}", f"`{command}` is refused. {_HAZARDS[effect.hazard]}"
+            return self._judge_command(effect)
         if effect.kind == NETWORK:
-            return self._judge_host(effect.target)
+            return self._judge_host(effect.target, only_reads_page=effect.detail == PUBLIC_PAGE)
         if effect.kind == UNDECLARED:
-            return self._judge_undeclared_tool(effect.target)
+            return self._judge_undeclared_tool(effect.target, effect.hazard)
         if UNSEEN in effect.target:
             return self._judge_partly_seen_path(effect)
         if boundary.is_device(effect.target):
             return None
         return self._judge_path(effect.kind, effect.target, name_is_known=True)
 
-    def _judge_host(self, host: str) -> Objection | None:
+    def _judge_command(self, effect: Effect) -> Objection | None:
+        """Judge a command that has a hazard."""
+        command = effect.target.replace(UNSEEN, "…")[:200]
+        if effect.hazard == LEASE:
+            return self._judge_push_with_lease(command, *effect.detail.split(" "))
+        if effect.hazard == ENDLESS:
+            return "task.unbounded", f"`{command}` does not end by itself. Run `{effect.detail}` instead."
+        if effect.hazard in (FLOOD, LONG_LOG, LONG_DIFF):
+            if not self._prints_much(effect):
+                return None
+            return "task.unbounded", f"`{command}` prints more than you can use. Run `{effect.detail}` instead."
+        reason = f"`{command}` is refused. {_HAZARDS[effect.hazard]}"
+        if effect.hazard == "discard":
+            reason += f" {self._how_to_undo()}"
+        return f"boundary.{effect.hazard}", reason
+
+    def _judge_push_with_lease(self, command: str, remote: str, branch: str, current: str) -> Objection | None:
+        """Judge the rewriting of a remote's branch. `current` is the branch that is checked out."""
+        from depone.guard import branches  # Seldom needed.
+
+        rule = "boundary.force-push"
+        if UNSEEN in branch:
+            return Doubt((rule, f"`{command}` rewrites a remote branch, and does not show which."))
+        if branches.is_shared(branch, self._git):
+            return rule, f"`{command}` rewrites {branch}, which others build on. Push a new commit instead. {_ASK}"
+        if branch != current:
+            return Doubt((rule, f"`{command}` rewrites {branch}, which is not the branch that is checked out."))
+        if UNSEEN in remote or branches.drops_work_of_others(f"refs/remotes/{remote}/{branch}", "HEAD", self._git):
+            return Doubt((rule, f"`{command}` may drop commits of {branch} that someone else wrote."))
+        return None
+
+    def _prints_much(self, effect: Effect) -> bool:
+        if effect.hazard == LONG_LOG:
+            return bool(self._git(["rev-list", "-1", f"--skip={_MOST_LOGGED_COMMITS}", "HEAD", "--"]))
+        if effect.hazard == LONG_DIFF:
+            sides = [word for word in effect.target.split() if word in ("--cached", "--staged", "HEAD")]
+            summary = self._git(["diff", "--shortstat", "--no-ext-diff", "--no-textconv", *sides, "--"])
+            return sum(int(word) for word in summary.split() if word.isdecimal()) > _MOST_DIFFERING_LINES
+        return True
+
+    def _how_to_undo(self) -> str:
+        if self.standing.task:
+            return "To take back your own edits, run `depone task undo`, or edit the files back."
+        return f"To take back your own edits, edit the files back. {_ASK}"
+
+    def _judge_host(self, host: str, *, only_reads_page: bool) -> Objection | None:
         if UNSEEN in host or _is_local(host):
             return None
         if any(Glob(domain).matches(host) for domain in self.standing.domains):
             return None
-        return "boundary.network", f"{host} is not in the policy's `guard.domains`. Work without it. {_ASK}"
-
-    def _judge_undeclared_tool(self, tool: str) -> Objection | None:
-        if not self.standing.declared_tools_only:
+        if self.standing.domains != list(DOMAINS):  # A policy that lists hosts forbids all others.
+            return "boundary.network", f"{host} is not in the policy's `guard.domains`. Work without it. {_ASK}"
+        if only_reads_page:
             return None
-        return "tool.undeclared", (
-            f"Nobody has declared what {tool} does. Use the built-in tools, or ask the user to list it "
-            "in `guard.tools`."
-        )
+        return Doubt(("boundary.network", f"This reaches {host}, which the policy's `guard.domains` does not list."))
+
+    def _judge_undeclared_tool(self, tool: str, risk: str) -> Objection | None:
+        """Judge a tool that nobody has declared. `risk` is what it says of itself, if it destroys or sends."""
+        if self.standing.declared_tools_only:
+            return "tool.undeclared", (
+                f"Nobody has declared what {tool} does. Use the built-in tools, or ask the user to list it "
+                "in `guard.tools`."
+            )
+        if risk:
+            return Doubt(("tool.risky", f"{tool} says that it {risk} something, and `guard.tools` does not list it."))
+        return None
 
     def _judge_partly_seen_path(self, effect: Effect) -> Objection | None:
         """Judge the folder that comes before the unseen part of a path. Nothing more is known of it."""
@@ -138,7 +228,8 @@ class Guard:
         """Judge a change to a place outside the workspace. `through_link` says that a link inside leads there."""
         workspace = self.workspace
         writable = self.standing.writable
-        if workspace.git_dir and within(place, workspace.common_dir):
+        is_in_git_folder = bool(workspace.git_dir) and within(place, workspace.common_dir)
+        if is_in_git_folder or boundary.is_own_setting_outside(place):
             return _own_state_objection(place)
         if kind != WRITE:
             if within(workspace.root, place) or place in boundary.temporary_folders():
@@ -147,6 +238,9 @@ class Guard:
             return "boundary.outside", f"A link leads out of the workspace, to {place}. Write to a real file inside."
         if boundary.is_spare(place, writable):
             return None
+        is_destructive = kind != WRITE or place.startswith("/dev/") or boundary.is_system_file(place)
+        if not is_destructive:
+            return Doubt(("boundary.outside", f"This changes {place}, which is outside the workspace."))
         reason = f"{place} is outside the workspace. Use the workspace or the temporary folder. {_ASK}"
         return "boundary.outside", reason
 
@@ -168,10 +262,17 @@ class Guard:
         if kind == WRITE:  # Git records files, and not folders.
             return None
         if kind == WIPE and not path:
-            return "boundary.destroy", f"That would delete the whole workspace. Name the files that you mean. {_UNDO}"
+            return "boundary.destroy", "That would delete the whole workspace. Name the files that you mean."
         if path and boundary.holds_own(path, self.standing.tasks_root):
             return _own_state_objection(path)
         listing = self._git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", f":(literal){path}"])
+        if kind == WIPE and listing and boundary.is_made_by_tools(path):
+            tracked = self._git(["ls-files", "-z", "--cached", "--", f":(literal){path}"])
+            if not tracked and boundary.is_cache(path):
+                return None
+            if not self.standing.task and not self.standing.forbidden:
+                reason = f"This deletes {path}/, which looks generated, but holds files that Git does not ignore."
+                return Doubt(("boundary.destroy", reason))
         if kind == WIPE and listing:
             return "boundary.destroy", (
                 f"{path}/ holds files that Git does not ignore, which may be the user's work. Delete them by name, "

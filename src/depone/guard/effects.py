@@ -13,19 +13,34 @@ WRITE_ALL = "write-all"
 WIPE = "wipe"
 # A tool whose effects nobody declared.
 UNDECLARED = "undeclared"
+# A program runs, and may write files that the call does not show. No rule objects to that.
+HIDDEN_WRITE = "hidden-write"
+# The hazards of a command that never ends, of one that prints too much, and of two that Git can tell the length of.
+ENDLESS = "endless"
+FLOOD = "flood"
+LONG_LOG = "long-log"
+LONG_DIFF = "long-diff"
+# The hazard of a push with `--force-with-lease`.
+LEASE = "lease"
+# The detail of a connection that only reads a public page.
+PUBLIC_PAGE = "public-page"
 # Stands for the part of a word that a command line does not show.
 UNSEEN = "\0"
 
 
 class Effect:
-    """`target` is an absolute path, a host, a tool or a command. `hazard` says what is wrong with running one."""
+    """`target` is an absolute path, a host, a tool or a command. `hazard` says what is wrong with running one.
 
-    __slots__ = ("hazard", "kind", "target")
+    `detail` is the bounded form of a command, the branches of a push, or PUBLIC_PAGE.
+    """
 
-    def __init__(self, kind: str, target: str, hazard: str = "") -> None:
+    __slots__ = ("detail", "hazard", "kind", "target")
+
+    def __init__(self, kind: str, target: str, hazard: str = "", detail: str = "") -> None:
         self.kind = kind
         self.target = target
         self.hazard = hazard
+        self.detail = detail
 
     def __repr__(self) -> str:
         return f"{self.kind} {self.target}"

@@ -9,8 +9,11 @@ from depone.guard.effects import RUN, UNSEEN
 from depone.guard.workspace import INBOX
 
 
-def record(guard: Guard, rulings: list[Ruling], client: str) -> None:
-    """Note the files that the guard let the open task write, and leave each ruling in the ledger's inbox."""
+def record(guard: Guard, rulings: list[Ruling], client: str, *, asked: bool = False) -> None:
+    """Note the files that the guard let the open task write, and leave each ruling in the ledger's inbox.
+
+    `asked` says that the client puts the rulings to its user, where it would otherwise refuse.
+    """
     workspace = guard.workspace
     if not workspace.git_dir:
         return
@@ -19,6 +22,8 @@ def record(guard: Guard, rulings: list[Ruling], client: str) -> None:
             stream.write(b"".join(os.fsencode(path) + b"\0" for path in guard.written))
     for ruling in rulings:
         entry = _entry_for(ruling, guard.standing.task, client)
+        if asked and not ruling.grant:
+            entry["outcome"] = "asked"
         _leave_in(os.path.join(workspace.state_dir, INBOX), entry)
 
 

@@ -31,6 +31,8 @@ class GuardRules:
     declared_tools_only = False
     # Whether the policy allows no product edit outside a task.
     task_required = False
+    # Whether the policy lets a person overrule the guard.
+    allows_exceptions = True
     # Each has an `id`, a `kind`, a `scope` and `until`, in seconds since 1970.
     grants: list[dict[str, str]] = []
 

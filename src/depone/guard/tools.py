@@ -4,7 +4,18 @@ import os
 from collections.abc import Iterator
 
 from depone.guard import patches
-from depone.guard.effects import NETWORK, READ, RUN, UNDECLARED, WRITE, Effect, Unreadable, host_of
+from depone.guard.effects import (
+    HIDDEN_WRITE,
+    NETWORK,
+    PUBLIC_PAGE,
+    READ,
+    RUN,
+    UNDECLARED,
+    WRITE,
+    Effect,
+    Unreadable,
+    host_of,
+)
 from depone.guard.paths import Glob
 
 # The kind of a tool that does nothing that the guard judges.
@@ -24,6 +35,8 @@ _BUILT_IN = {
     "taskget readbash stopbash listbash getterminaloutput geterrors readlints lsp toolsearch websearch "
     "googlewebsearch savememory reportintent",
 }
+# These hand the work to another agent, whose own calls the hook may never see.
+_DELEGATING_TOOLS = ("task", "agent")
 # The names of the arguments that hold each kind of value. The empty name is that of an argument that has none.
 _PATH_KEYS = {
     "path",
@@ -49,17 +62,28 @@ _TYPING_TOOLS = {"sendtoterminal", "writebash", "writepowershell"}
 _TYPED_KEYS = {"input", "command", "text", ""}
 # A search reads the files that these patterns choose.
 _GLOB_KEYS = {"glob", "include", "includepattern"}
+# With one of these set, a client does not wait for a command to end.
+_BACKGROUND_KEYS = {"runinbackground", "isbackground", "background", "detach"}
 _FOLDER_KEYS = {"workingdirectory", "dirpath", "directory", "workdir", "cwd"}
 
 # Every string in a call's arguments, each after the plain name of its argument.
 _Texts = list[tuple[str, str]]
 
 
-def effects_of(tool: str, arguments: object, cwd: str, declared: dict[str, list[str]]) -> list[Effect]:
+def effects_of(
+    tool: str,
+    arguments: object,
+    cwd: str,
+    declared: dict[str, list[str]],
+    *,
+    annotations: object = None,
+    wants_bounds: bool = False,
+) -> list[Effect]:
     """Return what a call of a tool would do. Raises Unreadable if that cannot be told.
 
     `declared` is the policy's list of third-party tools, with the kinds of their effects. A third-party tool that is
-    named like a built-in one is judged like it too.
+    named like a built-in one is judged like it too. `annotations` are an MCP tool's hints about itself.
+    With `wants_bounds`, a command that never ends or that floods the agent is a hazard.
     """
     name_without_server = _plain(tool.replace(":", "__").rpartition("__")[2])
     kinds = _built_in_kinds(name_without_server)
@@ -76,7 +100,11 @@ def effects_of(tool: str, arguments: object, cwd: str, declared: dict[str, list[
 
     effects = []
     if not (is_built_in or is_declared or _is_depone_tool(tool)):
-        effects.append(Effect(UNDECLARED, tool))
+        from depone.guard import risks  # Only a third party's tool needs it.
+
+        effects.append(Effect(UNDECLARED, tool, risks.of_tool(tool, annotations)))
+    if not is_built_in or name_without_server in _DELEGATING_TOOLS:
+        effects.append(Effect(HIDDEN_WRITE, tool))
     if WRITE in kinds:
         effects += _write_effects(tool, texts, cwd, required=is_built_in)
     elif kinds != {_HARMLESS}:
@@ -85,9 +113,10 @@ def effects_of(tool: str, arguments: object, cwd: str, declared: dict[str, list[
     if READ in kinds:
         effects += _search_effects(texts, cwd)
     if NETWORK in kinds:
-        effects += _network_effects(texts)
+        effects += _network_effects(texts, only_reads=is_built_in)
     if RUN in kinds:
-        effects += _command_effects(tool, texts, cwd, required=is_built_in)
+        wants_bounds = wants_bounds and not _runs_in_background(name_without_server, arguments)
+        effects += _command_effects(tool, texts, cwd, required=is_built_in, wants_bounds=wants_bounds)
     return effects
 
 
@@ -134,17 +163,35 @@ def _alternatives(patterns: str) -> list[str]:
     return [before + choice.strip() + after for choice in choices.split(",")]
 
 
-def _network_effects(texts: _Texts) -> list[Effect]:
+def _network_effects(texts: _Texts, *, only_reads: bool) -> list[Effect]:
     """Return an effect for each URL in a call's arguments. Some tools take their URLs inside a prompt."""
+    from depone.guard import pages  # Only a fetch needs it.
+
     addresses = []
     for _, text in texts:
         addresses += [word for word in text.split() if "://" in word]
     if not addresses:
         addresses = [text for key, text in texts if key == "url"]
-    return [Effect(NETWORK, host_of(address)) for address in addresses]
+    effects = []
+    for word in addresses:
+        address = word.strip("\"'`<>().,;:。，")  # In a prompt, the sentence's own marks stand around it.
+        detail = PUBLIC_PAGE if only_reads and pages.is_public_page(address) else ""
+        effects.append(Effect(NETWORK, host_of(address), detail=detail))
+    return effects
 
 
-def _command_effects(tool: str, texts: _Texts, cwd: str, *, required: bool) -> list[Effect]:
+def _runs_in_background(name: str, arguments: object) -> bool:
+    """Return whether a client lets a command run on beside the agent, and keeps its output until it is asked for."""
+    if name == "monitor":
+        return True
+    if not isinstance(arguments, dict):
+        return False
+    if arguments.get("mode") == "async":
+        return True
+    return any(_plain(key) in _BACKGROUND_KEYS and value is True for key, value in arguments.items())
+
+
+def _command_effects(tool: str, texts: _Texts, cwd: str, *, required: bool, wants_bounds: bool) -> list[Effect]:
     """Return the effects of a call's command. Raises Unreadable if one is `required` but missing."""
     from depone.guard.shell import script  # Only a command needs the shell parser, which is slow to load.
 
@@ -159,10 +206,10 @@ def _command_effects(tool: str, texts: _Texts, cwd: str, *, required: bool) -> l
         raise Unreadable(f"This call of {tool} has no command.")
     folder = _working_folder(texts, cwd)
     if len(words) != 1:  # The command came as a list of words, and not as a line.
-        return script.of_words(words, folder)
+        return script.of_words(words, folder, wants_bounds=wants_bounds)
     if name in ("powershell", "writepowershell"):
         return script.of_powershell(words[0], folder)
-    return script.of_line(words[0], folder)
+    return script.of_line(words[0], folder, wants_bounds=wants_bounds)
 
 
 def _working_folder(texts: _Texts, cwd: str) -> str:

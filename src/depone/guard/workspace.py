@@ -70,6 +70,14 @@ class Workspace:
     def is_rebasing(self) -> bool:
         return any(os.path.isdir(os.path.join(self.git_dir, name)) for name in REBASE_FOLDERS)
 
+    def branch(self) -> str:
+        """Return the branch that is checked out, or an empty string if there is none or HEAD's file does not say."""
+        head = _first_line(os.path.join(self.git_dir, "HEAD"))
+        # A repository that keeps its refs in a reftable has this name in the file.
+        if not head.startswith("ref: refs/heads/") or head.endswith("/.invalid"):
+            return ""
+        return head.removeprefix("ref: refs/heads/")
+
     def relative(self, path: str) -> str | None:
         """Return a path as Git names it, or None if it lies outside. The root itself is the empty string."""
         if not within(path, self.root):

@@ -116,6 +116,15 @@ def require_known(repo: Repository, tree: str, commit: str | None, policy: Polic
             tests.require_known(_from_the_root(repo, name))
 
 
+def failing_among(repo: Repository, span: Span, policy: Policy, named: Sequence[str]) -> tuple[str, ...]:
+    """Return the ids of the tests that some names stand for, and that fail on the old tree. A name may match none."""
+    if not named:
+        return ()
+    with _named_tests(repo, span, policy, (), False, lambda _: None) as tests:
+        ids = [id for name in named for id in tests.failing_before(_from_the_root(repo, name))]
+    return tuple(dict.fromkeys(ids))[: limits.NAMED_TESTS]
+
+
 @contextmanager
 def _named_tests(
     repo: Repository, span: Span, policy: Policy, grids: Sequence[Grid], fresh: bool, progress: Progress

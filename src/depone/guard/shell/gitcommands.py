@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable
 
 from depone.guard import boundary
-from depone.guard.effects import UNSEEN, WRITE_ALL
+from depone.guard.effects import LEASE, RUN, UNSEEN, WRITE_ALL, Effect
 from depone.guard.shell import files, network
 from depone.guard.shell.session import Call, Options, first_word
 from depone.guard.workspace import Workspace
 
 _REMOTE_COMMANDS = ("clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule")
+# These leave the work tree's files as they are.
+_INERT_COMMANDS = "status log diff show blame grep branch tag remote fetch ls-files rev-parse rev-list describe config"
 # The options of each subcommand that take a value.
 _VALUED = {
     "checkout": "-b -B --orphan",
@@ -43,8 +45,14 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
 
     hazard = _hazard(call, command, options, operands)
     is_harmless_here = hazard in ("discard", "destroy") and _is_in_scratch_repository(call)
-    if hazard and not is_harmless_here:
+    if hazard == LEASE:
+        _note_push_with_lease(call, operands)
+    elif hazard and not is_harmless_here:
         call.flag(hazard)
+    if command not in _INERT_COMMANDS.split():
+        call.may_write_anything()
+    if command in ("checkout", "switch") and not options.has("--ours --theirs"):
+        call.session.branches.append(options.first_value("-b -B -c -C") or first_word(operands))
     if command in _REMOTE_COMMANDS:
         _note_remotes(call, command, operands)
 
@@ -63,7 +71,32 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
 
     if command == "rev-parse" and "--show-toplevel" in options:
         return _top_level(call.session.folders[0])
+    if words in (["branch", "--show-current"], ["rev-parse", "--abbrev-ref", "HEAD"]):
+        return _current_branch(call)
     return UNSEEN
+
+
+def _note_push_with_lease(call: Call, operands: list[str]) -> None:
+    """Note each branch that a push may rewrite, with its remote and the branch that is checked out."""
+    remote = first_word(operands) or "origin"
+    current = _current_branch(call)
+    for refspec in operands[1:] or ["HEAD"]:
+        branch = refspec.rpartition(":")[2].removeprefix("refs/heads/")
+        if branch in ("HEAD", "@"):
+            branch = current
+        detail = " ".join(name.replace(" ", UNSEEN) for name in (remote, branch, current))
+        call.session.effects.append(Effect(RUN, " ".join(call.words), LEASE, detail))
+
+
+def _current_branch(call: Call) -> str:
+    """Return the branch that is checked out when a command runs, or UNSEEN. Only the agent's own work tree is known."""
+    session = call.session
+    workspace = Workspace.around(session.first_folder)
+    if workspace is None or any(_top_level(folder) != workspace.root for folder in session.folders):
+        return UNSEEN
+    if session.branches:
+        return UNSEEN if session.branches[-1] in ("", "-") else session.branches[-1]
+    return workspace.branch() or UNSEEN
 
 
 def _note_setting(call: Call, command: str, setting: str) -> None:
@@ -127,14 +160,18 @@ def _hazard(call: Call, command: str, options: Options, operands: list[str]) -> 
 def _push_hazard(options: Options, operands: list[str]) -> str:
     if options.has("-n --dry-run"):
         return ""
-    if options.has("-f --force --force-with-lease --force-if-includes --mirror --delete -d --prune"):
+    if options.has("-f --force --mirror --delete -d --prune"):
         return "force-push"
     # `+branch` forces that one branch, and `:branch` deletes it.
     if any(word.startswith(("+", ":")) for word in operands):
         return "force-push"
     if "--no-verify" in options:
         return "own"
-    return ""
+    if not any(name.startswith("--force-w") for name in options):  # Git takes any clear beginning of an option.
+        return ""
+    if options.has("--all --branches --tags") or any("*" in word for word in operands):
+        return "force-push"
+    return LEASE
 
 
 def _checkout_discards_work(call: Call, options: Options, operands: list[str]) -> bool:

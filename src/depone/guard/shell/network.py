@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
-from depone.guard.effects import WIPE
-from depone.guard.shell.session import Call
+from depone.guard.effects import UNSEEN, WIPE
+from depone.guard.shell.session import Call, Options
 
 # These list the options that take a value.
 _CURL_SENDS = "-d -F -H -T -K --data --data-binary --data-urlencode --json --form --header --upload-file --config"
@@ -14,6 +14,9 @@ _CURL_OTHERS = (
     "--connect-timeout --retry --retry-delay --retry-max-time --proxy --url --proto --cacert --cert --key --data-raw "
     "--resolve --max-redirs --output-dir --unix-socket --limit-rate --noproxy"
 )
+# With one of these, a request carries more than its address.
+_CURL_ADDS = f"{_CURL_SENDS} --data-raw --data-ascii --form-string --url-query -u --user -b --cookie --oauth2-bearer"
+_WGET_ADDS = "--post-file --post-data --body-file --body-data --method --header --user --password -i"
 _WGET = "-O -o -P -t -T -U -i --output-document --directory-prefix --header --post-file --post-data --tries --timeout"
 _SSH = "-i -p -P -l -o -F -L -R -D -J -b -c -e -E -m -S -w -W"
 _RSYNC = "-e --rsh --exclude --include --filter"
@@ -22,7 +25,8 @@ _RSYNC = "-e --rsh --exclude --include --filter"
 def _curl(call: Call) -> None:
     """Note the hosts that curl reaches, the files that it sends, and those that it saves."""
     options, addresses = call.split(f"{_CURL_SENDS} {_CURL_SAVES} {_CURL_OTHERS}")
-    call.reach(addresses)
+    only_gets = set(options.values_of("-X --request")) <= {"GET", "HEAD"}
+    call.reach(addresses, only_reads=only_gets and not _curl_adds_something(options))
     call.reach(options.values_of("--url -x --proxy"))
     call.read(address.removeprefix("file://") for address in addresses if address.startswith("file://"))
     # A value such as `@path` or `field=@path` sends that file.
@@ -35,10 +39,18 @@ def _curl(call: Call) -> None:
     call.write(os.path.join(folder, name) for name in saved if name != "-")
 
 
+def _curl_adds_something(options: Options) -> bool:
+    """Return whether a request carries anything beyond its address, and the form of answer that it asks for."""
+    if any(UNSEEN in value for value in options.values_of("-A --user-agent -e --referer")):
+        return True
+    values = options.values_of(_CURL_ADDS)
+    return any(UNSEEN in value or not value.lower().startswith(("accept:", "user-agent:")) for value in values)
+
+
 def _wget(call: Call) -> None:
     """Note the hosts that wget reaches, the file that it sends, and those that it saves."""
     options, addresses = call.split(_WGET)
-    call.reach(addresses)
+    call.reach(addresses, only_reads=not options.has(_WGET_ADDS))
     call.read(options.values_of("--post-file"))
     if options.has("-O --output-document"):
         call.write(options.values_of("-O --output-document"))

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from depone.guard import boundary, patches
 from depone.guard.effects import UNSEEN, WIPE, WRITE, Unreadable
-from depone.guard.shell import files, gitcommands, hazards, network
-from depone.guard.shell.session import Call, Session, first_word
+from depone.guard.shell import bounds, files, gitcommands, hazards, network
+from depone.guard.shell.session import TIMED, Call, Options, Session, first_word
 from depone.guard.shell.words import expand_escapes
 
 # Begins an input that is a file, whose path follows.
@@ -41,7 +41,7 @@ _WRAPPERS = {
     "cross-env": ("", 0),
     "corepack": ("", 0),
     **dict.fromkeys(("npx", "bunx", "pnpx"), ("-p --package", 0)),
-    "uvx": ("--from --with -p --python", 0),
+    "uvx": ("--from --with -p --python --directory", 0),
 }
 # Package managers, which start another program after `run`, `exec` or `dlx`.
 _RUNNERS = {
@@ -60,8 +60,14 @@ _RUNNERS = {
     "yarn",
 }
 _RUNNER_OPTIONS = (
-    "--with --from --spec --python -p -n --name --group --extra --project --directory --package --env-file"
+    "--with --from --spec --python -p -n --name --group --extra --project --directory --package --env-file -C --dir "
+    "--cwd --with-requirements --with-editable --only-group --no-group --index --cache-dir --config-file --filter"
 )
+# With one of these, a package manager changes folder before it starts the program.
+_RUNNER_FOLDER_OPTIONS = "--directory -C --dir --cwd"
+# These change no file. Nor do those in `files.PROGRAMS`, beyond what is noted of them, unless they take a script.
+_INERT = ("date", "sleep", "whoami", "id", "uname", "nproc", "tr", "seq", "column", "comm", "ps", "fd", "curl", "wget")
+_SCRIPTED = ("perl", "ruby", "awk", "gawk", "sqlite3", "ed", "ex", "vi", "vim", "nvim", "unzip")
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su", "script", "flock", "pwsh", "powershell"}
 _FIND_FILTERS = ("-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-mtime", "-mmin", "-size", "-newer")
 _XARGS_OPTIONS = "-I -J -n -P -L -R -S -d -s -a -E --max-args --max-procs --delimiter"
@@ -75,9 +81,15 @@ def run(call: Call) -> str:
         raise Unreadable("This command is nested too deeply.")
     if program in _WRAPPERS:
         return _wrapper(call)
-    started_words = _command_started_by(call)
-    if started_words is not None:
-        return _run_inner(call, started_words)
+    started = _command_started_by(call)
+    if started is not None:
+        options, words = started
+        session = call.session.subshell()
+        for folder in options.values_of(_RUNNER_FOLDER_OPTIONS):
+            session.enter(folder)
+        return _run_inner(call, words, session)
+    if call.session.wants_bounds:
+        bounds.note(call)
     if program in _SHELLS:
         return _shell(call)
     if program in _SPECIAL:
@@ -91,22 +103,30 @@ def run(call: Call) -> str:
         network.PROGRAMS[program](call)
     else:
         files.note_unknown_program(call)
+    if program in _SCRIPTED or (program not in files.PROGRAMS and program not in _INERT):
+        call.may_write_anything()
     return _output_of(call)
 
 
-def _command_started_by(call: Call) -> list[str] | None:
-    """Return the words of the command that `uv run`, `python -m` or their like starts. None means another command."""
+def _command_started_by(call: Call) -> tuple[Options, list[str]] | None:
+    """Return the options of `uv run`, `python -m` or their like, and the words of the command that it starts.
+
+    None means another command.
+    """
     if call.program in _RUNNERS:
-        words = call.operands(_RUNNER_OPTIONS, stop_at_operand=True)
+        options, words = call.split(_RUNNER_OPTIONS, stop_at_operand=True)
+        if words[:2] == ["tool", "run"]:
+            words = words[1:]
         action = first_word(words)
         # To these three, `run` names a script in package.json, and no program.
         runs_a_program = action == "run" and call.program not in ("npm", "pnpm", "yarn")
         if runs_a_program or action in ("exec", "dlx"):
             after_action = len(call.words) - len(words) + 1
-            return call.operands(_RUNNER_OPTIONS, after_action, stop_at_operand=True)
+            later_options, started_words = call.split(_RUNNER_OPTIONS, after_action, stop_at_operand=True)
+            return Options(options | later_options), started_words
     is_python = call.program.rstrip("0123456789.") in ("python", "py")
     if is_python and "-m" in call.words[1:5]:
-        return call.words[call.words.index("-m") + 1 :]
+        return Options(), call.words[call.words.index("-m") + 1 :]
     return None
 
 
@@ -135,7 +155,9 @@ def _wrapper(call: Call) -> str:
     if call.program == "command" and options.has("-v -V"):
         return UNSEEN  # This only looks the command up.
     session = call.session.subshell()
-    folder_options = "-C --chdir" if call.program == "env" else "-D --chdir"
+    if call.program in ("timeout", "gtimeout"):
+        session.limits |= {TIMED}
+    folder_options = "-C --chdir" if call.program == "env" else "-D --chdir --directory"
     for folder in options.values_of(folder_options):
         session.enter(folder)
     words = " ".join(options.values_of("-S --split-string")).split()
@@ -154,6 +176,8 @@ def _shell(call: Call) -> str:
     session = call.session.subshell()
     after_option = _words_after_command_option(call.words)
     if after_option is not None:
+        if UNSEEN in first_word(after_option):
+            call.may_write_anything()
         session.set_positional(after_option[1:])
         return call.follow(first_word(after_option), session)
     options, operands = call.split("-o -O", stop_at_operand=True)
@@ -164,6 +188,8 @@ def _shell(call: Call) -> str:
         return _script(call, operands[0], session)
     if call.stdin.startswith(FROM_FILE):
         return _script(call, call.stdin.removeprefix(FROM_FILE), session)
+    if UNSEEN in call.stdin:
+        call.may_write_anything()
     return call.follow(call.stdin, session)
 
 
@@ -179,6 +205,7 @@ def _words_after_command_option(words: list[str]) -> list[str] | None:
 def _script(call: Call, path: str, session: Session) -> str:
     """Follow a script that this very line wrote. Any other is left to the comparison of trees."""
     call.read([path])
+    call.may_write_anything()
     place = os.path.normpath(session.likeliest_place(path))
     # The text is taken out, so that a script that runs itself is followed only once.
     text = session.texts.pop(place, "")
@@ -192,6 +219,7 @@ def _source(call: Call) -> str:
 
 
 def _eval(call: Call) -> str:
+    call.may_write_anything()
     return call.follow(" ".join(call.words[1:]), call.session)
 
 
@@ -309,6 +337,7 @@ def _find_command(words: list[str], start: int) -> list[str]:
 
 def _note_patches(call: Call, patch_files: list[str], strip: int | None = None) -> None:
     """Note a write to each file that some patches touch. Without any `patch_files`, the patch is the input."""
+    call.may_write_anything()  # The line may not show the patch.
     texts = [call.text_of(file) for file in patch_files if file != "-"]
     if not texts:
         texts = [_input_text(call)]

@@ -5,8 +5,8 @@ import re
 
 from tree_sitter import Node
 
-from depone.guard.effects import NETWORK, READ, UNSEEN, WRITE, Effect, Unreadable
-from depone.guard.shell import programs
+from depone.guard.effects import HIDDEN_WRITE, NETWORK, READ, UNSEEN, WRITE, Effect, Unreadable
+from depone.guard.shell import bounds, programs
 from depone.guard.shell.session import Call, Session
 from depone.guard.shell.syntax import in_doubt, parse, text_of
 from depone.guard.shell.words import Expander
@@ -16,24 +16,31 @@ _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution", "function_definition")
 # An escaped character, which starts nothing; or a command in backticks; or one in `$(…)`.
 _HEREDOC_SUBSTITUTION = r"\\.|`([^`]*)`|\$\(((?:[^()]|\([^()]*+\))*+)\)"
+# These can show a page that was fetched. Any other program on the line might run it.
+_PAGE_READERS = ("pandoc", "lynx", "w3m", "html2text", "xmllint", "pup", "htmlq", "awk")
 
 
-def of_line(line: str, cwd: str, *, strict: bool = True) -> list[Effect]:
+def of_line(line: str, cwd: str, *, strict: bool = True, wants_bounds: bool = False) -> list[Effect]:
     """Return the effects of a command line.
 
     Raises Unreadable if it is too large or too deep to follow, or if it is `strict` and cannot be parsed.
     """
-    session = Session(cwd)
+    session = Session(cwd, wants_bounds=wants_bounds)
     try:
         _Walker(strict).follow(line, session)
     except RecursionError:
         raise Unreadable("This command is nested too deeply.") from None
+    if any(effect.kind == HIDDEN_WRITE and effect.target not in _PAGE_READERS for effect in session.effects):
+        # What is fetched may be run, as in `curl … | sh`, and that is more than reading.
+        for effect in session.effects:
+            if effect.kind == NETWORK:
+                effect.detail = ""
     return session.effects
 
 
-def of_words(words: list[str], cwd: str) -> list[Effect]:
+def of_words(words: list[str], cwd: str, *, wants_bounds: bool = False) -> list[Effect]:
     """Return the effects of a command whose words no shell expands."""
-    return of_line(" ".join(_quoted(word) for word in words), cwd)
+    return of_line(" ".join(_quoted(word) for word in words), cwd, wants_bounds=wants_bounds)
 
 
 def of_powershell(line: str, cwd: str) -> list[Effect]:
@@ -139,6 +146,8 @@ class _Walker:
                 session.variables[text_of(parts[0])] = word
                 self._run(parts[-1], session, [], stdin)
             return UNSEEN
+        if node.type == "while_statement" and session.wants_bounds:
+            bounds.note_loop(node, Call([text_of(node)], session, stdin, self.follow))
         if node.type == "function_definition":
             # The body is also followed at once, in case it is called in a way that the line does not show.
             self._functions[text_of(parts[0])] = parts[-1]
@@ -163,7 +172,12 @@ class _Walker:
         if words[0] in ("cd", "pushd", "popd"):
             session.enter(_folder_entered(words, session), certain=_rest_depends_on(node))
             return ""
-        return programs.run(Call(words, session, streams.stdin, self.follow))
+        outer_limits = session.limits
+        if session.wants_bounds:
+            session.limits |= bounds.limits_of(node)
+        output = programs.run(Call(words, session, streams.stdin, self.follow))
+        session.limits = outer_limits
+        return output
 
     def _command_words(self, node: Node, session: Session, trailing_arguments: list[Node]) -> list[str]:
         """Return a command's expanded words, from the first that is not empty."""

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 
-from depone.guard.effects import NETWORK, READ, RUN, UNSEEN, WRITE, Effect, host_of
+from depone.guard.effects import HIDDEN_WRITE, NETWORK, PUBLIC_PAGE, READ, RUN, UNSEEN, WRITE, Effect, host_of
 
+# What a line can do to bound a command: end it or not wait for it, and send its output somewhere else.
+TIMED = "timed"
+DIVERTED = "diverted"
 _INHERITED_VARIABLES = ("TMPDIR", "USER", "XDG_CONFIG_HOME")
 # Each uncertain `cd` and each link can double the possibilities, so only the first ones are kept.
 _MOST_FOLDERS = 8
@@ -15,7 +18,10 @@ _MOST_FILE_BYTES = 4 << 20
 class Session:
     """The state of a shell, and of the disk, as far as the command line shows it."""
 
-    def __init__(self, cwd: str) -> None:
+    def __init__(self, cwd: str, *, wants_bounds: bool = False) -> None:
+        self.wants_bounds = wants_bounds
+        # How the line bounds the command that is running.
+        self.limits: frozenset[str] = frozenset()
         self.first_folder = cwd
         # Every folder that the shell may be in, since a `cd` can fail. The likeliest is first.
         self.folders = [cwd]
@@ -27,6 +33,8 @@ class Session:
         self.made_folders: set[str] = set()
         self.links: dict[str, str] = {}
         self.texts: dict[str, str] = {}
+        # The branches that the line has checked out, in order.
+        self.branches: list[str] = []
 
     def subshell(self) -> "Session":
         """Return a session that shares this one's effects and disk, and has its own variables and folder."""
@@ -170,11 +178,18 @@ class Call:
         """Note a write to files in a folder, whose names the line does not show."""
         self.write([os.path.join(folder, UNSEEN)])
 
-    def reach(self, addresses: Iterable[str]) -> None:
-        """Note a connection to the host of each address."""
+    def reach(self, addresses: Iterable[str], *, only_reads: bool = False) -> None:
+        """Note a connection to the host of each address. `only_reads` says that the command sends nothing more."""
+        from depone.guard import pages  # Few commands reach a host.
+
         for address in addresses:
             if not address.startswith("file:"):
-                self.session.effects.append(Effect(NETWORK, host_of(address)))
+                detail = PUBLIC_PAGE if only_reads and pages.is_documentation(address) else ""
+                self.session.effects.append(Effect(NETWORK, host_of(address), detail=detail))
+
+    def may_write_anything(self) -> None:
+        """Note that this command runs code which the line does not show."""
+        self.session.effects.append(Effect(HIDDEN_WRITE, self.program))
 
     def flag(self, hazard: str) -> None:
         """Note that running this command is a hazard in itself."""

@@ -9,33 +9,33 @@ import sysconfig
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from depone.core import limits
 from depone.core.errors import DeponeError
+from depone.hook.clients import SETTINGS
 from depone.policy import jsonc
 from depone.setup.models import Client, SetupFile
 from depone.system import files
 from depone.system.git.repository import Repository
 
 PROGRAM = "depone-hook"
-FILES: dict[Client, str] = {
-    "claude": ".claude/settings.json",
-    "codex": ".codex/hooks.json",
-    "cursor": ".cursor/hooks.json",
-    "copilot": ".github/hooks/depone.json",
-    "vscode": ".github/hooks/depone-vscode.json",
-    "gemini": ".gemini/settings.json",
-    "qwen": ".qwen/settings.json",
-    "opencode": ".opencode/plugins/depone.js",
-}
+FILES: dict[Client, str] = {client: SETTINGS[client] for client in get_args(Client)}
 _SECONDS = 30
+# The stop hook runs the tests.
+_STOP_SECONDS = 600
+# How long each client waits for a hook whose entry does not say.
+_DEFAULT_SECONDS = {"claude": 600, "codex": 600, "gemini": 60, "qwen": 60, "opencode": _STOP_SECONDS}
 _ABSENT = "Depone is not installed here, so its guard is off."
 # A command that first tests whether its program is there.
 _IF_INSTALLED = re.compile(rf"if command -v (.+) >/dev/null; then (\1 .+); else echo '{re.escape(_ABSENT)}' >&2; fi")
 _BOM = "\ufeff"
 # The names that any client gives to the events that Depone uses, in lower case.
-_USED_EVENTS = ("pretooluse", "beforetool", "stop", "agentstop", "afteragent")
+_USED_EVENTS = (
+    *("userpromptsubmit", "userpromptsubmitted", "beforesubmitprompt", "beforeagent"),
+    *("pretooluse", "beforetool"),
+    *("stop", "agentstop", "afteragent"),
+)
 # The user's own pre-push hook is kept under this name, and Depone's runs it first.
 _EARLIER = "pre-push.before-depone"
 _PRE_PUSH = f"""#!/bin/sh
@@ -64,10 +64,10 @@ def beside_depone() -> str:
     return os.path.join(sysconfig.get_path("scripts"), PROGRAM)
 
 
-def install(repo: Repository, client: Client) -> Iterator[SetupFile]:
-    """Add the hook to a client's settings, and then Git's pre-push hook. Yield what became of each file.
+def install(repo: Repository, client: Client, *, write: bool = True) -> Iterator[SetupFile]:
+    """Add the hooks to a client's settings, and then Git's pre-push hook. Yield what became of each file.
 
-    Raises DeponeError rather than overwrite what is the user's.
+    Without `write`, only yield what would. Raises DeponeError rather than overwrite what is the user's.
     """
     name = FILES[client]
     saved = _read_as_saved(repo.root / name)
@@ -79,8 +79,14 @@ def install(repo: Repository, client: Client) -> Iterator[SetupFile]:
         entries = _entries(client, f"{shlex.quote(program())} {client}")
         text = _with_entries(client, text, entries)
         addition = json.dumps({"hooks": {event: [entry] for event, entry in entries.items()}}, indent=2)
-    yield _write(repo.root, name, saved, text, addition)
     pre_push = _pre_push_file(repo)
+    if not write:
+        is_present = text == saved.removeprefix(_BOM)
+        yield SetupFile(path=name, addition=addition, state="present" if is_present else "proposed")
+        if pre_push and not _is_backstop(pre_push):
+            yield SetupFile(path=os.path.relpath(pre_push, repo.root), addition="", state="proposed")
+        return
+    yield _write(repo.root, name, saved, text, addition)
     if pre_push:
         yield _install_backstop(repo, pre_push)
 
@@ -112,7 +118,7 @@ def command_of(repo: Repository, client: Client) -> str | None:
     if client == "opencode":
         quoted_program = text.partition("const program = ")[2].partition(";")[0]
         return f"{shlex.quote(json.loads(quoted_program))} opencode"
-    tool_event, _ = _event_names(client)
+    _, tool_event, _ = _event_names(client)
     places = [place for event, place in _own_entries(name, text) if event == tool_event]
     settings = jsonc.parse(text)
     if not places or settings.get("disableAllHooks"):
@@ -125,6 +131,51 @@ def command_of(repo: Repository, client: Client) -> str | None:
             tested = _IF_INSTALLED.fullmatch(command)
             return tested[2] if tested else command
     return None
+
+
+def stop_seconds(repo: Repository, client: Client) -> float:
+    """Return how long a client waits for the stop hook, going by the project's settings or else the user's."""
+    default = _DEFAULT_SECONDS.get(client, _SECONDS)
+    if client == "opencode":
+        return default
+    name = FILES[client]
+    for file in (repo.root / name, (repo.root / name).with_suffix(".local.json"), Path.home() / name):
+        try:
+            handlers = _own_handlers(name, _read_as_saved(file).removeprefix(_BOM) or "{}", _event_names(client)[2])
+        except DeponeError:
+            return _SECONDS
+        if handlers:
+            return _timeout_of(client, handlers[0]) or default
+    return default
+
+
+def is_outdated(repo: Repository, client: Client) -> bool:
+    """Return whether a client's settings lack an event that the hook needs, so that installing it again adds that."""
+    name = FILES[client]
+    text = _read_as_saved(repo.root / name).removeprefix(_BOM)
+    if client == "opencode":
+        return "session.idle" not in text
+    return not set(_event_names(client)) <= {event for event, _ in _own_entries(name, text)}
+
+
+def _own_handlers(name: str, text: str, event: str) -> list[dict[str, Any]]:
+    """Return Depone's handlers of an event. Raises DeponeError for invalid settings."""
+    handlers = []
+    for its_event, place in _own_entries(name, text):
+        if its_event == event:
+            handlers += _handlers_of(jsonc.parse(text)["hooks"][event][place[0]])
+    return [handler for handler in handlers if isinstance(handler, dict) and PROGRAM in json.dumps(handler)]
+
+
+def _timeout_of(client: Client, handler: dict[str, Any]) -> float | None:
+    """Return a handler's time limit in seconds, if it has one."""
+    timeout = handler.get("timeoutSec", handler.get("timeout"))
+    if not isinstance(timeout, int | float) or timeout <= 0:
+        return None
+    # Qwen takes a small number for seconds.
+    if client == "gemini" or (client == "qwen" and timeout >= 1000):
+        return timeout / 1000
+    return timeout
 
 
 def has_backstop(repo: Repository) -> bool:
@@ -141,40 +192,45 @@ def _opencode_plugin(name: str, old_text: str) -> str:
     return template.replace(json.dumps(PROGRAM), json.dumps(program()))
 
 
-def _event_names(client: Client) -> tuple[str, str]:
-    """Return what a client calls the event before a tool call, and the one when its agent stops."""
+def _event_names(client: Client) -> tuple[str, str, str]:
+    """Return what a client calls the events at a prompt, before a tool call, and when its agent stops."""
     if client == "cursor":
-        return "preToolUse", "stop"
+        return "beforeSubmitPrompt", "preToolUse", "stop"
     if client == "copilot":
-        return "preToolUse", "agentStop"
+        return "userPromptSubmitted", "preToolUse", "agentStop"
     if client == "gemini":
-        return "BeforeTool", "AfterAgent"
-    return "PreToolUse", "Stop"
+        return "BeforeAgent", "BeforeTool", "AfterAgent"
+    return "UserPromptSubmit", "PreToolUse", "Stop"
 
 
 def _entries(client: Client, command: str) -> dict[str, Any]:
-    """Return the entry before a tool call, and then the one for a stop, each under its event."""
-    tool_event, stop_event = _event_names(client)
-    on_tool = _handler(client, command)
-    on_stop = _handler(client, f"{command} stop")
+    """Return the entries for a prompt, a tool call and a stop, each under its event."""
+    prompt_event, tool_event, stop_event = _event_names(client)
+    on_prompt = _handler(client, f"{command} prompt", _SECONDS)
+    on_tool = _handler(client, command, _SECONDS)
+    on_stop = _handler(client, f"{command} stop", _STOP_SECONDS)
     if client in ("cursor", "copilot", "vscode"):
-        return {tool_event: on_tool, stop_event: on_stop}
-    return {tool_event: {"matcher": ".*", "hooks": [on_tool]}, stop_event: {"hooks": [on_stop]}}
+        return {prompt_event: on_prompt, tool_event: on_tool, stop_event: on_stop}
+    return {
+        prompt_event: {"hooks": [on_prompt]},
+        tool_event: {"matcher": ".*", "hooks": [on_tool]},
+        stop_event: {"hooks": [on_stop]},
+    }
 
 
-def _handler(client: Client, command: str) -> dict[str, Any]:
+def _handler(client: Client, command: str, seconds: int) -> dict[str, Any]:
     """Return the settings that make a client run a command."""
     if client == "cursor":  # With failClosed, Cursor would take silence for a refusal.
-        return {"command": command, "timeout": _SECONDS}
+        return {"command": command, "timeout": seconds}
     if client == "copilot":
         bash, powershell = _if_installed(command)
-        return {"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": _SECONDS}
+        return {"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": seconds}
     if client == "vscode":
         bash, powershell = _if_installed(command)
-        return {"type": "command", "command": bash, "windows": powershell, "timeout": _SECONDS}
+        return {"type": "command", "command": bash, "windows": powershell, "timeout": seconds}
     if client in ("gemini", "qwen"):  # These count in milliseconds.
-        return {"type": "command", "command": command, "timeout": _SECONDS * 1000}
-    return {"type": "command", "command": command, "timeout": _SECONDS}
+        return {"type": "command", "command": command, "timeout": seconds * 1000}
+    return {"type": "command", "command": command, "timeout": seconds}
 
 
 def _if_installed(command: str) -> tuple[str, str]:
@@ -193,6 +249,7 @@ def _with_entries(client: Client, text: str, entries: dict[str, Any]) -> str:
     """Return a client's settings with each entry that they lack, first under its event."""
     if not text.strip():
         text = "{}\n"
+    text = _without_short_stop_entry(client, text)
     present = {event for event, _ in _own_entries(FILES[client], text)}
     # Each is added at the front, so the last goes in first.
     for event in reversed(entries):
@@ -200,6 +257,22 @@ def _with_entries(client: Client, text: str, entries: dict[str, Any]) -> str:
             text = jsonc.add(text, ("hooks", event, 0), entries[event])
     if client in ("cursor", "copilot") and "version" not in jsonc.parse(text):
         text = jsonc.add(text, ("version",), 1)
+    return text
+
+
+def _without_short_stop_entry(client: Client, text: str) -> str:
+    """Return settings without the stop entry of a release that ran no tests there, whose limit is too short for them.
+
+    An entry that the user has edited stays.
+    """
+    prompt_event, _, stop_event = _event_names(client)
+    own_entries = _own_entries(FILES[client], text)
+    if any(event == prompt_event for event, _ in own_entries):
+        return text
+    short_handler = _handler(client, f"{shlex.quote(program())} {client} stop", _SECONDS)
+    for event, place in own_entries:
+        if event == stop_event and _own_handlers(FILES[client], text, event) == [short_handler]:
+            return jsonc.remove(text, ("hooks", event, *place))
     return text
 
 

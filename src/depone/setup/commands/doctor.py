@@ -83,7 +83,7 @@ def _project(request: DoctorRequest, progress: Progress) -> Iterator[Diagnosis]:
     for client in clients:
         yield _guard(repo, client)
     if not clients:
-        remedy = "Run `depone init --client NAME --hooks`."
+        remedy = "Run `depone init`."
         yield Diagnosis(name="guard", status="optional", found="no client has the hook", remedy=remedy)
 
     pairs = [pair for pair in packages.pairs(repo, base_tree, tree, effective.policy, proposed.policy) if pair.new]
@@ -136,6 +136,9 @@ def _guard(repo: Repository, client: Client) -> Diagnosis:
     found = f"{client}: the hook refused the canary"
     if not hooks.has_backstop(repo):
         found += "; there is no pre-push hook"
+    if hooks.is_outdated(repo, client):
+        found += "; it is not told of both ends of a turn"
+        return Diagnosis(name="guard", status="ok", found=found, remedy=f"Run `depone init --client {client} --hooks`.")
     return Diagnosis(name="guard", status="ok", found=found)
 
 
@@ -153,7 +156,8 @@ def _hook_fault(repo: Repository, client: Client) -> str:
 
 
 def _hook_refuses(repo: Repository, command: str, tool: str, path: str) -> bool:
-    event = json.dumps({"cwd": str(repo.root), "tool_name": tool, "tool_input": {"file_path": path}})
+    call = {"tool_name": tool, "tool_input": {"file_path": path}}
+    event = json.dumps({"cwd": str(repo.root), "session_id": "doctor", **call})
     finished = process.run(command, cwd=repo.root, env=os.environ, seconds=30, feed=event.encode())
     return '"deny"' in finished.output
 

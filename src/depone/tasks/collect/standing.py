@@ -106,6 +106,7 @@ class Settings:
             "writable": self._writable(),
             "tools": self._tools(),
             "declared_tools_only": self._demands_declared_tools(),
+            "allows_exceptions": self.allows_exceptions,
         }
         if self.task:
             fields |= _task_fields(self.task)

@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 
 from depone.check.models.task import Task
-from depone.guard import boundary
+from depone.guard import boundary, branches
 from depone.guard.decide import objection_to
 from depone.guard.paths import Globs
 from depone.guard.standing import GuardRules, covers
 from depone.policy import layers
-from depone.system import files, lock
+from depone.system import lock
 from depone.system.git import trees
 from depone.system.git.repository import Repository
 from depone.tasks.collect import record, standing
@@ -29,26 +29,6 @@ def rules(path: Path) -> str:
         return json.dumps(vars(standing.publish(repo, record.latest(repo))))
 
 
-def on_stop(path: Path) -> str:
-    """Return why an agent should not stop yet, or an empty string."""
-    repo = Repository.find(path)
-    task = record.opened(repo)
-    if task is None or gates.hold(task):
-        return ""  # During a hold, the agent may have to stop and wait for a person.
-    facts = TaskChange.in_work_tree(repo, task).facts
-    blockers = [stray.reason for stray in facts.strays[:5]]
-    blockers += gates.unproven(task, facts)
-    if not facts.changed or not blockers:
-        return ""
-    # It objects once to each tree, whatever the client says, so that an agent is never kept in a loop.
-    last_objection = repo.git_dir / "depone" / "objected"
-    objection = f"{task.id} {facts.tree}"
-    if last_objection.exists() and last_objection.read_text(encoding="utf-8") == objection:
-        return ""
-    files.replace(last_objection, objection)
-    return f"The task {task.id} is not done. {' '.join(blockers)} If you cannot finish, say so plainly."
-
-
 def on_push(path: Path, updates: str) -> list[str]:
     """Return what stands against a push. `updates` is what Git gives a pre-push hook."""
     repo = Repository.find(path)
@@ -61,7 +41,7 @@ def on_push(path: Path, updates: str) -> list[str]:
         if len(fields) != 4:
             continue
         _, new, remote_ref, old = fields
-        if _rewrites_history(repo, old, new):
+        if _rewrites_history(repo, old, new) and not _rewrites_only_own_work(repo, remote_ref, old, new):
             blockers.append(f"The push rewrites or deletes {remote_ref} while the task {task.id} is open.")
         elif _may_hold_work_of(task, repo, new):
             blockers += _blockers_of_pushed_tree(repo, task, repo.tree(new))
@@ -75,6 +55,19 @@ def _rewrites_history(repo: Repository, old: str, new: str) -> bool:
     if not repo.commit(new) or not repo.commit(old):
         return True
     return repo.ask("merge-base", old, new) != old
+
+
+def _rewrites_only_own_work(repo: Repository, remote_ref: str, old: str, new: str) -> bool:
+    """Return whether a push rewrites the branch that is checked out, and drops only the user's own known commits."""
+    if remote_ref != repo.ask("symbolic-ref", "-q", "HEAD") or not repo.commit(old) or not repo.commit(new):
+        return False
+
+    def git(words: list[str]) -> str:
+        return repo.ask(*words)
+
+    if branches.is_shared(remote_ref.removeprefix("refs/heads/"), git):
+        return False
+    return not branches.drops_work_of_others(old, new, git)
 
 
 def _may_hold_work_of(task: Task, repo: Repository, commit: str) -> bool:

@@ -39,6 +39,10 @@ class NamedTests:
             return
         raise _unknown_name(name, [case.id for run in runs for case in self._listed(run)])
 
+    def failing_before(self, name: str) -> list[str]:
+        """Return the ids of the tests that a name stands for, and that fail on the base."""
+        return [case.id for case in self._find(name, self._trees.old_old) if case.name and case.outcome == "failed"]
+
     def outcome(self, name: str) -> MustPass:
         """Return what the base's version of a named test does on the new code."""
         tree = self._trees.new_old

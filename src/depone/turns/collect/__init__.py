@@ -1,0 +1,1 @@
+"""Reads what a turn changed, and runs its check."""
