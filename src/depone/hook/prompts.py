@@ -8,10 +8,12 @@ _MOST_NAMES = 100
 _CLAUSE_END = r"[.,;!?]\s|[\n，。；！？]|\b(?:but|and then)\b"
 _MENDING = r"fix|mend|repair|pass|green|\bred\b|fail|brok|break|修|通过|失败|报错|挂"
 _SETTING_ASIDE = (
-    r"\b(ignore|leave|skip|delete|remove|drop|disable|rename|except|(not|n['’]t|never) (worry|mind|touch|fix))\b"
+    r"\b(ignore|leave|skip|delete|remove|drop|disable|rename|except)\b|(not|n['’]t|never) (worry|mind|touch|fix)"
     r"|忽略|跳过|删除|删掉|除了|(不用|不要|别)(管|修|动)"
 )
-_DENIED = r"\b(do not|don['’]t|never|without) (\w+ or )?\w+|(不要|不能|不许|别)(跳过|删除|删掉|忽略)"
+# "Do not skip test_a" asks for the opposite of "skip test_a".
+_FORBIDDING = r"(not|n['’]t|never) (\w+ or )?(ignore|skip|delete|remove|drop|disable)|(不要|不能|不许|别)(跳过|删|忽略)"
+_ASKING_TO_MEND = r"\b(fix|mend|repair|make)\b|修"
 _QUOTED = r"`([^`\n]{3,200})`|\"([^\"\n]{3,200})\"|(?<!\w)'([^'\n]{3,200})'|[“「]([^”」\n]{3,200})[”」]"
 # ASCII alone, since Chinese puts no space around a name.
 _WORD = r"[A-Za-z0-9_][A-Za-z0-9_./\\:-]{2,300}"
@@ -55,13 +57,9 @@ def _is_file(word: str) -> bool:
 
 def _sets_aside(before_name: str) -> bool:
     """Return whether the words before a name say that the test is not to be mended."""
-    verbs = list(re.finditer(_SETTING_ASIDE, before_name, re.I))
+    without_prohibitions = re.sub(_FORBIDDING, "", before_name, flags=re.I)
+    verbs = list(re.finditer(_SETTING_ASIDE, without_prohibitions, re.I))
     if not verbs:
         return False
-    verb = verbs[-1]
-    if re.search(_MENDING, before_name[verb.end() :], re.I) and not re.search("fail|brok|失败", before_name, re.I):
-        return False  # As in "remove the cache and fix test_a".
-    # "Do not skip test_a" asks for the opposite of "skip test_a".
-    denials = re.finditer(_DENIED, before_name, re.I)
-    is_denied = any(denial.start() < verb.start() and denial.end() >= verb.end() for denial in denials)
-    return not is_denied or verb[0].lower().startswith(("not", "n'", "n’", "never"))
+    # The verb that is nearest to the name counts, as in "remove the cache and fix test_a".
+    return re.search(_ASKING_TO_MEND, without_prohibitions[verbs[-1].end() :], re.I) is None

@@ -23,12 +23,17 @@ def wanted(session: Session) -> Job | None:
     return Cache(Path(session.folder)).get("job", Job)
 
 
+def want(session: Session, job: Job) -> None:
+    """Make a job the one that a session waits for. The check of any other stops."""
+    files.replace(Path(session.file("job")), job.model_dump_json())
+
+
 def outcome(repo: Repository, session: Session, job: Job, deadline: float) -> Outcome | None:
     """Return a job's outcome, or None if it is still running at the `deadline`, which is in seconds since 1970."""
     found = _finished(session, job)
     if found:
         return found
-    files.replace(Path(session.file("job")), job.model_dump_json())
+    want(session, job)
     command = [sys.executable, "-P", "-m", "depone", "hook", "check", session.id]
     # A client waits for every process that holds the hook's streams, and may end its whole group.
     worker = subprocess.Popen(
