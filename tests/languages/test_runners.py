@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from plugins import MAKE, results
 
 from support import BROKEN, CALC, FIXED, NODE_MODULES, REGRESSION, TESTS, needs
 
@@ -206,6 +207,21 @@ def test_go_silenced(go, tests):
 @needs("go")
 def test_go_that_does_not_compile_blocks(go):
     assert go.check({"calc.go": GO + "func {"}).verdict == "blocked"
+
+
+@needs("cargo")
+@pytest.mark.parametrize(
+    "command", ["cargo test -v --color always -- --format terse", "cargo test --message-format=json -- --color=always"]
+)
+def test_cargos_options_for_output_hide_no_result(project, monkeypatch, command):
+    monkeypatch.setenv("CARGO_TERM_QUIET", "true")
+    monkeypatch.setenv("RUST_TEST_NOCAPTURE", "1")
+    files = {
+        "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n',
+        "src/lib.rs": '#[test]\nfn talks() { println!("hello"); }\n#[test]\nfn fails() { assert!(false); }\n',
+        "Makefile": MAKE % f"sh -c '{command}'",
+    }
+    assert results(project.commit(files)) == {"src/lib.rs::talks": "passed", "src/lib.rs::fails": "assertion"}
 
 
 @needs("cargo")

@@ -96,6 +96,13 @@ def test_the_comment_shows_a_removed_test_with_the_authors_reason(hub, depone):
     assert ("it asked for rounding" in section, "tests/test_calc.py" in section) == (True, True)
 
 
+def test_the_comment_shows_an_edited_test_without_a_run(hub, depone):
+    hub.propose({**CHANGE, "tests/test_calc.py": TESTS.replace("half(4) == 2", "half(5) == 2.5")})
+    depone("pr 7 --post", "READY")
+    section = bodies(hub)[0].partition("**Edited and removed tests**")[2].partition("**Next**")[0]
+    assert ("Edited: test_half" in section.replace("\\", ""), "add" in section) == (True, False)
+
+
 def finding(rule, text, **more):
     fields = {"message": text, "remedy": text, "path": text, "before": text, "after": text} | more
     return Finding(rule=rule, severity="medium", confidence="high", origin="default", **fields)

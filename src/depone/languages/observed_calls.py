@@ -18,9 +18,11 @@ case "$1" in
   {checkers}) [ {skips_checkers} = 1 ] && exit 0; exec "$real" "$@" ;;
   *) exec "$real" "$@" ;;
 esac
+is_value=
 for word in "$@"; do
   shift
-  case "$word" in {dropped}) ;; *) set -- "$@" "$word" ;; esac
+  [ -n "$is_value" ] && is_value= && continue
+  case "$word" in {dropped}) ;; {dropped_with_value}) is_value=1 ;; *) set -- "$@" "$word" ;; esac
 done
 out=$(mktemp -d {calls}/XXXXXX)
 pwd -P >"$out/folder"
@@ -50,11 +52,14 @@ def as_one(reports: Sequence[Report], command: Finished) -> Report:
     return Report(command, cases, complete, problems[0] if problems else None)
 
 
-def capture(job: Job, program: str, *, subcommands: str, start: str, dropped: str, checkers: str) -> None:
+def capture(
+    job: Job, program: str, *, subcommands: str, start: str, dropped: str, checkers: str, dropped_with_value: str = ""
+) -> None:
     """Put a shim on PATH that keeps the output of a runner which has no reporter but its own.
 
     `start` takes the place of the subcommand. The other arguments are patterns of a shell's `case`: the subcommands
-    that run tests, the options to leave out, and the subcommands that only check the code.
+    that run tests, the options to leave out, the subcommands that only check the code, and the options to leave out
+    together with the next word.
     """
     calls = job.out / program
     calls.mkdir()
@@ -63,6 +68,8 @@ def capture(job: Job, program: str, *, subcommands: str, start: str, dropped: st
         subcommands=subcommands,
         start=start,
         dropped=dropped,
+        # A pattern cannot be empty, and this one is never reached.
+        dropped_with_value=dropped_with_value or dropped,
         checkers=checkers,
         skips_checkers=int(job.skips_checkers),
         keeps_going=int(job.keeps_going),

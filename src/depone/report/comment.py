@@ -14,6 +14,7 @@ _SIGNS: dict[Verdict, str] = {"blocked": "❌", "needs_evidence": "⏳", "attent
 _TEST_EDITS = {
     AUTHOR_CLAIM,
     "tests.deleted",
+    "tests.edited",
     "tests.expectation_changed",
     "tests.failure_hidden",
     "tests.removed",

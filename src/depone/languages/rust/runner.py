@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
 
 from depone.core import limits
@@ -19,10 +21,16 @@ _DROPPED = (
     "--no-fail-fast",
     "--nocapture",
     "--no-capture",
-    "--color=always",
-    "--color=auto",
-    "--color=never",
+    "-v",
+    "-vv",
+    "--verbose",
+    "--color=*",
+    "--format=*",
+    "--message-format=*",
 )
+_DROPPED_WITH_VALUE = ("--color", "--format", "--message-format")
+# The user's variables and Cargo's settings can ask for the same.
+_PLAIN_OUTPUT = {"CARGO_TERM_QUIET": "false", "CARGO_TERM_VERBOSE": "false", "RUST_TEST_NOCAPTURE": "0"}
 _TARGET = re.compile(r"\s+Running (?:unittests )?(\S+) \(.*[/\\](\w+)-\w+(?:\.exe)?\)")
 _RESULT = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b.*")
 _DOCTEST = re.compile(r"(\S+\.rs) - (.*?) ?\(line \d+\)")
@@ -83,13 +91,20 @@ class RustRunner(Runner):
         return False
 
     def run(self, job: Job) -> Report:
-        args = [word for word in job.args() if word not in _DROPPED]
+        args = _without_output_options(job.args())
         finished = job.start([job.program, *_START.split(), *args], _variables(job), keep=limits.REPORT_BYTES)
         return _report(job, finished)
 
     def observe(self, job: Job) -> dict[str, str]:
-        dropped = " | ".join(_DROPPED)
-        capture(job, "cargo", subcommands="test | t", start=_START, dropped=dropped, checkers="fmt | clippy")
+        capture(
+            job,
+            "cargo",
+            subcommands="test | t",
+            start=_START,
+            dropped=" | ".join(_DROPPED),
+            dropped_with_value=" | ".join(_DROPPED_WITH_VALUE),
+            checkers="fmt | clippy",
+        )
         return _variables(job)
 
     def observed(self, job: Job, finished: Finished) -> list[Report]:
@@ -98,9 +113,19 @@ class RustRunner(Runner):
         return [report for report in reports if report.cases or report.finished.code != 0]
 
 
+def _without_output_options(args: Sequence[str]) -> list[str]:
+    kept = []
+    for previous, word in pairwise(["", *args]):
+        if word in _DROPPED_WITH_VALUE or previous in _DROPPED_WITH_VALUE:
+            continue
+        if not any(fnmatchcase(word, pattern) for pattern in _DROPPED):
+            kept.append(word)
+    return kept
+
+
 def _variables(job: Job) -> dict[str, str]:
     # The runs of one check share this folder, so that dependencies are built once.
-    return {"CARGO_TARGET_DIR": str(job.build_cache)}
+    return {"CARGO_TARGET_DIR": str(job.build_cache), **_PLAIN_OUTPUT}
 
 
 RUNNER = RustRunner()

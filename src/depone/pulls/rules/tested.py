@@ -110,6 +110,7 @@ def _from_ci_and_diff(factory: EvidenceFactory, snapshot: PullSnapshot, edits: E
     """Return what can be said of the tests without running them."""
     suspicious = list(signs.signs(edits, None))
     findings = list(suspicious)
+    findings += signs.edited_tests(edits)
     findings += signs.unseen_by_runs(edits, ())
     findings += gaming.in_source(snapshot.change, ())
     findings += gaming.in_tests(edits, ())

@@ -25,7 +25,8 @@ SETTINGS_CHANGED = Rule(
     "Check that the same tests still run, and that a failure still fails.",
 )
 CHECKWASH = Rule("tests.checkwash", "medium", "heuristic", "checkwash reports a weakened test.", _RUN)
-RULES = (REMOVED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
+EDITED = Rule("tests.edited", "info", "default", "The diff edits an old test.", _RUN)
+RULES = (REMOVED, EDITED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
 
 _NOT_ABOUT_TESTS = ("IMPORT_UNRESOLVED", "SUPPRESSION_ADDED")
 _MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
@@ -85,6 +86,18 @@ def unseen_by_runs(edits: Edits, grids: Sequence[Grid]) -> Iterator[Finding]:
 def removed_tests(edits: Edits, edit: FileEdit) -> list[str]:
     """Return the names of a file's old tests that have no successor."""
     return [old.name for old, new in _successors(edits, edit) if new is None]
+
+
+def edited_tests(edits: Edits) -> Iterator[Finding]:
+    """Yield a note for each file whose old tests have other code. Only a run can tell if that hides anything."""
+    for edit in edits.files:
+        edited = []
+        for old, new in _successors(edits, edit):
+            if new is not None and new.shape != old.shape:
+                edited.append(new)
+        if edited:
+            names = [test.name for test in edited]
+            yield EDITED.finding(f"Edited: {listing(names, 50)}", edit.file.path, edited[0].line, tests=names)
 
 
 def _successors(edits: Edits, edit: FileEdit) -> Iterator[tuple[Definition, Definition | None]]:
