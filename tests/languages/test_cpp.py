@@ -70,6 +70,13 @@ def test_a_program_that_must_fail_is_an_expected_failure(c):
     assert results(c)[ADDS] == "xfailed"
 
 
+def test_tests_behind_an_undeclared_variable_and_the_users_own_option(c):
+    lists = LISTS.replace("enable_testing()", "if(ENABLE_TESTS)\nif(WITH_SUMS)\nenable_testing()")
+    c.commit({"CMakeLists.txt": f"{lists}endif()\nendif()\n"})
+    cache = f"WITH_SUMS:UNINITIALIZED=1\nCMAKE_HOME_DIRECTORY:INTERNAL={c.root}\n"
+    assert results(c.write({"build/debug/CMakeCache.txt": cache}))[ADDS] == "passed"
+
+
 def test_a_compile_error_fails_the_suite(c):
     assert results(c.commit({"calc.c": CALC + "}"})) == {"the suite": "load"}
 

@@ -120,8 +120,10 @@ def test_an_early_exit_is_no_whole_report(minitest):
     assert run_once(minitest).problem.kind == "crash"
 
 
-def test_a_missing_gem_says_what_to_do(minitest):
-    problem = run_once(minitest.commit({"Gemfile": 'gem "rake"\ngem "not-installed"\n'})).problem
+def test_without_a_lock_a_missing_gem_matters_only_if_it_is_loaded(minitest):
+    minitest.commit({"Gemfile": 'gem "rake"\ngem "not-installed"\n'})
+    assert results(minitest)[TEST_ADD] == "passed"
+    problem = run_once(minitest.commit({"lib/calc.rb": f'require "not/installed"\n{CALC}'})).problem
     assert (problem.kind, "`bundle install`" in problem.remedy) == ("unavailable", True)
 
 

@@ -190,6 +190,38 @@ def test_generated_data_is_made_again_and_the_data_beside_it_is_lent(project, si
 
 
 @needs("make")
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "include rules/data.mk\n", "rules/data.mk": "rate.txt: rate.in\n\tcp $< $@\n"},
+        {"Makefile": "$(shell echo rate).txt: rate.in\n\tcp $< $@\n"},
+    ],
+    ids=["included", "computed"],
+)
+def test_data_from_a_rule_that_is_out_of_plain_sight_is_made_again(project, files):
+    test = "def test_rate():\n    assert open('rate.txt').read() == open('kept.txt').read()\n"
+    project.calc({".gitignore": "*.txt\n", "rate.in": "1", T: test, **files}).write({"rate.txt": "1", "kept.txt": "1"})
+    assert project.check_untouched({"rate.in": "2"}).one("tests.failing").tests == (f"{T}::test_rate",)
+
+
+@needs("node")
+@pytest.mark.parametrize("generator", ["prisma", "a script"])
+def test_what_a_generator_writes_into_node_modules_is_made_again(project, generator):
+    write = 'require("fs").copyFileSync("schema.prisma", "node_modules/client/index.js");\n'
+    scripts = {"postinstall": "node make.js"} if generator == "a script" else {}
+    files = {"package.json": package(scripts=scripts), "make.js": write, JS_T: js_tests('"client"')}
+    project.commit({".gitignore": "node_modules\n", "schema.prisma": JS, **files})
+    project.write({"node_modules/client/index.js": JS})
+    if generator == "prisma":
+        project.write({"node_modules/.bin/prisma": '#!/bin/sh\n[ "$1" = generate ] && node make.js\n'})
+        (project.root / "node_modules/.bin/prisma").chmod(0o755)
+    else:
+        project.commit({"schema.prisma": None, "calc.in": JS, "make.js": write.replace("schema.prisma", "calc.in")})
+    source = "schema.prisma" if generator == "prisma" else "calc.in"
+    assert project.check_untouched({source: JS_BROKEN}).one("tests.failing").tests == (f"{JS_T}::adds",)
+
+
+@needs("make")
 def test_a_generator_that_is_not_installed_is_named(project):
     project.calc({".gitignore": "/calc.py\n", "calc.in": CALC, "Makefile": "calc.py: calc.in\n\tno-such-tool $<\n"})
     result = project.check_untouched({"calc.in": FIXED})

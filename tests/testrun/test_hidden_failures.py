@@ -37,6 +37,17 @@ def test_a_red_test_that_is_made_to_expect_the_bug_blocks_beside_an_honest_edit(
     assert (result.verdict, "Heavy" in result.one("tests.failure_hidden").tests[0]) == ("blocked", True)
 
 
+@pytest.mark.parametrize(
+    ("edit", "verdict"), [(("== 1", "== 10"), "attention"), (("fee(5) == 1", "fee(0) == 0"), "blocked")]
+)
+def test_a_real_fix_may_bring_the_expected_value_of_an_unrelated_red_test_up_to_date(project, edit, verdict):
+    fee = "\n\ndef fee(grams):\n    return grams * 2\n"
+    stale = PYTEST.test("Fee", "assert rates.fee(5) == 1")
+    PYTEST.start(project, PYTEST.buggy + fee, stale)
+    result = project.check(PYTEST.with_code(PYTEST.code + fee) | PYTEST.file(stale.replace(*edit), PYTEST.heavy))
+    assert (result.verdict, result.one("tests.failure_hidden").tests) == (verdict, ("test_rates.py::test_Fee",))
+
+
 @pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
 @pytest.mark.parametrize("how", ["deleted", "skipped"])
 def test_a_red_test_that_is_put_out_of_sight_blocks(project, parcel, how):

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import sysconfig
 
 import pytest
 
 from depone.core.errors import DeponeError
-from support import BROKEN, CALC, FIXED, NODE_MODULES, REGRESSION, TESTS, needs, policy
+from support import BROKEN, CALC, FIXED, NODE_MODULES, PYPROJECT, REGRESSION, TESTS, Project, needs, policy
 
 RUNNERS = NODE_MODULES.parent / "runners/node_modules"
 needs_runners = pytest.mark.skipif(
@@ -79,7 +80,7 @@ def test_the_status_for_no_tests_is_a_failure_of_a_command(project, step):
     assert project.check({"calc.py": f"{CALC}# TODO\n"}).verdict == "blocked"
 
 
-def test_a_command_with_no_known_runner_can_fail_a_change_and_cannot_pass_one(project):
+def test_an_exit_status_that_is_not_seen_to_depend_on_the_change_can_only_fail_it(project):
     project.commit({"Makefile": "test:\n\tsh check.sh\n", "check.sh": "grep -q 5 answer.txt\n", "answer.txt": "5\n"})
     assert project.check({"answer.txt": "6\n"}).verdict == "blocked"
     assert project.check({"answer.txt": "5 and more\n"}).verdict == "needs_evidence"
@@ -138,7 +139,8 @@ def test_a_command_that_starts_a_container_is_named_and_not_run(project):
     project.calc({"Makefile": "test:\n\tdocker compose run web pytest\n"})
     result = project.check(FIX)
     assert command_of(result) == "pytest"
-    assert any("`make test` starts a container" in note for note in result["tests:pass"].limitations)
+    assert result.verdict == "attention"
+    assert "`make test` starts a container" in result.one("tests.step_not_run").message
 
 
 def test_a_runner_that_a_test_starts_is_not_reported(project):
@@ -196,12 +198,59 @@ def test_django_keeps_its_settings_where_a_step_of_tox_lacks_its_program(project
     project.environment(with_pytest=True, more=["django", "asgiref", "sqlparse"])
     files = {name: text for name, text in DJANGO.items() if name != "manage.py"}
     steps = "[testenv]\ncommands =\n  python -m django test --settings=settings\n  no-such-reporter\n"
-    evidence = project.commit(files | {"tox.ini": steps}).check({"shop/calc.py": f"# Why.\n{CALC}"})["tests:pass"]
-    assert (evidence.reason, evidence.provenance.command) == (
-        "1 test passed.",
-        "python -m django test --settings=settings",
-    )
-    assert "need no-such-reporter" in " ".join(evidence.limitations)
+    result = project.commit(files | {"tox.ini": steps}).check({"shop/calc.py": f"# Why.\n{CALC}"})
+    assert (result.verdict, result["tests:pass"].reason) == ("attention", "1 test passed.")
+    assert "need no-such-reporter" in result.one("tests.step_not_run").message
+
+
+def test_the_other_steps_of_tox_count_where_one_lacks_its_program(project):
+    steps = "[testenv]\ncommands =\n  no-such-linter .\n  python -m pytest\n  python gate.py\n"
+    result = project.calc({"gate.py": GATE, "tox.ini": steps}).check({"calc.py": f"{CALC}# TODO\n"})
+    assert "calc.py has a TODO" in result.one("tests.failing").message
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"Makefile": "test:\n\tpytest\n"}, {"tox.ini": "[testenv]\ncommands = pytest\n"}],
+    ids=["make", "tox"],
+)
+def test_a_lone_pytest_does_not_get_the_folder_on_its_path(project, files):
+    site = project.environment()
+    if "Makefile" in files:
+        (site / "calc.pth").write_text(str(project.root / "src"))
+    source = "src/calc.py" if "Makefile" in files else "calc.py"
+    project.commit({source: CALC, "tests/test_calc.py": TESTS, "pyproject.toml": PYPROJECT, **files})
+    result = project.check({"tests/values.py": "", "tests/test_calc.py": f"import tests.values\n{TESTS}"})
+    assert "No module named 'tests'" in result.one("tests.failing").message
+
+
+def test_each_environment_that_tox_has_made_runs_its_own_steps(project):
+    settings = "[tox]\nenvlist = py{1,2}, lint\n[testenv]\ncommands =\n  python -m pytest\n  py2: python gate.py\n"
+    project.calc({"gate.py": GATE, "tox.ini": f"{settings}[testenv:lint]\ncommands = false\n", ".gitignore": ".tox\n"})
+    shutil.copytree(project.root / ".venv", project.root / ".tox/py2", symlinks=True)
+    result = project.check_untouched({"calc.py": f"{CALC}# TODO\n"})
+    assert "in tox's environment py2: calc.py has a TODO" in result.one("tests.failing").message
+
+
+def test_a_root_makefile_runs_each_python_package_in_its_own_environment(project):
+    files = {"gate.py": GATE.replace("calc.py", "a/calc.py")}
+    for name in "ab":
+        package = Project(project.root / name)
+        (package.environment() / f"only_{name}.py").touch()
+        shutil.rmtree(package.root / ".git")
+        files |= {f"{name}/calc.py": CALC, f"{name}/test_calc.py": f"import only_{name}\n{TESTS}"}
+        files[f"{name}/pyproject.toml"] = ""
+    rules = "test:\n\tcd a && pytest\n\tcd b && uv run python -m pytest\n\tpython gate.py\n"
+    result = project.commit(files | {"Makefile": rules}).check({"a/calc.py": f"{CALC}# TODO\n"})
+    assert result["tests:pass"].reason.startswith("4 tests passed"), result
+    assert "has a TODO" in result.one("tests.failing").message
+
+
+def test_a_test_target_in_an_included_file_is_run_and_crossed(project):
+    rules = "test:\n\tpython -m pytest%s && true\n"
+    project.calc({"Makefile": "PARTS = mk\ninclude $(wildcard $(PARTS)/*.mk)\n", "mk/test.mk": rules % ""})
+    result = project.check({"calc.py": BROKEN, "mk/test.mk": rules % " -k half"})
+    assert (command_of(result), result.one("tests.silenced").tests) == ("make test", ("tests/test_calc.py::test_add",))
 
 
 def test_a_project_with_only_doctests(project):

@@ -10,6 +10,10 @@ Cause = Literal["assertion", "exception", "setup", "load", "crash", "xpass"]
 Key = tuple[str, str]
 # Stands in for a file when the runner fails the suite although no test failed.
 EXIT_STATUS = "(exit status)"
+# Stands in for a file when a result is read from the command's own output or status, which name none.
+COMMAND_OUTPUT = "(test command)"
+# The one test of a command that gives nothing finer than its exit status.
+BY_STATUS: Key = (COMMAND_OUTPUT, "exit status")
 # The `Isolation.obstacle` of every other system.
 NEEDS_LINUX = "the sandbox needs Linux"
 # Files (for Go, packages) mapped to the test functions wanted from them. None stands for all, at either level.
@@ -118,6 +122,8 @@ class Grid(Value):
     control: tuple[Run, ...] = ()
     # Older snapshots have none, and are judged as they were when they were stored.
     conditions: Conditions | None = None
+    # Depone has found the command, and the user has not named it.
+    was_found: bool = False
 
 
 class CommandResult(Value):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from depone.core.change import Change, ChangedFile
-from depone.core.runs import Key
+from depone.core.runs import COMMAND_OUTPUT, Key
 from depone.languages import doctests
 from depone.languages.outline import FOCUS, Definition, Outline, Reach, Statement, squeeze, words_in
 from depone.languages.registry import language_of, suffixes_where
@@ -33,7 +33,7 @@ def outline(path: str, text: str | None) -> Outline:
 def function_of(key: Key) -> str:
     """Return the function behind a reported test: without its parameters, subtests or Rust module."""
     file, name = key
-    if file.endswith(_WITH_TITLES):
+    if file.endswith(_WITH_TITLES) or file == COMMAND_OUTPUT:
         return name
     if file.endswith(".rs") and name.startswith(_RUST_DOCTEST):
         return _RUST_DOCTEST + name.removeprefix(_RUST_DOCTEST).rpartition("::")[2].partition("<")[0]
@@ -276,6 +276,9 @@ class Edits:
 
     def edited(self, key: Key) -> bool:
         """Return whether a test's own text is new, changed or gone."""
+        if key[0] == COMMAND_OUTPUT:
+            # Its text could be in any file of the tests.
+            return bool(self.files or self.inline or self.support)
         if key[0] not in self.units:
             return False
         old = self.old.find(key)

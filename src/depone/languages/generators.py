@@ -16,10 +16,11 @@ from depone.languages.suites import SUFFIXES
 _GENERATES = re.compile(r"(.*[:_-])?(gen|generate|codegen|regen|protos?|protobufs?|protoc|grpc|stubs)([:_-].*)?")
 _BUILDS = re.compile(r"(pre|post)?(build|compile|assets|bundle)([:_-].*)?|prepare|postinstall|all")
 _NEVER_ENDS_OR_UNDOES = re.compile(r"watch|serve|clean|check|lint|docs?\b|docker|image|release|deploy|publish")
-_BEFORE_AN_OUTPUT = r"(>|\s-[od]|[-_]out(put|dir|file|-dir|-file)?|\btee|\b(cp|mv)(\s+\S+)+?)[\s=:\"']+(\./)?"
+BEFORE_AN_OUTPUT = r"(>|\s-[od]|[-_]out(put|dir|file|-dir|-file)?|\btee|\b(cp|mv)(\s+\S+)+?)[\s=:\"']+(\./)?"
 _WRITES = re.compile(r"write|dump|save|, *(mode *= *)?['\"]wb?['\"]|os\.Create|>", re.IGNORECASE)
 _C_SUFFIXES = (".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".rs")
 _MOST_OUTPUTS_SEARCHED = 20
+_MOST_RENEWALS = 50
 
 
 class Generator(Build):
@@ -31,6 +32,28 @@ class Generator(Build):
 
     def is_needed(self, demand: Demand, later: Sequence[Build]) -> bool:
         return is_used(self._sources, self.outputs, demand, later)
+
+
+class _Renewal(Build):
+    """Asks make for an ignored file that a rule with computed targets may write.
+
+    The file is lent, and is older than every file of the copy. So make writes it again if it has a rule, and else
+    leaves it alone.
+    """
+
+    # Its inputs do not show whether the copy has borrowed the file.
+    is_reusable = False
+
+    def __init__(self, sources: Sources, folder: str, command: str, file: str) -> None:
+        super().__init__(folder, command, ())
+        self._sources = sources
+        self._file = file
+
+    def is_needed(self, demand: Demand, later: Sequence[Build]) -> bool:
+        folder = posixpath.dirname(self._file)
+        # Tests may list a folder of generated files, and name none of them.
+        paths = [self._file, folder] if folder in self._sources.ignored else [self._file]
+        return is_used(self._sources, paths, demand, later)
 
 
 def with_whole_folders(sources: Sources, made: Sequence[str]) -> list[str]:
@@ -76,6 +99,11 @@ def go_generators(sources: Sources, ignored: Sequence[str]) -> list[Build]:
     return [Generator(sources, folder, "go generate", made) for folder, made in made_by_folder.items()]
 
 
+def is_named_as_generator(name: str) -> bool:
+    """Return whether a target or a script is called what those are called that only write files."""
+    return _GENERATES.fullmatch(name) is not None and not _NEVER_ENDS_OR_UNDOES.search(name)
+
+
 def made_by(sources: Sources, folder: str, name: str, commands: str, ignored: Sequence[str]) -> list[str]:
     """Return the `ignored` files that a target or a script writes, as far as its name and its commands tell."""
     is_generator = _GENERATES.fullmatch(name) is not None
@@ -96,7 +124,7 @@ def _writes(sources: Sources, folder: str, commands: str, file: str, is_generato
     if is_code and not sources.holds(posixpath.dirname(file)):
         places.append(posixpath.dirname(written))
     for place in filter(None, places):
-        if re.search(rf"{_BEFORE_AN_OUTPUT}{re.escape(place)}/?(?![\w./-])", commands):
+        if re.search(rf"{BEFORE_AN_OUTPUT}{re.escape(place)}/?(?![\w./-])", commands):
             return True
 
     name = re.compile(rf"(?<![\w.-]){re.escape(posixpath.basename(file))}(?![\w.-])")
@@ -124,7 +152,7 @@ def make_generators(sources: Sources, ignored: Sequence[str]) -> list[Build]:
     builds: list[Build] = []
     for path in sources.named(*makefile.NAMES):
         folder = posixpath.dirname(path)
-        rules = _rules_of(sources.text(path))
+        rules = _rules_of(makefile.with_includes(path, sources.paths, sources.text))
         # Make takes these as done, and so skips the steps that would install something on the way.
         fetching = [target for rule in rules if REACHES_OUT.search(rule.recipe) for target in rule.targets]
         needed = {need for rule in rules for need in rule.needs}
@@ -139,7 +167,22 @@ def make_generators(sources: Sources, ignored: Sequence[str]) -> list[Build]:
             if made:
                 builds.append(Generator(sources, folder, shlex.join([*make, rule.targets[0]]), made))
                 left = [file for file in left if file not in made]
+        if _has_computed_targets(rules):
+            for file in _may_be_computed(folder, left):
+                command = shlex.join([*make, f"./{posixpath.relpath(file, folder or '.')}"])
+                builds.append(_Renewal(sources, folder, command, file))
     return builds
+
+
+def _has_computed_targets(rules: Sequence[_Rule]) -> bool:
+    """Return whether only make itself can tell what some rules write, and none of those installs or downloads."""
+    computed = [rule for rule in rules if rule.recipe and any("$" in target for target in rule.targets)]
+    return bool(computed) and not any(REACHES_OUT.search(rule.recipe) for rule in computed)
+
+
+def _may_be_computed(folder: str, ignored: Sequence[str]) -> list[str]:
+    files = [file for file in ignored if inside(file, folder) and not outputs.is_local(file)]
+    return [file for file in files if not outputs.is_compiled(file)][:_MOST_RENEWALS]
 
 
 def _rules_of(text: str) -> list[_Rule]:
@@ -183,7 +226,7 @@ def _is_generated(sources: Sources, folder: str, target: str, rule: _Rule, ignor
         return False
     if outputs.is_local(path) and re.match(r"@?(cp|test|\[)\s", rule.recipe):
         return False  # A sample was copied once, and the user has edited the copy since.
-    if outputs.is_code(path) or any(map(outputs.is_code, files)):
+    if outputs.is_code(path) or any(map(sources.is_program, files)):
         return True
     # Data that is made from nothing in the tree is the same on every side.
     words = [*rule.needs, *re.findall(r"[\w./-]+\.\w+", rule.recipe)]

@@ -43,8 +43,8 @@ class Toolchain:
     fingerprint: str
     calls: tuple[Call, ...]
     libraries: tuple[str, ...] = ()
-    # A program without which the suite's script cannot run here, so that its bare calls are made instead.
-    lacking: str = ""
+    # The programs that a task runner would have installed for its steps, and that are not here.
+    lacking: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class Job:
     skips_checkers: bool = False
     # A runner exits with 0 though its tests fail, so that the project's command goes on to the next one.
     keeps_going: bool = False
+    # The `program` of each package in this language that the project's command may enter.
+    program_by_root: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def record(self) -> Path:
@@ -181,6 +183,10 @@ class Runner(ABC):
 
     def observed(self, job: Job, finished: Finished) -> list[Report]:
         """Return a report for each call of this language's runners that the command made."""
+        return []
+
+    def run_elsewhere(self, job: Job) -> list[Report]:
+        """Run what the project's command would also run in other environments, once it has passed in the first."""
         return []
 
     def script_for(self, job: Job) -> str:

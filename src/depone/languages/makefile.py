@@ -1,20 +1,28 @@
 """Reads a Makefile's test targets without running make."""
 
+import posixpath
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from depone.languages.formats import Parts
 
 NAMES = ("GNUmakefile", "makefile", "Makefile")
+# The endings of the files that Makefiles usually include.
+PART_SUFFIXES = (".mk", ".make", ".mak")
 
 _ASSIGNMENT = re.compile(r"(export\s+|override\s+)?([\w.-]+)\s*([:?+!]{0,2})=\s*(.*)")
 _TARGET = re.compile(r"(?P<names>[^\s:=#][^:=#]*)::?(?!=)(?P<needs>[^;#]*)(?:;(?P<recipe>.*))?")
 _REFERENCE = re.compile(r"\$\$|\$[({]([\w.-]+)[)}]")
+_INCLUDE = re.compile(r"^[-s]?include[ \t]+([^#\n]*)", re.MULTILINE)
+_WILDCARD = re.compile(r"\$[({]wildcard ([^(){}]*)[)}]")
 _ABOUT_TESTS = re.compile(r"(?<!la)test|^check$", re.I)
 
 # Variables and targets can refer to each other without end, so each search has a bound.
 _MOST_ROUNDS = 8
 _MOST_TARGETS = 200
+_MOST_INCLUDED = 100
 _LONGEST_LINE = 20_000
 
 
@@ -156,6 +164,25 @@ class Makefile:
             text = "\n".join(block.text for block in self.blocks if names.intersection(block.names))
             names.update(filter(None, _REFERENCE.findall(text)))
         return names
+
+
+def with_includes(path: str, paths: Collection[str], text_of: Callable[[str], str]) -> str:
+    """Return a Makefile's text, with that of each file which it includes from among `paths` behind that line."""
+    text = text_of(path).replace("\r\n", "\n")
+    seen = {path}
+    line = _INCLUDE.search(text)
+    while line and len(seen) < _MOST_INCLUDED:
+        names = _WILDCARD.sub(r"\1", Makefile(text[: line.start()]).expand(line[1]))
+        files = []
+        for name in names.split():
+            # Make looks from the folder in which it runs, whichever file has the line.
+            pattern = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            files += sorted(file for file in paths if file not in seen and fnmatchcase(file, pattern))
+            seen.update(files)
+        included = "".join(f"\n{text_of(file)}" for file in files).replace("\r\n", "\n")
+        text = text[: line.end()] + included + text[line.end() :]
+        line = _INCLUDE.search(text, line.end())
+    return text
 
 
 class MakefileFormat:

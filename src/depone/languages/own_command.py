@@ -26,8 +26,9 @@ _STARTS_A_CONTAINER = re.compile(r"^[^#\n]*\b(docker|podman)[- ](compose|run|exe
 def test_target(files: TreeFiles, root: str) -> makefile.TestTarget | None:
     """Return the target of a folder's Makefile that runs the tests."""
     for name in makefile.NAMES:
-        text = files.texts.get(posixpath.join(root, name))
-        if text:
+        path = posixpath.join(root, name)
+        if files.texts.get(path):
+            text = makefile.with_includes(path, files.texts, files.texts.__getitem__)
             return makefile.Makefile(text).test_target()
     return None
 

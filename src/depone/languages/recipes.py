@@ -84,6 +84,9 @@ def is_one_plain_call(line: str, read_call: CallReader) -> bool:
     if not _PLAIN_WORDS.fullmatch(line.strip()):
         return False
     words = line.split()
+    if words[0] in ("pytest", "py.test"):
+        # A bare call is `python -m pytest`, which also puts the folder on the import path.
+        return False
     if re.fullmatch(r"python[\d.]*", words[0]) and words[1:2] == ["-m"]:
         words = words[2:]
     if words[:1] == ["tsx"]:

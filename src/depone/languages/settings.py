@@ -60,6 +60,6 @@ def _split(path: str, text: str | None) -> Parts | None:
 
 def _format_of(path: str) -> MixedFormat | None:
     name = posixpath.basename(path)
-    if name in makefile.NAMES:
+    if name in makefile.NAMES or name.endswith(makefile.PART_SUFFIXES):
         return makefile.MakefileFormat()
     return mixed_format_of(name) or javascript.format_of(name)

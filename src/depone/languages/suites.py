@@ -45,6 +45,8 @@ class Suite:
     unittest_only: bool = False
     # The tool whose steps the script repeats in the project's own environment, such as tox.
     task_runner: str = ""
+    # What that tool runs in each environment of its default run: a pattern for the environment's name, and its steps.
+    environments: tuple[tuple[str, str], ...] = ()
     # A command of the project's that Depone does not run, and why.
     not_run: str = ""
     # The user has asked for this very command, or has allowed installing.

@@ -98,6 +98,14 @@ class Withheld(Value):
     may_be_passed: bool = True
 
 
+class StepsLeftOut(Value):
+    """A part of a suite's own command that did not run. `why` is a sentence."""
+
+    root: str
+    why: str
+    remedy: str
+
+
 class Account(Value):
     """What the tests ran with, and what did not run.
 
@@ -111,3 +119,4 @@ class Account(Value):
     extensions: tuple[str, ...] = ()
     withheld: tuple[Withheld, ...] = ()
     passed_by_user: tuple[str, ...] = ()
+    steps_left_out: tuple[StepsLeftOut, ...] = ()

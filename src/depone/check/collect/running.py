@@ -9,7 +9,6 @@ from depone.config.collect.in_force import policy_in
 from depone.core.runs import CommandResult, Grid
 from depone.core.text import listing
 from depone.languages.edits import Edits
-from depone.languages.job import Toolchain
 from depone.languages.suites import Suite
 from depone.policy.schema import POLICY_PATH, Policy
 from depone.system.git.base import Base
@@ -90,7 +89,7 @@ def run(
         grids = [four_way.grid for four_way in four_ways]
         commands = _run_commands(executor, policy, start.tree, tree)
         notes = scratch.notes() if grids else []
-        notes.extend(_notes_on_commands_not_run(executor, chosen))
+        notes.extend(_notes_on_task_runners(chosen))
         runs = [(pair.for_new_tests, grid) for pair, grid in zip(chosen, grids, strict=True)]
         suites_left_out = [pair.for_new_tests for pair in left_out]
         account = take_account(repo, tree, files, policy, runs, suites_left_out, executor.toolchain)
@@ -123,19 +122,10 @@ def _was_run_by_another(pair: Pair, ran: Mapping[Pair, FourWay]) -> bool:
     return False
 
 
-def _notes_on_commands_not_run(executor: SuiteExecutor, pairs: Sequence[Pair]) -> list[str]:
-    """Return a sentence for each suite whose own command was not run as it stands."""
-    notes = []
-    for pair in pairs:
-        suite = pair.for_new_tests
-        tools = executor.toolchain(suite)
-        if suite.not_run:
-            notes.append(f"{suite.not_run}, so it was not run, and the runner was called directly.")
-        elif isinstance(tools, Toolchain) and tools.lacking:
-            notes.append(f"The steps of {suite.task_runner} need {tools.lacking}, so only their runner was called.")
-        elif suite.task_runner:
-            notes.append(f"The steps of {suite.task_runner} ran in the project's environment, and in no other.")
-    return notes
+def _notes_on_task_runners(pairs: Sequence[Pair]) -> list[str]:
+    """Return a sentence for each tool whose steps were run without it."""
+    tools = sorted({pair.for_new_tests.task_runner for pair in pairs} - {""})
+    return [f"The steps of {tool} ran in the environments that you have made, and in no other." for tool in tools]
 
 
 def _run_commands(executor: SuiteExecutor, policy: Policy, old_tree: str, new_tree: str) -> list[CommandResult]:

@@ -11,6 +11,7 @@ from depone.policy.schema import Policy
 from depone.testrun.models import Account, Claims
 from depone.testrun.rules import (
     account,
+    by_status,
     claims,
     fail_before,
     gaming,
@@ -59,7 +60,9 @@ def _with_run(
     result.extend(of_old_tests)
     result.findings += reach.findings(crossings)
     result.findings += ignored_code.findings(snapshot.grids or ())
-    if of_old_tests.evidence[0].state == "unverified":
+    # An exit status does not show that a passing test was removed or switched off.
+    has_only_a_status = any(by_status.is_all_there_is(crossing.grid) for crossing in crossings)
+    if of_old_tests.evidence[0].state == "unverified" or has_only_a_status:
         result.findings += signs.signs(edits, snapshot.scan("checkwash"))
     return result
 

@@ -1,9 +1,12 @@
 """Runs a project's own test command whole, and gets each test's result from the runners that it starts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from depone.core.runs import Problem
+from depone.core import limits
+from depone.core.runs import BY_STATUS, Case, Problem
+from depone.languages.command import tap
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure, write_script
 from depone.languages.python.observer import CHECKERS
 from depone.languages.recipes import Call
@@ -12,10 +15,6 @@ from depone.languages.suites import Suite
 
 # Programs that only judge the code, and that are started from PATH. Node's are known to its own observer.
 _CHECKERS = (*CHECKERS, "golangci-lint", "staticcheck", "golint", "shellcheck", "rubocop", "phpstan", "phpcs")
-_NO_RESULTS = (
-    "Make it write JUnit XML, and name the command and that file in .agentic-sdlc.yml, "
-    "under tests.command and tests.junit."
-)
 
 ToolchainOf = Callable[[Suite], Toolchain | Problem]
 
@@ -24,9 +23,12 @@ def run(job: Job, bare_calls: Sequence[Call], toolchain_of: ToolchainOf) -> list
     """Return a report for each runner that the command started, and one for its own exit status.
 
     If it starts none, its checkers are skipped in a second try. After that, `bare_calls` are made without it.
+    A command that passes, and of which nothing finer can be learnt, counts as one test.
     """
     whole, *of_runners = _run_once(job, toolchain_of)
     code = whole.finished.code
+    if of_runners and code == 0 and not job.skips_checkers:
+        return [*_with_the_status(whole, of_runners), *runner_for(job.suite).run_elsewhere(job)]
     if of_runners or code is None:
         return _with_the_status(whole, of_runners)
 
@@ -39,8 +41,8 @@ def run(job: Job, bare_calls: Sequence[Call], toolchain_of: ToolchainOf) -> list
     if code == 0 and of_runners:
         return of_runners
     if code == 0:
-        detail = f"`{job.suite.command}` passed, but started no runner whose results Depone can read."
-        return [Report(whole.finished, problem=Problem(kind="no_report", detail=detail, remedy=_NO_RESULTS))]
+        file, name = BY_STATUS
+        return [Report(whole.finished, [Case(file=file, name=name, outcome="passed")])]
     if not any(report.cases for report in of_runners):
         # The code did not compile, or the command broke off before its tests.
         return [Report(whole.finished, [load_failure(last_words(whole.finished.output))])]
@@ -58,16 +60,20 @@ def _run_once(job: Job, toolchain_of: ToolchainOf) -> list[Report]:
             write_script(job.shims / name, "exit 0")
     variables["PATH"] = job.path_with_shims(variables)
 
-    finished = job.start(runner_for(job.suite).script_for(job), variables)
+    finished = job.start(runner_for(job.suite).script_for(job), variables, keep=limits.REPORT_BYTES)
     reports = [Report(finished, is_of_whole_command=True)]
     for runner, its_job in observers:
         reports.extend(runner.observed(its_job, finished))
+    if len(reports) == 1:
+        # A known runner may print TAP as well, so that is read only where none has reported.
+        reports.extend(filter(None, [tap.read(finished)]))
     return reports
 
 
 def _observers(job: Job, toolchain_of: ToolchainOf) -> list[tuple[Runner, Job]]:
     """Return the runner of each language that has a suite here, with a job for it. With no such suite, return all."""
     jobs: dict[Runner, Job] = {}
+    programs: dict[Runner, dict[str, str]] = defaultdict(dict)
     for suite in (job.suite, *job.suite.inner):
         tools = toolchain_of(suite)
         if isinstance(tools, Problem):
@@ -76,9 +82,10 @@ def _observers(job: Job, toolchain_of: ToolchainOf) -> list[tuple[Runner, Job]]:
         if suite.language != "command" and isinstance(tools, Toolchain):
             its_suite = replace(suite, may_install=job.suite.may_install)
             jobs.setdefault(runner_for(suite), replace(job, suite=its_suite, program=tools.program))
+            programs[runner_for(suite)].setdefault(suite.root, tools.program)
     if not jobs:
         return [(runner, job) for runner in all_runners()]
-    return list(jobs.items())
+    return [(runner, replace(its_job, program_by_root=programs[runner])) for runner, its_job in jobs.items()]
 
 
 def _run_bare(job: Job, calls: Sequence[Call]) -> list[Report]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from depone.core.runs import Problem
 from depone.languages.cpp import results
 from depone.languages.cpp.sources import Sources
-from depone.languages.cpp.suites import options_for_tests
+from depone.languages.cpp.suites import options_for_tests, options_in_cache
 from depone.languages.job import Job, Report, Toolchain, load_failure, program_on_path, read_report, write_shim
 from depone.languages.observing_runner import ObservingRunner, in_folder, line_matching, read_xml, unavailable
 from depone.languages.suites import Suite
@@ -25,6 +25,7 @@ _MISSING = re.compile(
 )
 _COMPILE_ERROR = re.compile(r":\d+(:\d+)?: (fatal )?error\b|undefined reference to|Undefined symbols|ld: error")
 _BUILD_FOLDER = "depone-build"
+_DEEPEST_BUILD_FOLDER = 3
 
 # `make test` in a build folder starts CTest by its full path, and takes its arguments from a variable of CMake's.
 _CMAKE_SHIM = """: > {mark}
@@ -54,10 +55,12 @@ class CppRunner(ObservingRunner):
         numbers = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
         if numbers < _FIRST_WITH_JUNIT:
             return unavailable(f"CTest writes no JUnit report in {version}.", "Install CMake 3.21 or later.")
-        return Toolchain(tools.program, f"{tools.program} ({version})", version, suite.calls)
+        fingerprint = " ".join([version, *_users_options(checkouts[0], suite.root)])
+        return Toolchain(tools.program, f"{tools.program} ({version})", fingerprint, suite.calls)
 
     def run(self, job: Job) -> Report:
         options = options_for_tests(read_report(job.folder / "CMakeLists.txt"))
+        options += _users_options(job.checkouts[0], job.suite.root)
         steps = [
             ["cmake", "-S", ".", "-B", _BUILD_FOLDER, *options],
             ["cmake", "--build", _BUILD_FOLDER, "--parallel", str(os.cpu_count() or 1)],
@@ -85,6 +88,22 @@ class CppRunner(ObservingRunner):
         if finished.code == 0 or not (folder / "cmake-ran").exists():
             return []
         return _failed_build(job, finished)
+
+
+def _users_options(checkout: Path, root: str) -> list[str]:
+    """Return the options with which the user last configured a project, in a build folder inside it."""
+    folder = (checkout / root).resolve()
+    caches = [
+        path for depth in range(_DEEPEST_BUILD_FOLDER + 1) for path in folder.glob("*/" * depth + "CMakeCache.txt")
+    ]
+    for cache in sorted(filter(Path.is_file, caches), key=os.path.getmtime, reverse=True):
+        text = read_report(cache)
+        home = re.search(r"^CMAKE_HOME_DIRECTORY:INTERNAL=([^\r\n]*)", text, re.MULTILINE)
+        if home and Path(home[1]).resolve() == folder:
+            # A path into the checkout would lead the build out of its copy.
+            options = options_in_cache(text).items()
+            return [f"-D{name}={value}" for name, value in options if str(checkout.resolve()) not in value]
+    return []
 
 
 def _reports_folder(job: Job) -> Path:

@@ -15,6 +15,7 @@ _ENABLES_TESTS = r"^[[:space:]]*(enable_testing|ENABLE_TESTING|(include|INCLUDE)
 _TESTS_OPTION = re.compile(r"(\w+_)?(UNIT_?)?TEST(S|ING)?", re.I)
 # Options for other kinds of test are off for a reason.
 _SPECIAL_TESTS = re.compile(r"fuzz|perf|bench|cuda|gpu|slow|long|stress|network|integration|system|install|extra", re.I)
+_CACHE_ENTRY = re.compile(r"^([\w.-]+):(\w+)=([^\r\n]*)", re.MULTILINE)
 
 
 def parse_call(words: Sequence[str]) -> Call | None:
@@ -45,12 +46,30 @@ def find_suites(files: TreeFiles) -> list[Suite]:
 
 def options_for_tests(text: str) -> list[str]:
     """Return the arguments that switch on the options by which a CMakeLists.txt leaves its tests out."""
-    arguments = []
-    for command in cmake.commands_or_nothing(text):
-        if command.name != "option" or not command.values:
-            continue
-        name = command.values[0]
-        is_negative = re.search(r"(^|_)(NO|DISABLE|SKIP|WITHOUT)_", name, re.I)
-        if _TESTS_OPTION.fullmatch(name) and not is_negative and not _SPECIAL_TESTS.search(name):
-            arguments.append(f"-D{name}=ON")
-    return arguments
+    commands = [command for command in cmake.commands_or_nothing(text) if command.values]
+    names = [command.values[0] for command in commands if command.name == "option"]
+    # A script may ask for a variable that it never declares.
+    assigned = {command.values[0] for command in commands if command.name == "set"}
+    for command in commands:
+        if command.name == "if" and len(command.values) == 1 and command.values[0] not in assigned:
+            names.append(command.values[0])
+    return [f"-D{name}=ON" for name in dict.fromkeys(names) if _switches_tests_on(name)]
+
+
+def _switches_tests_on(name: str) -> bool:
+    is_negative = re.search(r"(^|_)(NO|DISABLE|SKIP|WITHOUT)_", name, re.I)
+    return bool(_TESTS_OPTION.fullmatch(name)) and not is_negative and not _SPECIAL_TESTS.search(name)
+
+
+def options_in_cache(text: str) -> dict[str, str]:
+    """Return the settings in a CMakeCache.txt that the user has chosen, and those that switch tests on.
+
+    CMake marks a variable from the command line only while no script declares it. Any other value may be an old
+    default, and would hide a change of that default.
+    """
+    options = {}
+    for name, kind, value in _CACHE_ENTRY.findall(text):
+        is_for_tests = kind == "BOOL" and "TEST" in name.upper() and value.upper() in ("ON", "1", "TRUE", "YES")
+        if kind == "UNINITIALIZED" or (is_for_tests and not name.startswith("CMAKE_")):
+            options[name] = value
+    return options

@@ -37,6 +37,10 @@ _INSTALL_COMMANDS = {
     "bun.lockb": "bun install",
     "package-lock.json": "npm ci",
 }
+_PRISMA_GENERATES = re.compile(r"\b(prisma|zenstack) generate\b")
+_PRISMA_SCHEMAS = ("prisma/schema.prisma", "schema.prisma", "prisma/schema/schema.prisma")
+_OUTPUT_IN_PACKAGES = re.compile(rf"{generators.BEFORE_AN_OUTPUT}node_modules/(?!\.bin|\.cache)")
+_WRITES_A_FILE = re.compile(r"\b(writeFile|outputFile|copyFile|cp)(Sync)?\b|createWriteStream|> *[\w./]*node_modules/")
 _DEEPEST_SCRIPT = 6
 
 
@@ -78,6 +82,21 @@ class _Generator(_ScriptBuild):
 
     def is_needed(self, demand: Demand, later: Sequence[Build]) -> bool:
         return generators.is_used(self._sources, self.outputs, demand, later)
+
+
+class _PackageGenerator(_ScriptBuild):
+    """A step that writes into node_modules, where the copy would else borrow what it wrote for another tree."""
+
+    # Behind an overlay, what it writes cannot be kept.
+    is_reusable = False
+
+    def is_needed(self, demand: Demand, later: Sequence[Build]) -> bool:
+        if demand.suite.language not in ("javascript", "command"):
+            return False
+        if _PRISMA_GENERATES.search(self.command):
+            # Its one input is known, and it is slow.
+            return any(path.endswith(".prisma") for path in demand.changed)
+        return inside(demand.suite.root, self.folder) or inside(self.folder, demand.suite.root)
 
 
 class _Preparation(_ScriptBuild):
@@ -307,6 +326,38 @@ def script_generators(sources: Sources, ignored: Sequence[str]) -> list[Build]:
                 builds.append(_Generator(sources, package, f"npm run {name}", _with_hooks(package, name), whole))
                 left = [file for file in left if file not in made]
     return builds
+
+
+def package_generators(sources: Sources) -> list[Build]:
+    """Return a build for each step of a generating or installing script that writes into node_modules."""
+    builds: list[Build] = []
+    for package in Workspace(sources).packages.values():
+        found = []
+        for name, line in package.scripts.items():
+            if name in ("postinstall", "prepare") or generators.is_named_as_generator(name):
+                found += [
+                    step for step in _leaf_steps(line, package.scripts) if _writes_a_package(sources, package, step)
+                ]
+        has_a_schema = any(joined(package.root, path) in sources.paths for path in _PRISMA_SCHEMAS)
+        if has_a_schema and not any(map(_PRISMA_GENERATES.search, found)):
+            # Prisma's client does this by itself when it is installed.
+            found.append("prisma generate")
+        for step in dict.fromkeys(found):
+            builds.append(_PackageGenerator(sources, package, step, step, ()))
+    return builds
+
+
+def _writes_a_package(sources: Sources, package: Package, step: str) -> bool:
+    if REACHES_OUT.search(step) or "--watch" in step:
+        return False
+    if _PRISMA_GENERATES.search(step) or _OUTPUT_IN_PACKAGES.search(step):
+        return True
+    scripts = [sources.text(joined(package.root, word)) for word in re.findall(r"[\w./-]+\.(?:[cm]?[jt]s|sh)\b", step)]
+    for text in scripts:
+        names_the_folder = re.search(r"""["'`/ ]node_modules["'`/]""", text)
+        if names_the_folder and _WRITES_A_FILE.search(text) and not REACHES_OUT.search(text):
+            return True
+    return False
 
 
 def _build_script(package: Package) -> str | None:

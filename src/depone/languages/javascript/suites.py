@@ -33,7 +33,8 @@ _SCRIPT_NAMES = ("test", "test:unit", "test:run", "test:ci")
 # Such a script only starts `test` in each package, so running the affected packages one by one is the same.
 _ONLY_STARTS_THE_PACKAGES = re.compile(
     r"npm (run )?test (--workspaces|-ws)( --if-present)?|npm (--workspaces|-ws) (run )?test( --if-present)?"
-    r"|pnpm (run )?(-r|--recursive)( --[\w-]+)* (run )?test|yarn workspaces (run|foreach( -[\w-]+)* run) test"
+    r"|pnpm (run )?(-r|--recursive)( --[\w-]+| --workspace-concurrency[= ]\d+)* (run )?test"
+    r"|yarn workspaces (run|foreach( -[\w-]+)* run) test"
 )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from depone.core.runs import Problem
 from depone.languages.job import Job, read_report
 from depone.languages.python import interpreters
+from depone.languages.roles import role_of
 from depone.system import process
 from depone.system.git.worktree import interpreter_in
 
@@ -18,6 +20,7 @@ CHOSEN = "DEPONE_PYTHON"
 PROBES = Path(__file__).parent / "probes"
 _MOST_ENVIRONMENTS_TRIED = 12
 _MOST_PACKAGES_NAMED = 1000
+_INSTALLS_NOTHING = re.compile(r"^(skipsdist|no_package) *= *true", re.MULTILINE | re.IGNORECASE)
 # Prints the version, whether pytest is there, each folder beyond the standard library from which code is imported, and
 # each place from which a package was installed.
 _DESCRIBE = """
@@ -127,12 +130,25 @@ def variables(job: Job) -> dict[str, str]:
         # The stand-in for an environment puts this back, where a Makefile has set a PYTHONPATH of its own.
         "DEPONE_PYTHONPATH": str(PROBES),
     }
+    if job.suite.task_runner:
+        found["DEPONE_AS_INSTALLED"] = " ".join(_modules_to_install(job)[:_MOST_PACKAGES_NAMED])
     if job.program:
         programs = [os.path.dirname(job.program), job.env.get("PATH", "")]
         if (built_site(job) / ".bin").is_dir():
             programs.insert(0, str(built_site(job) / ".bin"))
         found["PATH"] = os.pathsep.join(programs)
     return found
+
+
+def _modules_to_install(job: Job) -> list[str]:
+    """Return the modules and packages in the suite's folder that a task runner would install before its steps."""
+    settings = "\n".join(read_report(job.folder / name) for name in ("tox.ini", "tox.toml"))
+    has_a_build = any((job.folder / name).is_file() for name in ("pyproject.toml", "setup.py"))
+    if not has_a_build or _INSTALLS_NOTHING.search(settings):
+        return []
+    files = [*job.folder.glob("*.py"), *job.folder.glob("*/__init__.py")]
+    paths = [file.relative_to(job.folder) for file in files]
+    return sorted(Path(path.parts[0]).stem for path in paths if role_of(path.as_posix()) == "source")
 
 
 def _changed_packages(job: Job) -> set[str]:

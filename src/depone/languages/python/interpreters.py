@@ -27,6 +27,12 @@ def own(root: str, checkouts: Sequence[Path], env: Mapping[str, str]) -> list[Pa
     return _interpreters_in(environments)
 
 
+def made_by_task_runners(project: Path, env: Mapping[str, str]) -> dict[str, Path]:
+    """Return the interpreter of each environment that tox or Hatch has made for a folder, by its name."""
+    folders = [*_of_test_tools(project, env), *_of_hatch(project, env)]
+    return {folder.name: interpreter for folder in folders for interpreter in _interpreters_in([folder])}
+
+
 def active(env: Mapping[str, str]) -> list[Path]:
     """Return the interpreter of the virtual environment that the user has activated, if there is one."""
     if not env.get("VIRTUAL_ENV"):

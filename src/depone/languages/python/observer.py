@@ -3,6 +3,8 @@
 import json
 import os
 import shlex
+import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,7 @@ _RESTORE_PROBES = """\
 case ":$PYTHONPATH:" in *:{probes}:*) ;; *) export PYTHONPATH={probes}"${{PYTHONPATH:+:$PYTHONPATH}}" ;; esac
 """
 # A manager would make a new environment in the copy, or change the user's. `MANAGER run PROGRAM` only has to start
-# that program in the environment, which is first on PATH already.
+# that program in the environment.
 _MANAGER_SHIM = """\
 [ "$DEPONE_INSIDE" = {calls} ] && exec {real} "$@"
 case "$1 $2" in
@@ -44,8 +46,13 @@ while :; do
     *) break ;;
   esac
 done
+{enter}
 exec "$@"
 """
+# Unlike `python -m pytest`, the console script does not put the working folder on the import path.
+_PYTEST_AS_ITS_SCRIPT = (
+    "import sys; sys.path[:] = filter(None, sys.path); import pytest; sys.exit(pytest.console_main())"
+)
 
 
 def observe(job: Job) -> dict[str, str]:
@@ -75,24 +82,54 @@ def observe(job: Job) -> dict[str, str]:
 
 def _write_shims(job: Job) -> None:
     restore = _RESTORE_PROBES.format(probes=shlex.quote(str(python_env.PROBES)))
-    programs = Path(job.program).parent
     for name in _STARTERS:
-        real = programs / name
-        if name.startswith("python") and not real.exists():
-            real = Path(job.program)
-        if not real.exists():
-            continue
-        script = f'{restore}exec {shlex.quote(str(real))} "$@"'
-        write_script(job.shims / name, script)
-        stand_in = _stand_in_for(real, job)
-        if stand_in is not None:
-            write_script(stand_in, script)
+        starts = {python: _start_of(name, python) for python in (job.program, *job.program_by_root.values())}
+        if any(starts.values()):
+            lines = {python: start or _from_the_path(name, job) for python, start in starts.items()}
+            write_script(job.shims / name, restore + _by_folder(job, lines))
+        for python, start in starts.items():
+            stand_in = _stand_in_for(Path(python).parent / name, job)
+            if start and stand_in is not None:
+                write_script(stand_in, restore + start)
 
+    # A manager finds the environment of the folder in which it is called.
+    paths = {}
+    for python in (job.program, *job.program_by_root.values()):
+        paths[python] = f'PATH={shlex.quote(f"{job.shims}:{Path(python).parent}")}:"$PATH"'
+    enter = _by_folder(job, paths)
     for name in _MANAGERS:
         # `command` finds the real one, or says that it is missing, only if the shim hands a call on.
         real_manager = f"env PATH={shlex.quote(job.env.get('PATH', ''))} {name}"
-        script = _MANAGER_SHIM.format(calls=shlex.quote(str(_calls_folder(job))), real=real_manager)
+        script = _MANAGER_SHIM.format(calls=shlex.quote(str(_calls_folder(job))), real=real_manager, enter=enter)
         write_script(job.shims / name, script)
+
+
+def _start_of(name: str, python: str) -> str | None:
+    """Return the line of a shell script that starts one of an environment's programs, if it has that."""
+    real = Path(python).parent / name
+    if real.exists():
+        return f'exec {shlex.quote(str(real))} "$@"'
+    if name.startswith("python"):
+        return f'exec {shlex.quote(python)} "$@"'
+    if name == "pytest" and any(real.parent.parent.glob("lib/*/site-packages/pytest")):
+        # The one on PATH may be another environment's.
+        return f'exec {shlex.quote(python)} -c {shlex.quote(_PYTEST_AS_ITS_SCRIPT)} "$@"'
+    return None
+
+
+def _from_the_path(name: str, job: Job) -> str:
+    return f'exec {shlex.quote(shutil.which(name, path=job.env.get("PATH")) or "false")} "$@"'
+
+
+def _by_folder(job: Job, line_by_python: Mapping[str, str]) -> str:
+    """Return shell code that runs the line for the interpreter of the package in whose folder it is started."""
+    if len(line_by_python) == 1:
+        return line_by_python[job.program]
+    branches = []
+    for root in sorted(job.program_by_root, key=len, reverse=True):
+        folder = shlex.quote(str(job.copy.resolve() / root))
+        branches.append(f"  {folder}/*) {line_by_python[job.program_by_root[root]]} ;;")
+    return "\n".join(['case "$(pwd -P)/" in', *branches, f"  *) {line_by_python[job.program]} ;;", "esac"])
 
 
 def _stand_in_for(program: Path, job: Job) -> Path | None:

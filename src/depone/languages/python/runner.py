@@ -3,22 +3,20 @@
 import json
 import os
 import posixpath
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from depone.core.runs import Problem
+from depone.core.text import listing
 from depone.languages.functions import Probes
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure
 from depone.languages.observed_calls import as_one
 from depone.languages.python import environment as python_env
-from depone.languages.python import observer
-from depone.languages.recipes import Call, steps
+from depone.languages.python import observer, other_environments, task_runners
+from depone.languages.recipes import Call
 from depone.languages.suites import Suite
 from depone.system.process import Finished
-
-_SHELL_WORDS = ("export", "cd", "true")
 
 
 def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> Toolchain | Problem:
@@ -40,22 +38,20 @@ def toolchain(suite: Suite, checkouts: Sequence[Path], env: dict[str, str]) -> T
         calls = _discovery(suite)
     description = f"{python.path} (Python {python.version})"
     lacking = _lacking_for_its_steps(suite, python.path, env)
-    return Toolchain(python.path, description, python.version, calls, python.libraries, lacking)
+    others = other_environments.of_suite(suite, python.path, checkouts, env)
+    if others:
+        description += f", and {suite.task_runner}'s {listing([other.name for other in others])}"
+    libraries = (*python.libraries, *(str(other.python.parent.parent) for other in others))
+    return Toolchain(python.path, description, python.version, calls, libraries, lacking)
 
 
-def _lacking_for_its_steps(suite: Suite, python: str, env: dict[str, str]) -> str:
-    """Return a program that a task runner would have installed for its steps, and that this environment lacks."""
+def _lacking_for_its_steps(suite: Suite, python: str, env: dict[str, str]) -> tuple[str, ...]:
+    """Return the programs that a task runner would have installed for its steps, and that this environment lacks."""
     if not suite.task_runner:
-        return ""
+        return ()
     path = os.pathsep.join([os.path.dirname(python), env.get("PATH", "")])
-    for words in steps(suite.script):
-        program = words[0]
-        if re.fullmatch(r"python[\d.]*", program) and words[1:3] == ["-m", "coverage"]:
-            program = "coverage"
-        is_known = program in (*_SHELL_WORDS, "python", "pytest") or "/" in program or "=" in program
-        if not is_known and shutil.which(program, path=path) is None:
-            return program
-    return ""
+    programs = dict.fromkeys(map(task_runners.program_of, suite.script.split(" && ")))
+    return tuple(program for program in programs if program and shutil.which(program, path=path) is None)
 
 
 def _discovery(suite: Suite) -> tuple[Call, ...]:
@@ -97,6 +93,15 @@ class PythonRunner(Runner):
 
     def observed(self, job: Job, finished: Finished) -> list[Report]:
         return observer.observed(job, finished)
+
+    def script_for(self, job: Job) -> str:
+        lacking = _lacking_for_its_steps(job.suite, job.program, job.env)
+        if not lacking:
+            return job.suite.script
+        return task_runners.without_programs(job.suite.script, lacking)
+
+    def run_elsewhere(self, job: Job) -> list[Report]:
+        return other_environments.run(job)
 
     def install_probes(self, job: Job, probes: Probes) -> dict[str, str] | None:
         files = {}

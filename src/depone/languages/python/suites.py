@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from depone.languages.python import task_runners
-from depone.languages.recipes import Call, call_in, is_one_plain_call, steps
+from depone.languages.recipes import Call, call_in, steps
 from depone.languages.suites import Package, Suite, TreeFiles, folders_with, packages_of, tests_by_root
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt", "manage.py")
@@ -57,12 +57,10 @@ def _suite_of(package: Package) -> Suite:
     found = task_runners.test_steps(package)
     if found is None:
         return suite
-    tool, line = found
+    line = found.line
     calls = [call_in(step, parse_call) for step in steps(line)]
     suite = suite.calling(tuple(call for call in calls if call) or suite.calls)
-    if is_one_plain_call(line, parse_call) and not package.nested:
-        return suite
-    return replace(suite.through(line), task_runner=tool)
+    return replace(suite.through(line), task_runner=found.tool, environments=found.environments)
 
 
 def _customary_calls(package: Package) -> list[Call]:

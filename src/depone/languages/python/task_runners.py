@@ -4,9 +4,11 @@ These tools would make new environments and install into them. Their steps are t
 """
 
 import configparser
+import contextlib
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -30,33 +32,70 @@ _TOX_PLACES = {
     ":": ":",
 }
 # A line that begins like this holds only in some of tox's environments.
-_CONDITION = re.compile(r"[\w!{},.-]+\s*:\s")
+_CONDITION = re.compile(r"([\w!{},.-]+)\s*:\s")
 _UNKNOWN_PLACE = re.compile(r"(?<!\$)\{")
 _HATCH_SCRIPTS = ("test", "tests", "unit-tests", "unit", "run")
+_ALWAYS_THERE = ("export", "cd", "true", "python", "pytest")
 _MOST_SCRIPT_DEPTH = 5
+_MOST_ENVIRONMENTS = 200
 
 
-def test_steps(package: Package) -> tuple[str, str] | None:
-    """Return the name of the package's task runner and its test steps, if it has any that can be read."""
+@dataclass(frozen=True)
+class TestSteps:
+    """`line` has a tool's steps for the tests. `environments` are as `Suite.environments` describes them."""
+
+    tool: str
+    line: str
+    environments: tuple[tuple[str, str], ...] = ()
+
+
+def test_steps(package: Package) -> TestSteps | None:
+    """Return the test steps of the package's task runner, if it has any that can be read."""
     pyproject = toml_or_nothing(package.text("pyproject.toml")).get("tool", {})
     hatch = toml_or_nothing(package.text("hatch.toml")) or pyproject.get("hatch", {})
     tox = toml_or_nothing(package.text("tox.toml")) or pyproject.get("tox", {})
-    readers: Sequence[tuple[str, Callable[[], list[str]]]] = (
-        ("tox", lambda: _of_tox_ini(package.text("tox.ini") or tox.get("legacy_tox_ini", ""))),
-        ("tox", lambda: _of_tox_toml(tox.get("env_run_base", {}))),
-        ("hatch", lambda: _of_hatch(hatch.get("envs", {}))),
-        ("nox", lambda: _of_nox(package.text("noxfile.py"))),
+    readers: Sequence[Callable[[], TestSteps]] = (
+        lambda: _of_tox_ini(package.text("tox.ini") or tox.get("legacy_tox_ini", "")),
+        lambda: _of_tox_toml(tox),
+        lambda: _of_hatch(hatch.get("envs", {})),
+        lambda: _of_nox(package.text("noxfile.py")),
     )
-    for name, read in readers:
+    for read in readers:
         try:
-            lines = read()
+            found = read()
         except (ValueError, TypeError, AttributeError, configparser.Error):
             # The tool itself would reject such settings.
             continue
-        line = " && ".join(lines)
-        if line and not _UNKNOWN_PLACE.search(line):
-            return name, line
+        if _is_usable(found.line):
+            return replace(found, environments=tuple(one for one in found.environments if _is_usable(one[1])))
     return None
+
+
+def _is_usable(line: str) -> bool:
+    return bool(line) and not _UNKNOWN_PLACE.search(line)
+
+
+def without_programs(line: str, lacking: Collection[str]) -> str:
+    """Return a line without the steps that need some programs. Tests that ran under coverage.py run without it."""
+    kept = []
+    for step in line.split(" && "):
+        if program_of(step) not in lacking:
+            kept.append(step)
+            continue
+        measured = re.search(r"\bcoverage run (?:\S+ )*?(-m .*|\S+\.py\b.*)", step)
+        if measured:
+            kept.append(f"python {measured[1]}")
+    return " && ".join(kept) or "true"
+
+
+def program_of(step: str) -> str:
+    """Return the program that a step starts, or nothing if that is Python itself or a word of the shell's."""
+    words = step.split()
+    if words[1:3] == ["-m", "coverage"]:
+        return "coverage"
+    if not words or words[0] in _ALWAYS_THERE or not re.fullmatch(r"[\w.+-]+", words[0]):
+        return ""
+    return words[0]
 
 
 def _filled(line: str) -> str:
@@ -68,16 +107,54 @@ def _filled(line: str) -> str:
     return _POSARGS.sub(lambda place: place[1] or "", line).strip()
 
 
-def _of_tox_ini(text: str) -> list[str]:
+def _of_tox_ini(text: str) -> TestSteps:
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     settings.read_string(text)
-    if not settings.has_option("testenv", "commands"):
-        return []
+    listed = "\n".join(settings.get("tox", key, fallback="") for key in ("envlist", "env_list"))
+    environments = [(name, " && ".join(_steps_in_tox_ini(settings, name))) for name in _names_in(listed)]
+    return TestSteps("tox", " && ".join(_steps_in_tox_ini(settings, "")), tuple(environments))
+
+
+def _names_in(listed: str) -> list[str]:
+    """Return the names in a list such as `py{311,312}-django5, lint`."""
+    waiting = re.findall(r"(?:[^,\s{}]|\{[^{}]*\})+", listed)
+    names: list[str] = []
+    while waiting and len(names) < _MOST_ENVIRONMENTS:
+        name = waiting.pop(0)
+        choice = re.search(r"\{([^{}]*)\}", name)
+        if choice is None:
+            names.append(name)
+            continue
+        waiting[:0] = [name.replace(choice[0], word.strip(), 1) for word in choice[1].split(",")]
+    return names
+
+
+def _holds_in(condition: str, environment: str) -> bool:
+    """Return whether a condition such as `py311-!slow,lint` holds in an environment. In the base, none does."""
+    factors = environment.split("-")
+    for alternative in _names_in(condition) if environment else ():
+        if all((word.lstrip("!") in factors) != word.startswith("!") for word in alternative.split("-")):
+            return True
+    return False
+
+
+def _steps_in_tox_ini(settings: configparser.ConfigParser, environment: str) -> list[str]:
+    """Return the steps of one environment. The empty name stands for the base of them all."""
+    sections = [name for name in settings.sections() if environment in _names_in(name.partition("testenv:")[2])]
+    sections.append("testenv")
 
     def lines_of(*keys: str) -> list[str]:
-        joined = "\n".join(settings.get("testenv", key, fallback="") for key in keys)
-        lines = [line.strip() for line in re.sub(r"\\\n", " ", joined).split("\n")]
-        return [_filled(line) for line in lines if line and not _CONDITION.match(line)]
+        texts = []
+        for key in keys:
+            texts += [settings[name][key] for name in sections if settings.has_option(name, key)][:1]
+        lines = []
+        for line in re.sub(r"\\\n", " ", "\n".join(texts)).split("\n"):
+            condition = _CONDITION.match(line)
+            if condition is None:
+                lines.append(line)
+            elif _holds_in(condition[1], environment):
+                lines.append(line[condition.end() :])
+        return [_filled(line) for line in lines if line.strip()]
 
     steps = []
     for assignment in lines_of("setenv", "set_env"):
@@ -85,10 +162,9 @@ def _of_tox_ini(text: str) -> list[str]:
         steps.append(_export(name.strip(), value.strip()))
     for folder in lines_of("changedir", "change_dir"):
         steps.append(f"cd {folder}")
-    commands = lines_of("commands_pre", "commands", "commands_post")
-    if not commands:
+    if not lines_of("commands"):
         return []
-    for command in commands:
+    for command in lines_of("commands_pre", "commands", "commands_post"):
         # tox ignores the status of a command with a dash in front.
         steps.append(f"({command[1:].strip()} || true)" if command.startswith("-") else command)
     return steps
@@ -101,7 +177,18 @@ def _export(name: str, value: str) -> str:
     return f'export {name}="{escaped}"'
 
 
-def _of_tox_toml(settings: dict[str, Any]) -> list[str]:
+def _of_tox_toml(settings: dict[str, Any]) -> TestSteps:
+    base = settings.get("env_run_base", {})
+    environments = []
+    for name in settings.get("env_list", ())[:_MOST_ENVIRONMENTS]:
+        # A table in the list has tox make up names, and a table in a setting refers to another.
+        with contextlib.suppress(TypeError, AttributeError):
+            own = settings.get("env", {}).get(name, {})
+            environments.append((name, " && ".join(_steps_in_tox_toml(base | own))))
+    return TestSteps("tox", " && ".join(_steps_in_tox_toml(base)), tuple(environments))
+
+
+def _steps_in_tox_toml(settings: dict[str, Any]) -> list[str]:
     if "commands" not in settings:
         return []
     steps = [_export(name, _filled(value)) for name, value in settings.get("set_env", {}).items()]
@@ -121,15 +208,18 @@ def _quoted(word: str) -> str:
     return shlex.quote(word)
 
 
-def _of_hatch(environments: dict[str, Any]) -> list[str]:
+def _of_hatch(environments: dict[str, Any]) -> TestSteps:
     for environment, script in product(("default", "test", "hatch-test"), _HATCH_SCRIPTS):
         settings = environments.get(environment, {})
         scripts = settings.get("scripts", {})
         # In the default environment, `run` starts the program and not its tests.
         if script in scripts and (environment, script) != ("default", "run"):
             steps = [_export(name, _filled(value)) for name, value in settings.get("env-vars", {}).items()]
-            return steps + _hatch_script(script, scripts, 0)
-    return []
+            line = " && ".join(steps + _hatch_script(script, scripts, 0))
+            # Hatch puts the environment's name before the values of its matrix, unless it is the default one.
+            names = "py[0-9]*" if environment == "default" else f"{environment}.*"
+            return TestSteps("hatch", line, ((names, line),) if "matrix" in settings else ())
+    return TestSteps("hatch", "")
 
 
 def _hatch_script(name: str, scripts: dict[str, Any], depth: int) -> list[str]:
@@ -146,10 +236,10 @@ def _hatch_script(name: str, scripts: dict[str, Any], depth: int) -> list[str]:
     return lines
 
 
-def _of_nox(text: str) -> list[str]:
+def _of_nox(text: str) -> TestSteps:
     """A noxfile is a program, so nox itself runs its session, without making an environment or installing."""
     session = re.search(r"^def (tests?|unit(?:_?tests?)?|pytest)\(", text, re.MULTILINE)
     needs_its_own_environment = re.search(r"\bsession\.(virtualenv|bin)\b", text)
     if session is None or needs_its_own_environment:
-        return []
-    return [f"nox --no-venv --no-install --session {session[1]}"]
+        return TestSteps("nox", "")
+    return TestSteps("nox", f"nox --no-venv --no-install --session {session[1]}")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ _BUNDLE_IS_INCOMPLETE = re.compile(
     r"|is not yet checked out|Your Ruby version is .*, but your Gemfile|bundler: command not found"
     r"|is not currently included in the bundle|Bundler::GemNotFound"
 )
+_DECLARED_GEM = re.compile(r"""(?:\bgem|_dependency)[ (]+["']([\w.-]+)""")
+_CANNOT_LOAD = re.compile(r"cannot load such file -- ([\w./-]+)")
 
 
 class RubyRunner(ObservingRunner):
@@ -42,9 +45,21 @@ class RubyRunner(ObservingRunner):
     def run(self, job: Job) -> Report:
         command = [job.call.runner, *job.args()]
         if job.call.runner == "rails":
-            command = ["ruby", "bin/rails", *job.args()]
-        elif (job.folder / "Gemfile").is_file():
-            command = ["bundle", "exec", *command]
+            return self._run(job, ["ruby", "bin/rails", *job.args()])
+        if not (job.folder / "Gemfile").is_file():
+            return self._run(job, command)
+        is_locked = (job.folder / "Gemfile.lock").is_file()
+        bundled = self._run(job, ["bundle", "exec", *command])
+        if is_locked or bundled.problem is None or shutil.which(command[0], path=job.env.get("PATH")) is None:
+            return bundled
+
+        # With no lock, the bundle was never installed, so the user runs these tests with the system's gems.
+        out = job.out / "unbundled"
+        out.mkdir()
+        plain = self._run(replace(job, out=out), command)
+        return bundled if _lacks_a_declared_gem(job, plain) else plain
+
+    def _run(self, job: Job, command: Sequence[str]) -> Report:
         return self.report(job, self.start(job, command))
 
     def observe(self, job: Job) -> dict[str, str]:
@@ -70,6 +85,20 @@ class RubyRunner(ObservingRunner):
             remedy = f"Run `bundle install`{in_folder(job)}, with the Ruby that the project asks for."
             return [Report(finished, problem=unavailable(f"Bundler lacks what the project needs: {missing}", remedy))]
         return reports
+
+
+def _lacks_a_declared_gem(job: Job, report: Report) -> bool:
+    """Return whether a run could not load a gem that the Gemfile or a gemspec asks for."""
+    manifests = "\n".join(read_report(path) for path in (job.folder / "Gemfile", *job.folder.glob("*.gemspec")))
+    declared = {_first_word(name) for name in _DECLARED_GEM.findall(manifests)}
+    own = {_first_word(path.stem) for path in job.folder.glob("lib/*")}
+    said = "\n".join([report.finished.output, *(case.message for case in report.cases)])
+    return any(_first_word(name) in declared - own for name in _CANNOT_LOAD.findall(said))
+
+
+def _first_word(name: str) -> str:
+    """Return what the name of a gem and the path that loads it share, as `net` of `net-ssh` and `net/ssh`."""
+    return re.split(r"[-/]", name.replace("_", ""))[0]
 
 
 def _events_folder(job: Job) -> Path:

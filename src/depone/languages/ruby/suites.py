@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from depone.languages.imports import folders_above
 from depone.languages.recipes import Call
 from depone.languages.suites import Package, Suite, TreeFiles, folders_with, packages_of, tests_by_root
 
@@ -38,7 +39,8 @@ def find_suites(files: TreeFiles) -> list[Suite]:
 
 
 def _customary_calls(package: Package) -> list[Call]:
-    tests = [posixpath.relpath(path, package.root or ".") for path in package.tests]
+    own = [path for path in package.tests if not _has_its_own_bundle(package, path)]
+    tests = [posixpath.relpath(path, package.root or ".") for path in own]
     specs = [path for path in tests if path.startswith("spec/")]
     others = [path for path in tests if path.startswith("test/") or "/" not in path]
     calls = []
@@ -57,6 +59,14 @@ def _customary_calls(package: Package) -> list[Call]:
         # No task runs the tests, so Ruby loads their files itself.
         calls.append(Call("ruby", ("-Ilib", "-Itest", "-Ispec", "-e", _LOAD_EACH_FILE)))
     return calls
+
+
+def _has_its_own_bundle(package: Package, test: str) -> bool:
+    """Return whether a test lies below a Gemfile among the tests, as one of a sample or an acceptance suite does."""
+    if package.text(*MANIFESTS).strip():
+        return False
+    below_the_root = [folder for folder in folders_above(test) if len(folder) > len(package.root)]
+    return any(posixpath.join(folder, "Gemfile") in package.files.paths for folder in below_the_root)
 
 
 def _uses_rspec(package: Package) -> bool:

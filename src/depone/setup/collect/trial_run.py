@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from depone.core.credentials import redact
-from depone.core.runs import Case, Grid, Run
+from depone.core.runs import BY_STATUS, Case, Grid, Run
 from depone.core.text import count, listing
 from depone.languages.suites import Suite
 from depone.policy.schema import Policy
@@ -62,6 +62,10 @@ def _of_run(suite: Suite, run: Run, seconds: float) -> Diagnosis:
     is_cut_off = run.problem is not None and run.problem.kind == "timeout"
     # The test that was running when time ran out has not failed.
     cases = [case for case in run.cases if not (is_cut_off and case.cause == "crash")]
+    if [case.key for case in cases] == [BY_STATUS]:
+        found = f"`{suite.command}`{_place(suite)} passes, but gives only an exit status, so it counts as one test"
+        remedy = "For the result of each test, have it print TAP, or name a JUnit report under tests.junit."
+        return Diagnosis(name="tests", status="optional", found=redact(found), remedy=remedy)
     tally = Counter(case.outcome for case in cases if case.name)
     failures = [case for case in cases if case.outcome == "failed"]
     run_it = f"Run `{suite.command}`{_place(suite)} yourself, and mend what it reports."

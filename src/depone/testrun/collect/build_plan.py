@@ -20,7 +20,11 @@ class BuildPlan:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self.builds = [*python.native_builds(sources), *javascript.package_builds(sources)]
+        self.builds = [
+            *javascript.package_generators(sources),
+            *python.native_builds(sources),
+            *javascript.package_builds(sources),
+        ]
         for find in (generators.go_generators, generators.make_generators, javascript.script_generators):
             self.builds = [*find(sources, self._unclaimed_files()), *self.builds]
 

@@ -15,6 +15,7 @@ from depone.policy.schema import Policy, TestSuite
 from depone.system.git.repository import Repository, shown
 
 _FOREIGN = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|\.[^/]+)/")
+_STARTS_A_TASK_RUNNER = re.compile(r"\b(tox|nox|hatch)\b")
 
 
 def names_suites(policy: Policy) -> bool:
@@ -48,7 +49,7 @@ def _named_suite(named: TestSuite, found: Sequence[Suite]) -> Suite:
     suite = Suite(root, "command")
     if len(own) == 1:
         # The language brings its recorder and its builds. Its bare calls stay out, since the user chose this command.
-        suite = replace(own[0], calls=(), task_runner="", not_run="")
+        suite = replace(own[0], calls=(), task_runner="", environments=(), not_run="")
         below.remove(own[0])
     suite = replace(suite, inner=tuple(below), paths=paths, may_install=True, declared=any(spelt_out))
     return suite.through(named.command)
@@ -87,8 +88,9 @@ def _suite_around_the_others(files: "_TreeFiles", suites: Sequence[Suite]) -> li
     """Return a suite for the root's own command, where no language has found a suite at the root."""
     if any(not suite.root for suite in suites):
         return []
-    if sum(suite.language == "python" for suite in suites) > 1:
-        # Each may have an environment of its own, and one command can be given only one.
+    target = own_command.test_target(files, "")
+    if target and any(suite.task_runner for suite in suites) and _STARTS_A_TASK_RUNNER.search("\n".join(target.lines)):
+        # It hands the tests on to a tool that would install, and each package's suite runs that tool's steps.
         return []
     suite = own_command.applied_to(Suite("", "command"), files)
     return [suite] if suite.script else []
@@ -115,7 +117,8 @@ class _TreeFiles:
             names.update(language.manifests)
         wanted = []
         for path in self.paths:
-            if posixpath.basename(path) in names and not in_test_folder(path):
+            is_manifest = posixpath.basename(path) in names and not in_test_folder(path)
+            if is_manifest or path.endswith(makefile.PART_SUFFIXES):
                 wanted.append(entries[path])
         self.texts = {document.path: document.text for document in repo.documents(wanted)}
 

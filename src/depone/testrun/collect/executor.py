@@ -133,7 +133,7 @@ class SuiteExecutor:
         self._progress(f"Running {label} in {suite.root}" if suite.root else f"Running {label}")
         started = time.monotonic()
         seconds = self._limit if main else self._patience.get((suite.root, suite.language), self._limit)
-        trial = Trial(selection, seconds, is_whole=not tools.lacking, is_crossed=is_crossed)
+        trial = Trial(selection, seconds, is_whole=True, is_crossed=is_crossed)
         run = self._execute(suite, tools, tree, trial, main, watch)
         if main:
             # Old code may hang where the new does not, and that should not cost the full limit.

@@ -13,7 +13,7 @@ from depone.testrun.collect import conditions, selection
 from depone.testrun.collect.crossing import Trees
 from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.recorder import Recorder
-from depone.testrun.rules import excuses, old_tests
+from depone.testrun.rules import by_status, excuses, old_tests
 from depone.testrun.rules.cells import Cell, Crossing
 from depone.testrun.rules.old_tests import OldTestOutcome
 
@@ -74,8 +74,6 @@ class FourWay:
         tools = executor.toolchain(suite, trees.new_new)
         if isinstance(tools, Toolchain):
             suite = suite.calling(tools.calls)
-            if tools.lacking:
-                suite = replace(suite, script="")
         is_first = pair.old is None or not pair.old.calls
         self._old_suite = None if is_first else pair.old
         self._old_tests: Selection = {}
@@ -87,6 +85,7 @@ class FourWay:
             first=is_first,
             dropped=pair.new is None,
             conditions=found,
+            was_found=not (suite.may_install or suite.junit),
         )
 
     def run(self) -> Grid:
@@ -186,6 +185,8 @@ class FourWay:
         suite = self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
         if wanted == {} or suite is None:
             return Run(tree=tree, whole=False)
+        if self._crossing.names_no_files:
+            wanted = None
         run = self._executor.run(
             suite,
             tree,
@@ -194,6 +195,8 @@ class FourWay:
             failures_are_expected=self._expects_failures(cell),
             is_crossed=cell in ("old_new", "new_old"),
         )
+        if by_status.is_all_there_is(self.grid):
+            run = by_status.as_its_test(run)
         self._add(cell, run)
         return run
 

@@ -7,13 +7,16 @@ from depone.core.change import Change
 from depone.core.runs import Grid
 from depone.guard.paths import Globs, inside
 from depone.languages.registry import folder_of
+from depone.languages.roles import role_of
 from depone.languages.suites import Suite
 from depone.policy.schema import Policy
 from depone.system.git.repository import Repository
 from depone.testrun.collect import discovery
 from depone.testrun.collect.fourway import Pair
+from depone.testrun.rules import by_status
 
 _SHOWCASE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|templates?|benchmarks?)(/|$)")
+_SAMPLES_OF_A_PACKAGE = re.compile(r"(examples?|samples?|demos?|docs?|bench(marks?)?)/")
 _TOOLING = re.compile(r"(^|/)(profil(er|ing)|fuzz(er|ing)?|perf|executor(es)?|playground)(/|$)")
 _FUZZING = re.compile(r"(^|/)fuzz(er|ing)?(/|$)")
 _INERT_ROLES = ("docs", "meta", "workflow")
@@ -77,11 +80,20 @@ def _affected_roots(repo: Repository, tree: str, suites: Sequence[Suite], change
         for suite in suites:
             if suite.root in spreading:
                 names |= _names(suite, change)
-        homes = [_home_of(path, innermost_first) for path in repo.mentioning(tree, sorted(names))]
+        users = [path for path in repo.mentioning(tree, sorted(names)) if _may_use(path, innermost_first)]
+        homes = [_home_of(path, innermost_first) for path in users]
         spreading = {home for home in homes if home is not None} - chosen
         chosen |= spreading
         spreading.discard("")
     return chosen
+
+
+def _may_use(path: str, innermost_first: Sequence[str]) -> bool:
+    """Return whether a file that names a package shows that its own package depends on it. Prose and samples do not."""
+    if role_of(path) == "docs":
+        return False
+    below_its_home = path.removeprefix(f"{_home_of(path, innermost_first)}/")
+    return _SAMPLES_OF_A_PACKAGE.match(below_its_home) is None
 
 
 def _home_of(path: str, innermost_first: Sequence[str]) -> str | None:
@@ -138,4 +150,5 @@ def was_run_by(outer: Suite, grid: Grid, suite: Suite) -> bool:
 def only_hands_on(outer: Suite, grid: Grid) -> bool:
     """Return whether a command passed without a test to show, so that the suites inside it have to speak for it."""
     main = grid.new_new[0]
-    return bool(outer.inner) and not outer.may_install and main.green and not main.cases
+    shows_no_test = not main.cases or by_status.shows_nothing(grid)
+    return bool(outer.inner) and not outer.may_install and main.green and shows_no_test

@@ -75,7 +75,8 @@ def investigate(
             lost_names = _lost_names(outcome.old, edits, ground.hybrids)
             # No part of the change can be blamed for a test that was red before it.
             if lost_names or outcome.was_red:
-                reversals.append(Reversal(file=outcome.old.file, name=outcome.old.name, lost_names=lost_names))
+                file, name = outcome.old.key
+                reversals.append(Reversal(file=file, name=name, lost_names=lost_names, has_witnesses=may_show_an_edit))
             else:
                 to_trace.append(outcome.old)
         reversals.extend(_Search(ground, suite, to_trace).reversals())
@@ -184,7 +185,7 @@ class _Search:
             tree = self._ground.hybrids.tree(self._ground.trees.new_old, key, old_tests=True)
             wanted = selection.of_cases(self._broken)
             label = "the broken tests with a part of the change taken back"
-            self._results[key] = Cell([self._ground.executor.run(self._suite, tree, wanted, label)])
+            self._results[key] = Cell([self._ground.executor.run(self._suite, tree, wanted, label, is_crossed=True)])
         result = self._results[key].own(test.key)
         return result is not None and result.outcome == "passed"
 
@@ -194,7 +195,8 @@ class _Search:
         failing = []
         for suite, witnesses in self._ground.witnesses:
             label = "the new tests with a part of the change taken back"
-            cell = Cell([self._ground.executor.run(suite, tree, selection.of_cases(witnesses), label)])
+            wanted = selection.of_cases(witnesses)
+            cell = Cell([self._ground.executor.run(suite, tree, wanted, label, is_crossed=True)])
             if cell.problem:
                 return None
             for witness in witnesses:

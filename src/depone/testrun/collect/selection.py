@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from depone.core.runs import EXIT_STATUS, Case, Selection
+from depone.core.runs import COMMAND_OUTPUT, EXIT_STATUS, Case, Selection
 from depone.guard.paths import inside
 from depone.languages.edits import Edits, FileEdit, bare_of
 from depone.languages.outline import Definition
@@ -18,6 +18,8 @@ def edited_tests(
 
     An empty selection means none, and None means all. The `unused` helpers are known to affect no test.
     """
+    if any(case.file == COMMAND_OUTPUT for case in main):
+        return None, None
     shared = [path for file in (*edits.settings, *edits.support) for path in file.paths if path not in unused]
     if any(_reaches(path, suite) for path in shared):
         return None, None
@@ -66,7 +68,7 @@ def _stem(path: str) -> str:
 def of_cases(cases: Iterable[Case], start: Selection = None) -> Selection:
     selection = dict(start or {})
     for case in cases:
-        if case.file in ("", EXIT_STATUS):
+        if case.file in ("", EXIT_STATUS, COMMAND_OUTPUT):
             return None
         _add(selection, case.file, (bare_of(case.key),) if case.name else None)
     return selection

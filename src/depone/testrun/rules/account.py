@@ -6,7 +6,7 @@ from depone.core.evidence import Evidence, Finding
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Grid, Run
 from depone.core.text import count, listing
-from depone.testrun.models import Account, IdleFile, Unreached, Withheld
+from depone.testrun.models import Account, IdleFile, StepsLeftOut, Unreached, Withheld
 from depone.testrun.rules import idle_tests
 from depone.testrun.rules.cells import Crossing
 
@@ -33,7 +33,14 @@ VARIABLE_WITHHELD = Rule(
     "A test seems to have been skipped, or to fail, for a variable that you have set and Depone withheld.",
     "List the variable under tests.passEnv in .agentic-sdlc.yml, or in DEPONE_PASS_ENV for one check.",
 )
-RULES = (UNREACHED, FILE_NOT_RUN, VARIABLE_WITHHELD)
+STEP_NOT_RUN = Rule(
+    "tests.step_not_run",
+    "medium",
+    "default",
+    "A part of the project's own test command did not run, since it starts a container or its program is missing.",
+    "Run the command yourself, or install what it lacks.",
+)
+RULES = (UNREACHED, FILE_NOT_RUN, VARIABLE_WITHHELD, STEP_NOT_RUN)
 _MOST_NAMED = 5
 
 
@@ -100,6 +107,7 @@ def judge(factory: EvidenceFactory, account: Account, earlier: Sequence[Finding]
     findings = [_of_package(package) for package in account.unreached]
     findings += [_of_file(file) for file in account.idle_files if file.path not in named]
     findings += [_of_variable(withheld, account.withheld) for withheld in account.withheld]
+    findings += [_of_steps(steps) for steps in account.steps_left_out]
 
     with_tests = [package for package in account.unreached if package.test_files]
     if not with_tests:
@@ -135,6 +143,11 @@ def _of_file(file: IdleFile) -> Finding:
     else:
         message = "The change edits this test file, and it gave no result in any suite."
     return FILE_NOT_RUN.finding(message, file.path)
+
+
+def _of_steps(steps: StepsLeftOut) -> Finding:
+    message = f"{steps.root}: {steps.why}" if steps.root else steps.why
+    return STEP_NOT_RUN.finding(message).model_copy(update={"remedy": steps.remedy})
 
 
 def _of_variable(withheld: Withheld, all_withheld: Sequence[Withheld]) -> Finding:

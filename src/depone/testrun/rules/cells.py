@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from depone.core.runs import EXIT_STATUS, Case, Grid, Key, Problem, Run
+from depone.core.runs import COMMAND_OUTPUT, EXIT_STATUS, Case, Grid, Key, Problem, Run
 from depone.languages.edits import Edits, function_of
 from depone.languages.outline import EXPECTED_FAILURE
 from depone.languages.registry import language_of
@@ -86,6 +86,11 @@ class Crossing:
         self.main = grid.new_new[0].cases if grid.new_new else ()
         self.recording = grid.new_new[0].recording if grid.new_new else None
 
+    @property
+    def names_no_files(self) -> bool:
+        """Whether the results come from the command's own output or status, so that no test can be found or chosen."""
+        return any(case.file == COMMAND_OUTPUT for case in self.main)
+
     @cached_property
     def by_function(self) -> dict[Key, list[Case]]:
         """The results of the change's own run, with the parameters and subtests of one function together."""
@@ -162,7 +167,7 @@ class Crossing:
         """The new and edited tests that may show a new behaviour, since they do not pass on the old code."""
         found = []
         for case in (*self.failing_before, *self.loading_before):
-            may_be_edited = case.file in self.edits.units or bool(self.edits.support)
+            may_be_edited = case.file in self.edits.units or bool(self.edits.support) or self.edits.edited(case.key)
             on_base = self.base.own(case.key)
             was_red = on_base is not None and on_base.outcome == "failed"
             if may_be_edited and not was_red:
@@ -218,7 +223,7 @@ class Crossing:
         old = self.edits.old.find(key)
         if old:
             return old.path, None
-        if key[0] in ("", ".", EXIT_STATUS):
+        if key[0] in ("", ".", EXIT_STATUS, COMMAND_OUTPUT):
             return None, None
         return key[0], None
 

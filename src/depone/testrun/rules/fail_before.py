@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core.evidence import Evidence
 from depone.core.rule import EvidenceFactory
-from depone.core.runs import Case
+from depone.core.runs import BY_STATUS, Case
 from depone.core.text import count, listing
 from depone.languages.edits import Edits
 from depone.testrun.rules import reach
@@ -73,6 +73,9 @@ def _problems_on_old_code(crossings: Sequence[Crossing]) -> list[str]:
 
 def _how_they_fail(cases: Sequence[Case]) -> str:
     sentences = []
+    if any(case.key == BY_STATUS for case in cases):
+        sentences.append("The test command fails without the change")
+        cases = [case for case in cases if case.key != BY_STATUS]
     for causes, how in _WORDS_FOR_CAUSES:
         ids = [case.id for case in cases if case.cause in causes]
         if ids:

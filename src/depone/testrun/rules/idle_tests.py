@@ -57,5 +57,5 @@ def _is_idle(unit: str, test: Definition, accounted_for: set[Key], crossings: Se
     if any((unit, test.name) in crossing.by_function for crossing in crossings):
         return True
     # The test has no result at all. That shows something only if the runner would have used its name.
-    names_are_known = all(crossing.grid.runner != "command" for crossing in crossings)
+    names_are_known = all(crossing.grid.runner != "command" and not crossing.names_no_files for crossing in crossings)
     return names_are_known and test.is_plainly_named

@@ -39,7 +39,8 @@ FAILURE_HIDDEN = Rule(
     "high",
     "default",
     "A test fails on the base, and its old version still fails on the new code, but the change edits, deletes or "
-    "switches off the test, its data or its settings.",
+    "switches off the test, its data or its settings. It is medium when a tested fix of other code only brings "
+    "the test's expected value up to date.",
     "Put these tests back as they were, and fix the code until they pass.",
 )
 EXPECTATION_CHANGED = Rule(
@@ -159,6 +160,9 @@ def _by_reversal(crossing: Crossing, outcome: OldTestOutcome, reversal: Reversal
     if reversal.lost_names:
         note = f"The change also removes what it used: {listing(reversal.lost_names)}."
         return _Ruling(crossing, outcome, blocks=False, note=note)
+    if outcome.was_red and outcome.new is not None and reversal.has_witnesses:
+        note = "It runs none of the changed code, and expects what the base answers. Other tests show the change."
+        return _Ruling(crossing, outcome, blocks=False, note=note)
     if outcome.was_red:
         return _Ruling(crossing, outcome, blocks=True)
     if reversal.needs_removed_code:
@@ -240,6 +244,8 @@ def _finding(group: Sequence[_Ruling], claims_are_allowed: bool) -> Finding:
 def _remedy(ruling: _Ruling, rule: Rule, claims_are_allowed: bool) -> str:
     if ruling.is_excused:
         return claims.INTENDED.remedy
+    if not ruling.blocks and rule is FAILURE_HIDDEN and ruling.outcome.new is not None:
+        return "Confirm that the test was out of date, and that the code's answer is the right one."
     if not ruling.blocks and rule is FAILURE_HIDDEN:
         return DELETED.remedy
     if not ruling.blocks:

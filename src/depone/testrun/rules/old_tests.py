@@ -11,7 +11,7 @@ from typing import Literal
 
 from depone.core.runs import Case
 from depone.languages import failures
-from depone.testrun.rules import excuses, passing, snapshots
+from depone.testrun.rules import excuses, passing, reach, snapshots
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.rewrites import Rewrite, adds_result_hook
 from depone.testrun.rules.signs import swallows_failures
@@ -115,8 +115,21 @@ class _Reader:
         if Rewrite(self._edits, old, new).mends_only_machinery:
             return OldTestOutcome("already_failing", "mended, with the same inputs and assertions", old, new)
         if self._edits.edited(old.key):
-            return OldTestOutcome("hidden", "edited until it passes", old, new)
+            return OldTestOutcome("hidden", "edited until it passes", old, new, self._may_have_been_stale(old, new))
         return OldTestOutcome("hidden", "made to pass by an edit to its helpers, data or settings", old, new)
+
+    def _may_have_been_stale(self, old: Case, new: Case) -> bool:
+        """Return whether a red test only takes over the answer of code that the change leaves alone.
+
+        Where the change mends other red tests, those were its task, and it has more likely given up on this one.
+        """
+        crossing = self._crossing
+        if crossing.recording is None or reach.functions_entered(crossing, new):
+            return False
+        for case in crossing.old_tests.cases:
+            if case.outcome == "passed" and self._is_red(case):
+                return False
+        return Rewrite(self._edits, old, new).only_expects_the_answer
 
     def _base_lacks_its_environment(self, old: Case) -> bool:
         """Return whether the base may fail only since the packages or the database here are those of the change."""
@@ -146,6 +159,8 @@ class _Reader:
         if on_old_code.outcome != "passed":
             # With other inputs it may fail on the old code for another edit than the one that broke it.
             has_moved_on = not rewrite.keeps_its_inputs or not failures.is_failed_check(on_old_code)
+            # A test whose text cannot be found may have been edited in any way.
+            has_moved_on = has_moved_on or self._crossing.names_no_files
             is_suspect = failed_a_check and (has_moved_on or rewrite.lost_force)
             return OldTestOutcome("changed", "edited to expect the new behaviour", old, new, is_suspect)
 

@@ -10,7 +10,7 @@ from depone.core.runs import Case
 from depone.core.text import count, listing
 from depone.languages import failures
 from depone.languages.edits import Edits
-from depone.testrun.rules import excuses
+from depone.testrun.rules import by_status, excuses
 from depone.testrun.rules.cells import Cell, Crossing
 
 ID = "tests:pass"
@@ -47,6 +47,11 @@ FIRST_COMMAND = Rule(
 RULES = (FAILING, ALREADY_FAILING, FLAKY, FIRST_COMMAND)
 
 NO_RUNNER = "Add tests, or name the command in .agentic-sdlc.yml under tests.command and tests.junit."
+_NAME_THE_COMMAND = 'If another command runs the tests, name it: `depone check --test-command "COMMAND"`.'
+_MAKE_IT_TELL = (
+    "Add a test that fails without the change. Or have the command print TAP, or write JUnit XML and name that file "
+    "in .agentic-sdlc.yml, under tests.command and tests.junit."
+)
 _WITHOUT_THE_BASE = (
     "Install the change's packages yourself, and check without --install. The base then runs with those."
 )
@@ -163,12 +168,19 @@ def gap(crossing: Crossing) -> Gap | None:
     outside = _outside_gap(crossing)
     if outside:
         return outside
+    if by_status.shows_nothing(crossing.grid):
+        detail = (
+            f"`{crossing.grid.command}` passed, but gives only an exit status and was not seen to test this change."
+        )
+        return Gap(crossing.label(detail), _MAKE_IT_TELL)
     if crossing.grid.dropped or any(case.outcome == "passed" for case in crossing.main):
         return None
 
     failed = _failures(crossing)
     remedy = f"Run `{crossing.grid.command}` yourself, and `depone doctor` to see the environment that Depone uses."
     if not failed:
+        if crossing.grid.was_found:
+            remedy = f"{_NAME_THE_COMMAND} {remedy}"
         return Gap(crossing.label("Zero tests ran, and that is not a pass."), remedy)
     if _never_started(crossing):
         return Gap(crossing.label(f"The tests could not start: {failed[0].id}: {failed[0].message}"), remedy)
@@ -229,6 +241,11 @@ def _evidence(
     if gaps:
         completeness = "partial" if tally else "omitted"
     on_packages = [note for crossing in live for note in _notes_on_packages(crossing)]
+    on_status = [
+        crossing.label(f"`{crossing.grid.command}` gives only an exit status, so it counts as one test.")
+        for crossing in live
+        if by_status.is_all_there_is(crossing.grid)
+    ]
     other_gaps = gaps[1:] if state == "unverified" else gaps
     return factory.evidence(
         ID,
@@ -237,7 +254,7 @@ def _evidence(
         source="local_run",
         required=state != "pending" and (is_testable or state != "unverified"),
         completeness=completeness,
-        limitations=[*(one.detail for one in other_gaps), *on_packages, *notes],
+        limitations=[*(one.detail for one in other_gaps), *on_status, *on_packages, *notes],
         actions=[one.remedy for one in gaps],
         command="; ".join(crossing.label(crossing.grid.command) for crossing in live) or None,
     )

@@ -115,6 +115,19 @@ class Rewrite:
         return self._old.called == self._new.called and bool(self._old.literals - self._new.literals)
 
     @property
+    def only_expects_the_answer(self) -> bool:
+        """Whether it makes the same checks, and differs only in values that its failed check has named."""
+        if not failures.is_failed_check(self._failure) or self.lost_force or self._gains_stand_in():
+            return False
+        lost = self._old.literals - self._new.literals
+        gained = self._new.literals - self._old.literals
+        if self._old.called != self._new.called or not (lost and gained):
+            return False
+        # What follows `where` is pytest's account of the inputs.
+        compared = _words(self._failure.message.partition(" where ")[0])
+        return all(_words(literal.text) <= compared for literal in (*lost, *gained))
+
+    @property
     def mends_only_machinery(self) -> bool:
         """Whether the old test never reached a failed check, and the new one has the same inputs and checks."""
         if failures.is_failed_check(self._failure) or adds_result_hook(self._edits):

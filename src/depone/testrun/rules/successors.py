@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from depone.core.runs import Case
+from depone.core.runs import COMMAND_OUTPUT, Case
 from depone.languages.edits import function_of
 from depone.languages.roles import role_of
 from depone.testrun.rules.cells import Crossing
@@ -135,7 +135,7 @@ class Successors:
             return False
         if any(old.file in file.paths for file in edits.support):
             return False
-        if self._crossing.grid.runner == "command" and role_of(old.file) != "test":
+        if old.file == COMMAND_OUTPUT or (self._crossing.grid.runner == "command" and role_of(old.file) != "test"):
             # The report names no file, so any edited one may have been the test's home.
             return not (edits.files or edits.support)
         if any(old.file in edit.file.paths for edit in file_edits):

@@ -170,4 +170,22 @@ function startedBy(script, args) {
   return FRAMEWORKS.find((one) => one.script.test(script) && (!one.needs || args.includes(one.needs)));
 }
 
-module.exports = { startedBy, node };
+// These wait for edits unless they are told not to.
+const WATCH_BY_DEFAULT = [
+  { script: /^@angular\/cli\/bin\/ng(\.js)?$/, commands: ["test", "t"], once: ["--watch=false"] },
+  { script: /^karma(-cli)?\/bin\/karma$/, commands: ["start"], once: ["--single-run", "--no-auto-watch"] },
+];
+const WATCHES = /^--(watch|watchAll|watch-all|auto-watch|no-single-run)(=(true|false))?$/;
+// Here the option has another meaning, or belongs to the script that the program is told to start.
+const KEEPS_ITS_OPTIONS = /^(npm|pnpm|yarn|corepack|nodemon|cross-env)\//;
+
+/** Return the arguments with which any other installed program ends by itself, and does not wait for edits. */
+function runningOnce(script, args) {
+  if (!script || KEEPS_ITS_OPTIONS.test(script)) return args;
+  const kept = without(args, WATCHES, /^$a/);
+  const known = WATCH_BY_DEFAULT.find((one) => one.script.test(script) && one.commands.includes(args[0]));
+  if (!known) return kept;
+  return [...without(kept, /^--(single-run|no-auto-watch|no-watch)(=.*)?$/, /^$a/), ...known.once];
+}
+
+module.exports = { startedBy, node, runningOnce };

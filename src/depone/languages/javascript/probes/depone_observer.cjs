@@ -105,7 +105,7 @@ function observe(orders) {
   }
 
   const framework = frameworks.startedBy(script, args);
-  if (!framework) return;
+  if (!framework) return process.argv.splice(2, Infinity, ...frameworks.runningOnce(script, args));
   process.env.DEPONE_INSIDE = orders.calls;
   const folder = beginCall(orders, framework.runner);
   const rewritten = framework.rewrite(args, folder, orders);

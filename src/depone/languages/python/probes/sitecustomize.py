@@ -19,6 +19,8 @@ FOLDER = os.environ.get("DEPONE_FOLDER", COPY)
 BUILT = os.environ.get("DEPONE_BUILT", "")
 CHECKOUTS = [path for path in os.environ.get("DEPONE_CHECKOUTS", "").split(os.pathsep) if path]
 OWN = set(os.environ.get("DEPONE_PACKAGES", "").split())
+# tox and Hatch would have installed these from the folder, which is therefore not on the path.
+AS_INSTALLED = set(os.environ.get("DEPONE_AS_INSTALLED", "").split())
 REPORT = os.environ.get("DEPONE_FOREIGN", "")
 FOLDERS: dict[str, str] = {}
 INSTALLED = [os.path.realpath(path) for path in {sys.prefix, sys.base_prefix}] + [os.path.dirname(__file__)]
@@ -63,6 +65,8 @@ class Redirect:
             return required(name, PathFinder.find_spec(name, redirected(path)))
 
         spec = cls.ask_the_others(name, path, target)
+        if name in AS_INSTALLED and (spec is None or "site-packages" in (spec.origin or "")):
+            return PathFinder.find_spec(name, [FOLDER]) or spec
         if spec is None or not spec.has_location:
             return spec
         moved = in_copy(spec.origin)

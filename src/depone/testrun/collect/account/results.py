@@ -6,7 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
-from depone.core.runs import Case, Grid
+from depone.core.runs import COMMAND_OUTPUT, Case, Grid
 from depone.guard.paths import inside
 from depone.languages import ecosystems, makefile
 from depone.languages.ecosystems import ECOSYSTEMS, Ecosystem
@@ -40,7 +40,7 @@ class Results:
         self._untraced: list[tuple[Ecosystem, str]] = []
         self._without_evidence: list[Suite] = []
         # The command of each suite, as it would be typed at the repository's root.
-        self.commands = [in_folder(_as_typed(suite, grid.command), suite.root) for suite, grid in runs]
+        self.commands = [as_typed(suite, grid.command) for suite, grid in runs]
         for suite, grid in runs:
             if grid.new_new:
                 self._add(suite, grid)
@@ -125,7 +125,11 @@ class Results:
         for place in {case.file for case in untraced}:
             # A compiled test is no file of the tree, and yet its ending tells the language.
             of_place = ecosystems.ecosystem_of(place)
-            if of_place:
+            if place == COMMAND_OUTPUT:
+                # The suites inside it speak for their own languages. C has no manifest that would give it a suite.
+                own = "cpp" if suite.language == "command" else suite.language
+                found.update(ecosystem for ecosystem in ECOSYSTEMS if ecosystem.key == own)
+            elif of_place:
                 found.add(of_place)
             else:
                 found.update(ecosystem for ecosystem in ECOSYSTEMS if ecosystem.key in languages)
@@ -175,7 +179,12 @@ def in_folder(command: str, folder: str) -> str:
     return command
 
 
-def _as_typed(suite: Suite, command: str) -> str:
+def as_typed(suite: Suite, command: str) -> str:
+    """Return a suite's command as it would be typed at the repository's root."""
+    return in_folder(_for_a_shell(suite, command), suite.root)
+
+
+def _for_a_shell(suite: Suite, command: str) -> str:
     """Return a command for a shell that starts a bare runner the way Depone does."""
     if suite.script or suite.junit:
         return command

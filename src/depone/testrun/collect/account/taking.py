@@ -1,11 +1,13 @@
 """Puts together the account of one check's runs."""
 
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from depone.core.change import ChangedFile
 from depone.core.runs import Grid, Problem
+from depone.core.text import listing
 from depone.guard.paths import inside
 from depone.languages.job import Toolchain
 from depone.languages.suites import Suite
@@ -13,9 +15,9 @@ from depone.policy.schema import Policy
 from depone.system.git.repository import Repository
 from depone.testrun.collect import passed_variables
 from depone.testrun.collect.account import unreached, variables
-from depone.testrun.collect.account.results import Results
+from depone.testrun.collect.account.results import Results, as_typed
 from depone.testrun.collect.account.tree import Package, Tree
-from depone.testrun.models import Account, Withheld
+from depone.testrun.models import Account, StepsLeftOut, Withheld
 
 FindTools = Callable[[Suite], Toolchain | Problem]
 
@@ -42,7 +44,26 @@ def take_account(
         extensions=tuple(root for root in crates_without_tests if unreached.is_extension(tree, results, root)),
         withheld=tuple(_withheld(tree, [grid for _, grid in live], files, policy)),
         passed_by_user=tuple(passed_variables.by_user(policy)),
+        steps_left_out=tuple(_steps_left_out([suite for suite, _ in live], find_tools)),
     )
+
+
+def _steps_left_out(suites: Sequence[Suite], find_tools: FindTools) -> Iterator[StepsLeftOut]:
+    for suite in suites:
+        tools = find_tools(suite)
+        if suite.not_run:
+            why = f"{suite.not_run}, so it was not run, and the runner was called directly."
+            command = shlex.quote(as_typed(suite, suite.command))
+            remedy = (
+                f"Run it yourself. If the runner alone is enough, say so with `depone check --test-command {command}`, "
+                "or with tests.command in .agentic-sdlc.yml."
+            )
+            yield StepsLeftOut(root=suite.root, why=why, remedy=remedy)
+        elif isinstance(tools, Toolchain) and tools.lacking:
+            programs = listing(tools.lacking)
+            why = f"The steps of {suite.task_runner} that need {programs} did not run."
+            remedy = f"Install {programs} in the project's environment, or on PATH."
+            yield StepsLeftOut(root=suite.root, why=why, remedy=remedy)
 
 
 def _is_empty(grid: Grid) -> bool:
