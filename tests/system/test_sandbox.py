@@ -93,6 +93,17 @@ def test_without_bubblewrap_the_level_is_lower_or_the_run_is_refused(project, tm
         project.check({"calc.py": CALC})
 
 
+def test_a_bubblewrap_that_apparmor_stops_is_told_from_a_missing_one(project, tmp_path, monkeypatch):
+    refusal = "bwrap: setting up uid map: Permission denied"
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/bwrap").write_text(f"#!/bin/sh\necho '{refusal}' >&2\nexit 1\n")
+    (tmp_path / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    project.commit(policy("sandbox:\n  required: true"))
+    with pytest.raises(DeponeError, match=f"(?s){refusal}.*apparmor_restrict_unprivileged_userns=0"):
+        project.check({"calc.py": CALC})
+
+
 def test_pr_run_catches_what_green_ci_hides(project, hub, tmp_path):
     project.calc()
     hidden = {"calc.py": BROKEN, "tests/test_calc.py": TESTS.replace("add(2, 3) == 5", "add(2, 3)")}
