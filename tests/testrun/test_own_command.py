@@ -232,6 +232,22 @@ def test_each_environment_that_tox_has_made_runs_its_own_steps(project):
     assert "in tox's environment py2: calc.py has a TODO" in result.one("tests.failing").message
 
 
+def test_an_environment_that_tox_never_made_runs_where_its_checker_is_installed(project):
+    listed = "[tox]\nenvlist = py, lint, types\n[testenv]\ncommands = python -m pytest\n"
+    others = "[testenv:lint]\ncommands = python -m pyflakes\n[testenv:types]\ncommands = python -m mypy\n"
+    project.calc({"mypy.py": GATE, "tox.ini": listed + others})
+    result = project.check({"calc.py": f"{CALC}# TODO\n"})
+    assert "in tox's environment types: calc.py has a TODO" in result.one("tests.failing").message
+
+
+def test_a_test_that_a_justfile_leaves_out_blocks(project):
+    recipes = "test: gate\n    python -m pytest%s\ngate:\n    python gate.py\n"
+    project.calc({"gate.py": GATE, "justfile": recipes % ""})
+    result = project.check({"calc.py": BROKEN, "justfile": recipes % " -k half"})
+    assert command_of(result) == "python gate.py && python -m pytest -k half"
+    assert result.one("tests.silenced").tests == ("tests/test_calc.py::test_add",)
+
+
 def test_a_root_makefile_runs_each_python_package_in_its_own_environment(project):
     files = {"gate.py": GATE.replace("calc.py", "a/calc.py")}
     for name in "ab":

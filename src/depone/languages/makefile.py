@@ -17,6 +17,7 @@ _TARGET = re.compile(r"(?P<names>[^\s:=#][^:=#]*)::?(?!=)(?P<needs>[^;#]*)(?:;(?
 _REFERENCE = re.compile(r"\$\$|\$[({]([\w.-]+)[)}]")
 _INCLUDE = re.compile(r"^[-s]?include[ \t]+([^#\n]*)", re.MULTILINE)
 _WILDCARD = re.compile(r"\$[({]wildcard ([^(){}]*)[)}]")
+_OPENS_A_CONDITION = re.compile(r" *ifn?(eq|def)\b")
 _ABOUT_TESTS = re.compile(r"(?<!la)test|^check$", re.I)
 
 # Variables and targets can refer to each other without end, so each search has a bound.
@@ -38,9 +39,10 @@ class Block:
 
 @dataclass(frozen=True)
 class TestTarget:
-    """It runs `lines`, which get `variables`. It `is_plain` if make adds nothing to them."""
+    """`command` runs `lines`, which get `variables`. It `is_plain` if it adds nothing to them."""
 
     name: str
+    command: str
     lines: tuple[str, ...]
     variables: dict[str, str]
     is_plain: bool
@@ -116,7 +118,7 @@ class Makefile:
         for name in ("test", "tests", "check"):
             lines = self.commands(name)
             if name in targets and (lines or self._includes_others()):
-                return TestTarget(name, tuple(lines), self.exports(), self._is_plain(name))
+                return TestTarget(name, f"make {name}", tuple(lines), self.exports(), self._is_plain(name))
         return None
 
     def _includes_others(self) -> bool:
@@ -189,26 +191,54 @@ class MakefileFormat:
     """Takes a Makefile apart into the blocks that are about tests and the others."""
 
     def split(self, text: str) -> Parts:
-        build, tests = _separate(text)
-        test_lines = [line.strip() for line in tests.split("\n")]
-        commands = [line for line in test_lines if line and not line.startswith("#")]
-        return Parts(build=" ".join(build.split()), tests="\n".join(commands))
+        parsed = Makefile(text)
+        names = parsed.test_names()
+        build = []
+        tests = []
+        for passage in _passages(parsed):
+            if names.intersection(passage.names):
+                tests += [line.strip() for line in passage.text.split("\n")]
+            else:
+                build += passage.text.split()
+        commands = [line for line in tests if line and not line.startswith("#")]
+        return Parts(build=" ".join(build), tests="\n".join(commands))
 
     def blend(self, code: str, tests: str) -> str:
-        build_blocks, _ = _separate(code)
-        _, test_blocks = _separate(tests)
-        return f"{build_blocks}\n{test_blocks}\n"
+        """Put each passage about tests in the place of its namesake, since make reads a file from the top down."""
+        of_code = Makefile(code)
+        of_tests = Makefile(tests)
+        names = of_code.test_names() | of_tests.test_names()
+        waiting = [passage for passage in _passages(of_tests) if names.intersection(passage.names)]
+
+        blended = []
+        for passage in _passages(of_code):
+            if not names.intersection(passage.names):
+                blended.append(passage)
+                continue
+            namesakes = [index for index, other in enumerate(waiting) if set(other.names) & set(passage.names)]
+            if namesakes:
+                # Passages that `code` lacks come along with the next one that it has.
+                blended += waiting[: namesakes[0] + 1]
+                waiting = waiting[namesakes[0] + 1 :]
+        return "".join(f"{passage.text}\n" for passage in [*blended, *waiting])
 
 
-def _separate(text: str) -> tuple[str, str]:
-    """Return the text of the blocks about building, and that of the blocks about tests."""
-    parsed = Makefile(text)
-    names = parsed.test_names()
-    build = []
-    tests = []
-    for block in parsed.blocks:
-        if names.intersection(block.names):
-            tests.append(f"{block.text}\n")
+def _passages(parsed: Makefile) -> list[Block]:
+    """Return the parts of a Makefile that can be moved whole: a block, or a condition with all that it holds."""
+    passages: list[Block] = []
+    depth = 0
+    for index, block in enumerate(parsed.blocks):
+        opens = _OPENS_A_CONDITION.match(block.text) is not None
+        # A condition may also stand between the lines of a recipe.
+        following = parsed.blocks[index + 1 : index + 2] if opens else [block]
+        continues_a_recipe = any(one.text.startswith("\t") for one in following)
+        if passages and (depth or continues_a_recipe):
+            passages[-1].text += f"\n{block.text}"
+            passages[-1].names += block.names
         else:
-            build.append(f"{block.text}\n")
-    return "".join(build), "".join(tests)
+            passages.append(Block(block.text, block.names))
+        if opens:
+            depth += 1
+        elif depth and block.text.split()[0] == "endif":
+            depth -= 1
+    return passages

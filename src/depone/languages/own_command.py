@@ -1,4 +1,4 @@
-"""Finds the test command that a folder declares for whatever languages it has: a Makefile's target, or a script."""
+"""Finds the test command that a folder declares for whatever languages it has: a target, a task or a script."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from depone.languages import makefile
+from depone.languages import makefile, task_files
 from depone.languages.recipes import is_one_plain_call
 from depone.languages.registry import parse_call
 
@@ -24,7 +24,16 @@ _STARTS_A_CONTAINER = re.compile(r"^[^#\n]*\b(docker|podman)[- ](compose|run|exe
 
 
 def test_target(files: TreeFiles, root: str) -> makefile.TestTarget | None:
-    """Return the target of a folder's Makefile that runs the tests."""
+    """Return what runs the tests in a folder's Makefile, or else in its justfile or Taskfile."""
+    target = _target_of_makefile(files, root)
+    for name in task_files.NAMES:
+        text = files.texts.get(posixpath.join(root, name))
+        if target is None and text:
+            target = task_files.test_target(name, text)
+    return target
+
+
+def _target_of_makefile(files: TreeFiles, root: str) -> makefile.TestTarget | None:
     for name in makefile.NAMES:
         path = posixpath.join(root, name)
         if files.texts.get(path):
@@ -42,7 +51,7 @@ def applied_to(suite: Suite, files: TreeFiles) -> Suite:
             return suite
         # Many a `check` only lints.
         if target.name != "check" or suite.declared:
-            return _through(suite, f"make {target.name}", "\n".join(target.lines))
+            return _through(suite, target.command, "\n".join(target.lines))
 
     for script in SCRIPTS:
         path = posixpath.join(suite.root, script)

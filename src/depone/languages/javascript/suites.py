@@ -84,7 +84,7 @@ def _suite_of(package: Package) -> Suite | None:
 
     declared = calls or package.calls_in_makefile(parse_call)
     suite = package.suite("javascript", manifest, declared, _customary_calls(package, manifest))
-    is_make_outermost = suite.script and not any("make" in line for line in lines)
+    is_make_outermost = suite.script and not any(re.search(r"\b(make|just|task)\b", line) for line in lines)
     if is_make_outermost and package.makefile_mentions(r"\b(npm|pnpm|yarn|bun) (run )?test\b"):
         return suite
     if len(lines) == 1 and is_one_plain_call(lines[0], parse_call) and not _has_runner_settings(package):

@@ -1,6 +1,6 @@
-"""Reads the test steps that a project gives to tox, Hatch or nox, as one line for a shell.
+"""Reads the test steps that a project gives to tox, Hatch, nox or a table of tasks, as one line for a shell.
 
-These tools would make new environments and install into them. Their steps are therefore run in the project's own.
+Most of these tools would make environments and install into them. Their steps therefore run in the project's own.
 """
 
 import configparser
@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from depone.languages.formats import toml_or_nothing
+from depone.languages.formats import toml_or_nothing, value_at
 from depone.languages.suites import Package
 
 MANIFESTS = ("tox.ini", "tox.toml", "noxfile.py", "hatch.toml")
@@ -36,6 +36,8 @@ _CONDITION = re.compile(r"([\w!{},.-]+)\s*:\s")
 _UNKNOWN_PLACE = re.compile(r"(?<!\$)\{")
 _HATCH_SCRIPTS = ("test", "tests", "unit-tests", "unit", "run")
 _ALWAYS_THERE = ("export", "cd", "true", "python", "pytest")
+_RUNS_A_TASK = re.compile(r"(?:task|poe|pdm run|pdm) ([\w-]+)")
+_ONLY_THE_TOOL_KNOWS = {"args", "cwd", "working_dir", "env_file", "envfile", "interpreter", "use_vars", "ignore_fail"}
 _MOST_SCRIPT_DEPTH = 5
 _MOST_ENVIRONMENTS = 200
 
@@ -59,6 +61,9 @@ def test_steps(package: Package) -> TestSteps | None:
         lambda: _of_tox_toml(tox),
         lambda: _of_hatch(hatch.get("envs", {})),
         lambda: _of_nox(package.text("noxfile.py")),
+        lambda: _of_tasks("pdm", value_at(pyproject, "pdm.scripts")),
+        lambda: _of_tasks("poe", value_at(pyproject, "poe.tasks")),
+        lambda: _of_tasks("taskipy", value_at(pyproject, "taskipy.tasks")),
     )
     for read in readers:
         try:
@@ -233,6 +238,55 @@ def _hatch_script(name: str, scripts: dict[str, Any], depth: int) -> list[str]:
             lines += [*earlier, f"{last} {rest}".strip()]
         else:
             lines.append(_filled(line))
+    return lines
+
+
+def _of_tasks(tool: str, tasks: Any) -> TestSteps:
+    """Read the task `test` of PDM, Poe the Poet or taskipy, which spell their tasks much alike."""
+    for name in ("test", "tests"):
+        if tasks and name in tasks:
+            return TestSteps(tool, " && ".join(_task_with_hooks(name, tasks, 0)))
+    return TestSteps(tool, "")
+
+
+def _task_with_hooks(name: str, tasks: dict[str, Any], depth: int) -> list[str]:
+    if depth > _MOST_SCRIPT_DEPTH:
+        raise ValueError("tasks run each other without end")
+    lines = []
+    for one in (f"pre_{name}", name, f"post_{name}"):
+        if one in tasks:
+            lines += _lines_of_task(tasks[one], tasks, depth)
+    return lines
+
+
+def _lines_of_task(task: Any, tasks: dict[str, Any], depth: int) -> list[str]:
+    """Return the lines of a task. Raises ValueError for one that is no command, such as a call of a function."""
+    if isinstance(task, str):
+        task = {"cmd": task}
+    if isinstance(task, list):
+        task = {"sequence": task}
+    if not task.keys() & {"cmd", "shell", "sequence", "composite", "ref"} or task.keys() & _ONLY_THE_TOOL_KNOWS:
+        raise ValueError("only the tool can run this task")
+
+    lines = [_export(name, value) for name, value in task.get("env", {}).items()]
+    for part in (*task.get("deps", ()), *task.get("sequence", ()), *task.get("composite", ()), task.get("ref")):
+        if isinstance(part, str) and part in tasks:
+            lines += _task_with_hooks(part, tasks, depth + 1)
+        elif part:
+            lines += _lines_of_task(part, tasks, depth + 1)
+
+    command = task.get("cmd") or task.get("shell") or ""
+    if isinstance(command, list):
+        command = shlex.join(command)
+    for step in filter(None, _filled(command).split(" && ")):
+        called = _RUNS_A_TASK.fullmatch(step)
+        if called and called[1] in tasks:
+            lines += _task_with_hooks(called[1], tasks, depth + 1)
+        elif "cmd" in task:
+            # A long command may be wrapped over several lines.
+            lines.append(step.replace("\n", " "))
+        else:
+            lines.append(step)
     return lines
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from depone.guard.paths import inside
-from depone.languages import makefile, own_command
+from depone.languages import makefile, own_command, task_files
 from depone.languages.recipes import Call, call_in, steps
 from depone.languages.registry import all_languages, parse_call
 from depone.languages.roles import in_test_folder
@@ -112,7 +112,7 @@ class _TreeFiles:
         entries = {shown(entry.path): entry for entry in repo.entries(tree)}
         self.paths = dict.fromkeys(path for path in entries if not _FOREIGN.search(path)).keys()
 
-        names = {*makefile.NAMES, *own_command.SCRIPT_NAMES}
+        names = {*makefile.NAMES, *task_files.NAMES, *own_command.SCRIPT_NAMES}
         for language in all_languages():
             names.update(language.manifests)
         wanted = []
