@@ -141,6 +141,8 @@ def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch, depone):
     fanout.freeze(project.root, None, None, replacing=False)
     champion = project.commit().git("show", "HEAD:shop/text.py") + "\n"
     depone("oracle check", "READY")
+    collecting = [sys.executable, "-B", "-m", "pytest", "--doctest-modules", "--co", "-pno:cacheprovider"]
+    assert subprocess.run(collecting, cwd=project.root, capture_output=True).returncode == 0
     depone("oracle freeze", "has an oracle", status=2)
     assert consulted(RIGHT.replace("title.lower()", "title.lower().replace('_', 'u')")).rules == {
         "oracle.soft_difference"
@@ -159,7 +161,7 @@ def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch, depone):
     assert "amended spec" in consulted(no_digits).one("oracle.soft_difference").message
 
     project.git("checkout", "specs")
-    frozen = "tests/oracles/slug/1-reference/shop/text.py"
+    frozen = "tests/oracles/slug/1-reference/shop/text.py.frozen"
     assert project.read({frozen: no_digits}).one("oracle.patched").path == frozen
     project.git("checkout", "tests")
     depone("oracle bisect", "uncommitted edits")

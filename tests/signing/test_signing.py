@@ -160,3 +160,28 @@ def test_a_decision_goes_stale_with_its_subject_and_is_corrected_by_a_new_entry(
     assert states() == ["stale", "fresh"]
     project.write({"calc.py": BROKEN})
     assert states() == ["stale", "stale"]
+
+
+def test_a_key_that_is_made_in_the_work_tree_stays_out_of_git(project):
+    project.commit({"keys/a.md": "a", ".gitignore": "!kept.key\n"})
+    attest.keygen(project.root / "keys/c i[1].key")
+    assert project.git("status", "--short") == ""
+    with pytest.raises(DeponeError, match="would not ignore"):
+        attest.keygen(project.root / "kept.key")
+    assert not (project.root / "kept.key").exists()
+
+
+def test_a_commit_may_be_named_as_git_names_it_and_may_be_made_after_its_check(project, keys, monkeypatch):
+    monkeypatch.chdir(project.commit({"a.md": "one"}).root)
+
+    def said(bundle, commit):
+        request = attest.VerifyRequest(bundle=bundle, key=keys["a"].with_suffix(".pub"), commit=commit)
+        return attest.verify(request).message
+
+    bundle = signed(project.read({"a.md": "two"}), keys["a"])
+    assert "uncommitted work" in said(bundle, "HEAD")
+    project.commit()
+    assert said(bundle, "HEAD").startswith("Verified")
+    bundle = signed(project.read(base="HEAD~1"), keys["a"])
+    assert [said(bundle, name)[:8] for name in ("HEAD", "main", "HEAD~1", "")] == ["Verified"] * 2 + ["Not veri"] * 2
+    assert "names no commit" in said(bundle, "absent")

@@ -18,7 +18,7 @@ ledger = App(name="ledger", help="Verify, export or prune the local record.", so
 
 @attest.command
 def keygen(*, output: Path) -> None:
-    """Write an Ed25519 key that only you can read, and its public half as OUTPUT.pub."""
+    """Write an Ed25519 key that only you can read, and its public half as OUTPUT.pub. Git ignores both."""
     from depone.governance.commands import attest as operation
 
     public_key = operation.keygen(output)
@@ -58,7 +58,13 @@ def verify(
     format: Readable = "text",
     output: Path | None = None,
 ) -> int:
-    """Verify a bundle offline, against one public key or a trust file. Exits 1 if it does not hold."""
+    """Verify a bundle offline, against one public key or a trust file. Exits 1 if it does not hold.
+
+    Parameters
+    ----------
+    commit
+        The commit that it must be about: an id, or a name such as HEAD.
+    """
     from depone.governance.commands import attest as operation
 
     request = operation.VerifyRequest(

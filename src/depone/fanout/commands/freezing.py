@@ -169,7 +169,7 @@ def _write(repo: Repository, oracle: Oracle, versions: Sequence[Files]) -> None:
     for candidate_index, version in enumerate(versions):
         folder = repo.root / oracles.place_of(oracle.id, generation_index, candidate_index)
         for path, data in version.items():
-            files.replace(folder / path, data)
+            files.replace(folder / f"{path}{oracles.SUFFIX}", data)
     files.replace(repo.root / oracles.record_of(oracle.id), oracle.model_dump_json(indent=2) + "\n")
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -42,15 +43,37 @@ class VerifyRequest(Value):
 
 
 def keygen(file: Path) -> Path:
-    """Write a new private key to `file`, and return the file of its public key. Raises DeponeError if either exists."""
+    """Write a new private key to `file`, and return the file of its public key. Raises DeponeError if either exists.
+
+    Inside a work tree, Git is first told to ignore both, so that no check or commit takes them in.
+    """
     public_file = file.with_name(f"{file.name}.pub")
     for path in (file, public_file):
         if os.path.lexists(path):
             raise DeponeError(f"{path} already exists, and a key is never overwritten.", "Name a new file.")
+    if not file.parent.is_dir():
+        raise DeponeError(f"The folder {file.parent} does not exist.", "Create it, or name another --output.")
+    repo = Repository.around(file.parent)
+    if repo:
+        _keep_out_of_git(repo, file)
     private_key, public_key = keys.generate()
     _create(file, private_key, mode=0o600)
     _create(public_file, public_key, mode=0o644)
     return public_file
+
+
+def _keep_out_of_git(repo: Repository, key: Path) -> None:
+    """List a key's two files in `info/exclude`. Raises DeponeError if Git would take the private one even so."""
+    path = (key.parent.resolve() / key.name).relative_to(repo.root.resolve()).as_posix()
+    pattern = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
+    if pattern.isprintable():
+        exclude_file = repo.common_dir / "info/exclude"
+        exclude_file.parent.mkdir(exist_ok=True)
+        with exclude_file.open("ab") as stream:
+            stream.write(os.fsencode(f"\n{pattern}\n{pattern}.pub\n"))
+    # A `.gitignore` overrules that list, and a tracked file is never ignored.
+    if not repo.ask("check-ignore", "--", f"./{path}"):
+        raise DeponeError(f"Git would not ignore {key}, so no key was made.", "Name a file outside the repository.")
 
 
 def _create(file: Path, data: bytes, *, mode: int) -> None:
@@ -178,12 +201,10 @@ def _role_needed(kind: str, statement: dict[str, Any]) -> str:
 def _mismatches(request: VerifyRequest, statement: dict[str, Any], role: str) -> list[str]:
     """Return each way in which a signed statement is not the one that the request expects."""
     mismatches = []
-    commit = statement.get("commit") or ""
-    if request.commit is not None and not _abbreviates(request.commit, commit):
-        if commit:
-            mismatches.append(f"it is about the commit {commit}")
-        else:
-            mismatches.append("it is about no commit")
+    if request.commit is not None:
+        mismatch = _commit_mismatch(request.commit, statement)
+        if mismatch:
+            mismatches.append(mismatch)
     if request.stage and request.stage != role:
         mismatches.append(f"it is {role} evidence")
     if request.provenance and _sha256(request.provenance) != statement.get("provenance"):
@@ -191,10 +212,28 @@ def _mismatches(request: VerifyRequest, statement: dict[str, Any], role: str) ->
     return mismatches
 
 
-def _abbreviates(typed: str, commit: str) -> bool:
-    """Return whether what a user typed names a commit. A very short prefix would match too many."""
-    prefix = typed.strip().lower()
-    return len(prefix) >= _SHORTEST_COMMIT_PREFIX and commit.startswith(prefix)
+def _commit_mismatch(typed: str, statement: dict[str, Any]) -> str:
+    """Return why a statement is not about the commit that a user named, or an empty string if it is."""
+    signed_commit = statement.get("commit") or ""
+    name = typed.strip()
+    # An id needs no repository. A very short one would match too many commits.
+    is_id = re.fullmatch(rf"[0-9a-fA-F]{{{_SHORTEST_COMMIT_PREFIX},}}", name) is not None
+    if is_id and signed_commit.startswith(name.lower()):
+        return ""
+    repo = Repository.around(Path())
+    named_commit = repo.commit(name) if repo and name else None
+    if named_commit is None and not is_id:
+        return f"`{name}` names no commit here"
+    if signed_commit:
+        if named_commit == signed_commit:
+            return ""
+        return f"it is about the commit {signed_commit}"
+    if repo and named_commit and statement.get("tree"):
+        # The work was checked before it was committed.
+        if repo.tree(named_commit) == statement["tree"]:
+            return ""
+        return f"it is about uncommitted work, whose files differ from those of {name}"
+    return "it is about no commit"
 
 
 def checkpoint(path: Path, key: Path) -> str:

@@ -18,6 +18,10 @@ from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository
 from depone.testrun.collect.executor import SuiteExecutor
 
+# Ends the name of each frozen file, so that the project's own pytest, linters and type checker take none for code.
+# Earlier releases wrote the files without it.
+SUFFIX = ".frozen"
+
 
 @dataclass(frozen=True)
 class Frozen:
@@ -75,9 +79,12 @@ def _read_frozen(repo: Repository, tree: str, id: str, record: str) -> Frozen:
     def take_files(folder: str, hashes: dict[str, str]) -> Files:
         intact = {}
         for path, recorded_hash in hashes.items():
-            data = unclaimed.pop(f"{folder}/{path}", None)
+            stored_path = f"{folder}/{path}"
+            if stored_path not in unclaimed:
+                stored_path += SUFFIX
+            data = unclaimed.pop(stored_path, None)
             if data is None or hash_of(data) != recorded_hash:
-                patched.append(f"{folder}/{path}")
+                patched.append(stored_path)
             else:
                 intact[path] = data
         return intact
