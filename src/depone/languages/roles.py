@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from depone.core import agent_files
 from depone.core.change import Role
 from depone.guard.paths import Globs
 from depone.languages.javascript.traits import SCRIPT_SUFFIXES as SCRIPT_SUFFIXES
@@ -104,6 +105,8 @@ def role_of(path: str, more_tests: Globs | None = None) -> Role:
         return "source" if name.endswith(_CODE_SUFFIXES) else "meta"
     if _is_documentation(path, name):
         return "docs"
+    if path == agent_files.OWN_PLUGIN or (agent_files.kind_of(path) and not name.endswith(_CODE_SUFFIXES)):
+        return "meta"
     return "source"
 
 

@@ -16,7 +16,7 @@ from depone.languages.edits import Edits
 from depone.policy.load import Effective
 from depone.policy.schema import Policy
 from depone.scans.models import Scan
-from depone.scans.rules import governance, inspection, scope, secrets, waiving, workflows
+from depone.scans.rules import controls, governance, inspection, scope, secrets, waiving, workflows
 from depone.scans.rules.worktype import classify
 from depone.specs.rules import judge as specs
 from depone.testrun.rules import project_commands as commands
@@ -132,6 +132,7 @@ def judge_diff(
     judged.extend(leaks)
     judged.extend(workflows.judge(factory, change.files, by_name.get("zizmor")))
     judged.extend(governance.judge(factory, effective, change.files))
+    judged.findings += controls.judge(change.files)
     for scan in scans:
         if scan.state == "failed":
             judged.findings.append(SCANNER_FAILED.finding(f"{scan.scanner}: {scan.detail}"))

@@ -6,7 +6,7 @@ from depone.core import injection
 from depone.core.rule import Rule
 from depone.deep.rules import depth, inquiries, properties
 from depone.pulls.rules import alerts, ci, scanner, standard, waivers
-from depone.scans.rules import conflicts, governance, imports, loosening, scope, secrets, waiving, workflows
+from depone.scans.rules import conflicts, controls, governance, imports, loosening, scope, secrets, waiving, workflows
 from depone.specs.rules import judge as specs
 from depone.testrun.rules import account, claims, gaming, ignored_code, integrity, must_pass, passing, reach, signs
 from depone.testrun.rules.heuristics import table as heuristics
@@ -38,6 +38,7 @@ RULES: tuple[Rule, ...] = tuple(
         secrets,
         workflows,
         governance,
+        controls,
         waiving,
         assess,
         *_REMOTE,

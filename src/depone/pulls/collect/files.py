@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any
 
-from depone.core import limits
+from depone.core import agent_files, limits
 from depone.core.change import ChangedFile, Kind, Role, Status
 from depone.core.gap import Gap
 from depone.core.text import decode
@@ -120,7 +120,7 @@ def _need_for_whole_text(diff: FileDiff, patch: Patch | None, role_of: RoleOf) -
         if _MEDIA.fullmatch(diff.path) and not diff.additions:
             return None
         return _Need.NO_PATCH
-    if settings.is_mixed(diff.path):
+    if settings.is_mixed(diff.path) or agent_files.kind_of(diff.path) == "settings":
         return _Need.TEST_SETTINGS
     if "test" in (role_of(diff.path), role_of(diff.old_path or diff.path)):
         return _Need.TEST

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
-from depone.core import limits
+from depone.core import agent_files, limits
 from depone.core.change import ChangedFile, Hunk, Kind, Role, Status
 from depone.core.text import decode
 from depone.guard.paths import Globs
@@ -199,6 +199,8 @@ def _only_test_settings_differ(path: str, old: str | None, new: str | None) -> b
 
 def _rules_need_its_text(file: ChangedFile, texts: Sequence[str]) -> bool:
     if file.path == POLICY_PATH or posixpath.basename(file.path) in STATE_FILES or file.roles & _WHOLE_TEXT:
+        return True
+    if any(agent_files.kind_of(path) for path in file.paths):
         return True
     if file.role == "support":
         return max(map(len, texts)) <= _SUPPORT_BYTES
