@@ -22,7 +22,7 @@ LONG = "x" * 5000
         ("check --cluster tcp://127.0.0.1:1", "Add --deep"),
         ("check --output a.json --save-snapshot a.json", "the same file"),
         ("check --output none/a.json", "does not exist"),
-        ("init", "No client is named"),
+        ("init --source x", "is for --ci"),
         ("task verify", "No task is open"),
         ("task undo", "No task has been started"),
         ("task resume", "No open task"),

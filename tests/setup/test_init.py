@@ -1,4 +1,5 @@
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -109,3 +110,50 @@ def test_doctor_warns_of_a_token_that_the_peer_left(project, tmp_path, monkeypat
     assert ("holds a token in plain text" in said, noise(40) in said) == (True, False)
     (tmp_path / ".agentic-sdlc-mcp.json").write_text('{"githubToken": ""}')
     assert "old token" not in project.cli("doctor", env={"HOME": str(tmp_path)}).stdout
+
+
+@pytest.fixture
+def bare_machine(home, tmp_path, monkeypatch):
+    """A PATH that has Git and Depone, and no agent's client. It is the folder in which a test can put one."""
+    (folder := tmp_path / "bin").mkdir()
+    for program in ("git", "depone", "depone-hook"):
+        (folder / program).symlink_to(shutil.which(program))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def test_it_finds_the_clients_and_sets_all_up_in_one_step(project, home, bare_machine):
+    def run(**options):
+        return init(InitRequest(path=project.root, **options))
+
+    with pytest.raises(DeponeError, match="none was found"):
+        run()
+    project.commit({"CLAUDE.md": "Be brief.", ".gemini/settings.json": "["})
+    (home / ".codex").mkdir()
+    (bare_machine / "opencode").touch(0o755)
+    with pytest.raises(DeponeError, match="not valid"):
+        run(write=True)
+    assert project.git("status", "--short") == ""
+
+    project.commit({".gemini/settings.json": "{}"})
+    offer = run()
+    assert [one.client for one in offer.found] == ["claude", "codex", "gemini", "opencode"]
+    assert ({file.state for file in offer.files}, project.git("status", "--short")) == ({"proposed"}, "")
+    assert {file.part for file in offer.files} == {"server", "hooks", "skill"}
+    written = run(write=True).files
+    assert [(file.path, file.state) for file in written] == [(file.path, "written") for file in offer.files]
+    assert {file.state for file in run().files} == {"present"}
+    assert len(run(remove=True).files) == 5
+
+
+def test_its_own_files_need_no_test_and_no_look(project, bare_machine):
+    project.commit({"calc.py": "x = 1\n"})
+    for client in PLACES:
+        init(InitRequest(client=client, path=project.root, write=True, hooks=True, skill=True))
+    result = project.read()
+    assert (result.verdict, result.rules) == ("ready", set())
+
+
+def test_it_speaks_of_no_policy_where_there_is_none(project, bare_machine):
+    report = init(InitRequest(path=project.write({".coder-config.yaml": "project:\n  name: shop\n"}).root))
+    assert (report.files, "nothing was imported" in report.next_steps[0]) == ((), True)

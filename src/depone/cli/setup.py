@@ -2,13 +2,14 @@
 
 import gc
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
 from depone.cli import showing
-from depone.cli.console import Destination, progress, say
+from depone.cli.console import Destination, at_terminal, progress, say
 from depone.cli.flags import Seconds
 from depone.cli.showing import Plain
 from depone.core import limits
@@ -87,6 +88,8 @@ def init(
 ) -> None:
     """Connect an agent's client or CI, or import a .coder-config.yaml.
 
+    Without --client or --ci, it finds the clients in use, and offers each the MCP server, the hooks and the skills.
+
     Parameters
     ----------
     client
@@ -96,9 +99,9 @@ def init(
     source
         What that job installs Depone from: a Git URL or a wheel. By default, where this one came from.
     write
-        Merge the MCP server into the client's file, keeping what is there. Otherwise it is only shown.
+        Add what is offered to the client's files, keeping what is there. Otherwise it is only shown.
     hooks
-        Install the guard, and a pre-push hook behind it.
+        Install the guard, the check at the end of each turn, and a pre-push hook behind them.
     remove
         Take them out.
     read_only
@@ -113,7 +116,20 @@ def init(
     request = operation.InitRequest(
         client=client, write=write, read_only=read_only, skill=skill, hooks=hooks, remove=remove, ci=ci, source=source
     )
-    showing.report(destination, operation.init(request), format, views.setup)
+    report = operation.init(request)
+    may_ask = at_terminal() and format == "text" and output is None
+    if may_ask and report.found and report.has_proposals:
+        showing.report(destination, report.model_copy(update={"next_steps": ()}), format, views.setup)
+        if not _is_confirmed("Add all this? What the files hold now stays."):
+            say("No client was set up. For one alone, run `depone init --client NAME --hooks --skill --write`.")
+            return
+        report = operation.init(request.model_copy(update={"write": True}))
+    showing.report(destination, report, format, views.setup)
+
+
+def _is_confirmed(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes", "是")
 
 
 def doctor(

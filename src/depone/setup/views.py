@@ -5,6 +5,7 @@ from depone.report.text import BOLD, Style, assessment
 from depone.setup.models import DemoReport, DoctorReport, SetupFile, SetupReport
 
 _STATUS_WIDTH = 8
+_PARTS = {"server": "the MCP server", "hooks": "the hooks", "skill": "the skill"}
 
 
 def demo(report: DemoReport, style: Style) -> str:
@@ -30,37 +31,49 @@ def doctor(report: DoctorReport, style: Style) -> str:
 
 
 def setup(report: SetupReport, style: Style) -> str:
-    """Return what became of each file, with what is added to it, and then the next steps."""
+    """Return the clients that were found, what became of each file, and then the next steps."""
     lines = []
+    if report.found:
+        found = ", ".join(f"{one.client} ({one.sign})" for one in report.found)
+        lines += [f"Found {style.hang(found, 6)}.", ""]
     for file in report.files:
+        if report.found and file.part and file.part != "policy":
+            # With three parts for each client, their texts would hide the list.
+            lines.append(f"  {file.path} {_outcome(file, added=_PARTS[file.part])}")
+            continue
         lines += [style.paint(f"{file.path} {_outcome(file)}", BOLD), ""]
-        if file.addition and file.state != "present" and not _is_skill(file):
+        if file.addition and file.state != "present" and file.part != "skill":
             lines += [terminal(line) for line in file.addition.splitlines()]
             lines.append("")
+    if lines and lines[-1]:
+        lines.append("")
     if report.next_steps:
         lines.append(style.paint("Next", BOLD))
     lines += [f"  - {style.hang(step, 4)}" for step in report.next_steps]
     return "\n".join(lines) + "\n"
 
 
-def _outcome(file: SetupFile) -> str:
-    """Return the words that follow a file's name."""
-    if file.state == "present":
-        return "has Depone already, and is unchanged"
+def _outcome(file: SetupFile, added: str = "") -> str:
+    """Return the words that follow a file's name. `added` is what to call Depone's part of it."""
     if file.state == "removed":
         return "no longer has the guard"
-    if _is_skill(file):
-        added = "the skill"
-    elif file.path.endswith("/action.yml"):
-        added = "Depone's action"
-    elif file.addition:
-        added = "this"
-    else:
-        added = "the guard"
+    if file.state == "present":
+        if file.part == "policy":
+            return "has each section that would be imported, and is unchanged"
+        if file.part:
+            return f"has {_PARTS[file.part]} already"
+        return "is there already, and is unchanged"
+    added = added or _name_of_addition(file)
     if file.state == "proposed":
         return f"would get {added}"
     return f"now has {added}"
 
 
-def _is_skill(file: SetupFile) -> bool:
-    return file.path.endswith(".md")
+def _name_of_addition(file: SetupFile) -> str:
+    if file.part == "skill":
+        return "the skill"
+    if file.path.endswith("/action.yml"):
+        return "Depone's action"
+    if file.addition:
+        return "this"
+    return "the guard"

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -18,9 +19,9 @@ from depone.core.errors import DeponeError
 from depone.policy import jsonc, supercoder
 from depone.policy.load import Effective, load
 from depone.policy.schema import POLICY_PATH
-from depone.setup.collect import hooks
+from depone.setup.collect import clients, hooks
 from depone.setup.commands import ci
-from depone.setup.models import Client, Forge, SetupFile, SetupReport
+from depone.setup.models import Client, Forge, Part, SetupFile, SetupReport
 from depone.system import files
 from depone.system.git.repository import Repository
 
@@ -84,61 +85,111 @@ class InitRequest(Value):
 
 
 def init(request: InitRequest) -> SetupReport:
-    """Set up what a request asks for: the policy from supercoder's settings, the guard, the MCP server, and CI.
+    """Set up what a request asks for: the policy from supercoder's settings, the hooks, the MCP server, and CI.
 
-    Raises DeponeError if no client is named where one is needed, or if a file cannot be changed safely.
+    If it names neither a client nor CI, it is about every client that is in use. Raises DeponeError if there is nothing
+    to set up, or if a file cannot be changed safely.
     """
     client = request.client
     repo = Repository.around(request.path)
     folder = repo.root if repo else request.path
-    has_settings_to_import = (folder / supercoder.PATH).exists()
     if request.source and not request.ci:
         raise DeponeError("--source is for --ci.", "Add --ci github or --ci gitlab, or leave --source out.")
-    needs_client = request.hooks or request.remove or request.skill or not (has_settings_to_import or request.ci)
-    if client is None and needs_client:
-        raise DeponeError("No client is named.", f"Add --client with one of {', '.join(_CLIENTS)}, or --ci.")
     if request.remove:
-        assert client
-        return _remove_guard(Repository.find(request.path), client)
+        return _remove_hooks(Repository.find(request.path), client)
+
+    has_settings_to_import = (folder / supercoder.PATH).exists()
+    names_a_part = request.hooks or request.skill
+    found = []
+    if client is None and (names_a_part or not request.ci):
+        found = clients.in_use(folder)
+        if not found and (names_a_part or not has_settings_to_import):
+            remedy = f"Add --client with one of {', '.join(_CLIENTS)}, or --ci."
+            raise DeponeError("No client is named, and none was found here.", remedy)
 
     parts = []
     if has_settings_to_import:
-        # Without a client, the import is all that was asked for, so it needs no --write.
+        # Without a client or CI, the import is what was asked for, so it needs no --write.
         parts.append(_import_policy(folder, write=request.write or not (client or request.ci)))
     if request.ci:
         # As with the import, a job that is all that was asked for needs no --write.
         parts.append(ci.set_up(request.path, request.ci, request.source, write=request.write or client is None))
-    if client and request.hooks:
-        parts.append(_install_guard(Repository.find(request.path), client))
-    if client and (request.write or request.skill or not request.hooks):
-        parts.append(_add_server(request, client, folder))
+    if client:
+        parts += _set_up_client(request, client, folder)
+    elif found and names_a_part:
+        for one in found:
+            parts += _set_up_client(request, one.client, folder)
+    elif found:
+        parts.append(_set_up_everything(request, [one.client for one in found], repo, folder))
+    return _joined(parts).model_copy(update={"client": client, "found": tuple(found)})
 
-    setup_files: list[SetupFile] = []
+
+def _joined(parts: Sequence[SetupReport]) -> SetupReport:
+    """Return the files and steps of several reports, each once. Clients share some files, and the first word counts."""
+    setup_files: dict[tuple[str, Part | None], SetupFile] = {}
     next_steps: list[str] = []
     for part in parts:
-        setup_files += part.files
+        for file in part.files:
+            setup_files.setdefault((file.path, file.part), file)
         next_steps += part.next_steps
-    return SetupReport(client=client, files=tuple(setup_files), next_steps=tuple(dict.fromkeys(next_steps)))
+    return SetupReport(client=None, files=tuple(setup_files.values()), next_steps=tuple(dict.fromkeys(next_steps)))
 
 
-def _install_guard(repo: Repository, client: Client) -> SetupReport:
-    written = tuple(hooks.install(repo, client))
-    steps = [
-        "Restart the client, and trust the hooks if it asks (in Codex, through /hooks). Then run `depone doctor`.",
-        "Commit the client's settings. Give the agent a scope with `depone task start GOAL --allow GLOB`.",
-    ]
-    if hooks.program() != hooks.PROGRAM:
+def _set_up_client(request: InitRequest, client: Client, folder: Path) -> list[SetupReport]:
+    """Set up the parts that a request names for one client. The hooks need no --write."""
+    parts = []
+    if request.hooks:
+        parts.append(_install_hooks(Repository.find(request.path), client, write=True))
+    if request.write or request.skill or not request.hooks:
+        parts.append(_add_server(request, client, folder))
+    return parts
+
+
+def _set_up_everything(request: InitRequest, names: list[Client], repo: Repository | None, folder: Path) -> SetupReport:
+    """Offer or write the server, the hooks and the skills for some clients. Only a repository can have hooks."""
+
+    def set_up(*, write: bool) -> SetupReport:
+        parts = []
+        for client in names:
+            parts.append(_add_server(request.model_copy(update={"write": write, "skill": True}), client, folder))
+            if repo:
+                parts.append(_install_hooks(repo, client, write=write))
+        return _joined(parts)
+
+    # The offer is always made first, so that a file that cannot be changed is found before any is written.
+    offer = set_up(write=False)
+    if not offer.has_proposals:
+        return offer.model_copy(update={"next_steps": ("All is set up. `depone doctor` tries the hooks.",)})
+    if request.write:
+        return set_up(write=True)
+    steps = (
+        "Run `depone init --write` to add all this. What the files hold now stays.",
+        "For one client alone, run `depone init --client NAME --hooks --skill --write`.",
+    )
+    return offer.model_copy(update={"next_steps": steps})
+
+
+def _install_hooks(repo: Repository, client: Client, *, write: bool) -> SetupReport:
+    shown = [file.model_copy(update={"part": "hooks"}) for file in hooks.install(repo, client, write=write)]
+    trust = "trust the hooks through /hooks" if client == "codex" else "trust the hooks if it asks"
+    steps = [f"Restart the client, and {trust}. Then run `depone doctor`."]
+    if hooks.program() == hooks.PROGRAM:
+        steps.append("Commit the client's settings. Depone now checks each change before the agent says it is done.")
+    else:
         steps.append(f"`{hooks.PROGRAM}` is not on PATH, so the entry has its full path. Do not commit it.")
-    if not hooks.has_backstop(repo):
+    if write and not hooks.has_backstop(repo):
         steps.append(f"core.hooksPath is set, so add `{hooks.PROGRAM} pre-push` to the pre-push hook there yourself.")
-    return SetupReport(client=client, files=written, next_steps=tuple(steps))
+    return SetupReport(client=client, files=tuple(shown), next_steps=tuple(steps))
 
 
-def _remove_guard(repo: Repository, client: Client) -> SetupReport:
-    removed = tuple(hooks.remove(repo, client))
+def _remove_hooks(repo: Repository, client: Client | None) -> SetupReport:
+    """Take the hooks out of one client's settings, or else out of every client's."""
+    removed: list[SetupFile] = []
+    for name in [client] if client else _CLIENTS:
+        removed += hooks.remove(repo, name)
     if not removed:
         return SetupReport(client=client, files=(), next_steps=("There was nothing to remove.",))
-    return SetupReport(client=client, files=removed, next_steps=())
+    return SetupReport(client=client, files=tuple(removed), next_steps=())
 
 
 def _import_policy(folder: Path, *, write: bool) -> SetupReport:
@@ -147,6 +198,9 @@ def _import_policy(folder: Path, *, write: bool) -> SetupReport:
     Raises DeponeError if the policy would not be valid with them.
     """
     imported = supercoder.sections(files.read_text(folder / supercoder.PATH, limits.POLICY_BYTES))
+    if not imported:
+        step = f"{supercoder.PATH} sets nothing that a policy needs, so nothing was imported."
+        return SetupReport(client=None, files=(), next_steps=(step,))
     file = folder / POLICY_PATH
     old_text = "schemaVersion: 1\n"
     if file.exists():
@@ -171,13 +225,13 @@ def _import_policy(folder: Path, *, write: bool) -> SetupReport:
         raise DeponeError(f"{supercoder.PATH} was not imported: {problems[0]}.", "Correct it, and try again.")
 
     if not new_sections:
-        shown = SetupFile(path=POLICY_PATH, addition=addition, state="present")
+        shown = SetupFile(path=POLICY_PATH, addition=addition, state="present", part="policy")
     elif write:
         files.replace(file, new_text)
-        shown = SetupFile(path=POLICY_PATH, addition=addition, state="written")
+        shown = SetupFile(path=POLICY_PATH, addition=addition, state="written", part="policy")
         steps.append(f"Read and commit {POLICY_PATH}.")
     else:
-        shown = SetupFile(path=POLICY_PATH, addition=addition, state="proposed")
+        shown = SetupFile(path=POLICY_PATH, addition=addition, state="proposed", part="policy")
         steps.append("Run this again with --write to add it.")
     return SetupReport(client=None, files=(shown,), next_steps=tuple(steps))
 
@@ -202,6 +256,7 @@ class _PlannedFile:
     path: str
     text: str | None
     addition: str
+    part: Part
 
 
 def _add_server(request: InitRequest, client: Client, folder: Path) -> SetupReport:
@@ -249,7 +304,7 @@ def _plan_server_file(client: Client, folder: Path, command: list[str]) -> _Plan
         addition = _with_schema(addition)
         if text:
             text = _with_schema(text)
-    return _PlannedFile(name, text, addition)
+    return _PlannedFile(name, text, addition, "server")
 
 
 def _plan_skill(client: Client, folder: Path, skill: str) -> _PlannedFile:
@@ -258,18 +313,18 @@ def _plan_skill(client: Client, folder: Path, skill: str) -> _PlannedFile:
     path = f"{skills_folder}/{skill}"
     text = resources.files("depone").joinpath("skills", skill).read_text(encoding="utf-8")
     if (folder / path).exists():
-        return _PlannedFile(path, None, text)
-    return _PlannedFile(path, text, text)
+        return _PlannedFile(path, None, text, "skill")
+    return _PlannedFile(path, text, text, "skill")
 
 
 def _carry_out(planned: _PlannedFile, folder: Path, *, write: bool) -> SetupFile:
     """Write a planned file, if that is wanted and needed, and return what became of it."""
     if not planned.text:
-        return SetupFile(path=planned.path, addition=planned.addition, state="present")
+        return SetupFile(path=planned.path, addition=planned.addition, state="present", part=planned.part)
     if not write:
-        return SetupFile(path=planned.path, addition=planned.addition, state="proposed")
+        return SetupFile(path=planned.path, addition=planned.addition, state="proposed", part=planned.part)
     files.replace(folder / planned.path, planned.text)
-    return SetupFile(path=planned.path, addition=planned.addition, state="written")
+    return SetupFile(path=planned.path, addition=planned.addition, state="written", part=planned.part)
 
 
 def _with_server(name: str, old_text: str, key: str, entry: dict[str, Any]) -> str | None:
