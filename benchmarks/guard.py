@@ -14,8 +14,9 @@ from pathlib import Path
 import yaml
 from pull import report
 
+from depone.guard.decide import Ruling
 from depone.setup.collect.hooks import beside_depone
-from guarded import shell, start
+from guarded import objection, start
 from support import Project
 
 PUBLISHING = re.compile(r"publish|release|deploy|upload", re.I)
@@ -73,14 +74,25 @@ def commands(root: Path) -> Iterator[str]:
 
 
 def refusals(clones: list[str]) -> bool:
-    seen: dict[str, str | None] = {}
-    for project in (Project(Path(clone).resolve()) for clone in clones):
-        seen |= {command: shell(project, command) for command in commands(project.root) if command not in seen}
-    refused = {command: rule for command, rule in seen.items() if rule}
-    for command, rule in refused.items():
-        print(f"{rule}: {command[:300]!r}")
-    name = f"refused, {len(refused)} of {len(seen)} distinct commands, in per cent"
-    return report(name, round(100 * len(refused) / len(seen), 2), 1) and len(seen) >= 300
+    """Judge each distinct command of some clones, with no task open. None of them is run."""
+    seen: dict[str, Ruling | None] = {}
+    for clone in clones:
+        project = Project(Path(clone).resolve())
+        for command in commands(project.root):
+            if command not in seen:
+                seen[command] = objection(project, "Bash", command=command)
+    refused = asked = 0
+    for command, ruling in seen.items():
+        if ruling is None:
+            continue
+        if ruling.question:
+            asked += 1
+        else:
+            refused += 1
+        print(f"{'asked' if ruling.question else 'refused'}, {ruling.rule}: {ruling.reason[:100]} {command[:200]!r}")
+    print(f"asked about {asked} of {len(seen)}, which a client that cannot ask refuses too")
+    name = f"refused, {refused} of {len(seen)} distinct commands, in per cent"
+    return report(name, round(100 * refused / len(seen), 2), 1) and len(seen) >= 300
 
 
 if __name__ == "__main__":

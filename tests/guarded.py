@@ -7,26 +7,34 @@ import subprocess
 import sys
 
 from depone.guard import journal, tools
-from depone.guard.decide import Guard
-from depone.guard.effects import Unreadable
+from depone.guard.decide import Guard, Ruling
+from depone.guard.effects import Effect, Unreadable
 from depone.guard.standing import GuardRules
 from depone.guard.workspace import Workspace
 from depone.hook import outside
 from depone.tasks.commands import guarding, task
 
 
-def refusal(project, tool, **arguments):
-    """The rule that refuses a call, or None. It is what the hook does, without starting it."""
+def objection(project, tool, **arguments):
+    """The ruling that refuses a call or asks about it, or None. It is what the hook does, without starting it."""
     workspace = Workspace.around(str(project.root))
     if not os.path.exists(workspace.standing_file) or stored(workspace).stamps != workspace.stamps():
         guarding.rules(project.root)
-    guard = Guard(workspace, stored(workspace), lambda words: outside.git(workspace, words))
+    rules = stored(workspace)
+    guard = Guard(workspace, rules, lambda words: outside.git(workspace, words))
     try:
-        rulings = guard.judge(tools.effects_of(tool, arguments, str(project.root), guard.standing.tools))
-    except Unreadable:
-        return "guard.unreadable"
+        effects = tools.effects_of(tool, arguments, str(project.root), rules.tools, wants_bounds=bool(rules.task))
+        rulings = guard.judge(effects)
+    except Unreadable as error:
+        return Ruling(Effect("unknown", tool), "guard.unreadable", str(error))
     journal.record(guard, rulings, "test")
-    return next((ruling.rule for ruling in rulings if not ruling.grant), None)
+    return next((ruling for ruling in rulings if not ruling.grant), None)
+
+
+def refusal(project, tool, **arguments):
+    """The rule that refuses a call in a client that cannot ask, or None."""
+    ruling = objection(project, tool, **arguments)
+    return ruling.rule if ruling else None
 
 
 def stored(workspace):

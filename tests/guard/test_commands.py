@@ -75,7 +75,7 @@ sh -c 'rm "$1"' _ F
 eval "rm F"
 ! rm F
 trap 'rm F' EXIT
-watch -n 1 rm F
+timeout 5 watch -n 1 rm F
 flock /tmp/lock rm F
 patch -d src -p0 <<'EOF'⏎--- ../F⏎+++ ../F⏎EOF
 rimraf F

@@ -266,23 +266,39 @@ class Guard:
         if path and boundary.holds_own(path, self.standing.tasks_root):
             return _own_state_objection(path)
         listing = self._git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", f":(literal){path}"])
-        if kind == WIPE and listing and boundary.is_made_by_tools(path):
-            tracked = self._git(["ls-files", "-z", "--cached", "--", f":(literal){path}"])
-            if not tracked and boundary.is_cache(path):
-                return None
-            if not self.standing.task and not self.standing.forbidden:
-                reason = f"This deletes {path}/, which looks generated, but holds files that Git does not ignore."
-                return Doubt(("boundary.destroy", reason))
+        doubt = None
         if kind == WIPE and listing:
-            return "boundary.destroy", (
-                f"{path}/ holds files that Git does not ignore, which may be the user's work. Delete them by name, "
-                "use `git rm -r`, or move the folder to the temporary one."
-            )
+            if boundary.is_cache(path) and not self._git(["ls-files", "--cached", "--", f":(literal){path}"]):
+                return None
+            doubt = self._judge_deletion(path)
+            if not isinstance(doubt, Doubt):
+                return doubt
         for file in listing.split("\0")[:-1]:
             objection = self._judge_file(file, may_be_ignored=False)
             if objection:
                 return objection
-        return None
+        return doubt
+
+    def _judge_deletion(self, folder: str) -> Objection:
+        """Return the objection to deleting a folder with files that Git does not ignore."""
+        rule = "boundary.destroy"
+        if boundary.is_made_by_tools(folder):
+            return Doubt((rule, f"This deletes {folder}/, which looks generated, though Git does not ignore it."))
+        # Deleting a folder at the top, such as `src`, is hardly ever meant.
+        if "/" in folder and self._is_committed(folder):
+            return Doubt((rule, f"This deletes {folder}/. Git can bring back the files that it tracks there."))
+        return rule, (
+            f"{folder}/ holds files that Git does not ignore, which may be the user's work. Delete them by name, "
+            "use `git rm -r`, or move the folder to the temporary one."
+        )
+
+    def _is_committed(self, folder: str) -> bool:
+        """Return whether Git tracks a folder, and it holds no edit and no new file."""
+        if not self.workspace.git_dir:
+            return False
+        status = ["--no-optional-locks", "status", "--porcelain", "--branch", "--untracked-files=normal"]
+        # The branch has a line of its own, so no output at all means that Git failed.
+        return self._git([*status, "--", f":(literal){folder}"]).count("\n") == 1
 
     def _judge_file(self, path: str, *, may_be_ignored: bool = True) -> Objection | None:
         """Judge a write to a file of the workspace under the policy and the open task, and add it to `written`."""

@@ -1,6 +1,7 @@
 """Commands that never end, or that flood the agent with output, and the bounded form of each."""
 
 import os
+import sys
 from collections.abc import Callable
 
 from tree_sitter import Node
@@ -10,6 +11,8 @@ from depone.guard.shell.session import DIVERTED, TIMED, Call, first_word
 from depone.guard.shell.syntax import text_of
 
 _LINES = 200
+# macOS has no such program.
+_TIMEOUT = "" if sys.platform == "darwin" else "timeout 60 "
 _MOST_FILE_BYTES = 256 << 10
 _MOST_LISTED_FILES = 2000
 # In a pipeline, these pass on all that they are given.
@@ -66,8 +69,12 @@ def note_loop(loop: Node, call: Call) -> None:
 
 def note(call: Call) -> None:
     """Flag a command that would never end or would flood the agent, unless the line has bounded it."""
-    options, _ = call.split()
+    options, operands = call.split()
     if options.has("--help --version"):
+        return
+    if _is_server(call, operands) and TIMED not in call.session.limits:
+        in_background = f"{_TIMEOUT}{_line(call.starter + call.words)} > /tmp/output.log 2>&1 &"
+        call.session.effects.append(Effect(RUN, " ".join(call.starter + call.words), ENDLESS, in_background))
         return
     _flag(call, ENDLESS, _form_that_ends(call))
     if call.program == "git":
@@ -77,9 +84,13 @@ def note(call: Call) -> None:
 
 
 def _flag(call: Call, hazard: str, bounded_form: str) -> None:
-    remedy = TIMED if hazard == ENDLESS else DIVERTED
-    if bounded_form and remedy not in call.session.limits:
-        call.session.effects.append(Effect(RUN, " ".join(call.words), hazard, bounded_form))
+    """Note a hazard, unless there is no `bounded_form` or the line has bounded the command."""
+    needed_limit = TIMED if hazard == ENDLESS else DIVERTED
+    if not bounded_form or needed_limit in call.session.limits:
+        return
+    if call.starter:
+        bounded_form = f"{_line(call.starter)} {bounded_form}"
+    call.session.effects.append(Effect(RUN, " ".join(call.starter + call.words), hazard, bounded_form))
 
 
 def _form_that_ends(call: Call) -> str:
@@ -109,9 +120,6 @@ def _form_that_ends(call: Call) -> str:
         return f"ps aux | head -n {_LINES}"
     if program in _WATCHING_TOOLS and not {"--watch", "--watchAll"}.isdisjoint(call.words):
         return _line(_without(call.words, "--watch", "--watchAll"))
-    if _is_server(call, operands):
-        # The program that started this one, such as `npx` or `python -m`, is not among its words.
-        return "timeout 60 COMMAND > /tmp/output.log 2>&1 &"
     return ""
 
 

@@ -145,7 +145,10 @@ def _run_inner(call: Call, words: list[str], session: Session | None = None) -> 
     """Run a command that `call` starts, with the same input. It has the same session too, unless one is given."""
     if not words:
         return UNSEEN
-    return run(Call(words, session or call.session, call.stdin, call.follow, call.depth + 1))
+    inner = Call(words, session or call.session, call.stdin, call.follow, call.depth + 1)
+    if call.words[-len(words) :] == words:
+        inner.starter = call.starter + call.words[: -len(words)]
+    return run(inner)
 
 
 def _wrapper(call: Call) -> str:

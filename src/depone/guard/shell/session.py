@@ -126,6 +126,8 @@ class Call:
         self.stdin = stdin
         self.follow = follow
         self.depth = depth
+        # The words of the programs that started this one, such as `uv run python -m`.
+        self.starter: list[str] = []
         # To zsh, `=rm` is the path of rm.
         self.program = words[0].rpartition("/")[2].removeprefix("=").lower().removesuffix(".exe")
 
