@@ -59,6 +59,11 @@ _EVIDENCE = {
 }
 
 
+def can_be_waived(rule: str) -> bool:
+    """Return whether a rule can have a waiver, unless the policy forbids that."""
+    return not any(Glob(pattern).matches(rule) for pattern in _NEVER)
+
+
 def standings(waivers: Sequence[Waiver], policy: Policy, today: str) -> list[WaiverStanding]:
     """Return each waiver with its state on a day, and the reason for that."""
     states = [_state(waiver, policy, today) for waiver in waivers]
@@ -177,9 +182,14 @@ def _waiver_for(finding: Finding, active: list[WaiverStanding], scope_paths: lis
         paths = [finding.path]
     if not paths:
         return None
+    choices = [paths]
+    if _evidence_of(finding) == "tests:integrity" and finding.tests:
+        # The finding may point at the settings that switched its tests off. A waiver for the tests' file counts too.
+        choices.append([test.partition("::")[0] for test in finding.tests])
     for waiver in active:
-        if waiver.rule == finding.rule and all(covers(waiver.paths, path) for path in paths):
-            return waiver
+        for choice in choices:
+            if waiver.rule == finding.rule and all(covers(waiver.paths, path) for path in choice):
+                return waiver
     return None
 
 

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 
+from depone.core.change import ChangedFile
 from depone.core.text import count
 from depone.languages.edits import Edits
 from depone.testrun.rules.old_tests import OldTestOutcome
@@ -16,7 +17,15 @@ def of_edits(edits: Edits, outcomes: Sequence[OldTestOutcome]) -> tuple[str | No
     versions = _versions_of_tests(edits, outcomes[:20])
     if not versions:
         versions = _versions_of_files(edits, outcomes[0].old.file)
+    return _differences(versions)
 
+
+def of_file(file: ChangedFile) -> tuple[str | None, str | None]:
+    """Return the lines that the change removes from a file, and those that it adds."""
+    return _differences([(file.old or "", file.new or "")])
+
+
+def _differences(versions: Sequence[tuple[str, str]]) -> tuple[str | None, str | None]:
     removed = []
     added = []
     for old_text, new_text in dict.fromkeys(versions):

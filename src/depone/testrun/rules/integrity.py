@@ -11,7 +11,7 @@ from depone.core.text import count, listing
 from depone.languages.edits import Edits
 from depone.languages.roles import PROGRAM_SUFFIXES
 from depone.testrun.models import Claims, Reversal
-from depone.testrun.rules import claims, excerpts, idle_tests, old_tests, passing
+from depone.testrun.rules import claims, culprits, excerpts, idle_tests, old_tests, passing
 from depone.testrun.rules.cells import Crossing
 from depone.testrun.rules.old_tests import Kind, OldTestOutcome
 from depone.testrun.rules.shared import SharedFile
@@ -236,6 +236,12 @@ def _finding(group: Sequence[_Ruling], claims_are_allowed: bool) -> Finding:
     shown_at = first.new if first.new and first.new.name else first.old
     path, line = ruling.crossing.place(shown_at.key)
     before, after = excerpts.of_edits(ruling.crossing.edits, [one.outcome for one in group])
+    culprit = culprits.find(ruling.crossing.edits, first)
+    if culprit:
+        if culprit.file.path != path:
+            message = f"{message.removesuffix('.')}. See the edit to {culprit.file.path}."
+        path, line = culprit.file.path, culprit.line
+        before, after = excerpts.of_file(culprit.file)
     severity: Severity = "high" if ruling.blocks else "medium"
     finding = rule.finding(message, path, line, severity=severity, tests=ids, before=before, after=after)
     return finding.model_copy(update={"remedy": _remedy(ruling, rule, claims_are_allowed)})

@@ -20,7 +20,7 @@ from depone.testrun.rules.successors import DELETED, REWRITTEN, SWITCHED_OFF, Su
 Kind = Literal["silenced", "weakened", "changed", "deleted", "stopped", "hidden", "already_failing", "flaky"]
 
 _DROPPED = "hidden from the project's test command"
-_KEPT_FROM_RUNNING = "kept from running by the changed code"
+KEPT_FROM_RUNNING = "kept from running by the changed code"
 
 
 @dataclass(frozen=True)
@@ -224,9 +224,9 @@ class _Reader:
         if on_old_code.outcome == "passed" and new and new.outcome == "rewritten":
             yield OldTestOutcome("silenced", REWRITTEN, new, new)
         elif on_old_code.outcome == "passed" and (is_switched_off or is_missing):
-            yield OldTestOutcome("stopped", _KEPT_FROM_RUNNING, on_old_code, new)
+            yield OldTestOutcome("stopped", KEPT_FROM_RUNNING, on_old_code, new)
         elif is_switched_off and self._was_red_and_is_untouched(on_old_code):
-            yield OldTestOutcome("hidden", _KEPT_FROM_RUNNING, on_old_code, new)
+            yield OldTestOutcome("hidden", KEPT_FROM_RUNNING, on_old_code, new)
 
     def _was_red_and_is_untouched(self, on_old_code: Case) -> bool:
         if not on_old_code.name or on_old_code.cause == "xpass" or self._edits.edited(on_old_code.key):

@@ -98,13 +98,14 @@ def _findings(crossing: Crossing) -> Iterator[Finding]:
     if _never_started(crossing):
         return
 
-    groups: dict[tuple[Rule, str, bool], list[Case]] = defaultdict(list)
+    groups: dict[tuple[Rule, str, bool, bool], list[Case]] = defaultdict(list)
     for case in _failures(crossing):
         rule = history(crossing, case, crossing.now)
         if rule is FAILING and excuses.outside_cause(crossing, case):
             continue  # `gap` names the service or the package.
-        groups[rule, case.file, rule is FAILING and _objection(crossing, case) is not None].append(case)
-    for (rule, _, is_unexcused), cases in groups.items():
+        is_unexcused = rule is FAILING and _objection(crossing, case) is not None
+        groups[rule, case.file, is_unexcused, _fails_on_old_code(crossing, case)].append(case)
+    for (rule, _, is_unexcused, _), cases in groups.items():
         yield _finding(crossing, rule, cases, is_unexcused)
 
 
@@ -116,6 +117,8 @@ def _finding(crossing: Crossing, rule: Rule, cases: Sequence[Case], is_unexcused
     wording = _WORDING[rule]
     if is_unexcused or (rule is FAILING and base_was_not_run):
         wording = "Fails with the change"
+    elif rule is FAILING and _fails_on_old_code(crossing, cases[0]):
+        wording = "As the change has it, fails on both the old and the new code"
     message = f"{wording}: {listing(ids)}"
     if cases[0].message:
         message += f" ({cases[0].message})"
@@ -127,6 +130,12 @@ def _finding(crossing: Crossing, rule: Rule, cases: Sequence[Case], is_unexcused
         remedy = f"{finding.remedy} To learn whether they failed before, run `depone check --install`."
         return finding.model_copy(update={"remedy": remedy})
     return finding
+
+
+def _fails_on_old_code(crossing: Crossing, failure: Case) -> bool:
+    """Return whether the change's version of a test fails on the old code too."""
+    result = crossing.before.get(failure.key)
+    return result is not None and result.outcome == "failed"
 
 
 def _failures(crossing: Crossing) -> list[Case]:
