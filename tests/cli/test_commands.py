@@ -100,10 +100,14 @@ def test_the_generated_docs_are_current():
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-def test_the_help_fits_one_screen_and_it_and_the_completion_name_every_command():
-    lines = cli("--help").stdout.splitlines()
-    assert (len(lines) <= 24, max(map(len, lines)) <= 80, lines[3].split()[0]) == (True, True, "check")
+def test_the_help_fits_one_screen_and_the_long_help_gives_every_command_a_line():
+    short = cli("--help").stdout.splitlines()
+    assert (len(short) <= 24, short[3].split()[0]) == (True, "check")
+    assert ("fleet" in " ".join(short), "depone help --all" in " ".join(short)) == (False, True)
+    lines = cli("help", "--all").stdout.splitlines()
+    assert max(map(len, short + lines)) <= 80
+    described = {line.split()[0] for line in lines if line.startswith("  ") and line.endswith(".")}
     script = cli("completion", "bash").stdout
     assert subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
-    for name in set(app) - {"hook", "assess-pr", "-h"}:
-        assert (name in " ".join(lines), name in script) == (True, True), name
+    for name in set(app) - {"hook", "assess-pr", "-h", "--help", "--version"}:
+        assert (name in described, name in script) == (True, True), name

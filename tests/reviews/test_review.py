@@ -31,7 +31,7 @@ def test_a_record_remembers_what_a_person_said_only_while_the_evidence_is_the_sa
     project.read({"a.py": "A = 1\n"})
     assert states(project) == [("not_observed", "dismissed")]
     said = project.write({"a.py": DOUBTFUL.replace("2", "3")}).cli("check", "--no-run", "--no-scan").stdout
-    assert (said.splitlines()[3], said.splitlines()[4][:14]) == ("Since your last look", "  New: a.py:1 ")
+    assert "\nSince your last look\n  New: a.py:1 " in said
     assert states(project)[0] == ("new", "open")
     project.read({"a.py": f"A = 'ghp_{noise(36)}'\n"})
     (record,) = review.show(project.write({"a.py": "B = 1\n"}).root, None).records

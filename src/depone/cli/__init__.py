@@ -68,6 +68,8 @@ def _dispatch(words: list[str]) -> int:
     if words in ([], ["--help"], ["-h"]):
         print(overview.text(app), end="")
         return 0
+    if words in (["--help", "--all"], ["--all", "--help"]):
+        words = ["help", "--all"]
     status = app(_with_default_channel(words), exit_on_error=False, print_error=False)
     if status is None:
         return 0

@@ -28,6 +28,7 @@ def check(
     fresh: bool = False,
     post: bool = False,
     enforce: bool = False,
+    open: bool = False,
     format: Format = "text",
     output: Path | None = None,
     save_snapshot: Path | None = None,
@@ -70,6 +71,8 @@ def check(
         In GitLab CI, keep one note on the merge request up to date.
     enforce
         Exit 1 for blocked and 3 for needs_evidence.
+    open
+        Also open the report, with the diff, in your browser.
     format
         How to show the result.
     output
@@ -102,10 +105,12 @@ def check(
         python=python,
         enforce=enforce,
     )
-    beside = Beside(wanted=format == "html")
+    beside = Beside(wanted=open or format == "html")
     with progress() as step:
         result = operation.check(request, step, say, keep, beside)
     status = showing.verdict(destination, result, format, enforce, beside)
+    if open:
+        showing.in_browser(result, beside, output if format == "html" else None)
     if merge_request:
         import asyncio
 

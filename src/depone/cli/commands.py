@@ -14,9 +14,11 @@ from depone import __version__
 from depone.cli import (
     agents,
     check,
+    explain,
     guard,
     hook,
     inbox,
+    overview,
     planning,
     policy,
     pulls,
@@ -30,6 +32,7 @@ from depone.cli import (
     verify,
     waivers,
 )
+from depone.core.errors import DeponeError
 
 JUDGE = Group("Judge", sort_key=0)
 GUARD = Group("Guard", sort_key=1)
@@ -73,12 +76,33 @@ def plug_in() -> None:
 
 
 def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
-    """Print a completion script, to save where your shell looks for them."""
+    """Print a completion script for your shell."""
     plug_in()
     print(app.generate_completion(shell=shell))
 
 
-# `depone --help` lists the commands of each group in the order in which they are added.
+def help(*command: str, all: bool = False) -> None:
+    """List the commands, or show the help of one.
+
+    Parameters
+    ----------
+    command
+        A command's name, such as `task start`.
+    all
+        List the rarely used commands too.
+    """
+    plug_in()
+    if command and command[0] not in app:
+        raise DeponeError(f"There is no command named {command[0]}.", "`depone help --all` lists them.")
+    if command:
+        app.help_print(command)
+    elif all:
+        print(overview.everything(app), end="")
+    else:
+        print(overview.text(app), end="")
+
+
+# `depone help --all` lists the commands of each group in the order in which they are added.
 _add_apps(SET_UP, policy.policy)
 app.command(pulls.pr, alias="assess-pr", group=JUDGE, sort_key=0)
 app.command(pulls.trace, group=JUDGE, sort_key=1)
@@ -96,6 +120,8 @@ _add_functions(PLAN, planning.context, planning.plan, planning.issues, planning.
 _add_functions(AUDIT, planning.protection, planning.workflows, planning.alerts, repositories.fleet)
 _add_functions(SET_UP, setup.init, setup.mcp)
 app.command(check.check, group=JUDGE, sort_key=-1)
+app.command(explain.explain, group=JUDGE, sort_key=5)
 app.command(setup.doctor, group=SET_UP, sort_key=7)
 app.command(setup.demo, group=SET_UP, sort_key=8)
 app.command(completion, group=SET_UP, sort_key=10)
+app.command(help, group=SET_UP, sort_key=11)

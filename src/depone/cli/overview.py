@@ -1,42 +1,48 @@
-"""`depone --help`, on one screen."""
+"""`depone --help`, on one screen, and `depone help --all`."""
 
-import textwrap
 from collections import defaultdict
 
 from cyclopts import App
 
-# Each of these gets a line of its own. The other commands are only named, by group.
-_MAIN_COMMANDS = ("check", "pr", "task", "agent", "init", "doctor", "demo")
-_WIDTH = 79
-_MARGIN = 10
+# The commands that most people need. `depone help --all` lists the others too.
+_MAIN_COMMANDS = ("check", "pr", "explain", "review", "report", "init", "task", "agent", "policy", "doctor", "demo")
+_NAME_WIDTH = 11
 
 
 def text(app: App) -> str:
-    """Return the overview of all commands."""
+    """Return the overview of the main commands."""
     lines = ["Usage: depone COMMAND", app.help, ""]
-    for name in _MAIN_COMMANDS:
-        summary = app[name].help.splitlines()[0]
-        lines.append(f"  {name:8}{summary}")
-    lines.append("")
-    for title, names in _other_commands(app):
-        heading = f"{title}:".ljust(_MARGIN)
-        lines.extend(textwrap.wrap(", ".join(names), _WIDTH, initial_indent=heading, subsequent_indent=" " * _MARGIN))
-    lines.append("")
-    lines.append("`depone COMMAND --help` says more, and `depone --version` which this is.")
+    lines.extend(_line(app, name) for name in _MAIN_COMMANDS)
+    lines += [
+        "",
+        "New here? Run `depone demo`, and then `depone check` in your repository.",
+        "`depone help --all` lists every command, and `depone COMMAND --help` its flags.",
+        "`depone --version` says which version this is.",
+    ]
     return "\n".join(lines) + "\n"
 
 
-def _other_commands(app: App) -> list[tuple[str, list[str]]]:
-    """Return each group's title, with the names of its commands that have no line of their own."""
+def everything(app: App) -> str:
+    """Return a line for every command, under the title of its group."""
     groups = defaultdict(list)
     for name in app:
-        if name in _MAIN_COMMANDS or name.startswith("-"):
-            continue
         command = app[name]
         is_alias = name != command.name[0]
-        if command.show and not is_alias:
+        if command.show and not is_alias and not name.startswith("-"):
             groups[_group_of(command)].append(name)
-    return [(title, names) for (_, title), names in sorted(groups.items())]
+    lines = ["Usage: depone COMMAND", app.help]
+    for (_, title), names in sorted(groups.items()):
+        lines += ["", f"{title}:"]
+        main = [name for name in _MAIN_COMMANDS if name in names]
+        others = [name for name in names if name not in main]
+        lines.extend(_line(app, name) for name in main + others)
+    lines += ["", "`depone COMMAND --help` gives a command's flags."]
+    return "\n".join(lines) + "\n"
+
+
+def _line(app: App, name: str) -> str:
+    summary = app[name].help.splitlines()[0]
+    return f"  {name.ljust(_NAME_WIDTH - 1)} {summary}"
 
 
 def _group_of(command: App) -> tuple[int, str]:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from depone.cli.console import Destination, say
 from depone.core.choices import Format
 from depone.core.errors import DeponeError
+from depone.report.translation import sentences
+from depone.report.translation import translated as _
 
 if TYPE_CHECKING:
     from depone.core.base import Value
@@ -49,15 +51,35 @@ def verdict(
 ) -> int:
     """Show an assessment or a packet, and return the exit status."""
     from depone.cli import views
+    from depone.report import common
 
     destination.write(views.assessment(result, format, _style(destination), beside))
     if destination.file:
         # The terminal would otherwise show nothing of the outcome.
-        message = f"{result.verdict.upper()}: see {destination.file}."
+        message = _("{verdict}: see {file}.").format(
+            verdict=common.verdict(result.verdict).upper(), file=destination.file
+        )
         if result.recommended_next_actions:
-            message += f" {result.recommended_next_actions[0]}"
+            message += f" {sentences(result.recommended_next_actions[0])}"
         say(message)
     return exit_status(result, enforce)
+
+
+def in_browser(result: "Assessment", beside: "Beside", page: Path | None) -> None:
+    """Open a result's page in the user's browser. Without `page`, it is first written to the repository's state."""
+    import webbrowser
+
+    from depone.reviews.views import html
+    from depone.system import files
+    from depone.system.git.repository import Repository
+
+    if page is None:
+        page = Repository.find(Path()).state_dir / "report.html"
+        files.replace(page, html.assessment(result, beside.exhibits, beside.revision))
+    address = page.resolve().as_uri()
+    say(_("The report is at {address}").format(address=address))
+    if not webbrowser.open(address):
+        say(_("No browser could be started. Open that address yourself, or name a browser in BROWSER."))
 
 
 def report(destination: Destination, result: Any, format: Plain, view: Callable[..., str]) -> None:

@@ -21,6 +21,7 @@ from depone.core.base import Value
 from depone.core.evidence import Assessment
 from depone.deep.commands.inquire import InquiryRequest
 from depone.deep.commands.mutants import MutantsRequest
+from depone.explain.models import ExplainedRules
 from depone.fanout.commands.fanout import FanoutRequest
 from depone.fanout.models import Challenge, Race, Skeletons
 from depone.github.models import Place
@@ -193,4 +194,5 @@ OPERATIONS = (
     Operation("doctor", DoctorRequest, DoctorReport),
     Operation("policy", PolicyRequest, PolicyReport),
     Operation("demo", None, DemoReport),
+    Operation("explain", None, ExplainedRules),
 )

@@ -1,12 +1,32 @@
-"""Wording that the text and Markdown views share."""
+"""Wording that the terminal, Markdown and HTML views share."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from depone.core.evidence import Assessment, Evidence, Finding, Subject, Verdict
-from depone.core.text import count
+from depone.report.translation import counted, later, sentences
+from depone.report.translation import translated as _
 
-_MOST_CHANGED_ANSWERS = 8
+_MOST_CHANGED_ANSWERS = 6
+_SURVIVOR = "tests.mutant_survived"
+_VERDICTS: dict[Verdict, str] = {
+    "blocked": later("blocked"),
+    "needs_evidence": later("needs_evidence"),
+    "attention": later("attention"),
+    "ready": later("ready"),
+}
+_STATES = {
+    "verified": later("verified"),
+    "failed": later("failed"),
+    "pending": later("pending"),
+    "unverified": later("unverified"),
+    "not_applicable": later("n/a"),
+}
+_NOTES_ON_ANSWERS = {
+    "behaviour.intended": later("as the tests ask"),
+    "behaviour.unexplained": later("no test asks for this"),
+    "behaviour.only_test_inputs": later("only for the tests' own inputs"),
+}
 
 
 class ExpiringResult(Protocol):
@@ -34,34 +54,49 @@ class ExpiringResult(Protocol):
     def content_digest(self) -> str: ...
 
 
-def place(finding: Finding) -> str:
-    """Return `path:line`, or as much of it as a finding has."""
-    if not finding.path:
+class Placed(Protocol):
+    """A finding, or a reason."""
+
+    @property
+    def path(self) -> str | None: ...
+
+    @property
+    def line(self) -> int | None: ...
+
+
+def place(placed: Placed) -> str:
+    """Return `path:line`, or as much of it as is known."""
+    if not placed.path:
         return ""
-    if not finding.line:
-        return finding.path
-    return f"{finding.path}:{finding.line}"
+    if not placed.line:
+        return placed.path
+    return f"{placed.path}:{placed.line}"
+
+
+def verdict(name: Verdict) -> str:
+    """Return a verdict as a reader is shown it."""
+    return _(_VERDICTS[name])
 
 
 def state(item: Evidence) -> str:
     """Return an item's state in the words that a reader is shown."""
-    word = "n/a" if item.state == "not_applicable" else item.state
+    word = _(_STATES[item.state])
     if item.freshness == "stale":
-        return f"{word} (stale)"
+        return _("{state} (stale)").format(state=word)
     return word
 
 
 def summary(result: Assessment | ExpiringResult) -> str:
     """Return the sentences that stand beside the verdict."""
     if isinstance(result, Assessment):
-        words = result.summary
+        words = sentences(result.summary)
     else:
-        words = f"Valid until {result.expires_at}."
+        words = _("Valid until {time}.").format(time=result.expires_at)
     # Only a pull request's assessment has a gate, and its class lies on a higher floor.
     gate = getattr(result, "gate", None)
     if gate:
-        words += f" Gate: {gate.conclusion}."
-    return f"{words} {cache_notice(result)}".rstrip()
+        words += " " + _("Gate: {conclusion}.").format(conclusion=gate.conclusion)
+    return words
 
 
 def cache_notice(result: Assessment | ExpiringResult) -> str:
@@ -69,7 +104,8 @@ def cache_notice(result: Assessment | ExpiringResult) -> str:
     for item in result.evidence:
         if item.provenance.cached_at:
             when = item.provenance.cached_at[:16].replace("T", " ")
-            return f"Runs from {when} UTC were taken from the cache; `depone check --fresh` repeats them."
+            notice = _("Runs from {time} UTC were taken from the cache; `depone check --fresh` repeats them.")
+            return notice.format(time=when)
     return ""
 
 
@@ -79,9 +115,9 @@ def how_tests_ran(result: Assessment | ExpiringResult) -> list[tuple[str, str]]:
     for item in result.evidence:
         if item.id != "tests:pass" or not item.provenance.command:
             continue
-        rows.append(("Command", item.provenance.command))
+        rows.append((_("Command"), item.provenance.command))
         if item.provenance.toolchain:
-            rows.append(("Run with", item.provenance.toolchain))
+            rows.append((_("Run with"), item.provenance.toolchain))
     return rows
 
 
@@ -113,14 +149,18 @@ def _change_subject(result: Assessment) -> str:
     if judged.base_ref:
         base = f"{judged.base_ref} ({_abbreviated(judged.base_sha)})"
     else:
-        base = "an empty repository"
+        base = _("an empty repository")
     if judged.tree:
         head = f"tree {_abbreviated(judged.tree)}"
     else:
         head = f"head {_abbreviated(judged.sha)}"
-    files = count(result.changed_files, "file")
-    classification = result.classification
-    return f"{files} against {base}, {head}; {classification.work_type}, {classification.risk} risk"
+    return _("{files} against {base}, {head}; {work}, {risk} risk").format(
+        files=counted("{n} file", "{n} files", result.changed_files),
+        base=base,
+        head=head,
+        work=_(result.classification.work_type),
+        risk=_(result.classification.risk),
+    )
 
 
 def _abbreviated(sha: str | None) -> str:
@@ -137,12 +177,38 @@ def changed_answer(finding: Finding) -> str:
     return f"{finding.message}: {finding.before} → {finding.after}"
 
 
-def what_changed(findings: Sequence[Finding]) -> list[str]:
-    """Return a line for each of the first calls whose answer changed, and one for the rest."""
-    lines = [changed_answer(finding) for finding in findings if is_changed_answer(finding)]
-    if len(lines) <= _MOST_CHANGED_ANSWERS:
-        return lines
-    return [*lines[:_MOST_CHANGED_ANSWERS], f"And {len(lines) - _MOST_CHANGED_ANSWERS} more: see --format json."]
+def what_changed(result: Assessment | ExpiringResult) -> list[str]:
+    """Return the lines that say what changed in behaviour. There are none for a result that is not about a change."""
+    answers = [finding for finding in result.findings if is_changed_answer(finding)]
+    if not answers:
+        return _without_changed_answers(result)
+    lines = []
+    for finding in answers[:_MOST_CHANGED_ANSWERS]:
+        line = changed_answer(finding)
+        if finding.rule in _NOTES_ON_ANSWERS:
+            line += f"  ({_(_NOTES_ON_ANSWERS[finding.rule])})"
+        lines.append(line)
+    if len(answers) > _MOST_CHANGED_ANSWERS:
+        rest = len(answers) - _MOST_CHANGED_ANSWERS
+        lines.append(counted("And {n} more: see --format json.", "And {n} more: see --format json.", rest))
+    return lines
+
+
+def _without_changed_answers(result: Assessment | ExpiringResult) -> list[str]:
+    """Return what the comparison and the tests say about behaviour, where no call is known to answer differently."""
+    items = {item.id: item for item in result.evidence}
+    comparison = items.get("behaviour:changes")
+    shown_by_tests = items.get("tests:fail-before")
+    lines = []
+    if shown_by_tests and shown_by_tests.state == "verified":
+        lines.append(sentences(shown_by_tests.reason))
+    if comparison:
+        lines.append(sentences(comparison.reason))
+    elif shown_by_tests and shown_by_tests.state == "not_applicable":
+        lines.append(sentences(shown_by_tests.reason))
+    elif shown_by_tests or "pr:metadata" in items:
+        lines.append(_("The answers of the old and the new code were not compared."))
+    return lines
 
 
 def beyond_what_changed(findings: Sequence[Finding]) -> list[Finding]:
@@ -152,9 +218,18 @@ def beyond_what_changed(findings: Sequence[Finding]) -> list[Finding]:
 
 def excerpt(finding: Finding) -> list[str]:
     """Return a finding's text before and after the change, as the lines of a diff."""
+    if is_changed_answer(finding):
+        return []  # Its one line has both answers.
+    if finding.rule == _SURVIVOR:
+        # As a diff, the wrong edit would look like the author's.
+        return _labelled(_("Your code:"), finding.before) + _labelled(_("Broken on purpose:"), finding.after)
     lines: list[str] = []
     if finding.before:
         lines.extend(f"- {line}" for line in finding.before.split("\n"))
     if finding.after:
         lines.extend(f"+ {line}" for line in finding.after.split("\n"))
     return lines
+
+
+def _labelled(label: str, code: str | None) -> list[str]:
+    return [label, *(f"  {line}" for line in (code or "").split("\n"))]

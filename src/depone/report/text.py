@@ -1,14 +1,17 @@
 """Results for a terminal."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from depone.core.evidence import Assessment, Evidence, Finding
-from depone.core.text import count
-from depone.report import common
+from depone.core.evidence import Assessment, Evidence
+from depone.report import common, reasons
 from depone.report.common import ExpiringResult
 from depone.report.escape import terminal
+from depone.report.reasons import Reason, Topic
+from depone.report.translation import counted, sentences
+from depone.report.translation import translated as _
 
 # ANSI codes.
 _RED = "31"
@@ -21,7 +24,7 @@ _COLOURS = {
     **dict.fromkeys(("ready", "verified", "ok", "+", "PASS"), _GREEN),
     **dict.fromkeys(("needs_evidence", "attention", "pending", "unverified", "medium", "optional", "MISSING"), _YELLOW),
 }
-_MOST_FINDINGS = 12
+_MOST_OF_A_TOPIC = 5
 _MOST_ACTIONS = 5
 _MOST_NOTES = 3
 _MOST_NOTES_OF_A_PROOF = 9
@@ -60,42 +63,113 @@ class Style:
 
 
 def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence[str] = ()) -> str:
-    """Return a result for a terminal. `news` is what changed since the reader's last look."""
-    verdict = style.paint(result.verdict.upper(), f"{BOLD};{_COLOURS[result.verdict]}")
-    subject = style.paint(style.hang(common.subject(result), 0), DIM)
-    lines = [f"{verdict}  {common.summary(result)}", subject]
-    for label, text in common.how_tests_ran(result):
-        lines.append(style.paint(style.hang(f"{label}: {text}", 2), DIM))
-    lines.append("")
-    if news:
-        lines.append(style.paint("Since your last look", BOLD))
-        lines.extend(f"  {style.hang(line, 2)}" for line in news)
-        lines.append("")
-    lines += _evidence_table(result.evidence, style)
-    changed = common.what_changed(result.findings)
-    if changed:
-        lines += ["", style.paint("What changed", BOLD)]
-        lines.extend(f"  {style.hang(line, 4)}" for line in changed)
-    lines += _findings(common.beyond_what_changed(result.findings), style)
-    actions = result.recommended_next_actions[:_MOST_ACTIONS]
-    if actions:
-        lines += ["", style.paint("Next", BOLD)]
-        lines.extend(f"  - {style.hang(action, 4)}" for action in actions)
+    """Return a result for a terminal. `news` is what changed since the reader's last look.
+
+    The top says whether to merge, what changed in behaviour and what to look at. The evidence follows.
+    """
+    verdict = style.paint(common.verdict(result.verdict).upper(), f"{BOLD};{_COLOURS[result.verdict]}")
+    topics = reasons.topics(result)
+    lines = [f"{verdict}  {common.summary(result)}", style.paint(style.hang(common.subject(result), 0), DIM)]
+    lines += _section(_("What changed in behaviour"), _rows(common.what_changed(result), style), style)
+    lines += _what_to_look_at(topics, style)
+    lines += _section(_("Since your last look"), _rows(news, style), style)
+    lines += _section(_("What was checked"), _evidence_table(result.evidence, style) + _runs(result, style), style)
+    actions = reasons.other_actions(result, topics)[:_MOST_ACTIONS] + _ways_to_learn_more(topics)
+    lines += _section(_("Next"), [f"  - {style.hang(action, 4)}" for action in actions], style)
     return "\n".join(lines) + "\n"
+
+
+def _section(heading: str, lines: list[str], style: Style) -> list[str]:
+    if not lines:
+        return []
+    return ["", style.paint(heading, BOLD), *lines]
+
+
+def _rows(texts: Sequence[str], style: Style) -> list[str]:
+    return [f"  {style.hang(text, 4)}" for text in texts]
+
+
+def _what_to_look_at(topics: Sequence[Topic], style: Style) -> list[str]:
+    heading = _("What to look at")
+    if not topics:
+        return _section(heading, _rows([_("Depone found nothing.")], style), style)
+    lines: list[str] = []
+    for number, topic in enumerate(topics, 1):
+        if lines:
+            lines.append("")
+        lines += _topic(number, topic, style)
+    return _section(f"{heading} ({reasons.tally(topics)})", lines, style)
+
+
+def _topic(number: int, topic: Topic, style: Style) -> list[str]:
+    """Return a topic's title and its first reasons, with their remedies."""
+    colour = DIM if topic.weight == "ready" else _COLOURS[topic.weight]
+    label = style.paint(f"{topic.label}:", colour)
+    title = style.paint(terminal(topic.title), BOLD)
+    lines = [f"{number:3}. {label} {title}  {style.paint(terminal(f'[{topic.id}]'), DIM)}"]
+    for reason, remedy in topic.first(_MOST_OF_A_TOPIC):
+        lines += _reason(reason, style)
+        if remedy and topic.weight != "ready":
+            lines.append(f"     {style.hang(_('To do: {remedy}').format(remedy=remedy), 5)}")
+    rest = len(topic.reasons) - _MOST_OF_A_TOPIC
+    if rest > 0:
+        more = counted("And {n} more: see --format markdown.", "And {n} more: see --format markdown.", rest)
+        lines.append(f"     {more}")
+    return lines
+
+
+def _reason(reason: Reason, style: Style) -> list[str]:
+    """Return one reason's place and message, with its excerpt and its log."""
+    place = common.place(reason)
+    text = f"{place}: {reason.message}" if place else reason.message
+    lines = [f"     {style.hang(text, 5)}"]
+    if reason.finding is None:
+        return lines
+    for line in common.excerpt(reason.finding):
+        sign = line[0]
+        if sign in "+-":
+            lines.append(f"       {style.paint(terminal(line), _COLOURS[sign])}")
+        else:
+            lines.append(f"       {terminal(line)}")
+    if reason.finding.log:
+        lines.extend(f"       | {terminal(line)}" for line in reason.finding.log.splitlines())
+    return lines
+
+
+def _ways_to_learn_more(topics: Sequence[Topic]) -> list[str]:
+    """Return the command that explains the worst rule, if a rule has found anything that matters."""
+    for topic in topics:
+        if topic.weight != "ready" and topic.reasons[0].finding:
+            return [_("`depone explain {rule}` says why that matters, and how to clear it.").format(rule=topic.id)]
+    return []
+
+
+def _runs(result: Assessment | ExpiringResult, style: Style) -> list[str]:
+    """Return the lines that say how the tests ran."""
+    texts = [f"{label}: {text}" for label, text in common.how_tests_ran(result)]
+    texts.append(common.cache_notice(result))
+    return [f"  {style.paint(style.hang(text, 4), DIM)}" for text in texts if text]
 
 
 def _evidence_table(evidence: Sequence[Evidence], style: Style) -> list[str]:
     """Return a row of state, id and reason for each item, with its notes below the reason."""
-    state_width = max(len(common.state(item)) for item in evidence)
-    id_width = max(len(item.id) for item in evidence)
+    state_width = max((_columns(common.state(item)) for item in evidence), default=0)
+    id_width = max((len(item.id) for item in evidence), default=0)
     indent = state_width + id_width + 6  # Two spaces come before each of the three columns.
     lines = []
     for item in evidence:
-        state = style.word(common.state(item), state_width)
-        lines.append(f"  {state}  {item.id.ljust(id_width)}  {style.hang(item.reason, indent)}")
+        word = common.state(item)
+        colour = _COLOURS.get(item.state, DIM) if item.freshness != "stale" else DIM
+        state = style.paint(word, colour) + " " * (state_width - _columns(word))
+        lines.append(f"  {state}  {item.id.ljust(id_width)}  {style.hang(sentences(item.reason), indent)}")
         for note in _notes(item):
-            lines.append(" " * indent + style.paint(style.hang(note, indent), DIM))
+            lines.append(" " * indent + style.paint(style.hang(sentences(note), indent), DIM))
     return lines
+
+
+def _columns(text: str) -> int:
+    """Return how wide a text is in a terminal, where a Chinese character takes two columns."""
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
 def _notes(item: Evidence) -> list[str]:
@@ -106,28 +180,3 @@ def _notes(item: Evidence) -> list[str]:
     if item.id in _ALWAYS_NOTED or not item.settled:
         return notes[:_MOST_NOTES]
     return []
-
-
-def _findings(findings: Sequence[Finding], style: Style) -> list[str]:
-    """Return the lines of the first findings, and one that says how many more there are."""
-    lines = []
-    for finding in findings[:_MOST_FINDINGS]:
-        lines.append("")
-        lines += _finding(finding, style)
-    if len(findings) > _MOST_FINDINGS:
-        left_out = count(len(findings) - _MOST_FINDINGS, "more finding")
-        lines += ["", f"  {left_out}: see --format json or markdown."]
-    return lines
-
-
-def _finding(finding: Finding, style: Style) -> list[str]:
-    """Return one finding's lines, with its excerpt and its log."""
-    place = style.paint(terminal(common.place(finding)), BOLD)
-    title = f"  {style.word(finding.severity)}  {finding.rule}  {place}"
-    lines = [title.rstrip(), f"    {style.hang(finding.message, 4)}"]
-    for line in common.excerpt(finding):
-        sign = line[0]
-        lines.append(f"      {style.paint(terminal(line), _COLOURS[sign])}")
-    if finding.log:
-        lines.extend(f"      | {terminal(line)}" for line in finding.log.splitlines())
-    return lines

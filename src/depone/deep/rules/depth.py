@@ -111,9 +111,9 @@ def trend(now: float, earlier: Sequence[float]) -> Iterator[Finding]:
 
 
 def _survivor_finding(mutant: Mutant) -> Finding:
-    message = "The tests that run this line pass with this edit."
+    message = "Depone broke this line on purpose, and none of the tests that run it noticed."
     if mutant.confirmed:
-        message = "The whole suite passes with this edit."
+        message = "Depone broke this line on purpose, and no test in the whole suite noticed."
     return SURVIVED.finding(
         message,
         mutant.path,

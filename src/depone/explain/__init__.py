@@ -1,0 +1,1 @@
+"""Explains rules to people."""
