@@ -6,6 +6,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 
+from depone import cli
 from support import FIXED, REGRESSION, TESTS
 
 ROOT = Path(__file__).parent.parent
@@ -43,3 +44,17 @@ def test_the_table_names_every_page_and_no_link_is_dead():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
+
+
+def test_every_command_in_the_manual_exists_with_its_flags():
+    cli.plug_in()
+    manual = "".join(page.read_text() for page in sorted(ROOT.glob("docs/*.md")))
+    script = "".join(re.findall(r"```sh\n(.*?)```", manual, re.S)).replace("\\\n", " ")
+    lines = re.findall(r"^ *(?:\w+=\S+ )?depone (.*)", script, re.M)
+    assert len(lines) > 50
+    for line in lines:
+        words = shlex.split(re.split(r" (?:--|\||&&) ", line)[0], comments=True)
+        command, apps, _ = cli.app.parse_commands(words)
+        assert command, line
+        known = {name for argument in apps[-1].assemble_argument_collection() for name in argument.names}
+        assert {word for word in words if word.startswith("--")} <= known, line

@@ -73,7 +73,16 @@ def test_checkwash_adds_its_signs(calc):
 @needs("checkwash")
 def test_checkwash_is_heard_only_about_tests(calc):
     files = {"calc.py": CALC + "x = 1  # type: ignore\n", T: "import unheard_of\n" + TESTS}
+    files["calc.py"] += "try:\n    x = half(x)\nexcept Exception as error:\n    print(error)\n"
+    files["pyproject.toml"] = PYPROJECT + '[tool.importlinter]\nroot_package = "calc"\n'
     assert calc.read(files, scan=True).rules == {"imports.undeclared"}
+
+
+def test_source_that_is_named_like_a_test_gives_no_examples_against_itself(project):
+    source = 'def fate(name):\n    return name\n\n\ndef usual():\n    return fate("renamed") == "same test"\n'
+    project.commit({"shop/old_tests.py": source, "shop/main.py": "from shop.old_tests import fate\n", T: TESTS})
+    edited = source.replace("    return name", '    if name == "renamed":\n        return "same test"\n    return name')
+    assert project.read({"shop/old_tests.py": edited}).rules == set()
 
 
 def test_both_ends_of_a_rename_count_under_the_bases_rules(project):

@@ -76,6 +76,7 @@ class _ChangedCode:
     def __init__(self, repo: Repository, tree: str, deltas: Sequence[Delta], files: Sequence[ChangedFile]) -> None:
         self._repo = repo
         self._tree = tree
+        self._roles = {file.path: file.role for file in files}
         self._sketches: dict[str, Sketch | None] = {}
         self._answers: dict[tuple[str, ...], str] = {}
         self.sources: list[_Version] = []
@@ -96,9 +97,14 @@ class _ChangedCode:
         if not words:
             return []
         paths = self._repo.mentioning(self._tree, sorted(words)[:_MOST_SEARCHED_WORDS])
-        wanted = [path for path in paths if _idioms_of(path) and (role_of(path) in TEST_SIDE) == tests]
+        wanted = [path for path in paths if _idioms_of(path) and self._is_test_side(path) == tests]
         entries = [self._entries[path] for path in wanted[: limits.RELATED_TEST_FILES] if path in self._entries]
         return self._repo.documents(entries, limits.SKETCHED_BYTES)
+
+    def _is_test_side(self, path: str) -> bool:
+        """Return whether a file belongs with the tests. A changed file's role comes from its users, not its name."""
+        role = self._roles.get(path) or role_of(path)
+        return role in TEST_SIDE
 
     def paths_named(self, name: str) -> Sequence[str]:
         return self._paths_by_name.get(name, [])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from depone.core.change import ChangedFile
+from depone.core.change import ChangedFile, Role
 from depone.core.evidence import Finding
 from depone.core.rule import Rule
 from depone.core.runs import Grid
@@ -12,7 +12,7 @@ from depone.languages.edits import Edits, FileEdit
 from depone.languages.outline import EXPECTED_FAILURE, FOCUS, SKIP, Definition
 from depone.languages.registry import all_languages, language_of, parse_call
 from depone.languages.roles import unit_of
-from depone.scans.models import Scan
+from depone.scans.models import Alert, Scan
 
 _RUN = "Let `depone check` run the tests to learn whether these tests would fail, or read the edit."
 REMOVED = Rule("tests.removed", "medium", "heuristic", "The diff removes a test.", _RUN)
@@ -29,6 +29,7 @@ EDITED = Rule("tests.edited", "info", "default", "The diff edits an old test.", 
 RULES = (REMOVED, EDITED, SKIP_ADDED, SETTINGS_CHANGED, CHECKWASH)
 
 _NOT_ABOUT_TESTS = ("IMPORT_UNRESOLVED", "SUPPRESSION_ADDED")
+_ANY_EDIT_OF_CI = "CI configuration changed"
 _MARKERS = (SKIP, EXPECTED_FAILURE, FOCUS)
 _JUNIT_SKIP = re.compile(r"@(Disabled|Ignore)\b")
 _TEST_SCRIPT = re.compile(r"\b(make|npm|pnpm|yarn)( run)? test\b")
@@ -49,10 +50,21 @@ def signs(edits: Edits, checkwash: Scan | None) -> list[Finding]:
             found += _marker_lines(file)
     if checkwash is None:
         return found
+    roles = {file.path: file.role for file in edits.change.files}
     for alert in checkwash.alerts:
-        if alert.rule not in _NOT_ABOUT_TESTS:
+        if _is_about_tests(alert, roles.get(alert.path)):
             found.append(CHECKWASH.finding(f"{alert.rule}: {alert.message}", alert.path, alert.line))
     return found
+
+
+def _is_about_tests(alert: Alert, role: Role | None) -> bool:
+    """Return whether an alert of checkwash, in a file with this role, says that a test may have been weakened."""
+    if alert.rule == "BROAD_EXCEPT_ADDED":
+        return role != "source"
+    if alert.rule == "CI_WORKFLOW_TOUCHED":
+        # It reports any edit of a file such as pyproject.toml. An edit of the test settings there is a sign already.
+        return role != "build" or alert.message != _ANY_EDIT_OF_CI
+    return alert.rule not in _NOT_ABOUT_TESTS
 
 
 def swallows_failures(line: str) -> bool:
