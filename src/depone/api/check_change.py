@@ -28,7 +28,7 @@ class CheckRequest(Value):
     base: str | None = Field(default=None, description="Measure from the merge base with this ref.")
     head: str | None = Field(default=None, description="Check this commit instead of the work tree.")
     run: bool = Field(default=True, description="Run the tests and the policy's commands.")
-    fresh: bool = Field(default=False, description="Ignore cached runs.")
+    fresh: bool = Field(default=False, description="Run every test, and reuse no earlier result.")
     scan: bool = Field(default=True, description="Use the optional scanners that are installed.")
     behaviour: bool = Field(default=True, description="Call the old and the new code, and compare their answers.")
     deep: bool = Field(default=False, description="Also measure the changed lines' coverage, and their mutants.")
@@ -40,7 +40,7 @@ class CheckRequest(Value):
     intended: tuple[str, ...] = Field(default=(), description="Tests corrected on purpose, each as `TEST: reason`.")
     test_command: str | None = Field(default=None, description="Run the tests with this shell command.")
     python: str | None = Field(default=None, description="Run them with this interpreter or virtual environment.")
-    enforce: bool = Field(default=False, description="Prefer the base's policy to those two.")
+    enforce: bool = Field(default=False, description="Prefer the base's policy to those two, and reuse no result.")
 
 
 def check(
@@ -78,6 +78,7 @@ def check(
         behaviour=request.behaviour,
         intended=intent.typed_claims(request.intended),
         flags=TestFlags(request.test_command, request.python, yield_to_policy=request.enforce),
+        is_binding=request.enforce,
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)
     # The open task is about the work tree, and says nothing about another commit.

@@ -8,6 +8,7 @@ import rfc8785
 # These differ between two collections of the same facts, at another time or on another machine.
 _VOLATILE = frozenset(
     {"collectedAt", "sourceUpdatedAt", "expiresAt", "durationMs", "requestId", "contentDigest", "cachedAt", "toolchain"}
+    | {"reusedTests"}
 )
 # The MCP server puts these beside a result.
 _ENVELOPE = frozenset({"trustBoundary", "promptInjectionWarnings"})

@@ -9,6 +9,7 @@ from pydantic import model_validator
 
 from depone.core.base import Sparse, Value
 from depone.core.choices import Risk, WorkType
+from depone.core.runs import ReusedTests
 
 State = Literal["verified", "failed", "pending", "unverified", "not_applicable"]
 Freshness = Literal["fresh", "stale", "unknown"]
@@ -56,6 +57,7 @@ class Provenance(Sparse):
     """`cachedAt` is there if some runs came from the cache. It is the time at which the oldest of them was made.
 
     `toolchain` names the interpreter or compiler of `command`. It holds a path, so `contentDigest` leaves it out.
+    `reusedTests` is there if some tests kept an earlier result, and is left out of the digest too.
     """
 
     url: str | None = None
@@ -69,6 +71,7 @@ class Provenance(Sparse):
     toolchain: str | None = None
     isolation: str | None = None
     cached_at: str | None = None
+    reused_tests: ReusedTests | None = None
 
     @property
     def traceable(self) -> bool:

@@ -56,6 +56,18 @@ class Refusal(Value):
     service: str
 
 
+class ReusedTests(Value):
+    """How many tests ran, and how many kept a result from the `trees` on which they last ran, the commonest first.
+
+    `mayBeSigned` says that the policy allows reuse in a result that is enforced or signed.
+    """
+
+    ran: int
+    reused: int
+    trees: tuple[str, ...]
+    may_be_signed: bool = False
+
+
 class Run(Value):
     """`whole`: no selection narrowed it. `green`: the runner's own exit status was 0.
 
@@ -71,6 +83,7 @@ class Run(Value):
     recording: Recording | None = None
     ignored_code: tuple[str, ...] = ()
     refusals: tuple[Refusal, ...] = ()
+    reused_tests: ReusedTests | None = None
 
 
 class Packages(Value):

@@ -56,7 +56,14 @@ _MAXIMUM = {
     "review.requireIssueLink",
     "review.requireCodeOwnersForProtectedPaths",
 }
-_MINIMUM = {"guard.breakGlass", "waivers.maxDays", "waivers.maxPerRule", "tests.allowIntended", "tests.install"}
+_MINIMUM = {
+    "guard.breakGlass",
+    "waivers.maxDays",
+    "waivers.maxPerRule",
+    "tests.allowIntended",
+    "tests.install",
+    "tests.reuse",
+}
 
 
 def under(effective: Effective, floors: Sequence[Floor]) -> Effective:

@@ -196,6 +196,10 @@ class Tests(Section):
     allow_intended: bool | None = Field(
         default=None, description="False: `--intended` and `Test-Change:` trailers excuse no hidden failure."
     )
+    reuse: bool | None = Field(
+        default=None,
+        description="False: no test keeps an earlier result. True: one may, even where a check is enforced or signed.",
+    )
     compare_behaviour: bool | None = Field(
         default=None, description="False: a check does not call the old and the new code to compare them."
     )

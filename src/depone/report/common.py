@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from depone.core.evidence import Assessment, Evidence, Finding, Subject, Verdict
+from depone.core.text import listing
 from depone.report.translation import counted, later, sentences
 from depone.report.translation import translated as _
 
@@ -100,7 +101,29 @@ def summary(result: Assessment | ExpiringResult) -> str:
 
 
 def cache_notice(result: Assessment | ExpiringResult) -> str:
-    """Return a sentence that says that some runs came from the cache, or nothing if none did."""
+    """Return the sentences that say which results were taken from earlier runs, or nothing if none was."""
+    return f"{_reuse_notice(result)} {_notice_of_cached_runs(result)}".strip()
+
+
+def _reuse_notice(result: Assessment | ExpiringResult) -> str:
+    for item in result.evidence:
+        counts = item.provenance.reused_tests
+        if counts is None:
+            continue
+        names = listing(tree[:12] for tree in counts.trees)
+        trees = _("tree {names}") if len(counts.trees) == 1 else _("trees {names}")
+        trees = trees.format(names=names)
+        if not counts.reused:
+            return _("Every test ran on the change, and the other runs reused results from {trees}.").format(
+                trees=trees
+            )
+        ran = counted("{n} test ran", "{n} tests ran", counts.ran)
+        notice = _("{ran}, and {reused} reused a result from {trees}.")
+        return notice.format(ran=ran, reused=f"{counts.reused:,}", trees=trees)
+    return ""
+
+
+def _notice_of_cached_runs(result: Assessment | ExpiringResult) -> str:
     for item in result.evidence:
         if item.provenance.cached_at:
             when = item.provenance.cached_at[:16].replace("T", " ")

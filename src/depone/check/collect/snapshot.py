@@ -42,6 +42,7 @@ class Collected:
     policy: Effective
     edits: Edits
     run_policy: Policy
+    fresh: bool = False
 
 
 def collect(
@@ -60,8 +61,12 @@ def collect(
     install: bool = False,
     flags: TestFlags | None = None,
     behaviour: bool = True,
+    is_binding: bool = False,
 ) -> Collected:
-    """Read a change and run its tests. With a `budget`, the tests themselves are measured too."""
+    """Read a change and run its tests. With a `budget`, the tests themselves are measured too.
+
+    A result that `is_binding` decides something, and so rests on no earlier run unless the policy allows that.
+    """
     progress("Reading the change")
     repo = Repository.find(folder)
     is_work_tree = head is None
@@ -72,6 +77,7 @@ def collect(
 
     effective = governing(repo, start.tree, start.commit)
     policy, notes_on_flags = (flags or TestFlags()).applied_to(effective.policy, folder)
+    fresh = fresh or (is_binding and not policy.tests.reuse)
     isolation = None
     if run:
         policy, isolation = confinement.settle(policy, sandbox)
@@ -133,7 +139,7 @@ def collect(
         isolation=isolation,
         edited_since=edited_since,
     )
-    return Collected(repo, snapshot, effective, edits, policy)
+    return Collected(repo, snapshot, effective, edits, policy, fresh)
 
 
 def with_must_pass(
@@ -143,6 +149,7 @@ def with_must_pass(
     if not names:
         return found
     repo, snapshot = found.repo, found.snapshot
+    fresh = fresh or found.fresh
     base = snapshot.subject.base_sha
     span = intent.Span(old_tree or repo.tree(base), snapshot.subject.tree or "", base)
     results = intent.must_pass(repo, span, found.run_policy, names, snapshot.grids, fresh, progress)

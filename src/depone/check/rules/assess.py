@@ -65,7 +65,7 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     # The profile comes first, since no comparison may stand in for a test that it requires.
     evidence = profiles.demand(factory, judged.evidence, snapshot, policy, work_type)
     evidence, findings = behaviour.added(factory, snapshot, edits, classification, evidence, judged.findings)
-    evidence = _with_its_circumstances(factory, snapshot, evidence)
+    evidence = _with_its_circumstances(factory, snapshot, evidence, policy)
     findings += _on_what_was_checked(snapshot)
 
     evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
@@ -92,11 +92,14 @@ def _of_the_runs(
     return judged
 
 
-def _with_its_circumstances(factory: EvidenceFactory, snapshot: Snapshot, evidence: list[Evidence]) -> list[Evidence]:
+def _with_its_circumstances(
+    factory: EvidenceFactory, snapshot: Snapshot, evidence: list[Evidence], policy: Policy
+) -> list[Evidence]:
     """Return the evidence with when and where it was gathered, and whether it still holds."""
     if snapshot.turn:
         evidence = [*evidence, running.of_turn(factory, snapshot.turn, bool(snapshot.change.files))]
     evidence = running.dated(evidence, snapshot.cached_at)
+    evidence = running.with_reuse(evidence, snapshot.grids or (), may_be_signed=bool(policy.tests.reuse))
     evidence = running.placed(factory, evidence, snapshot.isolation)
     if snapshot.edited_since:
         return [_stale(item, snapshot.edited_since) for item in evidence]

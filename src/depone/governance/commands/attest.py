@@ -86,7 +86,7 @@ def _create(file: Path, data: bytes, *, mode: int) -> None:
 def sign(file: Path, key: Path, stage: Stage, provenance: Path | None) -> str:
     """Return the signed bundle of a result in JSON. A file that is a bundle already gets one more signature.
 
-    Raises DeponeError if the result was edited.
+    Raises DeponeError if the result was edited, or reuses test results without the policy's leave.
     """
     text = files.read_text(file, _BUNDLE_BYTES)
     data = files.read_json(file, _BUNDLE_BYTES, "Name a result in JSON: `depone check --format json`.")
@@ -95,6 +95,12 @@ def sign(file: Path, key: Path, stage: Stage, provenance: Path | None) -> str:
     packet = read_packet(file)
     if not packet.intact:
         raise DeponeError(f"{file} does not match its contentDigest, so it was edited.", "Sign what Depone wrote.")
+    reuses = [item.provenance.reused_tests for item in packet.evidence]
+    if any(reuse and not reuse.may_be_signed for reuse in reuses):
+        raise DeponeError(
+            f"{file} rests on test results that were reused from an earlier tree.",
+            "Sign the result of `depone check --fresh`, or allow reuse with `tests.reuse: true` in the policy.",
+        )
     provenance_digest = None
     if provenance:
         provenance_digest = _provenance_digest(provenance)

@@ -23,8 +23,13 @@ class StoredSubject(_Open):
     base_sha: str | None = None
 
 
+class StoredReuse(_Open):
+    may_be_signed: bool = False
+
+
 class StoredProvenance(_Open):
     source_content_digest: str | None = None
+    reused_tests: StoredReuse | None = None
 
 
 class StoredItem(_Open):

@@ -30,6 +30,7 @@ def run(folder: Path, snapshot: PullSnapshot, progress: Progress) -> Snapshot:
         scan=False,
         progress=progress,
         sandbox=True,
+        is_binding=True,
     )
     return collected.snapshot
 

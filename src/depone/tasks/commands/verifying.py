@@ -85,6 +85,7 @@ def _collect(change: TaskChange, head: str | None, progress: Progress) -> Collec
         progress=progress,
         budget=budget,
         intended=intended,
+        is_binding=True,
     )
     return with_must_pass(found, task.must_pass, False, progress)
 

@@ -24,6 +24,9 @@ from depone.testrun.collect.homes import Homes
 from depone.testrun.collect.loans import Access
 from depone.testrun.collect.recorder import Watch
 from depone.testrun.collect.reports import clean, run_of
+from depone.testrun.collect.reuse import reuser
+from depone.testrun.collect.reuse.attempt import Attempt
+from depone.testrun.collect.reuse.store import Shelf
 from depone.testrun.collect.run_cache import RunCache
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.collect.supply import Supplier
@@ -32,6 +35,7 @@ Progress = Callable[[str], None]
 
 # A shell gives these for a command that it could not start.
 _NOT_STARTED = (126, 127)
+_TRACED_LANGUAGES = ("python",)
 
 
 def test_environment(policy: Policy) -> dict[str, str]:
@@ -56,6 +60,8 @@ class Trial:
     is_whole: bool = False
     # The tree has one side's code and the other's tests.
     is_crossed: bool = False
+    # The run is traced, and may leave out the tests whose results are known.
+    attempt: Attempt | None = None
 
 
 class SuiteExecutor:
@@ -73,6 +79,7 @@ class SuiteExecutor:
         self.repo = repo
         self._scratch = scratch
         self._files = files
+        self._may_reuse = not fresh and policy.tests.reuse is not False
         self._homes = Homes(repo)
         self._progress = progress
         self._limit = policy.tests.timeout_seconds
@@ -113,10 +120,12 @@ class SuiteExecutor:
         watch: Watch | None = None,
         failures_are_expected: bool = False,
         is_crossed: bool = False,
+        is_traced: bool = False,
     ) -> Run:
         """Return a run of some tests. Asking for the same run twice repeats it.
 
-        A failure may have an outside cause, so a run with one is kept only where `failures_are_expected`.
+        A failure may have an outside cause, so a run with one is kept only where `failures_are_expected`. A whole run
+        that `is_traced` leaves out the tests whose results are known.
         """
         tools = self.toolchain(suite, tree)
         if isinstance(tools, Problem):
@@ -125,7 +134,9 @@ class SuiteExecutor:
             selection = None
         if main:
             self._scratch.note_withheld(self._builder.plan(tree).withheld)
-        key = self._key(tools, suite, tree, selection, watch, is_crossed=is_crossed and bool(suite.script))
+        is_traced = is_traced and self.can_trace(suite)
+        manner = (is_crossed and bool(suite.script), is_traced)
+        key = self._key(tools, suite, tree, selection, watch, manner)
         cached = self.cache.run(key, lambda run: failures_are_expected or not _has_failures(run))
         if cached:
             return self._homes.rehomed(cached, suite.root)
@@ -134,8 +145,13 @@ class SuiteExecutor:
         started = time.monotonic()
         seconds = self._limit if main else self._patience.get((suite.root, suite.language), self._limit)
         trial = Trial(selection, seconds, is_whole=True, is_crossed=is_crossed)
-        run = self._execute(suite, tools, tree, trial, main, watch)
-        if main:
+        if is_traced:
+            run = self._execute_traced(suite, tools, tree, trial, main, watch)
+        else:
+            run = self._execute(suite, tools, tree, trial, main, watch)
+            if main and _has_failures(run):
+                reuser.note_failures(self._shelf(suite, tools, tree), run)
+        if main and not run.reused_tests:
             # Old code may hang where the new does not, and that should not cost the full limit.
             self._patience[suite.root, suite.language] = min(self._limit, 60 + 10 * (time.monotonic() - started))
 
@@ -144,6 +160,33 @@ class SuiteExecutor:
         else:
             self.cache.put(key, run=run)
         return self._homes.rehomed(run, suite.root)
+
+    def can_trace(self, suite: Suite) -> bool:
+        """Return whether the results of a suite's tests may be reused one by one."""
+        return self._may_reuse and suite.language in _TRACED_LANGUAGES
+
+    def give_up_tracing(self, suite: Suite, tree: str) -> None:
+        """Note that a suite passes only when it runs whole and untraced."""
+        tools = self.toolchain(suite, tree)
+        if isinstance(tools, Toolchain) and self.can_trace(suite):
+            reuser.give_up(self._shelf(suite, tools, tree))
+
+    def _shelf(self, suite: Suite, tools: Toolchain, tree: str) -> Shelf:
+        what = (self._conditions(suite), suite.root, suite.nested, self._scratch.fingerprint_for(tree))
+        return Shelf(self.repo.state_dir / "reuse", self.cache.digest(self._with_inner(tools, suite), what)[:24])
+
+    def _execute_traced(
+        self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool, watch: Watch | None
+    ) -> Run:
+        shelf = self._shelf(suite, tools, tree)
+
+        def execute(selection: Selection, attempt: Attempt | None) -> Run:
+            return self._execute(suite, tools, tree, replace(trial, selection=selection, attempt=attempt), main, watch)
+
+        if trial.selection is not None:
+            return execute(trial.selection, Attempt(shelf.code_prefix()))
+        watched = watch.function_numbers if watch else set()
+        return reuser.Reuser(self.repo, shelf, tree, watched, main, execute, self._progress).run()
 
     def trial(self, suite: Suite, tree: str, trial: Trial) -> Run:
         """Return a run that the caller sets up, and that is never cached."""
@@ -163,12 +206,15 @@ class SuiteExecutor:
             calls = tools.calls if job.folder.is_dir() else ()
             for_recorder = runner.install_probes(job, watch.probes_and_notes) if watch and calls else None
             job = replace(job, env=job.env | (for_recorder or {}))
+            if trial.attempt:
+                job = replace(job, env=job.env | trial.attempt.install(job))
             if is_whole and calls:
                 reports = self._run_script(job, tree, calls, trial, builder)
             else:
                 reports = [self._call(job, call, index, trial, builder) for index, call in enumerate(calls)]
 
-            run = run_of(tree, job, reports, self._secrets, main=main)
+            of_reused = trial.attempt.harvest(job, reports) if trial.attempt else []
+            run = run_of(tree, job, [*reports, *of_reused], self._secrets, main=main)
             if watch and for_recorder is not None:
                 run = run.model_copy(update={"recording": watch.recording(job, self._secrets)})
             if run.problem or _has_failures(run):
@@ -327,24 +373,25 @@ class SuiteExecutor:
         tree: str,
         selection: Selection,
         watch: Watch | None = None,
-        *,
-        is_crossed: bool = False,
+        manner: Sequence[bool] = (),
     ) -> str:
-        watched = watch.digest if watch else None
+        how = (self._conditions(suite), watch.digest if watch else None, manner)
+        what = (suite.root, suite.junit, suite.nested, tree, selection, how)
+        return self.cache.key(self._with_inner(tools, suite), what)
+
+    def _conditions(self, suite: Suite) -> tuple[object, ...]:
+        """Return what decides a suite's results on any tree, beside its own tools."""
         inner_tools = [self.supplier.users_tools(inner) for inner in suite.inner]
-        for of_inner in inner_tools:
+        may_install = suite.may_install or self.supplier.has_leave
+        return self._limit, repr(self.isolation), suite.script, may_install, repr(inner_tools)
+
+    def _with_inner(self, tools: Toolchain, suite: Suite) -> Toolchain:
+        """Return a suite's tools, with the libraries of the suites that its command runs too."""
+        for inner in suite.inner:
+            of_inner = self.supplier.users_tools(inner)
             if isinstance(of_inner, Toolchain):
                 tools = replace(tools, libraries=tuple(dict.fromkeys([*tools.libraries, *of_inner.libraries])))
-        how = (
-            self._limit,
-            watched,
-            repr(self.isolation),
-            suite.script,
-            suite.may_install or self.supplier.has_leave,
-            is_crossed,
-            repr(inner_tools),
-        )
-        return self.cache.key(tools, (suite.root, suite.junit, suite.nested, tree, selection, how))
+        return tools
 
 
 def _has_failures(run: Run) -> bool:

@@ -147,12 +147,16 @@ class FourWay:
         """Run the new tests on the new code, with the recorder unless its probes are what makes them fail."""
         suite = self._pair.for_new_tests
         tree = self._trees.new_new
-        recorded = self._executor.run(suite, tree, None, _LABELS["new_new"], main=True, watch=self._watch)
+        label = _LABELS["new_new"]
+        recorded = self._executor.run(suite, tree, None, label, main=True, watch=self._watch, is_traced=True)
         self._add("new_new", recorded)
-        if self._watch is None or not self._probes_may_be_at_fault(recorded):
+        has_probes = self._watch is not None or self._executor.can_trace(suite)
+        if not has_probes or not self._probes_may_be_at_fault(recorded):
             return recorded
 
-        main = self._executor.run(suite, tree, None, f"{_LABELS['new_new']}, unrecorded", main=True)
+        main = self._executor.run(suite, tree, None, f"{label}, unrecorded", main=True)
+        if _fares_better(main, recorded):
+            self._executor.give_up_tracing(suite, tree)
         if not recorded.problem and all(case.cause != "load" for case in _failures_in(recorded)):
             main = main.model_copy(update={"recording": recorded.recording})
         self.grid = self.grid.model_copy(update={"new_new": (main,)})
@@ -177,7 +181,8 @@ class FourWay:
             return False
         suite = self._pair.for_new_tests
         label = "the failed tests with the recorder"
-        again = self._executor.run(suite, self._trees.new_new, selection.of_cases(cured), label, watch=self._watch)
+        tree = self._trees.new_new
+        again = self._executor.run(suite, tree, selection.of_cases(cured), label, watch=self._watch, is_traced=True)
         return bool(_failures_in(again))
 
     def _run(self, cell: CellName, wanted: Selection) -> Run:
@@ -194,6 +199,8 @@ class FourWay:
             _LABELS[cell],
             failures_are_expected=self._expects_failures(cell),
             is_crossed=cell in ("old_new", "new_old"),
+            # A repeat is there to confirm a result, so it runs every test that it names.
+            is_traced=wanted is None and not any(run.whole for run in getattr(self.grid, cell)),
         )
         if by_status.is_all_there_is(self.grid):
             run = by_status.as_its_test(run)
@@ -311,6 +318,14 @@ class FourWay:
 
 def _failures_in(run: Run) -> list[Case]:
     return [case for case in run.cases if case.outcome == "failed"]
+
+
+def _fares_better(run: Run, other: Run) -> bool:
+    """Return whether a run is whole, and lacks a problem or a failure that another has."""
+    if run.problem:
+        return False
+    failures = {case.key for case in _failures_in(run)}
+    return bool(other.problem) or any(case.key not in failures for case in _failures_in(other))
 
 
 def _files_of(cases: list[Case]) -> Selection:

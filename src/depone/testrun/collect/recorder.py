@@ -13,6 +13,7 @@ from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.recording import ChangedFunction, Footprint, FunctionId, Recording
 from depone.core.runs import Key
+from depone.core.traces import number_of_function
 from depone.guard.paths import inside
 from depone.languages.functions import Function, Probe, Probes, Site
 from depone.languages.job import Job, printable, read_report
@@ -76,6 +77,11 @@ class Watch:
     def probes_and_notes(self) -> Probes:
         notes = self.notes.probes if self.notes else {}
         return {path: [*probes, *notes.get(path, ())] for path, probes in self.probes.items()}
+
+    @property
+    def function_numbers(self) -> set[int]:
+        """The watched functions, as a trace has them."""
+        return {number_of_function(*function) for function, _ in self.meanings}
 
     @property
     def digest(self) -> str:

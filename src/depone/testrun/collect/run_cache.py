@@ -48,11 +48,15 @@ class RunCache:
 
     def key(self, tools: Toolchain, what: Sequence[object]) -> str:
         """Return the key of a run. Each repetition of one run gets a key of its own."""
-        installed = [self._stamp_of(folder) for folder in tools.libraries]
-        where = (_own_digest(), repr(tools), installed, environment.deciding(self._env))
-        key = hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
+        key = self.digest(tools, what)
         self._attempts[key] += 1
         return f"{key}-{self._attempts[key]}"
+
+    def digest(self, tools: Toolchain, what: Sequence[object]) -> str:
+        """Return a digest of `what` runs, and of the programs, packages and variables that it runs with."""
+        installed = [self._stamp_of(folder) for folder in tools.libraries]
+        where = (_own_digest(), repr(tools), installed, environment.deciding(self._env))
+        return hashlib.sha256(json.dumps([what, where], sort_keys=True).encode()).hexdigest()
 
     def run(self, key: str, is_usable: Callable[[Run], bool]) -> Run | None:
         """Return a run that is still valid, if the caller can use it."""

@@ -14,7 +14,7 @@ from depone.core.text import listing
 from depone.guard import boundary
 from depone.system import disk, survivors, temporary
 from depone.system.git import trees
-from depone.system.git.repository import Repository, shown
+from depone.system.git.repository import LINK, Repository, shown
 from depone.system.overlay import Overlay
 from depone.system.survey import survey
 from depone.testrun.collect import ignored, loans, placing, stand_in
@@ -26,6 +26,7 @@ from depone.testrun.collect.own_packages import OwnLender, OwnPackages
 _TABLES = ".hypothesis/unicode_data"
 # A Unix socket's path ends at about 100 bytes, and a test runner's own folders take up most of that.
 _LONGEST_TMPDIR = 32
+_LONGEST_LINK = 4096
 _SEARCH_PATHS = ("PATH", "NODE_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "RUBYLIB")
 # These would divide a search path, or the lines of a runner's output.
 _AWKWARD_CHARACTERS = re.compile(r"[:\x00-\x1f]")
@@ -218,6 +219,19 @@ class Scratch:
         self._linked.update(places)  # The notes are the same whether a run is made, or found in the cache.
         with _naming_a_full_disk(self.base.parent):
             return self._lender.plan(places, frozenset()).digest
+
+    def fingerprint_for(self, tree: str) -> str:
+        """Return a digest that changes when anything that a copy of a tree would borrow does."""
+        links = [entry for entry in self._repo.entries(tree) if entry.mode == LINK]
+        texts = self._repo.blobs([entry.sha for entry in links], _LONGEST_LINK) if links else ()
+        linked = set()
+        for entry, (text, _) in zip(links, texts, strict=True):
+            link = self._repo.root / os.fsdecode(entry.path)
+            destination = self._lender.destination(link, os.fsdecode(text))
+            if destination is not None and destination.needs is not None:
+                linked.update(loans.sources_for(link, destination.needs))
+        with _naming_a_full_disk(self.base.parent):
+            return self._lender.plan(frozenset(linked), frozenset()).digest
 
     @property
     def environments(self) -> list[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from depone.core.evidence import Evidence
 from depone.core.rule import EvidenceFactory
-from depone.core.runs import NEEDS_LINUX, Isolation
+from depone.core.runs import NEEDS_LINUX, Grid, Isolation, ReusedTests
 from depone.core.text import listing
 from depone.core.turn import Turn
 
@@ -29,7 +29,25 @@ def dated(evidence: Sequence[Evidence], cached_at: str | None) -> list[Evidence]
     return [_with_provenance(item, cached_at=cached_at) for item in evidence]
 
 
-def _with_provenance(item: Evidence, **fields: str) -> Evidence:
+def with_reuse(evidence: Sequence[Evidence], grids: Sequence[Grid], may_be_signed: bool) -> list[Evidence]:
+    """Return the evidence with the counts of the change's own runs, if any run has reused a result."""
+    cells = [cell for grid in grids for cell in (grid.new_new, grid.old_new, grid.new_old, grid.old_old)]
+    trees = [tree for cell in cells for run in cell if run.reused_tests for tree in run.reused_tests.trees]
+    if not trees:
+        return list(evidence)
+    main_runs = [grid.new_new[0] for grid in grids if grid.new_new]
+    tests = sum(1 for run in main_runs for case in run.cases if case.name)
+    reused = sum(run.reused_tests.reused for run in main_runs if run.reused_tests)
+    if not reused and set(trees) <= {run.tree for run in main_runs}:
+        # The crossed runs took these results from this very check.
+        return list(evidence)
+    counts = ReusedTests(
+        ran=tests - reused, reused=reused, trees=tuple(dict.fromkeys(trees)), may_be_signed=may_be_signed
+    )
+    return [_with_provenance(item, reused_tests=counts) for item in evidence]
+
+
+def _with_provenance(item: Evidence, **fields: object) -> Evidence:
     if item.source != "local_run":
         return item
     return item.model_copy(update={"provenance": item.provenance.model_copy(update=fields)})

@@ -22,6 +22,10 @@ IS_MEASURING = "DEPONE_WATCH" in os.environ or "DEPONE_MAXFAIL" in os.environ
 ROOTS: list[str] = []
 if hasattr(gc, "freeze"):  # pytest collects garbage several times as it ends, and need not search its own modules.
     gc.freeze()
+if depone_watch.TRACERS:
+    import depone_pytest_tracing
+
+    depone_pytest_tracing.mark_rewritten_modules(depone_watch.TRACERS[0])
 
 
 def emit(**event: Any) -> None:
@@ -40,6 +44,9 @@ def split(nodeid: str) -> list[str]:
 
 def pytest_configure(config: Any) -> None:
     ROOTS.append(str(config.rootdir))
+    # A test may start a session of its own in this process.
+    if depone_watch.TRACERS and len(ROOTS) == 1:
+        config.pluginmanager.register(depone_pytest_tracing.Tracing(depone_watch.TRACERS[0], split), "depone_tracing")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -60,10 +67,13 @@ def pytest_ignore_collect(collection_path: Any) -> bool | None:
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(items: list[Any]) -> Generator[None, Any, None]:
+def pytest_collection_modifyitems(config: Any, items: list[Any]) -> Generator[None, Any, None]:
     yield
     if JOB["selection"] is not None:
         items[:] = [item for item in items if is_selected(*split(item.nodeid))]
+    tracing = config.pluginmanager.get_plugin("depone_tracing")
+    if tracing:
+        tracing.leave_out_known_tests(items)
     emit(expected=len({item.nodeid for item in items}))
 
 

@@ -11,6 +11,7 @@ import builtins
 import json
 import os
 import sys
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
@@ -61,13 +62,15 @@ class Recorder:
             # A test may give up its rights, or use up its files. It must not fail here for that.
             pass
 
-    def code_of(self, loader: SourceFileLoader) -> CodeType | None:
-        """Return a watched file's code with its probes, or None for any other file."""
+    def code_of(self, loader: SourceFileLoader, edit: Callable[[ast.Module], None] | None = None) -> CodeType | None:
+        """Return a watched file's code with its probes and a further `edit`, or None for any other file."""
         probes = self.probes_by_file.get(os.path.abspath(loader.path))
         if probes is None:
             return None
         module = ast.parse(loader.get_data(loader.path), loader.path)
         insert_probes(module, probes)
+        if edit:
+            edit(module)
         code: CodeType = compile(module, loader.path, "exec", dont_inherit=True)
         self.compiled.append(code)
         return code

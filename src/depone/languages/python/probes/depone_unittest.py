@@ -141,7 +141,12 @@ def run(job: dict[str, Any], runner: Any, original_run: Callable[[Any, Any], Any
         suite = unittest.TestSuite()
     make_result = runner._makeResult
     runner._makeResult = lambda: attach_reporter(make_result())
-    result = original_run(runner, suite)
+    if depone_watch.TRACERS:
+        import depone_unittest_tracing
+
+        result = depone_unittest_tracing.Tracing(depone_watch.TRACERS[0], key_of).run(runner, original_run, suite)
+    else:
+        result = original_run(runner, suite)
 
     emit(finished=not result.shouldStop)
     with open(JOB["status"], "w", encoding="utf-8") as status:

@@ -14,6 +14,7 @@ from typing import Any
 
 WATCHERS: list[Any] = []
 RECORDERS: list[Any] = []
+TRACERS: list[Any] = []
 TEST = "DEPONE_WATCHED_TEST"
 
 

@@ -165,11 +165,17 @@ def measure() -> None:
         for kind, bound in zip((resource.RLIMIT_DATA, resource.RLIMIT_CPU), os.environ["DEPONE_BOUNDS"].split()):
             most = min([int(bound), *(limit for limit in resource.getrlimit(kind) if limit >= 0)])
             resource.setrlimit(kind, (most, most))
+    recorder = None
     if "DEPONE_PROBES" in os.environ:
         import depone_recorder
         import depone_watch
 
-        depone_watch.RECORDERS.append(depone_recorder.start(os.environ["DEPONE_PROBES"]))
+        recorder = depone_recorder.start(os.environ["DEPONE_PROBES"])
+        depone_watch.RECORDERS.append(recorder)
+    if "DEPONE_TRACE" in os.environ:
+        import depone_tracer
+
+        depone_tracer.start(os.environ["DEPONE_TRACE"], recorder)
     if "DEPONE_WATCH" in os.environ:
         import depone_watch
 

@@ -1,0 +1,1 @@
+"""Leaves out the tests whose results are known."""
