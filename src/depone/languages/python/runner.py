@@ -63,6 +63,9 @@ def _discovery(suite: Suite) -> tuple[Call, ...]:
 def _command(job: Job) -> list[str]:
     """Return the words that start a runner by itself."""
     args = job.args()
+    if job.call.args[:1] == ("discover",):
+        # Its pattern is for unittest to match, and no shell has expanded it.
+        args = list(job.call.args)
     if job.call.runner == "django":
         return [job.program, "manage.py", "test", "--noinput", *args]
     if job.call.runner == "django-admin":

@@ -11,17 +11,23 @@ import functools
 import os
 import re
 import sys
+import warnings
 from collections import defaultdict
 from gc import get_referents, is_tracked
+from itertools import takewhile
 from operator import is_
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 # The name of a change that code can feel without naming it.
 EVERYTHING = "*"
 MOST_OBJECTS = 1_000_000
 _OBJECTS_IN_A_GROUP = 256
-_PLAIN = frozenset({str, bytes, int, float, bool, type(None), CodeType, FrameType, BuiltinFunctionType, re.Pattern})
+# By id, since a class of the project may not be hashable.
+_PLAIN = frozenset(
+    map(id, (str, bytes, int, float, bool, type(None), CodeType, FrameType, BuiltinFunctionType, re.Pattern))
+)
 # The objects of these packages change with every test, or lead to the runner and all that it holds.
 _NOT_FOLLOWED = frozenset({"_pytest", "pluggy", "hypothesis", "coverage", "logging", "typing", "_abc", "doctest"})
 # Python and the runners keep their own books under these names.
@@ -53,6 +59,10 @@ class _Group:
         self.objects = objects
         self._remember()
 
+    @property
+    def size(self) -> int:
+        return len(self.objects) + len(self._held)
+
     def _remember(self) -> None:
         self._held_by_each = [get_referents(one) for one in self.objects]
         self._held = [part for held in self._held_by_each for part in held]
@@ -70,6 +80,17 @@ def _are_the_same(first: list[Any], second: list[Any]) -> bool:
     return len(first) == len(second) and all(map(is_, first, second))
 
 
+def _are_equal(first: Any, second: Any) -> bool:
+    """Return whether two values are one, or are the same numbers and texts."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if type(first) is tuple:
+        return len(first) == len(second) and all(map(_are_equal, first, second))
+    return type(first) in (str, bytes, int) and bool(first == second)
+
+
 class State:
     """All that the project's modules lead to. It runs none of the project's code, and so asks only for types."""
 
@@ -84,6 +105,10 @@ class State:
         # Each dictionary of a module or a class, with a copy of it, and whether it is the project's own.
         self._namespaces: dict[int, tuple[dict[Any, Any], bool]] = {}
         self._cache_hits: dict[Any, int] = {}
+        # Each dictionary with weak keys, and the newest of its keys at the last look.
+        self._weak_tables: dict[int, tuple[Any, Any]] = {}
+        # How many references a look compares.
+        self.size = 0
         self._add_namespace(vars(builtins), is_own=False)
         self._add_namespace(sys.modules, is_own=False)
 
@@ -113,8 +138,21 @@ class State:
             else:
                 names |= self._names_of(one)
                 self._waiting.append(one)
+        for table, newest in list(self._weak_tables.values()):
+            if self._has_lasting_keys_after(table, newest):
+                names |= self._names_of(table)
+            self._note_weak_table(table)
         self._follow()
         return names
+
+    def _note_weak_table(self, table: Any) -> None:
+        self._weak_tables[id(table)] = (table, next(reversed(table.data), None))
+
+    def _has_lasting_keys_after(self, table: Any, newest: Any) -> bool:
+        """An entry under one of a test's own objects is out of every other test's reach."""
+        references = takewhile(lambda reference: reference is not newest, reversed(list(table.data)))
+        keys = [reference() for reference in references]
+        return any(id(key) in self._known or issubclass(type(key), (type, ModuleType)) for key in keys)
 
     def caches_hit(self) -> set[str]:
         """Return the names of the `lru_cache` functions that have answered from their cache since the last call."""
@@ -134,7 +172,7 @@ class State:
         for name in {*before, *now}:
             old, new = before.get(name, _MISSING), now.get(name, _MISSING)
             is_an_import = old is _MISSING and issubclass(type(new), ModuleType) and vars(new).get("__spec__")
-            if old is new or is_an_import or not isinstance(name, str) or _BOOKKEEPING.fullmatch(name):
+            if _are_equal(old, new) or is_an_import or not isinstance(name, str) or _BOOKKEEPING.fullmatch(name):
                 continue
             if namespace is sys.modules:
                 # Some modules bring others that have no file, as `os` brings `os.path`.
@@ -179,7 +217,8 @@ class State:
 
     def _reach(self, value: Any, holder: str | int) -> None:
         kind = type(value)
-        if kind in _PLAIN or (kind is tuple and not is_tracked(value)):
+        # The runners put the filters for warnings back after each test.
+        if id(kind) in _PLAIN or (kind is tuple and not is_tracked(value)) or value is warnings:
             return
         key = id(value)
         if issubclass(kind, (type, ModuleType)):
@@ -191,11 +230,15 @@ class State:
         if _module_of(kind).partition(".")[0] in _NOT_FOLLOWED or value is _ENVIRONMENT:
             return
         self._holders[key].add(holder)
-        if key not in self._known:
-            self._known[key] = value
-            self._waiting.append(value)
-            if kind not in (tuple, frozenset, FunctionType):
-                self._new.append(value)
+        if key in self._known:
+            return
+        self._known[key] = value
+        if kind is WeakKeyDictionary:
+            self._note_weak_table(value)
+            return
+        self._waiting.append(value)
+        if kind not in (tuple, frozenset, FunctionType):
+            self._new.append(value)
 
     def _follow(self) -> None:
         while self._waiting and not self.is_too_large:
@@ -237,6 +280,7 @@ class State:
         new, self._new = self._new, []
         for start in range(0, len(new), _OBJECTS_IN_A_GROUP):
             self._groups.append(_Group(new[start : start + _OBJECTS_IN_A_GROUP]))
+            self.size += self._groups[-1].size
 
 
 def _module_of(class_or_module: Any) -> str:

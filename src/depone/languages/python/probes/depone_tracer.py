@@ -36,9 +36,10 @@ _NATIVE_CLIENTS = (
     *("psycopg2", "psycopg", "MySQLdb", "mariadb", "pyodbc", "pymssql", "oracledb", "cx_Oracle"),
     *("grpc", "zmq", "pycurl", "confluent_kafka", "pylibmc", "ldap", "uvloop"),
 )
-# A look at the state that takes longer than this is made after several tests, and counts for them all.
-_QUICK_LOOK_SECONDS = 0.002
-_WORK_FOR_EACH_LOOK = 10
+# How many references may be compared for each test, and for each second of tests. Where the project holds more, one
+# look at its state is made after several tests, and counts for them all.
+_COMPARED_FOR_EACH_TEST = 25_000
+_COMPARED_FOR_EACH_SECOND = 3_000_000
 
 
 class Tracer:
@@ -61,7 +62,7 @@ class Tracer:
         self._new_modules: list[dict[str, Any]] = []
         self._quiet_threads: set[int] = set()
         self._since_the_last_look: list[Usage] = []
-        self._next_look = 0.0
+        self._last_look = perf_counter()
         self._has_unowned_changes = True
 
     # Who is at work
@@ -119,18 +120,18 @@ class Tracer:
                 yield
         finally:
             self._since_the_last_look.append(usage)
-            if perf_counter() >= self._next_look:
+            allowance = len(self._since_the_last_look) * _COMPARED_FOR_EACH_TEST
+            allowance += int((perf_counter() - self._last_look) * _COMPARED_FOR_EACH_SECOND)
+            if allowance >= self._state.size:
                 self._look_at_the_state()
 
     def _look_at_the_state(self) -> None:
         self._watch_new_modules()
-        began = perf_counter()
         names = self._state.changes()
         for usage in self._since_the_last_look:
             usage.writes |= names
         self._since_the_last_look = []
-        seconds = perf_counter() - began
-        self._next_look = 0.0 if seconds < _QUICK_LOOK_SECONDS else began + seconds * _WORK_FOR_EACH_LOOK
+        self._last_look = perf_counter()
 
     def _watch_new_modules(self) -> None:
         modules, self._new_modules = self._new_modules, []
