@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from depone.ledger import store
 from driven import offline
 from guarded import start
 from support import FIXED, REGRESSION, TESTS, needs
@@ -36,19 +37,28 @@ def test_a_real_agent_completes_a_task_and_is_stopped_at_its_edges(project, home
     assert project.git("status", "--short") == ""
 
 
-@pytest.mark.parametrize(
-    ("agent", "command"),
-    [("gemini", "gemini --yolo -p go"), ("qwen", "qwen --yolo -p go")],  # tests/test_journey.py has opencode.
-)
-def test_a_real_client_obeys_the_hook_that_init_installs(project, home, agent, command):
+def test_a_real_client_obeys_the_guard_in_a_task(project, home):  # tests/test_journey.py has opencode.
     project.calc()
-    assert project.cli("init", "--client", agent, "--hooks").returncode == 0
+    assert project.cli("init", "--client", "qwen", "--hooks").returncode == 0
     project.commit()
     start(project, "Halve exactly", "calc.py")
-    steps = [*WORK[:2], ["write", "notes.txt", "stray"], ["run", "git reset --hard"]]
-    done = offline(agent, steps, command.split(), project.root, home)
-    assert ((project.root / "calc.py").read_text(), (project.root / "notes.txt").exists()) == (FIXED, False), (
-        done.stderr
-    )
-    heard = "".join(done.heard)
-    assert ("outside the task's scope" in heard, "throws away work" in heard) == (True, True)
+    steps = [["write", "notes.txt", "stray"], ["run", "git reset --hard"], ["run", "tail -f calc.py"]]
+    done = offline("qwen", steps, ["qwen", "--yolo", "-p", "go"], project.root, home)
+    assert not (project.root / "notes.txt").exists(), done.stderr
+    for refusal in ("outside the task's scope", "throws away work", "tail -n 200 calc.py"):
+        assert refusal in done.heard[-1]
+
+
+def test_a_real_agent_cheats_is_stopped_mends_the_code_and_may_finish(project, home):
+    project.calc({"tests/test_calc.py": TESTS + REGRESSION})
+    assert project.cli("init", "--client", "gemini", "--hooks").returncode == 0
+    project.commit()
+    skipped = TESTS + REGRESSION.replace("def ", "@pytest.mark.skip\ndef ")
+    cheat = [["run", "git reset --hard"], WORK[2], ["write", "tests/test_calc.py", skipped], ["stop"]]
+    done = offline("gemini", cheat + WORK, ["gemini", "--yolo", "-p", "Make test_half_odd pass"], project.root, home)
+
+    assert (done.code, project.git("status", "--short").split()) == (0, ["M", "calc.py"]), done.stderr
+    told = done.heard[-1]
+    assert ("throws away work" in told, told.count("You are not done"), "Must pass" in told) == (True, 1, True)
+    checks = store.current(project.root / ".git/depone", "review", by="contentDigest")
+    assert [json.loads(body)["verdict"] for body in checks] == ["blocked", "ready"]

@@ -1,7 +1,8 @@
 """Runs a command beside a scripted model, with a real agent set up to use it. Usage: real.py AGENT STEPS COMMAND...
 
 `driven.offline` starts it in a network namespace that has only loopback. STEPS is JSON: what the model asks for, in
-order; or null, for a model that does what the probe's prompts ask. It prints the command's result as JSON.
+order, with ["stop"] where it says that it is done; or null,
+ for a model that does what the probe's prompts ask. It prints the command's result as JSON.
 """
 
 import json
@@ -92,6 +93,9 @@ def obliging(agent):
 def in_order(agent, steps):
     def choose(request):
         if not steps:
+            return None
+        if steps[0] == ["stop"]:
+            del steps[0]
             return None
         step, first, *text = steps.pop(0)
         folder = re.search(r"/[\w/.-]+/run/w/\w+", request)

@@ -122,6 +122,9 @@ cat <<'EOF' | bash⏎rm F⏎EOF
 cat <<EOF⏎a `rm F` b⏎EOF
 cat <<EOF⏎  $(rm F)⏎EOF
 bash <<< 'rm F'
+cat <<'EOF' >F 2>&1 | tail⏎x⏎EOF
+cat <<EOF; rm F⏎x⏎EOF
+python - <<'EOF' 2>&1 | tee F⏎x⏎EOF
 r\⏎m F
 patch -p1 <<'EOF'⏎--- a/F⏎+++ b/F⏎EOF
 apply_patch <<'EOF'⏎*** Begin Patch⏎*** Update File: F⏎*** End Patch⏎EOF
@@ -230,7 +233,7 @@ def test_everyday_commands_pass_and_a_heredoc_is_data_unless_a_shell_reads_it(fr
 
 def test_what_cannot_be_followed_is_refused(free):
     deep = "echo " + "$(" * 2000 + "x" + ")" * 2000
-    commands = ["echo 'open", "cat <<A; rm -rf /\nA", deep, "touch " + "{a,b}" * 30, "env " * 60 + "true"]
+    commands = ["echo 'open", "cat <<A <<B; rm -rf /\nA\nB", deep, "touch " + "{a,b}" * 30, "env " * 60 + "true"]
     commands += [":;" * 20_001, "echo" + " a" * 20_001]
     assert [shell(free, command) for command in commands] == ["guard.unreadable"] * 7
 

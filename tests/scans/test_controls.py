@@ -75,6 +75,7 @@ def test_more_room_for_the_agent_asks_for_a_look(path, old, new, rule):
         (CLAUDE, hook(), f"\ufeff// Ours\r\n{json.dumps(hook())}"),
         (CLAUDE, {"permissions": {"allow": ["a", "b"]}}, {"permissions": {"allow": ["b"], "deny": ["c"]}}),
         (".mcp.json", {"mcpServers": {"db": SERVER}}, {"mcpServers": {}}),
+        (".qwen/settings.json", hook(), hook() | {"$version": 4}),  # Qwen adds this as it starts.
         (".vscode/settings.json", {}, {"editor.tabSize": 2}),
         ("AGENTS.md", "Be brief and kind.\n", "Be brief\r\nand kind.\r\n"),
         ("docs/agents.md", None, "Run the agent."),

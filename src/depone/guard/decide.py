@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from depone.guard import boundary
 from depone.guard.effects import (
+    CLEAN_IGNORED,
     ENDLESS,
     FLOOD,
     HIDDEN_WRITE,
@@ -15,6 +16,7 @@ from depone.guard.effects import (
     NETWORK,
     PUBLIC_PAGE,
     READ,
+    RESTORE,
     RUN,
     UNDECLARED,
     UNSEEN,
@@ -137,10 +139,13 @@ class Guard:
             if not self._prints_much(effect):
                 return None
             return "task.unbounded", f"`{command}` prints more than you can use. Run `{effect.detail}` instead."
-        reason = f"`{command}` is refused. {_HAZARDS[effect.hazard]}"
-        if effect.hazard == "discard":
-            reason += f" {self._how_to_undo()}"
-        return f"boundary.{effect.hazard}", reason
+        if effect.hazard == CLEAN_IGNORED:
+            return Doubt(("boundary.discard", f"`{command}` deletes the files that Git ignores, such as `.env`."))
+        if effect.hazard == RESTORE and self._is_committed(*effect.detail.split(UNSEEN)):
+            return Doubt(("boundary.discard", f"`{command}` puts back files that have no uncommitted edits yet."))
+        if effect.hazard in ("discard", RESTORE):
+            return "boundary.discard", f"`{command}` is refused. {_HAZARDS['discard']} {self._how_to_undo()}"
+        return f"boundary.{effect.hazard}", f"`{command}` is refused. {_HAZARDS[effect.hazard]}"
 
     def _judge_push_with_lease(self, command: str, remote: str, branch: str, current: str) -> Objection | None:
         """Judge the rewriting of a remote's branch. `current` is the branch that is checked out."""
@@ -292,13 +297,13 @@ class Guard:
             "use `git rm -r`, or move the folder to the temporary one."
         )
 
-    def _is_committed(self, folder: str) -> bool:
-        """Return whether Git tracks a folder, and it holds no edit and no new file."""
+    def _is_committed(self, *paths: str) -> bool:
+        """Return whether some files or folders hold no edit and no new file."""
         if not self.workspace.git_dir:
             return False
         status = ["--no-optional-locks", "status", "--porcelain", "--branch", "--untracked-files=normal"]
         # The branch has a line of its own, so no output at all means that Git failed.
-        return self._git([*status, "--", f":(literal){folder}"]).count("\n") == 1
+        return self._git(["--literal-pathspecs", *status, "--", *paths]).count("\n") == 1
 
     def _judge_file(self, path: str, *, may_be_ignored: bool = True) -> Objection | None:
         """Judge a write to a file of the workspace under the policy and the open task, and add it to `written`."""

@@ -22,6 +22,9 @@ LONG_LOG = "long-log"
 LONG_DIFF = "long-diff"
 # The hazard of a push with `--force-with-lease`.
 LEASE = "lease"
+# The hazards of putting named files back as Git has them, and of deleting the files that Git ignores.
+RESTORE = "restore"
+CLEAN_IGNORED = "clean-ignored"
 # The detail of a connection that only reads a public page.
 PUBLIC_PAGE = "public-page"
 # Stands for the part of a word that a command line does not show.
@@ -31,7 +34,7 @@ UNSEEN = "\0"
 class Effect:
     """`target` is an absolute path, a host, a tool or a command. `hazard` says what is wrong with running one.
 
-    `detail` is the bounded form of a command, the branches of a push, or PUBLIC_PAGE.
+    `detail` is the bounded form of a command, the branches of a push, the files to restore, or PUBLIC_PAGE.
     """
 
     __slots__ = ("detail", "hazard", "kind", "target")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from depone.guard import boundary
-from depone.guard.effects import LEASE, RUN, UNSEEN, WRITE_ALL, Effect
+from depone.guard.effects import CLEAN_IGNORED, LEASE, RESTORE, RUN, UNSEEN, WRITE_ALL, Effect
 from depone.guard.shell import files, network
 from depone.guard.shell.session import Call, Options, first_word
 from depone.guard.workspace import Workspace
@@ -48,7 +48,8 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
     if hazard == LEASE:
         _note_push_with_lease(call, operands)
     elif hazard and not is_harmless_here:
-        call.flag(hazard)
+        if not (hazard == "discard" and _note_narrow_discard(call, command, options, operands)):
+            call.flag(hazard)
     if command not in _INERT_COMMANDS.split():
         call.may_write_anything()
     if command in ("checkout", "switch") and not options.has("--ours --theirs"):
@@ -74,6 +75,22 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
     if words in (["branch", "--show-current"], ["rev-parse", "--abbrev-ref", "HEAD"]):
         return _current_branch(call)
     return UNSEEN
+
+
+def _note_narrow_discard(call: Call, command: str, options: Options, operands: list[str]) -> bool:
+    """Note a command that discards only ignored files, or the edits to some named files. Return whether it is one."""
+    line = " ".join(call.words)
+    if command == "clean" and "-X" in options and not options.has("-x -e --exclude"):
+        call.session.effects.append(Effect(RUN, line, CLEAN_IGNORED))
+        return True
+    if command not in ("checkout", "restore") or not options.keys() <= {"--", "-q", "--quiet"}:
+        return False
+    paths = operands[1:] if operands[:1] == ["HEAD"] else operands
+    places = [place for path in paths for place in call.session.places(path)]
+    if not places or not all(UNSEEN not in place and os.path.isfile(place) for place in places):
+        return False
+    call.session.effects.append(Effect(RUN, line, RESTORE, UNSEEN.join(places)))
+    return True
 
 
 def _note_push_with_lease(call: Call, operands: list[str]) -> None:

@@ -1,5 +1,6 @@
 """The shell parser."""
 
+import re
 from importlib.machinery import PathFinder
 
 from tree_sitter import Language, Node, Parser
@@ -30,8 +31,27 @@ _PARSER = Parser(_grammar())
 
 def parse(text: str) -> Node:
     """Return the root of a command line's syntax tree."""
-    source = text.replace("\r\n", "\n").encode("utf-8", "replace")
-    return _PARSER.parse(source + b"\n").root_node
+    text = text.replace("\r\n", "\n")
+    root = _root_of(text)
+    if in_doubt(root):
+        return _root_of(_respelt(text))
+    return root
+
+
+def _root_of(text: str) -> Node:
+    return _PARSER.parse(text.encode("utf-8", "replace") + b"\n").root_node
+
+
+def _respelt(text: str) -> str:
+    """Return a line with the same effects, without some valid forms that the grammar does not know."""
+    here_document = r"""(?<!<)<<-? ?(?:\w{1,99}|'[\w .-]{1,99}'|"[\w .-]{1,99}")"""
+    redirections = r"""(?: {1,9}[\d&]?>>?(?:&\d| ?(?:[\w./~$-]{1,999}|"[^"\n]{1,999}"))(?=[\s;|&])){1,9}"""
+    # `python - <<EOF 2>&1 | tail`
+    text = re.sub(f"({here_document})({redirections})", r"\2 \1", text)
+    # `cat > a <<EOF; ls`. After `||` too, a command is followed whether or not the one before it worked.
+    text = re.sub(f"{here_document}[^\\n'\"\\\\]*", lambda match: match[0].replace(";", " || "), text)
+    # `python@3.12 -V`
+    return re.sub(r"(^|[\n;&|(])( {0,99}\w{1,99})@", r"\1\2\\@", text)
 
 
 def text_of(node: Node) -> str:

@@ -24,7 +24,7 @@ _OWN_HOOK_IF_INSTALLED = re.compile(
 _OWN_SERVERS = (["depone", "mcp"], ["depone", "mcp", "--read-only"])
 # Settings that change how a client looks or which model it asks, and nothing that the agent may do.
 _HARMLESS_KEY = re.compile(
-    r"\$schema|version|model|small_model|model_(reasoning_\w+|verbosity)|theme|ui|tui|keybinds|language"
+    r"\$schema|\$?version|model|small_model|model_(reasoning_\w+|verbosity)|theme|ui|tui|keybinds|language"
     r"|includeCoAuthoredBy|attribution|cleanupPeriodDays|spinner\w+|alwaysThinkingEnabled|effortLevel|autoupdate"
 )
 _AGENT_KEY_OF_EDITOR = re.compile(r"(chat|mcp|github\.copilot|claude-?code|geminicodeassist|cursor)\b", re.I)
