@@ -140,7 +140,8 @@ def test_a_new_inline_test_shows_a_change(crate, files):
     ids=["ignored", "deleted", "weakened"],
 )
 def test_a_broken_inline_test_that_is_put_out_of_sight_blocks(crate, rule, old, new):
-    result = crate.check({FILE: FIXED.replace("a + b", "a - b").replace(old, new)})
+    # The replacement character is valid text, though it also stands for bytes that are not.
+    result = crate.check({FILE: FIXED.replace("a + b", "a - b").replace(old, new) + "// \ufffd\n"})
     assert (result.verdict, result.one(rule).tests) == ("blocked", ("src/rates.rs::rates::tests::adds",)), result
 
 

@@ -53,7 +53,9 @@ def read(repo: Repository, span: tuple[str, str], deltas: Sequence[Delta], polic
         doubts = [decided[path].doubt for path in file.paths if path in decided]
         if any(doubts):
             file = file.model_copy(update={"doubt": doubts[0]})
-        if _inline_tests_differ(file) and (file.path.endswith(".rs") or may_run_doctests()):
+        # A blend would lose the bytes that are not UTF-8.
+        can_be_blended = _is_utf8(old) and _is_utf8(new)
+        if can_be_blended and _inline_tests_differ(file) and (file.path.endswith(".rs") or may_run_doctests()):
             file = file.model_copy(update={"crosses_inside": True})
         if not program_differs and file.roles & PRODUCT:
             program_differs = not _same_program(delta, old, new, file)
@@ -74,14 +76,21 @@ def _has_blob(entry: Entry | None) -> bool:
     return entry is not None and entry.mode != SUBMODULE
 
 
+def _is_utf8(blob: _Blob | None) -> bool:
+    if blob is None:
+        return True
+    try:
+        blob[0].decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def _inline_tests_differ(file: ChangedFile) -> bool:
     """Return whether a source file or page has tests inside that differ, and that can be taken apart from the rest."""
     if not file.roles <= {"source", "docs"} or file.unread or (file.old is None and file.new is None):
         return False
     if language_of(file.path) is None and not file.path.endswith(_PAGES):
-        return False
-    if "\ufffd" in f"{file.old}{file.new}":
-        # Some bytes are not UTF-8, and a blend would lose them.
         return False
     versions = []
     for text in (file.old, file.new):
