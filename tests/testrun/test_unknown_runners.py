@@ -5,6 +5,7 @@ import json
 import pytest
 from plugins import results
 
+from depone.testrun.rules import by_status
 from support import needs
 
 pytestmark = needs("node")
@@ -37,6 +38,29 @@ def test_a_fix_is_ready_and_excuses_no_hidden_break(project, kind, name):
     assert honest.verdict == "ready", honest
     hidden = project.check({"calc.js": FIXED.replace("a + b", "a - b"), **script(kind, HALVES, ODD)})
     assert (hidden.verdict, hidden.assessment.findings[0].tests) == ("blocked", (f"(test command)::{name}",)), hidden
+
+
+@pytest.mark.parametrize(
+    ("output", "counts"),
+    [
+        ("  Total:     83\n  Passed:    83\n  Skipped:   0", True),
+        ("Total: 32 tests (14 ticks, 0.000 sec), 113 assertions", True),
+        ("5 specs, 0 failures", True),
+        ("0 specs, 0 failures", False),
+        ("3 tests skipped", False),
+        ("Total: 3 tests\nPass: 0, fail: 0, skip: 3.", False),
+        ("> calc@1.0.1 test\n> tsc --noEmit", False),
+        ("All checks passed!", False),
+    ],
+)
+def test_a_summary_shows_that_tests_ran_only_if_it_counts_some(output, counts):
+    assert by_status.tells_of_tests(output) is counts
+
+
+def test_a_status_with_a_count_of_tests_is_evidence_though_no_test_shows_the_change(project):
+    start(project, "status", ADDS, "console.log('Passed: 1');\n")
+    result = project.check({"calc.js": FIXED})
+    assert (result.verdict, result["tests:pass"].state) == ("attention", "verified"), result
 
 
 def test_a_changed_expectation_asks_for_a_look(project):

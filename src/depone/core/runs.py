@@ -73,6 +73,7 @@ class Run(Value):
 
     `recording` is None where the run was not recorded, as in every snapshot from before the recorder.
     `ignored_code` lists the ignored code that the tests load, and that could not be made again for this tree.
+    `tells_of_tests` says that a command which gives only an exit status has printed that it ran some tests.
     """
 
     tree: str
@@ -84,6 +85,7 @@ class Run(Value):
     ignored_code: tuple[str, ...] = ()
     refusals: tuple[Refusal, ...] = ()
     reused_tests: ReusedTests | None = None
+    tells_of_tests: bool = False
 
 
 class Packages(Value):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from depone.core.credentials import redact
-from depone.core.runs import EXIT_STATUS, Case, Key, Problem, Refusal, Run
+from depone.core.runs import BY_STATUS, EXIT_STATUS, Case, Key, Problem, Refusal, Run
 from depone.languages import services
 from depone.languages.job import Job, Report, last_words, without_colours
+from depone.testrun.rules import by_status
 from depone.testrun.rules.excuses import service_is_down
 
 _WORST_FIRST = ("failed", "rewritten", "xfailed", "skipped", "passed")
@@ -42,6 +43,7 @@ def run_of(tree: str, job: Job, reports: Sequence[Report], secrets: set[str], *,
         whole=whole,
         problem=problem,
         refusals=tuple(refusals),
+        tells_of_tests=BY_STATUS in worst and any(by_status.tells_of_tests(_end_of(report)) for report in reports),
     )
 
 
