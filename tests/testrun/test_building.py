@@ -256,6 +256,17 @@ def test_settings_and_code_that_no_test_loads_cost_nothing(project):
     assert result.verdict == "ready", result
 
 
+def test_ignored_data_that_the_change_starts_to_use_is_missed_as_in_a_fresh_clone(project):
+    reads_it = "\n\ndef test_rate():\n    assert half(3) == float(open('tests/data/rate.csv').read())\n"
+    project.calc({".gitignore": "data\n"}).write({"tests/data/rate.csv": "1.5"})
+    result = project.check_untouched({"calc.py": FIXED, T: TESTS + reads_it})
+    assert result.verdict == "blocked", result
+    assert "`git add --force tests/data/rate.csv`" in result["tests:pass"].recommended_next_actions[0]
+
+    project.git("add", "--force", "tests/data/rate.csv")
+    assert project.check({}).verdict == "ready"
+
+
 def test_a_test_that_only_speaks_of_a_build_folder_or_reads_ignored_data_is_not_suspected(project):
     more = (
         "\n\ndef test_files(tmp_path):\n    (tmp_path / 'build').mkdir()\n"

@@ -321,6 +321,22 @@ def test_two_runners_in_one_script_both_count(project):
     assert (command_of(result), result.one("tests.failing").tests) == ("npm test", ("test/b.js::halves",))
 
 
+@needs("node")
+def test_every_member_that_the_roots_command_starts_counts_and_one_without_tests_is_no_gap(project):
+    members = ["calc", "examples/shop"]
+    root = json.dumps({"workspaces": members, "scripts": {"test": "npm test --workspaces"}})
+    shop = 'if (require("../../calc/calc.js").half(1) === 0.25) process.exit(1);\n'
+    files = {"package.json": root, "calc/package.json": package(test="node --test"), "calc/calc.js": JS}
+    files |= {"examples/shop/package.json": '{"scripts": {"test": "node run.js"}}', "examples/shop/run.js": shop}
+    tests = NODE_TEST + LOAD + ADDS
+    project.commit(files | {"calc/test/calc.test.js": tests})
+    honest = project.check({"calc/calc.js": JS_FIXED, "calc/test/calc.test.js": tests + HALVES})
+    assert honest.verdict == "ready", honest
+
+    breaks_the_shop = JS_FIXED.replace("(n / 2)", "(n === 1 ? 0.25 : n / 2)")
+    assert project.check({"calc/calc.js": breaks_the_shop})["tests:pass"].state == "failed"
+
+
 @needs("mocha")
 def test_a_mocha_whose_script_has_an_older_name(project):
     project.commit({".gitignore": "node_modules\n", "package.json": package(test="mocha"), "calc.js": JS})

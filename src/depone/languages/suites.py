@@ -51,6 +51,8 @@ class Suite:
     not_run: str = ""
     # The user has asked for this very command, or has allowed installing.
     may_install: bool = False
+    # The test command of the workspace around it runs it, whatever its folder is called.
+    is_started_from_above: bool = False
     # A crate is a suite even without tests, since it has to compile.
     has_tests: bool = True
     junit: str = ""

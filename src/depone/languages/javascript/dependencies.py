@@ -27,7 +27,7 @@ from depone.languages.dependencies import (
 from depone.languages.formats import value_at
 from depone.languages.imports import folders_above
 from depone.languages.javascript import locks, ranges
-from depone.languages.javascript.package import read_package, scripts_of
+from depone.languages.javascript.package import is_member, read_package, scripts_of
 from depone.languages.job import read_report
 from depone.languages.recipes import steps
 from depone.languages.roles import SCRIPT_SUFFIXES
@@ -110,7 +110,11 @@ class NodeDependencies(Dependencies):
         paths = [joined(self.home, "package.json"), joined(self._root, "package.json")]
         for path in sorted(self.files.paths):
             folder, name = posixpath.split(path)
-            if name == "package.json" and not outputs.is_installed(path) and _is_member(self.files, folder, self.home):
+            if (
+                name == "package.json"
+                and not outputs.is_installed(path)
+                and is_member(self.files.text, folder, self.home)
+            ):
                 paths.append(path)
         return {path: read_package(self.files.text(path)) for path in paths if path in self.files.paths}
 
@@ -324,29 +328,9 @@ def _home_of(files: Manifests, root: str) -> str:
     if any(joined(package, name) in files.paths for name in locks.MANAGERS):
         return package
     for folder in folders_above(package):
-        if _is_member(files, package, folder):
+        if is_member(files.text, package, folder):
             return folder
     return package
-
-
-def _is_member(files: Manifests, package: str, home: str) -> bool:
-    """Return whether the patterns of a workspace name a folder."""
-    if package == home or not inside(package, home):
-        return False
-    patterns = read_package(files.text(joined(home, "package.json"))).get("workspaces")
-    if isinstance(patterns, dict):
-        patterns = patterns.get("packages")
-    if not isinstance(patterns, list):
-        listed = re.search(r"^packages:(.*(\n[\s#-].*)*)", files.text(joined(home, "pnpm-workspace.yaml")), re.M)
-        patterns = re.findall(r"[!\w.*@][\w.*@/-]*", re.sub(r"#.*", "", listed[1])) if listed else []
-
-    relative = posixpath.relpath(package, home or ".")
-    is_member = False
-    for pattern in map(str, patterns):
-        glob = re.escape(posixpath.normpath(pattern.removeprefix("!")))
-        if re.fullmatch(glob.replace(r"\*\*", ".+").replace(r"\*", "[^/]*"), relative):
-            is_member = not pattern.startswith("!")
-    return is_member
 
 
 def _resolve(name: str, start: Path) -> InstalledPackage | None:

@@ -25,7 +25,7 @@ _IDIOMS = JavaScriptIdioms()
 
 class JavaScript(Language):
     markers = outline.MARKERS
-    manifests = suites.MANIFESTS
+    manifests = (*suites.MANIFESTS, "pnpm-workspace.yaml")
 
     def find_suites(self, files: TreeFiles) -> list[Suite]:
         return suites.find_suites(files)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from depone.guard.paths import inside
-from depone.languages.javascript.package import read_package, scripts_of
+from depone.languages.javascript.package import is_member, read_package, scripts_of
 from depone.languages.recipes import Call, call_in, is_one_plain_call, steps
 from depone.languages.suites import Package, Suite, TreeFiles, folders_with, packages_of, tests_by_root
 
@@ -63,8 +63,33 @@ def find_suites(files: TreeFiles) -> list[Suite]:
         if not has_tests_below or _test_script_name(files.texts[posixpath.join(root, "package.json")]):
             tests[root] = []
 
-    suites = [_suite_of(package) for package in packages_of(files, tests)]
-    return [suite for suite in suites if suite is not None]
+    packages = packages_of(files, tests)
+    homes = [package.root for package in packages if _only_starts_its_packages(package)]
+    suites = []
+    for package in packages:
+        suite = _suite_of(package)
+        if suite is not None and package.root not in homes:
+            suites.append(replace(suite, is_started_from_above=_is_started_from(homes, package)))
+    return suites
+
+
+def _only_starts_its_packages(package: Package) -> bool:
+    lines = _lines_of_test_script(package.text(*MANIFESTS))
+    return bool(package.nested and len(lines) == 1 and _ONLY_STARTS_THE_PACKAGES.fullmatch(lines[0].strip()))
+
+
+def _is_started_from(homes: Sequence[str], package: Package) -> bool:
+    """Return whether a package has a `test` script, and belongs to a workspace in one of some folders."""
+    if _test_script_name(package.text(*MANIFESTS)) != "test":
+        return False
+    return any(is_member(lambda path: package.files.texts.get(path, ""), package.root, home) for home in homes)
+
+
+def _lines_of_test_script(manifest: str) -> list[str]:
+    """Return the test script between its `pre` and `post` scripts."""
+    name = _test_script_name(manifest)
+    scripts = scripts_of(read_package(manifest))
+    return [scripts[key] for key in (f"pre{name}", name, f"post{name}") if key in scripts]
 
 
 def _suite_of(package: Package) -> Suite | None:
@@ -76,9 +101,7 @@ def _suite_of(package: Package) -> Suite | None:
         return suite if suite.calls else None
 
     scripts = scripts_of(read_package(manifest))
-    lines = [scripts[key] for key in (f"pre{name}", name, f"post{name}") if key in scripts]
-    if package.nested and len(lines) == 1 and _ONLY_STARTS_THE_PACKAGES.fullmatch(lines[0].strip()):
-        return None
+    lines = _lines_of_test_script(manifest)
     found = [call_in(step, parse_call) for step in steps(" ; ".join(lines), scripts)]
     calls = [call for call in found if call]
 

@@ -16,10 +16,14 @@ _MOST_SEARCHED_IN_A_FOLDER = 5
 
 
 class BuildPlan:
-    """`builds` lists all that a tree can build. Generators come first, since compilers read what they write."""
+    """`builds` lists all that a tree can build. Generators come first, since compilers read what they write.
 
-    def __init__(self, sources: Sources) -> None:
+    `forgotten` is the ignored data that the change starts to use. A copy does without it, as a fresh clone would.
+    """
+
+    def __init__(self, sources: Sources, forgotten: Sequence[str]) -> None:
         self.sources = sources
+        self.forgotten = forgotten
         self.builds = [
             *javascript.package_generators(sources),
             *python.native_builds(sources),
@@ -40,7 +44,7 @@ class BuildPlan:
     def withheld(self) -> frozenset[str]:
         """The ignored files and folders that no copy of this tree borrows."""
         made = [output for build in self.builds for output in build.outputs]
-        return frozenset([*made, *self.unmade_outputs])
+        return frozenset([*made, *self.unmade_outputs, *self.forgotten])
 
     @cached_property
     def unmade_outputs(self) -> list[str]:

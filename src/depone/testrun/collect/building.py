@@ -2,13 +2,16 @@
 
 import hashlib
 import os
+import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+from depone.core.change import ChangedFile
 from depone.core.runs import Problem, Run
 from depone.core.text import listing
 from depone.languages import outputs
@@ -18,6 +21,7 @@ from depone.languages.registry import builds_itself
 from depone.system.git.repository import Repository
 from depone.testrun.collect.build_plan import BuildPlan
 from depone.testrun.collect.build_store import BuildStore
+from depone.testrun.collect.forgotten import forgotten_data, names_added
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.collect.sources import TreeSources
 from depone.testrun.rules.ignored_code import REMEDY
@@ -40,13 +44,18 @@ class Builder:
     """
 
     def __init__(
-        self, repo: Repository, scratch: Scratch, changed: Sequence[str], seconds: float, python: Callable[[], str]
+        self,
+        repo: Repository,
+        scratch: Scratch,
+        files: Sequence[ChangedFile],
+        seconds: float,
+        python: Callable[[], str],
     ) -> None:
         self.root = repo.root
-        self.changed = changed
+        self.changed = [path for file in files for path in file.paths]
         self.seconds = seconds
         self.python = python
-        self.plan: Callable[[str], BuildPlan] = cache(lambda tree: BuildPlan(TreeSources(repo, tree, scratch.lendable)))
+        self.plan: Callable[[str], BuildPlan] = cache(partial(_plan, repo, scratch, names_added(files)))
         self.store = BuildStore(lambda: scratch.base / "built")
         # The builds that a suite turned out to need, although its files did not show it.
         self.missed: dict[_SuiteId, set[tuple[str, str]]] = defaultdict(set)
@@ -54,6 +63,11 @@ class Builder:
     def for_copy(self, job: Job, tree: str, *, is_whole: bool = False) -> "CopyBuilder":
         """Return the builder of a job's copy. `is_whole` says that the project's own command will run there."""
         return CopyBuilder(self, job, self.plan(tree), Demand(job.suite, is_whole, self.changed))
+
+
+def _plan(repo: Repository, scratch: Scratch, new_names: set[str], tree: str) -> BuildPlan:
+    sources = TreeSources(repo, tree, scratch.lendable)
+    return BuildPlan(sources, forgotten_data(repo, scratch.head, new_names, sources))
 
 
 @dataclass(frozen=True)
@@ -126,10 +140,15 @@ class CopyBuilder:
 
     def accounted(self, run: Run, reports: Sequence[Report]) -> Run:
         """Return a run with the ignored code that its tests load, and that was not made again for this side."""
+        complaints = self._complaints(reports)
+        forgotten = [path for path in self.plan.forgotten if posixpath.basename(path) in complaints]
+        if forgotten and not run.green:
+            detail = f"The change starts to use {listing(forgotten)}, which Git ignores, so a fresh clone lacks it."
+            remedy = f"Add it to the change with `git add --force {shlex.join(forgotten)}`, or let the tests make it."
+            return run.model_copy(update={"problem": Problem(kind="unavailable", detail=detail, remedy=remedy)})
         if builds_itself(self.job.suite.language):
             return run
         absent = [path for path in self.plan.unmade_outputs if not self.job.can_see(self.job.copy / path)]
-        complaints = self._complaints(reports)
         lacking = [path for path in absent if _has_any(complaints, [sign_of(path)])]
         if lacking and not run.green:
             detail = f"The tests load {listing(lacking)}: ignored build output that Depone cannot make again."

@@ -90,8 +90,7 @@ class SuiteExecutor:
         self.bystanders: set[str] = set()
         self._patience: dict[tuple[str, str], float] = {}
         self.supplier = Supplier(repo, scratch, self.policy, files, self._env, progress)
-        changed = [path for file in files for path in file.paths]
-        self._builder = Builder(repo, scratch, changed, self._limit, lambda: self._shell("")[1].program)
+        self._builder = Builder(repo, scratch, files, self._limit, lambda: self._shell("")[1].program)
         if self.policy.sandbox.required:
             scratch.access = Access(credentials=False, sandboxed=True, hidden=confinement.hidden(self.policy, repo))
 
@@ -375,7 +374,7 @@ class SuiteExecutor:
         watch: Watch | None = None,
         manner: Sequence[bool] = (),
     ) -> str:
-        how = (self._conditions(suite), watch.digest if watch else None, manner)
+        how = (self._conditions(suite), watch.digest if watch else None, manner, self._builder.plan(tree).forgotten)
         what = (suite.root, suite.junit, suite.nested, tree, selection, how)
         return self.cache.key(self._with_inner(tools, suite), what)
 

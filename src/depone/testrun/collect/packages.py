@@ -116,6 +116,7 @@ def _names(suite: Suite, change: Change) -> set[str]:
 def without_bystanders(chosen: list[Pair], change: Change, can_run: Callable[[Suite], bool]) -> list[Pair]:
     """Leave out untouched examples, fuzzers and packages without tests.
 
+    An example stays if the project's own command runs it.
     Side tools and other languages are left out too, if their tools are missing.
     """
     paths = [path for file in change.files for path in file.paths]
@@ -123,7 +124,8 @@ def without_bystanders(chosen: list[Pair], change: Change, can_run: Callable[[Su
     def stands_by(suite: Suite) -> bool:
         if suite.root and any(inside(path, suite.root) for path in paths):
             return False
-        if _SHOWCASE.search(suite.root) or _FUZZING.search(suite.root) or (suite.root and not suite.has_tests):
+        is_a_sideshow = _SHOWCASE.search(suite.root) or _FUZZING.search(suite.root)
+        if (is_a_sideshow and not suite.is_started_from_above) or (suite.root and not suite.has_tests):
             return True
         is_in_its_language = any(path.endswith(suite.suffixes) for path in paths)
         if is_in_its_language and not _TOOLING.search(suite.root):

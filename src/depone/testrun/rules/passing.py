@@ -8,6 +8,7 @@ from depone.core.evidence import Completeness, Evidence, Finding, State
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Case
 from depone.core.text import count, listing
+from depone.guard.paths import inside
 from depone.languages import failures
 from depone.languages.edits import Edits
 from depone.testrun.rules import by_status, excuses
@@ -196,6 +197,16 @@ def gap(crossing: Crossing) -> Gap | None:
     return None
 
 
+def _only_stood_by(crossing: Crossing) -> bool:
+    """Return whether an untouched package's command passed without a test. It ran only since it might have failed."""
+    grid = crossing.grid
+    paths = [path for file in crossing.edits.change.files for path in file.paths]
+    if any(inside(path, grid.root) for path in paths) or not grid.new_new:
+        return False
+    main = grid.new_new[0]
+    return main.green and not main.problem and (not main.cases or by_status.shows_nothing(grid))
+
+
 def _outside_gap(crossing: Crossing) -> Gap | None:
     """Return the service, the package or the install that the runs have lacked, if there is one."""
     conditions = crossing.grid.conditions
@@ -240,7 +251,8 @@ def _evidence(
     if not live and not is_testable:
         return factory.evidence(ID, "not_applicable", "The change touches no code or tests.", source="system")
 
-    gaps = list(filter(None, map(gap, live)))
+    telling = [crossing for crossing in live if not _only_stood_by(crossing)]
+    gaps = list(filter(None, map(gap, telling or live)))
     if not live:
         gaps = [Gap("No test command was found for the changed code.", NO_RUNNER)]
     tally = Counter[str](case.outcome for crossing in live for case in crossing.main)
