@@ -14,7 +14,7 @@ import pytest
 from depone.core.errors import DeponeError
 from depone.fanout.collect.generators import FanoutRequest
 from depone.fanout.commands import fanout
-from depone.pools import scheduling, settings, watching
+from depone.pools import dispatch, scheduling, settings, watching
 from depone.reviews.commands import report
 from fake_github.server import Site
 from specified import QUICK, RIGHT, STUB, shop
@@ -50,7 +50,7 @@ class Cnb(Site):
                 {"body": text, "author": by, "due": due} for text, by in self.reply(body["body"].rpartition(": ")[2])
             ]
         rows = [row for row in rows if row.get("due", 0) <= time.time()][2 * page - 2 : 2 * page]
-        logs = {"data": [{"duration": 500_000, "labels": self.labels or {"cpus": "2"}}] * (page == 1)}
+        logs = {"data": [{"duration": 1_000_000, "labels": self.labels or {"cpus": "1"}}] * (page == 1)}
         fixed = {"quota": {"dev_in_sec": {"total": 36_000}}, "volume": {"dev_in_sec": self.used}, "logs": logs}
         return 200, {}, json.dumps({} if body else fixed.get(path.rpartition("/")[2], rows)).encode()
 
@@ -126,6 +126,27 @@ def test_nothing_private_or_secret_leaves_and_a_closed_pool_falls_back_or_waits(
         None,
         [],
     )
+
+
+def test_a_build_above_the_tier_is_void_and_closes_its_account_until_a_canary_is_within_it(cnb):
+    def reply_on(cores):
+        def reply(line):
+            cnb.labels = {"cpus": cores}
+            return [(line, AGENT)]
+
+        return reply
+
+    def send(**options):
+        return dispatch.exchange("cnb", settings.named("cnb"), "Work.", "base", 60, **options)[0]
+
+    cnb.reply = reply_on("8")
+    job = send()
+    assert (job.void, job.cores) == ("the latest build had 8 cores, and the tier light allows 1", 8)
+    with pytest.raises(scheduling.Closed, match=r"runner\.cpus"):
+        send()
+    assert len(cnb.posts) == 1
+    cnb.reply = reply_on("1")
+    assert (send(is_canary=True).void, send().void) == (None, None)
 
 
 def test_the_least_busy_account_is_chosen_and_none_runs_more_than_eight(cnb):

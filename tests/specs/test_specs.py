@@ -220,3 +220,37 @@ def test_skeletons_differ_by_structure_and_values_and_never_by_wording(other, ki
 def test_a_malformed_skeleton_is_void(examples):
     with pytest.raises(Invalid):
         skeleton(**examples)
+
+
+def test_a_skeleton_describes_an_object_by_its_attributes_and_methods():
+    def draft(*examples):
+        fields = {"route": "r", "signatures": ["parse(text, strict=False)"], "examples": examples, "assumptions": []}
+        return skeletons.read(json.dumps(fields).encode(), ["parse"])
+
+    drafts = {
+        0: draft({"call": "parse('a:1')", "has": {"host": "a", "port": 1, "parts(sep=':')[0]": "a"}}),
+        1: draft(
+            {"call": "parse(text='a:1', strict=False)", "has": {"port": "1", 'parts( sep=":" )[0]': "a"}},
+            {"call": "parse('a:1').host", "returns": "a"},
+        ),
+    }
+    assert [question.about for question in agreement.questions(drafts)] == ['parse("a:1").port']
+    shared, _ = agreement.examples(drafts)
+    assert [example.call for example in shared] == ['parse("a:1").host', 'parse("a:1").parts(sep=":")[0]']
+    for example in shared:
+        expressions.parse(example.call, ["parse"])
+    for part in ("__class__", "f(open)", "a + parse('b').a"):
+        with pytest.raises(Invalid):
+            draft({"call": "parse('a')", "has": {part: 1}})
+
+
+def test_a_waiting_spec_is_green_until_a_change_builds_it_and_then_has_to_pass(project):
+    shop(project, "", **{"tests/test_other.py": "def test_other():\n    import shop\n    assert shop\n"})
+    compile_all(project.write({"specs/slug.md": QUICK.replace("risk: low", "risk: low\nwaiting: true")}))
+    added = project.check()
+    assert (added.verdict, "Waiting" in added["spec:criteria"].reason) == ("ready", True), added
+    project.commit()
+    begun = project.check({"shop/text.py": "def slugify(title):\n    return title\n"})
+    assert (begun.verdict, begun["spec:criteria"].state) == ("blocked", "failed"), begun
+    built = project.check({"shop/text.py": RIGHT})
+    assert (built.verdict, built.rules) == ("ready", {"spec.still_waiting"}), built

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -21,6 +22,9 @@ from depone.history.models.review import Beside
 from depone.history.models.saved import Saved
 from depone.history.rules.sealing import seal
 from depone.tasks.collect import check_context
+
+if TYPE_CHECKING:
+    from depone.proposals.collect.rounds import Proposers
 
 
 class CheckRequest(Value):
@@ -49,10 +53,12 @@ def check(
     warn: Callable[[str], None],
     keep: Callable[[Saved], None] | None = None,
     beside: Beside | None = None,
+    proposers: "Proposers | None" = None,
 ) -> Assessment:
     """Return the assessment of a local change, and record it in the ledger. Raises DeponeError for bad input.
 
     `keep` is given the snapshot, to save it. `beside` is filled with what a view shows next to the assessment.
+    `proposers` are asked for a test for each mutant that survives.
     """
     began = time.monotonic()
     if request.deep and not request.run:
@@ -61,6 +67,8 @@ def check(
         raise DeponeError("--install serves only the test runs.", "Leave out --install or --no-run.")
     if request.cluster and not request.deep:
         raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
+    if proposers and not request.deep:
+        raise DeponeError("--agent and --command propose tests for the mutants of --deep.", "Add --deep.")
     must_pass = intent.typed_names(request.must_pass)
     mutant_budget = request.budget if request.deep else None
     found = collect(
@@ -82,7 +90,13 @@ def check(
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)
     # The open task is about the work tree, and says nothing about another commit.
-    found = check_context.in_context(found, with_task=request.head is None, fresh=request.fresh, progress=progress)
+    found = check_context.in_context(
+        found, with_task=request.head is None, deep=request.deep, fresh=request.fresh, progress=progress
+    )
+    if proposers:
+        from depone.proposals.commands import survivors
+
+        found = survivors.with_proposed_tests(found, proposers, request.budget, progress, warn)
 
     if keep:
         # This brings the rules of pull requests, which a plain check need not load.

@@ -5,6 +5,7 @@ from pathlib import Path
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
 from depone.cli.flags import Seconds
+from depone.cli.proposing import NO_PROPOSERS, ProposerFlags
 from depone.core import limits
 from depone.core.choices import Format
 
@@ -20,6 +21,7 @@ def check(
     deep: bool = False,
     budget: Seconds = limits.MUTANT_SECONDS,
     cluster: str | None = None,
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     sandbox: bool = False,
     install: bool = False,
     no_run: bool = False,
@@ -107,7 +109,7 @@ def check(
     )
     beside = Beside(wanted=open or format == "html")
     with progress() as step:
-        result = operation.check(request, step, say, keep, beside)
+        result = operation.check(request, step, say, keep, beside, proposer_flags.proposers())
     status = showing.verdict(destination, result, format, enforce, beside)
     if open:
         showing.in_browser(result, beside, output if format == "html" else None)

@@ -10,6 +10,7 @@ from cyclopts import App, Parameter, validators
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say, table
 from depone.cli.flags import Seconds, Texts
+from depone.cli.proposing import NO_PROPOSERS, ProposerFlags
 from depone.cli.showing import Paged, Readable
 from depone.core import limits
 from depone.core.choices import Format
@@ -160,7 +161,7 @@ def challenge(
     spec: str | None = None,
     /,
     *,
-    no_sandbox: bool = False,
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     enforce: bool = False,
     format: Paged = "text",
     output: Path | None = None,
@@ -170,7 +171,8 @@ def challenge(
 
     destination = Destination(output)
     with progress() as step:
-        result = operation.challenge(Path(), spec, not no_sandbox, step, say)
+        sandbox = not proposer_flags.no_sandbox
+        result = operation.challenge(Path(), spec, sandbox, step, say, proposer_flags.proposers())
     return _show(destination, result, format, "challenge", enforce)
 
 

@@ -8,6 +8,7 @@ from cyclopts import App
 from depone.cli import showing
 from depone.cli.console import Destination, progress, say
 from depone.cli.flags import Seconds
+from depone.cli.proposing import NO_PROPOSERS, ProposerFlags
 from depone.core import limits
 from depone.core.choices import Format, Risk
 
@@ -20,6 +21,7 @@ def mutants(
     budget: Seconds = limits.PACKAGE_MUTANT_SECONDS,
     candidates: Path | None = None,
     cluster: str | None = None,
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     format: Format = "text",
     output: Path | None = None,
 ) -> int:
@@ -38,7 +40,7 @@ def mutants(
     cluster
         Run them on the Dask scheduler at this address.
     """
-    return _mutate(format, output, under=paths, budget=budget, candidates=candidates, cluster=cluster)
+    return _mutate(format, output, proposer_flags, under=paths, budget=budget, candidates=candidates, cluster=cluster)
 
 
 @verify.command
@@ -47,6 +49,7 @@ def properties(
     source: list[Path] | None = None,
     budget: Seconds = limits.PACKAGE_MUTANT_SECONDS,
     cluster: str | None = None,
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     format: Format = "text",
     output: Path | None = None,
 ) -> int:
@@ -65,7 +68,7 @@ def properties(
     cluster
         Run them on the Dask scheduler at this address.
     """
-    return _mutate(format, output, properties=files, under=source or (), budget=budget, cluster=cluster)
+    return _mutate(format, output, proposer_flags, properties=files, under=source or (), budget=budget, cluster=cluster)
 
 
 @verify.command
@@ -73,6 +76,7 @@ def relations(
     *ids: str,
     catalogue: Path | None = None,
     budget: Seconds = limits.INQUIRY_SECONDS["relations"],
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     format: Format = "text",
     output: Path | None = None,
 ) -> int:
@@ -87,7 +91,9 @@ def relations(
     budget
         Seconds for each relation.
     """
-    return _inquire(format, output, instrument="relations", names=ids, catalogue=catalogue, budget=budget)
+    return _inquire(
+        format, output, proposer_flags, instrument="relations", names=ids, catalogue=catalogue, budget=budget
+    )
 
 
 @verify.command
@@ -98,15 +104,16 @@ def fuzz(
     corpus: Path | None = None,
     budget: Seconds = limits.INQUIRY_SECONDS["fuzz"],
     cluster: str | None = None,
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     format: Format = "text",
     output: Path | None = None,
 ) -> int:
-    """Fuzz functions with Atheris, and replay what crashes.
+    """Fuzz functions with Atheris or `go test -fuzz`, and replay what crashes.
 
     Parameters
     ----------
     targets
-        Ids from the catalogue, or package.module:function. By default, all in the catalogue.
+        Ids from the catalogue, package.module:function, or folder/file_test.go:FuzzName. By default, all listed.
     catalogue
         By default, .depone/verify.yml.
     seeds
@@ -121,6 +128,7 @@ def fuzz(
     return _inquire(
         format,
         output,
+        proposer_flags,
         instrument="fuzz",
         names=targets,
         catalogue=catalogue,
@@ -157,6 +165,7 @@ def prove(
     risk: Literal["low", "medium", "high", "critical"] | None = None,
     catalogue: Path | None = None,
     budget: Seconds = limits.INQUIRY_SECONDS["prove"],
+    proposer_flags: ProposerFlags = NO_PROPOSERS,
     format: Format = "text",
     output: Path | None = None,
 ) -> int:
@@ -173,29 +182,45 @@ def prove(
     budget
         Seconds for each proof.
     """
-    return _inquire(format, output, instrument="prove", names=ids, risk=risk, catalogue=catalogue, budget=budget)
+    return _inquire(
+        format, output, proposer_flags, instrument="prove", names=ids, risk=risk, catalogue=catalogue, budget=budget
+    )
 
 
-def _inquire(format: Format, output: Path | None, **fields: Any) -> int:
+def _inquire(format: Format, output: Path | None, flags: ProposerFlags = NO_PROPOSERS, **fields: Any) -> int:
     """Run and show what the `fields` of an InquiryRequest describe. Return 1 unless it passed."""
     from depone.deep.commands import inquire as operation
 
     destination = Destination(output)
     with progress() as step:
         request = operation.InquiryRequest(**fields)
-        result = operation.inquire(request, step, say, _open_task_risk(request.instrument))
+        risk = _open_task_risk(request.instrument)
+        proposers = flags.proposers()
+        if proposers:
+            from depone.proposals.commands import inquiries
+
+            result = inquiries.propose(request, proposers, step, say, risk)
+        else:
+            result = operation.inquire(request, step, say, risk)
     status = showing.verdict(destination, result, format, enforce=True)
     return 0 if status == 0 else 1
 
 
-def _mutate(format: Format, output: Path | None, **fields: Any) -> int:
+def _mutate(format: Format, output: Path | None, flags: ProposerFlags, **fields: Any) -> int:
     """Run and show what the `fields` of a MutantsRequest describe. Return 1 unless it passed and its score held."""
     from depone.deep.commands import mutants as operation
     from depone.deep.rules.depth import FELL
 
     destination = Destination(output)
     with progress() as step:
-        result = operation.mutants(operation.MutantsRequest(**fields), step, say)
+        request = operation.MutantsRequest(**fields)
+        proposers = flags.proposers()
+        if proposers:
+            from depone.proposals.commands import mutants as proposed
+
+            result = proposed.propose(request, proposers, step, say)
+        else:
+            result = operation.mutants(request, step, say)
     status = showing.verdict(destination, result, format, enforce=True)
     score_fell = any(finding.rule == FELL.id for finding in result.findings)
     if status != 0 or score_fell:

@@ -22,7 +22,10 @@ class FileCoverage(Value):
 
 
 class Mutant(Value):
-    """`confirmed`: a survivor passed the whole suite, and not only the tests that run its line."""
+    """`confirmed`: a survivor passed the whole suite, and not only the tests that run its line.
+
+    `span` is the start and the end of the text that it replaces, and the new text. It is not stored.
+    """
 
     path: str
     line: int
@@ -32,6 +35,7 @@ class Mutant(Value):
     fate: MutantFate = "not_run"
     killers: tuple[str, ...] = ()
     confirmed: bool = False
+    span: tuple[int, int, str] | None = Field(default=None, exclude=True)
 
 
 # Stored in snapshots, with the models that it holds, so a new field needs a default.
@@ -70,6 +74,25 @@ class Candidate(Value):
     line: int | None = None
     before: str = Field(min_length=1)
     after: str
+
+
+class Proposal(Value):
+    """One entry of a generator's answer. Both count from 1, and no `number` stands for the whole answer."""
+
+    generator: int
+    number: int | None
+    admitted: bool
+    reason: str
+
+
+# Stored in snapshots, with the model that it holds, so a new field needs a default.
+class Proposals(Value):
+    """What became of each proposal. `patch` is the file with the admitted ones, and `command` applies it."""
+
+    generators: tuple[str, ...]
+    items: tuple[Proposal, ...]
+    patch: str | None = None
+    command: str | None = None
 
 
 class Counterexample(Value):

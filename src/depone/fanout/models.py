@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from depone.core.base import Value
 from depone.core.evidence import Assessment, Verdict
+from depone.deep.models import Proposals
 from depone.specs.models import Comparison, Met
 
 Mode = Literal["single", "race", "merge"]
@@ -153,3 +154,4 @@ class Challenge(Value):
     attacks: tuple[Attack, ...]
     outside_radius: tuple[Assumption, ...]
     rejected: tuple[Rejected, ...]
+    proposals: Proposals | None = None

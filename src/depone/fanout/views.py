@@ -3,6 +3,7 @@
 import json
 
 from depone.core.text import count, listing
+from depone.deep.rules import proposals
 from depone.fanout.models import Candidate, Challenge, Question, Race, Skeletons
 from depone.report.page import Page
 from depone.specs.models import Comparison, OracleReport, SpecReport
@@ -54,6 +55,10 @@ def challenge(result: Challenge) -> Page:
         "Assumptions outside the blast radius": assumptions,
         "Rejected entries": [f"Line {entry.line}: {entry.reason}" for entry in result.rejected],
     }
+    if result.proposals:
+        sections["Proposals"] = [proposals.summary(result.proposals), *proposals.sentences(result.proposals)]
+        if result.proposals.command:
+            sections["Next"] = [f"To make the admitted attacks criteria of the spec, run `{result.proposals.command}`."]
     return Page(_title(result), [], sections)
 
 

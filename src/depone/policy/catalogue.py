@@ -13,6 +13,15 @@ Reference = Annotated[
     Trimmed,
     shaped(r"([\w.]+|(?!/|.*\.\./)[^:\\\n]+\.py):[\w.]+", "package.module:name or folder/file.py:name"),
 ]
+Fuzzable = Annotated[
+    str,
+    Field(max_length=300),
+    Trimmed,
+    shaped(
+        r"([\w.]+|(?!/|.*\.\./)[^:\\\n]+(\.py|_test\.go)):[\w.]+",
+        "package.module:name, folder/file.py:name or folder/file_test.go:FuzzName",
+    ),
+]
 Reason = Annotated[str, Field(min_length=1, max_length=500), Trimmed]
 
 
@@ -44,10 +53,14 @@ class Relation(Entry):
 
 
 class Target(Entry):
-    function: Reference
+    function: Fuzzable
     takes: Literal["bytes", "text"] | None = None
     allowed: list[Label] = []
     seeds: Pattern | None = None
+
+    @property
+    def is_go(self) -> bool:
+        return self.function.rpartition(":")[0].endswith("_test.go")
 
 
 class Answer(Section):

@@ -137,6 +137,7 @@ class Spec(Section):
     risk: Annotated[Risk, _Lower]
     blast_radius: Annotated[list[Pattern], Field(min_length=1, max_length=limits.TASK_PATTERNS), Distinct]
     new: list[Pattern] = Field(default=[], max_length=limits.TASK_PATTERNS)
+    waiting: bool = False
     imports: dict[str, Source] = {}
     criteria: Annotated[
         list[Criterion], Field(min_length=1, max_length=limits.CRITERIA), AfterValidator(_distinct_test_names)

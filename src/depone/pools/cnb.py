@@ -68,14 +68,15 @@ class Cnb:
         """Return this month's core-seconds according to the build logs."""
         return sum(self._list(f"{self._account.repo}/-/build/logs", _core_seconds_this_month))
 
+    def latest_cores(self) -> float | None:
+        """Return the cores of the latest build, or None if there is none, or if the logs do not name them."""
+        return self._ask(f"{self._account.repo}/-/build/logs", _cores_of_the_latest, page=1)
+
     def _list(self, path: str, read_row: Callable[[Any], T]) -> list[T]:
         """Return all the rows of a list that comes in pages."""
 
         def read_page(data: Any) -> list[T]:
-            # Some lists come bare, and others inside an object.
-            if isinstance(data, dict):
-                data = data["data"] or ()
-            return [read_row(row) for row in data]
+            return [read_row(row) for row in _rows_of(data)]
 
         rows: list[T] = []
         for page in range(1, _MOST_PAGES):
@@ -114,6 +115,21 @@ class Cnb:
             return read(reply.json())
         except (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise Unavailable(f"CNB gave no usable answer ({type(error).__name__})") from None
+
+
+def _rows_of(data: Any) -> list[Any]:
+    # Some lists come bare, and others inside an object.
+    if isinstance(data, dict):
+        data = data["data"] or ()
+    return list(data)
+
+
+def _cores_of_the_latest(data: Any) -> float | None:
+    latest = max(_rows_of(data), key=lambda build: str(build.get("createTime") or ""), default={})
+    labels = latest.get("labels")
+    if not isinstance(labels, dict) or "cpus" not in labels:
+        return None
+    return float(labels["cpus"])
 
 
 def _window_of(issue: Any) -> str:

@@ -1,6 +1,7 @@
 """Sends a job to a pool, and takes its reply for no more than a candidate."""
 
 import hashlib
+import math
 import re
 import time
 from collections.abc import Callable
@@ -9,13 +10,13 @@ from contextlib import suppress
 from depone.core import credentials, limits
 from depone.core.errors import DeponeError
 from depone.core.turn import Turn
-from depone.fanout.collect import generating
-from depone.fanout.collect.generating import Generate, Made
 from depone.guard.standing import covers
 from depone.pools import scheduling, settings
 from depone.pools.cnb import Cnb, Unavailable
 from depone.pools.scheduling import Closed
 from depone.pools.settings import Job, Pool
+from depone.proposals.collect import generating
+from depone.proposals.collect.generating import Generate, Made
 from depone.system import stopping
 from depone.system.git.repository import Repository, shown
 from depone.system.git.worktree import spare_index
@@ -65,12 +66,14 @@ def _void(sent: Job, why: str) -> Made:
     return Made(Turn(outcome="failed", detail=f"The pool's reply is void, an infrastructure failure: {why}."))
 
 
-def exchange(name: str, pool: Pool, text: str, base: str, seconds: float) -> tuple[Job, str]:
+def exchange(
+    name: str, pool: Pool, text: str, base: str, seconds: float, *, is_canary: bool = False
+) -> tuple[Job, str]:
     """Post a text in a free window, and wait for the reply. Return the ended job, and the reply if one came.
 
     Raises Closed if the pool takes no job.
     """
-    job = _wait_for_window(name, pool, base, seconds)
+    job = _wait_for_window(name, pool, base, seconds, is_canary)
     api = Cnb(pool, pool.accounts[job.account])
     mention = f"@{pool.author} depone run={job.run} tier={pool.tier} cpus={job.cores}"
     comment = f"{mention}\n\n{text}\n\nBegin your reply with this line: {_marker(job)} base={base}"
@@ -83,6 +86,12 @@ def exchange(name: str, pool: Pool, text: str, base: str, seconds: float) -> tup
         found = _wait_for_reply(api, pool, job)
         if found:
             reply, void = found
+            cores = _cores_used(api)
+            breach = scheduling.above_tier(pool, cores)
+            if cores and breach:
+                # The job is counted at what it really cost.
+                job = job.model_copy(update={"cores": math.ceil(cores)})
+                void = breach
     finally:
         # The end is noted even after an interrupt, which frees the window.
         job = _ended(job, reply, void)
@@ -90,11 +99,18 @@ def exchange(name: str, pool: Pool, text: str, base: str, seconds: float) -> tup
     return job, reply
 
 
-def _wait_for_window(name: str, pool: Pool, base: str, seconds: float) -> Job:
+def _cores_used(api: Cnb) -> float | None:
+    try:
+        return api.latest_cores()
+    except Unavailable:
+        return None  # The next job looks again before it is sent.
+
+
+def _wait_for_window(name: str, pool: Pool, base: str, seconds: float, is_canary: bool) -> Job:
     """Return a new job in a window of its own. Raises Closed if none comes free in time."""
     deadline = time.time() + seconds
     while True:
-        job = scheduling.reserve(name, pool, base, seconds)
+        job = scheduling.reserve(name, pool, base, seconds, is_canary=is_canary)
         if job:
             return job
         if time.time() > deadline:

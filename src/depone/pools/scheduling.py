@@ -10,6 +10,7 @@ from depone.pools.cnb import Cnb, Unavailable
 from depone.pools.settings import CORES, JOBS_PER_ACCOUNT, Job, Pool
 from depone.system import lock
 
+TIER_REMEDY = "lower runner.cpus in the .cnb.yml of its repository and run `depone pool audit`, or raise the tier"
 _SECONDS_IN_A_DAY = 86_400
 _choosing = threading.Lock()
 
@@ -59,10 +60,11 @@ def _start_of_month() -> float:
     return time.mktime((today.tm_year, today.tm_mon, 1, 0, 0, 0, 0, 0, -1))
 
 
-def reserve(name: str, pool: Pool, base: str, seconds: float) -> Job | None:
+def reserve(name: str, pool: Pool, base: str, seconds: float, *, is_canary: bool = False) -> Job | None:
     """Record a new job in a free window, and return it. Return None while every window is taken.
 
-    Raises Closed if the pool is closed, or if no account can be reached.
+    Raises Closed if the pool is closed, or if no account can be used. An account whose latest build was above the
+    tier takes only a canary, which shows whether that has been put right.
     """
     # One lock keeps out the other threads of a fan-out, and the other keeps out other processes.
     with _choosing, lock.exclusive(settings.state_dir()):
@@ -71,8 +73,12 @@ def reserve(name: str, pool: Pool, base: str, seconds: float) -> Job | None:
         troubles = []
         for alias in aliases:
             taken = {job.window for job in running if job.account == alias}
+            api = Cnb(pool, pool.accounts[alias])
             try:
-                window = _free_window(Cnb(pool, pool.accounts[alias]), taken)
+                breach = "" if is_canary else above_tier(pool, api.latest_cores())
+                if breach:
+                    raise Unavailable(f"{breach}; {TIER_REMEDY}")
+                window = _free_window(api, taken)
             except Unavailable as trouble:
                 troubles.append(f"{alias}: {trouble}")
                 continue
@@ -94,6 +100,14 @@ def reserve(name: str, pool: Pool, base: str, seconds: float) -> Job | None:
         if aliases and len(troubles) == len(aliases):
             raise Closed("; ".join(troubles))
     return None
+
+
+def above_tier(pool: Pool, cores: float | None) -> str:
+    """Return how a build with so many cores breaks the pool's tier, or nothing if it does not."""
+    allowed = CORES[pool.tier]
+    if cores is None or cores <= allowed:
+        return ""
+    return f"the latest build had {cores:g} cores, and the tier {pool.tier} allows {allowed}"
 
 
 def _free_window(api: Cnb, taken: Collection[str]) -> str | None:

@@ -184,7 +184,7 @@ def _canary(name: str, pool: Pool) -> Reading:
     """Check that the agent answers a job that asks for nothing."""
     seconds = min(_CANARY_SECONDS, pool.wait_seconds)
     try:
-        job, _ = dispatch.exchange(name, pool, "Reply, and do nothing else.", "canary", seconds)
+        job, _ = dispatch.exchange(name, pool, "Reply, and do nothing else.", "canary", seconds, is_canary=True)
     except Closed as closed:
         return Reading(name="canary", ok=False, detail=f"It was not sent: {closed}.")
     if job.void:

@@ -175,7 +175,7 @@ def _columns(text: str) -> int:
 def _notes(item: Evidence) -> list[str]:
     """Return the limitations that are worth showing, and that an item's reason does not already give."""
     notes = [note for note in item.limitations if note not in item.reason]
-    if item.kind == "proof":
+    if item.kind in ("proof", "proposals"):
         return notes[:_MOST_NOTES_OF_A_PROOF]
     if item.id in _ALWAYS_NOTED or not item.settled:
         return notes[:_MOST_NOTES]

@@ -52,7 +52,7 @@ def compile_specs(request: SpecRequest) -> SpecReport:
         (repo.root / path).unlink()
     message = (
         f"Compiled {count(len(chosen), 'spec')}. The tests need pytest and Hypothesis. "
-        "Commit them, write the code, and run `depone check`."
+        "Commit them, write the code, and run `depone check`. To merge a spec before its code, give it `waiting: true`."
     )
     return SpecReport(ok=True, message=message, specs=_entries(chosen), problems=(), removed=tuple(orphans))
 

@@ -8,8 +8,8 @@ from depone.core.base import Value
 from depone.core.runs import Problem
 from depone.policy.models import PolicyProblem
 
-# How a criterion did. `failed_before` means that it fails on the base too.
-Met = Literal["passed", "failed", "failed_before", "not_seen"]
+# How a criterion did. `failed_before` means that it fails on the base too, and `waiting` that its code is still to come.
+Met = Literal["passed", "failed", "failed_before", "not_seen", "waiting"]
 
 
 class Call(Value):
@@ -84,13 +84,14 @@ class Consulted(Value):
 
 
 class Concern(Value):
-    """A spec that a change is about. `outcomes` is None if nothing was run."""
+    """A spec that a change is about. `outcomes` is None if nothing was run. `waiting`: the spec says so."""
 
     id: str
     radius: tuple[str, ...]
     outcomes: dict[str, Met] | None = None
     tests: dict[str, str] = {}
     trouble: str = ""
+    waiting: bool = False
 
 
 # Stored in snapshots, with the models that it holds, so a new field needs a default.

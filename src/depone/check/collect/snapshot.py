@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from depone.check.collect import intent, running
 from depone.check.collect.flags import TestFlags
@@ -32,6 +33,9 @@ from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.rules import gaming
 
+if TYPE_CHECKING:
+    from depone.deep.collect.executor import Site
+
 
 @dataclass(frozen=True)
 class Collected:
@@ -43,6 +47,14 @@ class Collected:
     edits: Edits
     run_policy: Policy
     fresh: bool = False
+
+    def site(self, budget: float, progress: Progress) -> "Site":
+        """Return where more work on the checked tree runs. Its head is the base."""
+        from depone.deep.collect.executor import Site
+
+        subject = self.snapshot.subject
+        files = self.snapshot.change.files
+        return Site(self.repo, subject.base_sha, subject.tree or "", self.run_policy, files, budget, progress)
 
 
 def collect(

@@ -7,7 +7,7 @@ from depone.core.change import Change, Document
 from depone.core.evidence import Evidence, Subject
 from depone.core.runs import CommandResult, Grid, Isolation
 from depone.core.turn import Turn
-from depone.deep.models import Depth
+from depone.deep.models import Depth, Inquiry, Proposals
 from depone.policy.models import Instrument, Overrides
 from depone.scans.models import Inspection, Scan, Scanner
 from depone.specs.models import Specs
@@ -39,6 +39,8 @@ class Snapshot(Value):
     commands: tuple[CommandResult, ...] = ()
     edited_since: tuple[str, ...] = ()
     depth: Depth | None = None
+    proposals: Proposals | None = None
+    proofs: tuple[Inquiry, ...] = ()
     verified: dict[Instrument, Evidence] = {}
     overrides: Overrides = Overrides()
     remit: TaskScope | None = None

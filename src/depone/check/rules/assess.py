@@ -11,7 +11,7 @@ from depone.core.conclude import conclude
 from depone.core.evidence import Assessment, Evidence, Finding
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import listing
-from depone.deep.rules import depth, inquiries
+from depone.deep.rules import depth, inquiries, proposals
 from depone.languages.edits import Edits
 from depone.policy.load import Effective
 from depone.policy.schema import Policy
@@ -84,6 +84,9 @@ def _of_the_runs(
         judged.evidence.append(commands.judge(factory, result))
     if snapshot.depth:
         judged.extend(depth.judge(factory, snapshot.depth, policy.deep))
+    if snapshot.proposals:
+        judged.evidence.append(proposals.evidence(factory, snapshot.proposals, required=False))
+    judged.extend(inquiries.of_unasked_proofs(factory, snapshot.proofs))
     judged.extend(inquiries.required(factory, files, snapshot.verified, policy, work_type))
     if snapshot.reproduction:
         judged.evidence.append(commands.reproduction(factory, snapshot.reproduction))

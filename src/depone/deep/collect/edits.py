@@ -87,7 +87,7 @@ def edit_of(path: str, source: str, start: int, end: int, text: str, operator: s
     for line, (before, after) in enumerate(zip(old_lines, new_lines, strict=False), first_line):
         if before != after:
             mutant = Mutant(path=path, line=line, operator=operator, before=before.strip(), after=after.strip())
-            return Edit(mutant, start, end, text)
+            return Edit(mutant.model_copy(update={"span": (start, end, text)}), start, end, text)
     return None
 
 

@@ -25,7 +25,7 @@ def read(places: Sequence[Path]) -> Inputs:
                 most = f"{limits.FUZZ_INPUT_BYTES:,} bytes an input, and {limits.FUZZ_CORPUS_BYTES:,} in all"
                 raise DeponeError(f"{file} is past the limit of {most}.", "Remove or shorten some inputs.")
             data = file.read_bytes()
-            inputs[_name_of(data)] = data
+            inputs[name_of(data)] = data
     return inputs
 
 
@@ -49,7 +49,7 @@ def left_by(answers: Iterable[Answer], folder: str) -> Inputs:
     for answer in answers:
         for path, data in answer.files.items():
             if path.startswith(f"{folder}/"):
-                inputs[_name_of(data)] = data
+                inputs[name_of(data)] = data
     return inputs
 
 
@@ -62,5 +62,5 @@ def _files_at(place: Path) -> list[Path]:
     return [path for path in paths if path.is_file()]
 
 
-def _name_of(data: bytes) -> str:
+def name_of(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()

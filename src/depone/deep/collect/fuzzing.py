@@ -9,7 +9,7 @@ from pathlib import Path
 from depone.core import limits
 from depone.core.runs import Problem
 from depone.core.text import count
-from depone.deep.collect import fuzz_inputs
+from depone.deep.collect import fuzz_inputs, go_fuzzing
 from depone.deep.collect.engine_job import GRACE_SECONDS, Answer, EngineJob, package_roots
 from depone.deep.collect.executor import Site, Slot
 from depone.deep.collect.fuzz_inputs import Inputs
@@ -17,6 +17,8 @@ from depone.deep.models import Counterexample, Inquiry
 from depone.policy.catalogue import Target
 from depone.system import pool
 from depone.testrun.collect.executor import SuiteExecutor
+
+_KEPT_SEEDS = Path(".depone/seeds")
 
 
 def fuzz_all(site: Site, targets: Sequence[Target], seeds: Sequence[Path], home: Path) -> list[Inquiry]:
@@ -30,17 +32,30 @@ def fuzz_all(site: Site, targets: Sequence[Target], seeds: Sequence[Path], home:
     with site.suite_executors() as suite_executors, site.slots(suite_executors) as slots:
         roots = package_roots(site, [target.function for target in targets])
         for target, root, own_seeds in zip(targets, roots, seeds_by_target, strict=True):
-            folder = home / re.sub(r"[^\w-]", "_", target.id)
+            folder = folder_of(target, home)
+            if target.is_go:
+                inquiries.append(go_fuzzing.fuzz(site, suite_executors[0], target, folder, own_seeds))
+                continue
             fuzzing = _Fuzzing(site, target, root, folder, suite_executors, slots)
             inquiries.append(fuzzing.run(own_seeds))
     return inquiries
+
+
+def folder_of(target: Target, home: Path) -> Path:
+    """Return a target's own folder inside another."""
+    return home / re.sub(r"[^\w-]", "_", target.id)
+
+
+def kept_seeds_of(target: Target) -> str:
+    """Return the folder of the repository in which a generator's admitted seeds are kept."""
+    return folder_of(target, _KEPT_SEEDS).as_posix()
 
 
 def _read_seeds(site: Site, target: Target, shared: Sequence[Path]) -> Inputs:
     places = list(shared)
     if target.seeds:
         places.append(site.repo.root / target.seeds)
-    return fuzz_inputs.read(places)
+    return fuzz_inputs.read(places) | fuzz_inputs.kept_in(site.repo.root / kept_seeds_of(target))
 
 
 @dataclass(frozen=True)

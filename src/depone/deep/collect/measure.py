@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
+from depone.core.change import ChangedFile
 from depone.core.recording import Recording
 from depone.core.runs import Grid, Key, Problem, Selection
 from depone.core.text import listing
@@ -18,7 +19,9 @@ from depone.deep.rules.depth import why_unmeasurable
 from depone.guard.paths import inside
 from depone.languages.roles import PROGRAM_SUFFIXES
 from depone.languages.suites import SUFFIXES, Suite
-from depone.system.git.repository import shown
+from depone.policy.schema import Policy
+from depone.system.git.repository import Repository, shown
+from depone.testrun.collect import packages
 from depone.testrun.collect.executor import SuiteExecutor
 
 # The numbers of the lines to measure, by path.
@@ -29,7 +32,7 @@ _LANGUAGES_WITH_MUTANTS = ("python", "javascript")
 
 def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Depth:
     """Measure the lines of program text that a change adds. `grids` are the change's runs of the suites."""
-    lines = _added_program_lines(site)
+    lines = added_program_lines(site.files)
     if lines:
         problem = _first_red_suite(grids)
         if problem:
@@ -71,10 +74,14 @@ def measure(
     return depth
 
 
-def _added_program_lines(site: Site) -> Lines:
-    """Return the lines that the change adds to programs. Data files and templates have none to run."""
+def suites_of(repo: Repository, tree: str, policy: Policy) -> list[Suite]:
+    return [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy)]
+
+
+def added_program_lines(files: Sequence[ChangedFile]) -> Lines:
+    """Return the lines that a change adds to programs. Data files and templates have none to run."""
     lines = {}
-    for file in site.files:
+    for file in files:
         if file.role == "source" and file.kind == "text" and file.path.endswith(PROGRAM_SUFFIXES):
             numbers = {number for number, text in file.added_lines() if text.strip()}
             if numbers:

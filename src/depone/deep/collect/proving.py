@@ -57,7 +57,9 @@ def _inquiry(name: str, answer: Answer) -> Inquiry:
             if state != "confirmed":
                 unconfirmed.append(text)
     if examples:
-        return Inquiry(name=name, outcome="refuted", detail="Refuted by CrossHair.", counterexamples=tuple(examples))
+        counts = {"falsePostconditions": sum(state == "post_fail" for messages in conditions for state, _ in messages)}
+        detail = "Refuted by CrossHair."
+        return Inquiry(name=name, outcome="refuted", detail=detail, counterexamples=tuple(examples), counts=counts)
 
     each_has_a_message = all(conditions)
     if each_has_a_message and not unconfirmed:

@@ -12,6 +12,7 @@ from depone.core.conclude import conclude
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment, Subject
 from depone.core.rule import EvidenceFactory, Judgement
+from depone.core.runs import Isolation
 from depone.deep.collect.stored import verified_key
 from depone.ledger import store
 from depone.policy import strict
@@ -66,11 +67,11 @@ class VerifyContext:
             return Catalogue()
         return strict.demand(document, Catalogue, _WHERE_TO_READ)
 
-    def conclude(self, factory: EvidenceFactory, judged: Judgement) -> Assessment:
+    def conclude(self, factory: EvidenceFactory, judged: Judgement, isolation: Isolation | None = None) -> Assessment:
         """Return the assessment of a judgement, with evidence added on the policy and on where the code ran."""
         policy_evidence = governance.judge(factory, self.effective, ()).evidence
         evidence = [*judged.evidence, *policy_evidence]
-        evidence = running.placed(factory, evidence, confinement.settle(self.effective.policy)[1])
+        evidence = running.placed(factory, evidence, isolation or confinement.settle(self.effective.policy)[1])
         kind = classify([], [], self.effective.policy)
         return conclude(factory, self.effective.digest, self.effective.sources, kind, 0, evidence, judged.findings, ())
 

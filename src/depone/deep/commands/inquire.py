@@ -58,11 +58,12 @@ def inquire(
         results = _compare_behaviour(site, base_tree)
     elif instrument == "relations":
         listed = context.catalogue(request.catalogue).relations
-        results = relations.try_all(site, _chosen(listed, request.names, "relations"))
+        results = relations.try_all(site, chosen(listed, request.names, "relations"))
     elif instrument == "fuzz":
-        results = _fuzz(site, context.catalogue(request.catalogue).fuzz, request)
+        targets = fuzz_targets(context.catalogue(request.catalogue).fuzz, request.names)
+        results = fuzzing.fuzz_all(site, targets, request.seeds, fuzz_home(site, request))
     else:
-        proofs = _chosen(context.catalogue(request.catalogue).proofs, request.names, "proofs")
+        proofs = chosen(context.catalogue(request.catalogue).proofs, request.names, "proofs")
         results = _prove(site, proofs, [request.risk, task_risk])
         if checklist.rests_on_callers_word(proofs, request.risk, task_risk):
             is_whole = False
@@ -90,11 +91,14 @@ def _compare_behaviour(site: Site, base_tree: str) -> list[Inquiry]:
     return behaviour.compare_all(replace(site, files=files), base_tree, deltas)
 
 
-def _fuzz(site: Site, listed: Sequence[Target], request: InquiryRequest) -> list[Inquiry]:
-    known = [*_targets_named_as_functions(request.names), *listed]
-    targets = _chosen(known, request.names, "fuzz")
-    home = request.corpus or site.repo.state_dir / "fuzz"
-    return fuzzing.fuzz_all(site, targets, request.seeds, home)
+def fuzz_targets(listed: Sequence[Target], names: Sequence[str]) -> list[Target]:
+    """Return the named targets, or all that the catalogue lists."""
+    return chosen([*_targets_named_as_functions(names), *listed], names, "fuzz")
+
+
+def fuzz_home(site: Site, request: InquiryRequest) -> Path:
+    """Return the folder that keeps each target's corpus and crashes."""
+    return request.corpus or site.repo.state_dir / "fuzz"
 
 
 def _targets_named_as_functions(names: Sequence[str]) -> list[Target]:
@@ -102,7 +106,8 @@ def _targets_named_as_functions(names: Sequence[str]) -> list[Target]:
     try:
         return [Target(id=name, function=name) for name in names if ":" in name]
     except ValidationError:
-        raise DeponeError("That is no function's name.", "Write package.module:name or folder/file.py:name.") from None
+        remedy = "Write package.module:name, folder/file.py:name or folder/file_test.go:FuzzName."
+        raise DeponeError("That is no function's name.", remedy) from None
 
 
 def _prove(site: Site, proofs: Sequence[Proof], risks: Sequence[Risk | None]) -> list[Inquiry]:
@@ -120,7 +125,7 @@ def _prove(site: Site, proofs: Sequence[Proof], risks: Sequence[Risk | None]) ->
     return results
 
 
-def _chosen(entries: Sequence[EntryT], names: Sequence[str], section: str) -> list[EntryT]:
+def chosen(entries: Sequence[EntryT], names: Sequence[str], section: str) -> list[EntryT]:
     """Return the named entries of a section of the catalogue, or all if none is named.
 
     Raises DeponeError if a name is unknown or the section is empty.

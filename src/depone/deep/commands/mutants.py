@@ -12,7 +12,7 @@ from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.deep.collect.executor import Site
-from depone.deep.collect.measure import measure
+from depone.deep.collect.measure import measure, suites_of
 from depone.deep.collect.verify_context import VerifyContext
 from depone.deep.models import Candidate, Depth
 from depone.deep.rules import depth as rules
@@ -24,13 +24,12 @@ from depone.policy.models import Instrument
 from depone.policy.schema import Policy
 from depone.system.files import read_json
 from depone.system.git.repository import Repository, shown
-from depone.testrun.collect import packages
 
 _LEDGER_KIND = "mutants"
 _NO_SERIES = ""
 _RUNS_COMPARED = 5
-_WHOLE_REPOSITORY = [""]
-_EVERY_LINE = range(1, limits.SCANNED_BYTES)
+WHOLE_REPOSITORY = [""]
+EVERY_LINE = range(1, limits.SCANNED_BYTES)
 
 
 class MutantsRequest(Value):
@@ -51,19 +50,19 @@ def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Call
     """
     candidates = None
     if request.candidates:
-        candidates = _read_candidates(request.candidates)
+        candidates = read_candidates(request.candidates)
     context = VerifyContext.at(request.path)
     repo = context.repo
     policy = context.effective.policy
-    scope = _repository_paths(repo, request.path, request.under) or _WHOLE_REPOSITORY
+    scope = scope_of(repo, request)
     property_files = _property_files(context, request)
-    paths = [path for path in _python_sources(context, scope) if path not in property_files]
+    paths = [path for path in python_sources(context, scope) if path not in property_files]
     if not paths:
         raise DeponeError("There is no Python source file to mutate there.", "Name a folder that holds some.")
 
-    suites = [pair.for_new_tests for pair in packages.pairs(repo, context.tree, context.tree, policy, policy)]
+    suites = suites_of(repo, context.tree, policy)
     site = Site(repo, context.head, context.tree, policy, (), request.budget, progress, request.cluster)
-    depth = measure(site, suites, dict.fromkeys(paths, _EVERY_LINE), candidates, property_files)
+    depth = measure(site, suites, dict.fromkeys(paths, EVERY_LINE), candidates, property_files)
 
     # Only whole runs of the operators over the same files can be compared. They form a series, under one ledger key.
     series = _NO_SERIES
@@ -80,13 +79,18 @@ def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Call
         series = _NO_SERIES
     store.record(repo.state_dir, _LEDGER_KIND, series, assessment, warn)
     # A check takes only a run that the caller has not narrowed.
-    if scope == _WHOLE_REPOSITORY and candidates is None and not request.properties:
+    if scope == WHOLE_REPOSITORY and candidates is None and not request.properties:
         instrument: Instrument = "properties" if property_files else "mutants"
         context.record(instrument, assessment, warn)
     return assessment
 
 
-def _python_sources(context: VerifyContext, scope: Sequence[str]) -> list[str]:
+def scope_of(repo: Repository, request: MutantsRequest) -> list[str]:
+    """Return the files and folders to mutate, as paths in the repository."""
+    return _repository_paths(repo, request.path, request.under) or WHOLE_REPOSITORY
+
+
+def python_sources(context: VerifyContext, scope: Sequence[str]) -> list[str]:
     """Return the Python source files of the tree that lie in the scope."""
     test_paths = Globs(context.effective.policy.tests.paths)
     sources = []
@@ -147,7 +151,7 @@ def _repository_paths(repo: Repository, start: Path, names: Sequence[Path]) -> l
     return sorted(paths)
 
 
-def _read_candidates(file: Path) -> list[Candidate]:
+def read_candidates(file: Path) -> list[Candidate]:
     """Return the proposed mutants in a JSON file. Raises DeponeError, naming the first mistake, if it has one."""
     remedy = 'Write a JSON list of {"path": …, "line": …, "before": …, "after": …}.'
     try:

@@ -82,6 +82,16 @@ def judge(factory: EvidenceFactory, instrument: Instrument, inquiries: Sequence[
     return Judgement([summary, *items], findings)
 
 
+def of_unasked_proofs(factory: EvidenceFactory, proofs: Sequence[Inquiry]) -> Judgement:
+    """Judge the proofs that a check started by itself. A refutation blocks, and an unknown result asks for a look."""
+    if not proofs:
+        return Judgement()
+    judged = judge(factory, "prove", proofs)
+    # The summary's id belongs to the run that a policy can require.
+    items = [item.model_copy(update={"required": item.state == "failed"}) for item in judged.evidence[1:]]
+    return Judgement(items, judged.findings)
+
+
 def _evidence_of(factory: EvidenceFactory, noun: str, inquiry: Inquiry) -> Evidence:
     item = factory.evidence(
         f"{noun}:{inquiry.name}",

@@ -1,28 +1,25 @@
 """The generators of one fan-out, the commit that they start from, and where they run."""
 
 import itertools
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
-from depone.agents.collect import presets
 from depone.core import limits
 from depone.core.base import Value
-from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.runs import Isolation
 from depone.deep.collect.executor import LocalSlot, Site, Slot
-from depone.fanout.collect import generating
-from depone.fanout.collect.generating import Generate, Made
-from depone.guard.standing import GuardRules
-from depone.policy.schema import Agent, Policy
+from depone.policy.schema import Policy
 from depone.policy.spec import Written
+from depone.proposals.collect import generating
+from depone.proposals.collect.generating import Generate, Made
+from depone.proposals.collect.members import Kind, Member, new_transcript, rules_allowing
 from depone.specs.collect import specs
 from depone.specs.rules import compiler
 from depone.system.git import trees, worktree
@@ -32,7 +29,6 @@ from depone.testrun.collect import confinement
 from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
-Kind = Literal["agent", "command", "pool"]
 # Tells the user how one generator is doing: its index, its label and its state.
 Show = Callable[[int, str, str], None]
 
@@ -47,21 +43,6 @@ class FanoutRequest(Value):
     pass_env: tuple[str, ...] = ()
     cluster: str | None = None
     sandbox: bool = True
-
-
-@dataclass(frozen=True)
-class Member:
-    """One generator. `name` is that of an agent or a pool, or a shell command."""
-
-    kind: Kind
-    name: str
-    agent: Agent
-
-    @property
-    def label(self) -> str:
-        """A name to show and to store: one short line, without secrets."""
-        one_line = " ".join(self.name.split())
-        return f"{self.kind} {redact(one_line)[:100]}"
 
 
 @dataclass(frozen=True)
@@ -120,17 +101,17 @@ class Generators:
 
     def generate(self, slot: Slot, member: Member, prompt: str, allow: Sequence[str], answer: str = "") -> Made:
         """Have one generator work on a prompt. It may write the paths in `allow`, and is asked for any `answer`."""
-        rules = GuardRules(vars(self.settings.standing()) | {"allow": list(allow)})
+        rules = rules_allowing(self.settings, allow)
         transcript = None
         if isinstance(slot, LocalSlot):  # A cluster's worker cannot write to this machine's disk.
-            transcript = self.repo.state_dir / f"transcripts/{self.written.spec.id}-{uuid.uuid4().hex[:8]}.jsonl"
+            transcript = new_transcript(self.repo, self.written.spec.id)
         seconds = self.request.timeout
-        job = Generate(member.kind, member.agent, self.tree, prompt, vars(rules), seconds, answer, transcript)
+        job = Generate(member.kind, member.agent, self.tree, prompt, rules, seconds, answer, transcript)
         if member.kind != "pool":
             return slot(job)
 
         def run_fallback(kind: Kind, name: str) -> Made:
-            fallback = _member(kind, name, self.request, self.settings)
+            fallback = Member.named(kind, name, self.request.pass_env, self.settings)
             return slot(replace(job, kind=kind, agent=fallback.agent))
 
         generate_in_pool = generating.hosted()
@@ -159,7 +140,7 @@ def _members(request: FanoutRequest, settings: Settings) -> list[Member]:
     if not named:
         raise DeponeError("No generator is named.", "Give --agent NAME or --command CMD, or set fanout.generators.")
     count = _candidate_count(request, len(named))
-    members = [_member(kind, name, request, settings) for kind, name in named]
+    members = [Member.named(kind, name, request.pass_env, settings) for kind, name in named]
     return list(itertools.islice(itertools.cycle(members), count))
 
 
@@ -190,14 +171,3 @@ def _candidate_count(request: FanoutRequest, generators: int) -> int:
         cause = f"More than {limits.CANDIDATES_UNEXPLAINED} candidates need a reason, which is recorded."
         raise DeponeError(cause, 'Add --reason "WHY".')
     return count
-
-
-def _member(kind: Kind, name: str, request: FanoutRequest, settings: Settings) -> Member:
-    """Return a generator. Raises DeponeError for an unknown agent, or a pool in an installation that has none."""
-    if kind == "agent":
-        return Member(kind, name, presets.named(name, settings.nearest_last).passing(request.pass_env).agent)
-    if kind == "pool":
-        generating.hosted()  # This refuses before any generator starts.
-    # A workspace is opened for an agent, so a command or a pool gets one that stands for it.
-    stand_in = Agent.model_construct(name=kind, command=["sh", name], pass_env=list(request.pass_env))
-    return Member(kind, name, stand_in)

@@ -1,23 +1,27 @@
 """Tries a spec's champion on what its fan-outs turned up: the inputs and tests of skeletons and rival candidates."""
 
-import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
 from depone.core.credentials import scrub
+from depone.core.errors import DeponeError
 from depone.core.evidence import Verdict
 from depone.core.runs import Case, Problem
 from depone.core.text import count
+from depone.deep.collect.executor import Site
 from depone.fanout.collect import discoveries
+from depone.fanout.commands import attacking
 from depone.fanout.models import Assumption, Attack, Challenge, Example, Fuel, Rejected
+from depone.fanout.rules.skeletons import meaning
 from depone.guard.paths import normalise
 from depone.guard.standing import covers
 from depone.languages.roles import unit_of
 from depone.languages.suites import SUFFIXES
 from depone.policy.schema import Policy
 from depone.policy.spec import Written
+from depone.proposals.collect.rounds import Proposers, Round
 from depone.specs.collect import comparing
 from depone.specs.models import Difference
 from depone.system.git import trees
@@ -40,8 +44,14 @@ class _Expectation(NamedTuple):
     expected: str
 
 
-def challenge(repo: Repository, written: Written, policy: Policy, progress: Callable[[str], None]) -> Challenge:
-    """Return how the latest champion of a spec answers each recorded input and test."""
+def challenge(
+    repo: Repository,
+    written: Written,
+    policy: Policy,
+    progress: Callable[[str], None],
+    proposers: Proposers | None = None,
+) -> Challenge:
+    """Return how the latest champion of a spec answers each recorded input and test, and each proposed attack."""
     by_line: dict[int, Fuel] = {}
     rejected = []
     for line in discoveries.read(repo, written):
@@ -53,7 +63,10 @@ def challenge(repo: Repository, written: Written, policy: Policy, progress: Call
     entries = list(by_line.values())
     champion = _latest_champion(repo, entries)
 
+    if proposers and not written.spec.imports:
+        raise DeponeError(f"{written.spec.id} imports nothing that an attack could call.", "Give the spec `imports`.")
     attacks = []
+    proposals = None
     if champion:
         bases = _bases_of(repo, champion, entries)
         for number, entry in by_line.items():
@@ -65,6 +78,11 @@ def challenge(repo: Repository, written: Written, policy: Policy, progress: Call
             tree = repo.tree(champion)
             attacks += _attacks_with_inputs(executor, tree, written, entries)
             attacks += _attacks_with_tests(executor, tree, entries)
+            if proposers:
+                # The caller has warned already if there is no sandbox.
+                round = Round.at(Site(repo, champion, tree, policy, (), 0, progress), proposers, lambda _: None)
+                proposed, proposals = attacking.propose_attacks(round, executor, written, entries)
+                attacks += proposed
 
     outside = _assumptions_outside_radius(written, entries)
     verdict, summary = _conclusion(champion, attacks, has_open_points=bool(outside or rejected))
@@ -75,6 +93,7 @@ def challenge(repo: Repository, written: Written, policy: Policy, progress: Call
         champion=champion,
         attacks=tuple(attacks),
         outside_radius=tuple(outside),
+        proposals=proposals,
         rejected=tuple(sorted(rejected, key=lambda rejection: rejection.line)),
     )
     return scrub(result)
@@ -90,7 +109,7 @@ def _conclusion(champion: str | None, attacks: Sequence[Attack], has_open_points
     if None in held:
         return "needs_evidence", f"{count(held.count(None), 'attack')} could not be run."
     lost = held.count(False)
-    summary = f"The champion answers {lost:,} of {count(len(attacks), 'attack')} otherwise than its rivals."
+    summary = f"The champion answers {lost:,} of {count(len(attacks), 'attack')} otherwise than expected."
     if lost or has_open_points:
         return "attention", summary
     return "ready", summary
@@ -133,7 +152,7 @@ def _attacks_with_inputs(executor: SuiteExecutor, tree: str, written: Written, e
             held = None
         else:
             answer = answers[index]
-            held = _meaning(answer) == _meaning(expected)
+            held = meaning(answer) == meaning(expected)
         values = "".join(f", {name} = {value}" for name, value in given.items())
         attacks.append(Attack(source=source, input=when + values, expected=expected, champion=answer, held=held))
     return attacks
@@ -154,18 +173,6 @@ def _expectations(entries: Sequence[Fuel]) -> list[_Expectation]:
     # An input holds a dictionary, so it cannot be a key itself.
     distinct = {repr(expectation): expectation for expectation in found}
     return list(distinct.values())
-
-
-def _meaning(words: str) -> object:
-    """Return what to compare of "returns VALUE" or "raises NAME: MESSAGE", whatever its spelling."""
-    verb, _, rest = words.partition(" ")
-    if verb == "raises":
-        qualified_name = rest.partition(":")[0]
-        return verb, qualified_name.rpartition(".")[2]
-    try:
-        return verb, ast.literal_eval(rest)
-    except (SyntaxError, ValueError):
-        return words
 
 
 def _attacks_with_tests(executor: SuiteExecutor, tree: str, entries: Sequence[Fuel]) -> list[Attack]:

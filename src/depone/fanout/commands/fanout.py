@@ -12,6 +12,7 @@ from depone.fanout.commands import bisecting, challenging, freezing, measuring
 from depone.fanout.commands.racing import Racing
 from depone.fanout.models import Challenge, Race, Skeletons
 from depone.policy.spec import Written
+from depone.proposals.collect.rounds import Proposers
 from depone.specs.collect import oracles, specs
 from depone.specs.models import OracleReport
 from depone.specs.rules.judge import of_oracles
@@ -36,11 +37,13 @@ def race(request: FanoutRequest, show: Show, say: Say) -> Race:
     return Racing(Generators.of(request, say), show, say).run()
 
 
-def challenge(path: Path, name: str | None, sandbox: bool, progress: Say, warn: Say) -> Challenge:
-    """Try a spec's champion on the inputs and tests of its rivals."""
+def challenge(
+    path: Path, name: str | None, sandbox: bool, progress: Say, warn: Say, proposers: Proposers | None = None
+) -> Challenge:
+    """Try a spec's champion on the inputs and tests of its rivals, and on the attacks of any `proposers`."""
     repo, written = _find_spec(path, name)
     policy, _ = confinement.for_agent(Settings.usable(repo.root).workspace.policy, sandbox, warn)
-    return challenging.challenge(repo, written, policy, progress)
+    return challenging.challenge(repo, written, policy, progress, proposers)
 
 
 def freeze(path: Path, name: str | None, candidate: int | None, *, replacing: bool) -> OracleReport:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from depone.check.models.task import Stray, TaskScope
 from depone.check.rules import task_scope
-from depone.fanout.collect.generating import Made
 from depone.fanout.collect.generators import Generators
 from depone.fanout.models import Candidate
 from depone.fanout.rules import racing
@@ -12,6 +11,7 @@ from depone.guard.paths import inside
 from depone.guard.standing import GuardRules, covers
 from depone.languages.roles import role_of
 from depone.policy.spec import ORACLE_CODE, SPEC_TESTS, SPECS
+from depone.proposals.collect.generating import Made
 from depone.specs.collect import comparing, specs
 from depone.specs.models import Comparison, Met, Sample
 from depone.specs.rules import calls

@@ -9,13 +9,13 @@ from depone.core.text import count
 from depone.deep.collect.executor import Slot
 from depone.fanout.collect import discoveries
 from depone.fanout.collect.discoveries import Discovery
-from depone.fanout.collect.generating import Made
 from depone.fanout.collect.generators import Generators, Show
 from depone.fanout.models import Drafted, Skeletons
 from depone.fanout.rules import agreement, racing, skeletons
 from depone.fanout.rules.skeletons import Skeleton
 from depone.ledger import store
 from depone.policy.spec import Spec
+from depone.proposals.collect.generating import Made
 from depone.specs.rules.expressions import Invalid
 from depone.system import pool
 from depone.system.git.repository import Repository
@@ -25,6 +25,7 @@ _PROMPT = """Read the spec below. Do not build it. Write how you understand it t
 {shape}
 
 Give examples for the ordinary cases and for every edge that you can think of. A call takes only plain values.
+If it returns an object, say with `has` what that object's attributes and methods give.
 This is draft {number} of {count}.
 
 {text}"""

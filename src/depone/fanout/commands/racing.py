@@ -13,11 +13,12 @@ from depone.core.text import count, decode
 from depone.deep.collect.executor import Slot
 from depone.fanout.collect import discoveries
 from depone.fanout.collect.discoveries import Discovery
-from depone.fanout.collect.generators import Generators, Member, Show
+from depone.fanout.collect.generators import Generators, Show
 from depone.fanout.commands import judging, measuring
 from depone.fanout.models import Candidate, Mode, Race, Winner
 from depone.fanout.rules import racing
 from depone.ledger import store
+from depone.proposals.collect.members import Member
 from depone.system import pool
 from depone.system.git import trees
 from depone.tasks.commands import delegating

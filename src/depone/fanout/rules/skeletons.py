@@ -6,11 +6,11 @@ Types, calls and values are each given one spelling, so that skeletons can be co
 import ast
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
 from depone.fanout.models import Assumption
 from depone.specs.rules.expressions import Invalid, literal
@@ -19,7 +19,11 @@ FILE = "skeleton.json"
 SHAPE = """{
   "route": "how you would build it, in one sentence",
   "signatures": ["name(first: str, second: int = 0) -> str"],
-  "examples": [{"call": "name('a', 1)", "returns": "any JSON value"}, {"call": "name('')", "raises": "ValueError"}],
+  "examples": [
+    {"call": "name('a', 1)", "returns": "any JSON value"},
+    {"call": "name('')", "raises": "ValueError"},
+    {"call": "name('b')", "has": {"an_attribute": "any JSON value", "a_method(2)": "what that returns"}}
+  ],
   "assumptions": [{"text": "what the spec leaves open, and what you took it to mean", "paths": ["files it concerns"]}]
 }"""
 
@@ -30,10 +34,17 @@ class _Loose(BaseModel):
     model_config = ConfigDict(extra="ignore", defer_build=True, str_max_length=2000)
 
 
-class _Example(_Loose):
+class WrittenExample(_Loose):
     call: str
     returns: Any = None
     raises: str | None = Field(default=None, pattern=r"^[\w.]+$")
+
+
+class _ObjectExample(_Loose):
+    """A call that returns an object. `has` gives the value of some of its attributes, or of calls of its methods."""
+
+    call: str
+    has: dict[str, Any] = Field(min_length=1, max_length=50)
 
 
 class _Assumption(_Loose):
@@ -41,10 +52,19 @@ class _Assumption(_Loose):
     paths: list[str] = Field(default=[], max_length=50)
 
 
+def _kind_of_example(example: Any) -> str:
+    return "object" if isinstance(example, dict) and "has" in example else "value"
+
+
+_AnyExample = Annotated[
+    Annotated[WrittenExample, Tag("value")] | Annotated[_ObjectExample, Tag("object")], Discriminator(_kind_of_example)
+]
+
+
 class _SkeletonFile(_Loose):
     route: str = Field(min_length=1)
     signatures: list[str] = Field(min_length=1, max_length=100)
-    examples: list[_Example] = Field(min_length=1, max_length=200)
+    examples: list[_AnyExample] = Field(min_length=1, max_length=200)
     assumptions: list[_Assumption | str] = Field(max_length=100)
 
 
@@ -81,10 +101,10 @@ def read(data: bytes, imported: Collection[str]) -> Skeleton:
     try:
         file = _SkeletonFile.model_validate_json(data.decode("utf-8-sig", "replace"))
         signatures = dict(map(_read_signature, file.signatures))
-        examples = _read_examples(file.examples, signatures, imported)
+        examples = _read_examples(list(_of_plain_values(file.examples)), signatures, imported)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        location = ".".join(map(str, error["loc"])) or FILE
+        location = ".".join(str(part) for part in error["loc"] if part not in ("value", "object")) or FILE
         raise Invalid(f"{location}: {error['msg']}") from None
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise Invalid("a signature is not Python, or an example is not a call with plain values") from None
@@ -141,34 +161,61 @@ def _standard_type(annotation: ast.expr | None) -> str:
     return "|".join(alternatives).replace("Any", "")
 
 
+def _of_plain_values(examples: Sequence[WrittenExample | _ObjectExample]) -> Iterator[WrittenExample]:
+    """Yield the examples, with one for each thing that is said of an object, so that each is compared by itself."""
+    for example in examples:
+        if isinstance(example, WrittenExample):
+            yield example
+            continue
+        for part, value in example.has.items():
+            yield WrittenExample(call=f"{example.call.strip()}.{part.strip()}", returns=value)
+
+
 def _read_examples(
-    examples: Sequence[_Example], signatures: Mapping[str, Signature], imported: Collection[str]
+    examples: Sequence[WrittenExample], signatures: Mapping[str, Signature], imported: Collection[str]
 ) -> dict[str, str]:
     """Return the expected result of each call. Raises Invalid if a call has two."""
     expected_by_call: dict[str, str] = {}
     for example in examples:
-        call = _standard_call(example.call, signatures, imported)
-        expected = _expected(example)
+        call = _standard_input(ast.parse(example.call.strip(), mode="eval").body, signatures, imported)
+        expected = expected_of(example)
         if call in expected_by_call and expected_by_call[call] != expected:
             raise Invalid(f"it gives two results for {call}")
         expected_by_call[call] = expected
     return expected_by_call
 
 
-def _standard_call(text: str, signatures: Mapping[str, Signature], imported: Collection[str]) -> str:
+def _standard_input(node: ast.expr, signatures: Mapping[str, Signature], imported: Collection[str]) -> str:
+    """Return one spelling for a call, and for any attributes, methods and items that are taken from its result."""
+    if isinstance(node, ast.Attribute) and not node.attr.startswith("_"):
+        return f"{_standard_input(node.value, signatures, imported)}.{node.attr}"
+    if isinstance(node, ast.Subscript):
+        return f"{_standard_input(node.value, signatures, imported)}[{_standard_value(ast.literal_eval(node.slice))}]"
+    if not isinstance(node, ast.Call) or any(keyword.arg is None for keyword in node.keywords):  # As in `**options`.
+        raise ValueError
+    values = [_standard_value(ast.literal_eval(arg)) for arg in node.args]
+    keywords = {str(keyword.arg): _standard_value(ast.literal_eval(keyword.value)) for keyword in node.keywords}
+    if isinstance(node.func, ast.Name):
+        return _standard_call(node.func.id, values, keywords, signatures, imported)
+    return _spelt_call(_standard_input(node.func, signatures, imported), values, keywords)
+
+
+def _spelt_call(function: str, values: Sequence[str], keywords: Mapping[str, str]) -> str:
+    arguments = [*values, *(f"{name}={value}" for name, value in sorted(keywords.items()))]
+    return f"{function}({', '.join(arguments)})"
+
+
+def _standard_call(
+    function: str,
+    values: list[str],
+    keywords: dict[str, str],
+    signatures: Mapping[str, Signature],
+    imported: Collection[str],
+) -> str:
     """Return one spelling for one input: keywords take their places, and a value equal to its default is left out."""
-    call = ast.parse(text.strip(), mode="eval").body
-    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
-        raise ValueError
-    if any(keyword.arg is None for keyword in call.keywords):  # Such as `**options`.
-        raise ValueError
-    function = call.func.id
     if function not in signatures or (imported and function not in imported):
         raise Invalid(f"{function} has no signature, or is not one of the spec's imports")
     signature = signatures[function]
-
-    values = [_standard_value(ast.literal_eval(arg)) for arg in call.args]
-    keywords = {str(keyword.arg): _standard_value(ast.literal_eval(keyword.value)) for keyword in call.keywords}
     for name in signature.names[len(values) :]:
         if name not in keywords:
             break
@@ -176,8 +223,7 @@ def _standard_call(text: str, signatures: Mapping[str, Signature], imported: Col
     if not keywords:
         while _ends_with_default(values, signature):
             values.pop()
-    arguments = values + [f"{name}={value}" for name, value in sorted(keywords.items())]
-    return f"{function}({', '.join(arguments)})"
+    return _spelt_call(function, values, keywords)
 
 
 def _ends_with_default(values: Sequence[str], signature: Signature) -> bool:
@@ -198,7 +244,7 @@ def _standard_value(value: Any) -> str:
     return literal(value).encode("utf-8", "backslashreplace").decode()
 
 
-def _expected(example: _Example) -> str:
+def expected_of(example: WrittenExample) -> str:
     """Return "returns VALUE" or "raises NAME". Raises Invalid unless an example says exactly one of them."""
     # `returns` may be null, so its value does not show whether it was given.
     has_result = "returns" in example.model_fields_set
@@ -210,6 +256,18 @@ def _expected(example: _Example) -> str:
     text = json.dumps(example.returns, allow_nan=False)
     value = json.loads(text, parse_float=_integer_if_whole)
     return f"returns {_standard_value(value)}"
+
+
+def meaning(words: str) -> object:
+    """Return what to compare of "returns VALUE" or "raises NAME: MESSAGE", whatever its spelling."""
+    verb, _, rest = words.partition(" ")
+    if verb == "raises":
+        qualified_name = rest.partition(":")[0]
+        return verb, qualified_name.rpartition(".")[2]
+    try:
+        return verb, ast.literal_eval(rest)
+    except (SyntaxError, ValueError):
+        return words
 
 
 def _integer_if_whole(text: str) -> int | float:

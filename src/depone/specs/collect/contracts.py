@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from depone.core.change import ChangedFile
 from depone.core.text import listing
+from depone.guard.standing import covers
 from depone.languages.roles import PRODUCT
 from depone.policy.spec import Spec, Written
 from depone.specs.collect import oracles, specs
@@ -32,7 +33,9 @@ def collect(
     changed_paths: list[str] = []
     for file in files:
         changed_paths += file.paths
-    concerned = [_concern(executor, written, tree, base) for written in specs.concerned(new_specs, changed_paths)]
+    concerned = [
+        _concern(executor, written, tree, base, files) for written in specs.concerned(new_specs, changed_paths)
+    ]
     inherited = []
     if problems:
         old_problems = specs.problems(repo, base, old_specs)
@@ -57,9 +60,13 @@ def collect(
     )
 
 
-def _concern(executor: SuiteExecutor | None, written: Written, tree: str, base: str) -> Concern:
+def _concern(
+    executor: SuiteExecutor | None, written: Written, tree: str, base: str, files: Sequence[ChangedFile]
+) -> Concern:
     if executor:
-        return specs.run_criteria(executor, written, tree, base)
+        code_paths = [path for file in files if file.roles & PRODUCT for path in file.paths]
+        edits_code = any(covers(written.spec.blast_radius, path) for path in code_paths)
+        return specs.run_criteria(executor, written, tree, base, edits_code=edits_code)
     return Concern(id=written.spec.id, radius=tuple(written.spec.blast_radius))
 
 
@@ -94,6 +101,8 @@ def _lost_parts(old: Spec, new: Spec | None) -> list[str]:
         lost.append("imports")
     if new.blast_radius != old.blast_radius:
         lost.append("blastRadius")
+    if new.waiting and not old.waiting:
+        lost.append("waiting")
     return lost
 
 

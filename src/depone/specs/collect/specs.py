@@ -1,7 +1,7 @@
 """Reads the specs of a tree, and runs their compiled tests."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from depone.core import limits
@@ -92,24 +92,58 @@ def _concerns(written: Written, path: str) -> bool:
 
 def suite_of(written: Written) -> Suite:
     """Return a suite of a spec's compiled tests, whatever the project's own test command is and wherever it looks."""
-    call = Call("pytest", (written.tests, "--assert=plain"))
-    return Suite("", "python", (call,), declared=True)
+    arguments = [written.tests, "--assert=plain"]
+    if written.spec.waiting:
+        # The mark keeps the project's own suite green, and hides nothing from Depone.
+        arguments.append("--runxfail")
+    return Suite("", "python", (Call("pytest", tuple(arguments)),), declared=True)
 
 
-def run_criteria(executor: SuiteExecutor, written: Written, tree: str, base: str | None = None) -> Concern:
-    """Run a spec's compiled tests, and return how each criterion did. With a `base`, a failure is sought there too."""
+def run_criteria(
+    executor: SuiteExecutor, written: Written, tree: str, base: str | None = None, *, edits_code: bool = True
+) -> Concern:
+    """Run a spec's compiled tests, and return how each criterion did.
+
+    With a `base`, a failure is sought there too. `edits_code` says that the change edits code in the blast radius.
+    """
     spec = written.spec
-    run = executor.run(suite_of(written), tree, {written.tests: None}, f"the criteria of {spec.id}", main=True)
     tests = {criterion.id: written.test_of(criterion) for criterion in spec.criteria}
-    outcomes_by_test = {case.id: case.outcome for case in run.cases}
-    outcomes = {id: _met(outcomes_by_test.get(test), run) for id, test in tests.items()}
-
+    run = _run(executor, written, tree)
+    outcomes = _outcomes(tests, run)
     if base and "failed" in outcomes.values():
-        on_base = run_criteria(executor, written, base).outcomes or {}
+        old_run = _run(executor, written, base)
+        on_base = _outcomes(tests, old_run)
+        # Once any test answers otherwise than before, the change has begun to build the spec, and has to finish.
+        builds_it = edits_code and run.cases != old_run.cases
         for id in tests:
-            if outcomes[id] == "failed" and on_base[id] == "failed":
-                outcomes[id] = "failed_before"
-    return Concern(tests=tests, id=spec.id, radius=tuple(spec.blast_radius), outcomes=outcomes, trouble=_trouble(run))
+            if outcomes[id] == "failed":
+                outcomes[id] = _failure(
+                    on_base[id], is_waiting=spec.waiting, edits_code=edits_code, builds_it=builds_it
+                )
+    radius = tuple(spec.blast_radius)
+    return Concern(
+        tests=tests, id=spec.id, radius=radius, outcomes=outcomes, trouble=_trouble(run), waiting=spec.waiting
+    )
+
+
+def _run(executor: SuiteExecutor, written: Written, tree: str) -> Run:
+    return executor.run(suite_of(written), tree, {written.tests: None}, f"the criteria of {written.spec.id}", main=True)
+
+
+def _outcomes(tests: Mapping[str, str], run: Run) -> dict[str, Met]:
+    outcomes_by_test = {case.id: case.outcome for case in run.cases}
+    return {id: _met(outcomes_by_test.get(test), run) for id, test in tests.items()}
+
+
+def _failure(on_base: Met, *, is_waiting: bool, edits_code: bool, builds_it: bool) -> Met:
+    """Return what it means that a criterion fails after a change."""
+    if is_waiting and builds_it:
+        return "failed"
+    if is_waiting and not edits_code and on_base != "passed":
+        return "waiting"
+    if on_base == "failed":
+        return "failed_before"
+    return "failed"
 
 
 def _met(test_outcome: str | None, run: Run) -> Met:

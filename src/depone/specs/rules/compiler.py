@@ -29,6 +29,8 @@ _SETTINGS = (
     "_SETTINGS = _hypothesis.settings(max_examples=200, derandomize=True, database=None, deadline=None, "
     "suppress_health_check=[_hypothesis.HealthCheck.too_slow])\n"
 )
+# Not strict, so that the change which builds the code passes without editing the spec that judges it.
+_WAITING = 'pytestmark = _pytest.mark.xfail(reason="The spec is waiting for its code.", strict=False)\n'
 
 
 class _Test(NamedTuple):
@@ -54,6 +56,8 @@ def compiled(written: Written) -> str | list[PolicyProblem]:
     head = _HEAD.format(mark=MARK, hash=written.hash, path=literal(written.path), imports=_file_imports(spec))
     if _needs_hypothesis(spec):
         head += _SETTINGS
+    if spec.waiting:
+        head += _WAITING
     return "\n\n".join([head, *tests])
 
 
@@ -69,7 +73,7 @@ def _file_imports(spec: Spec) -> str:
     lines.append("import sys as _sys")
     if _needs_hypothesis(spec):
         lines.append("import hypothesis as _hypothesis")
-    if any(criterion.raises for criterion in spec.criteria):
+    if spec.waiting or any(criterion.raises for criterion in spec.criteria):
         lines.append("import pytest as _pytest")
     if _needs_hypothesis(spec):
         lines.append("from hypothesis import strategies as _st")

@@ -54,7 +54,14 @@ SOFT = Rule(
     "The change makes the code differ from its oracle where the contract is open, or has been amended.",
     "Decide which answer is right and add it to the spec; then race again, and run `depone oracle replace`.",
 )
-RULES = (INVALID, AMENDED, OUTSIDE, PATCHED, HARD, SOFT)
+BUILT = Rule(
+    "spec.still_waiting",
+    "low",
+    "default",
+    "A spec is marked as waiting although its criteria pass, so the project's own suite would not fail with them.",
+    "Take `waiting` out of the spec, and run `depone spec compile`.",
+)
+RULES = (INVALID, AMENDED, OUTSIDE, BUILT, PATCHED, HARD, SOFT)
 
 
 def judge(factory: EvidenceFactory, specs: Specs, files: Sequence[ChangedFile]) -> Judgement:
@@ -70,6 +77,9 @@ def judge(factory: EvidenceFactory, specs: Specs, files: Sequence[ChangedFile]) 
     were_run = [concern for concern in specs.concerned if concern.outcomes is not None]
     if were_run:
         evidence.append(_criteria_evidence(factory, were_run))
+    for concern in were_run:
+        if concern.waiting and set((concern.outcomes or {}).values()) == {"passed"}:
+            findings.append(BUILT.finding(f"{concern.id} is built, and is still marked as waiting."))
     consulted = of_oracles(factory, specs.oracles)
     return Judgement(evidence + consulted.evidence, findings + consulted.findings)
 
@@ -133,6 +143,9 @@ def _criteria_evidence(factory: EvidenceFactory, concerned: Sequence[Concern]) -
     elif names_by_outcome["failed_before"]:
         state = "pending"
         reason = f"Not met, and not before either: {listing(names_by_outcome['failed_before'])}."
+    elif names_by_outcome["waiting"]:
+        state = "not_applicable"
+        reason = f"Waiting for the change that builds them: {listing(names_by_outcome['waiting'])}."
     else:
         state = "verified"
         passed = len(names_by_outcome["passed"])

@@ -30,12 +30,14 @@ _SUBMODULE_MODE = "160000"
 class Made:
     """What a generator made.
 
-    `files` holds each changed file's mode and bytes, or None if it is gone. `answer` is the file that was asked for.
+    `files` holds each changed file's mode and bytes, or None if it is gone. `answer` is the file that was asked for,
+    and `strays` are the other paths that were changed beside it.
     """
 
     turn: Turn
     files: Mapping[bytes, tuple[str, bytes] | None] = field(default_factory=dict)
     answer: bytes = b""
+    strays: tuple[str, ...] = ()
 
     def applied(self, repo: Repository, tree: str) -> str:
         """Return a tree with these changes made to it."""
@@ -74,11 +76,17 @@ class Generate:
             turn = runners[self.kind](agent_workspace)
             if self.answer:
                 text = read_report(agent_workspace.folder / self.answer)
-                return Made(turn, answer=text.encode()[: limits.PACKET_BYTES])
+                return Made(turn, answer=text.encode()[: limits.PACKET_BYTES], strays=self._strays(agent_workspace))
             return changes(repo, self.tree, agent_workspace.harvest(), turn)
 
     def lost(self, problem: Problem) -> Made:
         return Made(Turn(outcome="failed", detail=problem.detail, remedy=problem.remedy))
+
+    def _strays(self, agent_workspace: AgentWorkspace) -> tuple[str, ...]:
+        """Return the changed paths other than the answer. Trying the code out leaves bytecode, which is no edit."""
+        deltas = trees.compare(agent_workspace.repo, self.tree, agent_workspace.harvest(), renames=False)
+        paths = [delta.path for delta in deltas if delta.path != self.answer]
+        return tuple(path for path in paths if "__pycache__" not in path.split("/"))
 
     def _guard_rules(self) -> GuardRules:
         return GuardRules(dict(self.standing))

@@ -1,0 +1,1 @@
+"""Generators propose mutants, tests, inputs and contracts, and running them decides which are admitted."""

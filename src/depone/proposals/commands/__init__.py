@@ -1,0 +1,1 @@
+"""Joins collecting, judging and storing into use cases."""

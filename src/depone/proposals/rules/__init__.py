@@ -1,0 +1,1 @@
+"""Pure judgement: nothing here touches the outside world."""
