@@ -313,3 +313,17 @@ def test_a_missing_engine_is_unverified_and_a_wrong_catalogue_is_refused_at_its_
         )
     with pytest.raises(DeponeError, match="no seeds"):
         ask(project, "fuzz", catalogue(), names=("calc:half",), seeds=(Path("absent"),))
+
+
+@needs("go")
+def test_go_fuzzes_with_its_own_engine_and_a_failing_input_is_replayed_until_it_is_mended(project):
+    code = "package calc\n\nfunc First(data []byte) byte {\n\tif len(data) > 2 {\n\t\treturn data[9999]\n\t}\n"
+    code += "\treturn 0\n}\n"
+    test = 'package calc\n\nimport "testing"\n\nfunc FuzzFirst(f *testing.F) {\n'
+    test += "\tf.Fuzz(func(t *testing.T, data []byte) { First(data) })\n}\n"
+    project.commit({"go.mod": "module example.test/calc\n\ngo 1.20\n", "a/calc.go": code, "a/calc_test.go": test})
+    names = ("a/calc_test.go:FuzzFirst",)
+    assert "index out of range" in ask(project, "fuzz", names=names).one("fuzz.crash").message
+    assert project.git("status", "--porcelain") == ""
+    mended = ask(project, "fuzz", {"a/calc.go": code.replace("9999", "0")}, budget=1, names=names)
+    assert mended.verdict == "ready", mended

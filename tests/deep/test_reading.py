@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from depone.deep.collect import edits, mutating, reports
+from depone.deep.collect import edits, go_mutants, mutating, reports
 
 EXPRESSIONS = st.recursive(
     st.sampled_from(["a", "1", "2.5", "True", "'界 < 1'"]),
@@ -68,3 +68,18 @@ def test_the_edits_of_a_group_each_change_their_own_line_and_no_other(expression
             expected[edit.mutant.line - 1] = edit.mutant.after
         together = edits.applied_together(group, {"a.py": source})["a.py"]
         assert [line.strip() for line in together.split("\n")] == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "mutants"),
+    [
+        ('x = f("界 < 1") >= 5 // a < b', ['x = f("界 < 1") > 5 // a < b', 'x = f("界 < 1") >= 6 // a < b']),
+        ("x = *p + <-c", ["x = *p - <-c"]),
+        ("x = f(!a, 010, 0x1, 1.5, &b)", ["x = f(a, 010, 0x1, 1.5, &b)"]),
+        ("for ; ; i++ { n++; break }", ["for ; ; i++ { n--; break }", "for ; ; i++ { n++; continue }"]),
+    ],
+)
+def test_a_go_mutant_replaces_an_operator_and_no_pointer_channel_text_or_comment(line, mutants):
+    source = f"package a\r\n\r\nconst 界 = 1\r\n\r\nfunc f() {{\r\n\t{line}\r\n}}\r\n"
+    made = go_mutants.of_lines("a.go", source, {6})
+    assert [edit.applied(source) for edit in made] == [source.replace(line, mutant) for mutant in mutants]

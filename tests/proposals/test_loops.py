@@ -85,6 +85,8 @@ def test_garbage_a_hang_and_an_edit_elsewhere_are_refused_and_cost_no_other_prop
     depone("verify mutants --command 'sleep 600' --timeout 0.2", "0 admitted, 1 refused", "timed out", status=1)
     depone("verify mutants --command true --candidates x.json", "does not go with", status=2)
     depone("check --command true", "Add --deep", status=2)
+    depone("check --deep --agent nobody", "nobody", status=2)
+    depone("check --timeout 60", "none is named", status=2)
 
 
 def test_a_test_for_a_survivor_has_to_pass_on_the_code_fail_on_the_mutant_and_disturb_nothing(project, depone):

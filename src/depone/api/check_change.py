@@ -69,6 +69,8 @@ def check(
         raise DeponeError("--cluster runs the mutants of --deep.", "Add --deep, or leave --cluster out.")
     if proposers and not request.deep:
         raise DeponeError("--agent and --command propose tests for the mutants of --deep.", "Add --deep.")
+    if proposers:
+        proposers.check_names(request.path)
     must_pass = intent.typed_names(request.must_pass)
     mutant_budget = request.budget if request.deep else None
     found = collect(
@@ -90,9 +92,7 @@ def check(
     )
     found = with_must_pass(found, must_pass, request.fresh, progress)
     # The open task is about the work tree, and says nothing about another commit.
-    found = check_context.in_context(
-        found, with_task=request.head is None, deep=request.deep, fresh=request.fresh, progress=progress
-    )
+    found = check_context.in_context(found, with_task=request.head is None, fresh=request.fresh, progress=progress)
     if proposers:
         from depone.proposals.commands import survivors
 

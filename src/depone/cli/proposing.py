@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from depone.cli.flags import Seconds, Texts
 from depone.core import limits
+from depone.core.errors import DeponeError
 
 if TYPE_CHECKING:
     from depone.proposals.collect.rounds import Proposers
@@ -38,11 +39,17 @@ class ProposerFlags:
     no_sandbox: bool = False
 
     def proposers(self) -> "Proposers | None":
-        """Return who is to be asked, the agents first, or None if nobody is named."""
+        """Return who is to be asked, the agents first, or None if nobody is named.
+
+        Raises DeponeError for a flag that would do nothing.
+        """
         generators: list[tuple[Literal["agent", "command"], str]] = []
         generators += [("agent", name) for name in self.agent or ()]
         generators += [("command", line) for line in self.command or ()]
         if not generators:
+            if self.pass_env or self.timeout != limits.TURN_SECONDS:
+                cause = "--timeout and --pass-env are for generators, and none is named."
+                raise DeponeError(cause, "Leave them out, or add --agent or --command.")
             return None
         from depone.proposals.collect.rounds import Proposers
 

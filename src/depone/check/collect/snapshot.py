@@ -13,6 +13,7 @@ from depone.check.models.snapshot import Snapshot
 from depone.config.collect.in_force import governing
 from depone.core import limits
 from depone.core.change import Change, Document
+from depone.core.choices import Risk
 from depone.core.evidence import Subject
 from depone.core.runs import Grid
 from depone.deep.collect.stored import required_results
@@ -166,6 +167,20 @@ def with_must_pass(
     span = intent.Span(old_tree or repo.tree(base), snapshot.subject.tree or "", base)
     results = intent.must_pass(repo, span, found.run_policy, names, snapshot.grids, fresh, progress)
     return replace(found, snapshot=snapshot.model_copy(update={"must_pass": (*snapshot.must_pass, *results)}))
+
+
+def with_proofs(found: Collected, task_risk: Risk | None, progress: Progress) -> Collected:
+    """Add the proofs that apply, if the check is a deep one or the risk of its task is high."""
+    snapshot = found.snapshot
+    if snapshot.depth is None and task_risk not in ("high", "critical"):
+        return found
+    if snapshot.grids is None or all(file.roles <= {"docs"} for file in snapshot.change.files):
+        return found
+    # Only such a check loads the engines.
+    from depone.deep.collect import unasked_proofs
+
+    proofs = unasked_proofs.of_change(found.site(limits.INQUIRY_SECONDS["prove"], progress), task_risk)
+    return replace(found, snapshot=snapshot.model_copy(update={"proofs": tuple(proofs)}))
 
 
 def _read_change(

@@ -24,6 +24,7 @@ Outcome = Literal[
     "red",
     "hit_limit",  # The run used up its own time or memory.
     "out_of_budget",  # The campaign's time ended first.
+    "unbuilt",  # The compiler refused the code, which is no test's merit.
     "void",  # The run shows nothing, since no test ran.
 ]
 
@@ -190,7 +191,7 @@ class Campaign:
         # One at a time, since the failure may have come from a run in another slot.
         for edit in suspects:
             mutant = self._try_mutant(slots[0], edit, None)
-            if mutant.fate != "not_run":
+            if mutant and mutant.fate != "not_run":
                 settled[edit] = mutant
         return settled
 
@@ -209,11 +210,16 @@ class Campaign:
                 return None
         return self._try_mutant(slot, edit, self._selection(edit))
 
-    def _try_mutant(self, slot: Slot, edit: Edit, selection: Selection) -> Mutant:
-        """Return the mutant with its fate in a fresh process. The fate stays `not_run` if that settles nothing."""
+    def _try_mutant(self, slot: Slot, edit: Edit, selection: Selection) -> Mutant | None:
+        """Return the mutant with its fate in a fresh process, or None if it does not compile.
+
+        The fate stays `not_run` if the run settles nothing.
+        """
         result = self._control(slot, selection)
         if result.outcome == "green":
             result = self._run_tests(slot, selection, [edit], result.seconds)
+            if result.outcome == "unbuilt":
+                return None
             if result.outcome == "green":
                 return edit.mutant.model_copy(update={"fate": "survived", "confirmed": selection is None})
             if result.outcome in ("red", "hit_limit"):
@@ -261,6 +267,8 @@ class Campaign:
         if run.problem and run.problem.kind in ("foreign_code", "unavailable"):
             self._setup_problem = run.problem
             return Result("void")
+        if self._suite.language == "go" and any(case.cause == "load" for case in run.cases):
+            return Result("unbuilt")
         return result_of(run, cut_short=seconds == seconds_left)._replace(seconds=time.monotonic() - started)
 
 

@@ -10,7 +10,7 @@ from depone.core.change import ChangedFile
 from depone.core.recording import Recording
 from depone.core.runs import Grid, Key, Problem, Selection
 from depone.core.text import listing
-from depone.deep.collect import reports, stryker
+from depone.deep.collect import go_mutants, reports, stryker
 from depone.deep.collect.campaign import Campaign, Reach
 from depone.deep.collect.edits import Edit
 from depone.deep.collect.executor import INSTALL, Site
@@ -27,7 +27,7 @@ from depone.testrun.collect.executor import SuiteExecutor
 # The numbers of the lines to measure, by path.
 Lines = Mapping[str, Collection[int]]
 
-_LANGUAGES_WITH_MUTANTS = ("python", "javascript")
+_LANGUAGES_WITH_MUTANTS = ("python", "javascript", "go")
 
 
 def of_change(site: Site, suites: Sequence[Suite], grids: Sequence[Grid]) -> Depth:
@@ -227,15 +227,40 @@ class _Measurement:
         return Depth(notes=tuple(rejections)) + self._run_mutants(edits, sources, traced)
 
     def of_other_language(self) -> Depth:
-        """Measure the lines with a coverage report, and those of JavaScript with mutants too."""
+        """Measure the lines with a coverage report, and those of JavaScript and Go with mutants too."""
         site = self.site
         site.progress("Measuring which lines the tests run")
         tree_paths = [shown(entry.path) for entry in site.repo.entries(site.tree)]
         covered = reports.measure(self.suite_executors[0], self.suite, site.tree, self.lines, tree_paths, site.policy)
-        if self.suite.language != "javascript":
-            detail = f"Mutants are made only for Python and JavaScript, so none for {listing(self.lines, 5)}."
+        if self.suite.language not in _LANGUAGES_WITH_MUTANTS:
+            detail = f"Mutants are made only for Python, JavaScript and Go, so none for {listing(self.lines, 5)}."
             return covered + Depth.lacking_mutants(_unavailable(detail))
+        if self.suite.language == "go":
+            return covered + self._go_mutants(covered)
         return covered + self._javascript_mutants(covered)
+
+    def _go_mutants(self, covered: Depth) -> Depth:
+        """Run the mutants of the Go files that the coverage report names. `covered` is what that report said."""
+        missing_dask = self.site.missing_dask()
+        if missing_dask:
+            return Depth.lacking_mutants(missing_dask)
+        sources = sources_of(self.site, self.lines)
+        uncovered = {file.path: file.uncovered for file in covered.coverage}
+        depth = Depth()
+        reach: dict[str, Reach] = {}
+        edits = []
+        for path, lines in self.lines.items():
+            own_edits = go_mutants.of_lines(path, sources[path], lines) if path in sources else None
+            if own_edits is None:
+                depth += Depth.lacking_mutants(_unavailable(f"{path} cannot be read as Go."))
+                continue
+            if own_edits and path not in uncovered:
+                # A build constraint may leave the file out, and all its mutants would then seem to survive.
+                depth += Depth.lacking_mutants(_unavailable(f"No coverage report names {path}, so it is not mutated."))
+                continue
+            reach[path] = go_mutants.Reach(path, uncovered.get(path, ()))
+            edits += own_edits
+        return depth + self._run_mutants(edits, sources, _Traced(reach))
 
     def _javascript_mutants(self, covered: Depth) -> Depth:
         """Run the mutants that the project's Stryker makes. `covered` is what the coverage report said."""

@@ -12,7 +12,7 @@ from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.deep.collect.executor import Site
-from depone.deep.collect.measure import measure, suites_of
+from depone.deep.collect.measure import measure, nearest_suite, suites_of
 from depone.deep.collect.verify_context import VerifyContext
 from depone.deep.models import Candidate, Depth
 from depone.deep.rules import depth as rules
@@ -34,7 +34,7 @@ EVERY_LINE = range(1, limits.SCANNED_BYTES)
 
 class MutantsRequest(Value):
     path: Path = Path()
-    under: tuple[Path, ...] = Field(default=(), description="Files or folders. By default, all Python source.")
+    under: tuple[Path, ...] = Field(default=(), description="Files or folders. By default, all Python and Go source.")
     budget: float = Field(default=limits.PACKAGE_MUTANT_SECONDS, gt=0, description="Seconds for the mutants.")
     candidates: Path | None = Field(default=None, description="Proposed mutants, to run in place of the operators'.")
     properties: tuple[Path, ...] | None = Field(
@@ -56,18 +56,27 @@ def mutants(request: MutantsRequest, progress: Callable[[str], None], warn: Call
     policy = context.effective.policy
     scope = scope_of(repo, request)
     property_files = _property_files(context, request)
-    paths = [path for path in python_sources(context, scope) if path not in property_files]
-    if not paths:
-        raise DeponeError("There is no Python source file to mutate there.", "Name a folder that holds some.")
-
     suites = suites_of(repo, context.tree, policy)
+    paths = [path for path in sources_in(context, scope) if path not in property_files]
+    # Candidates and properties are about Python.
+    uses_operators = candidates is None and not property_files
+    go_paths = []
+    if uses_operators:
+        go_paths = [path for path in sources_in(context, scope, ".go") if nearest_suite(path, suites)]
+    paths += go_paths
+    if not paths:
+        languages = "Python or Go" if uses_operators else "Python"
+        raise DeponeError(f"There is no {languages} source file to mutate there.", "Name a folder that holds some.")
+
     site = Site(repo, context.head, context.tree, policy, (), request.budget, progress, request.cluster)
     depth = measure(site, suites, dict.fromkeys(paths, EVERY_LINE), candidates, property_files)
 
     # Only whole runs of the operators over the same files can be compared. They form a series, under one ledger key.
     series = _NO_SERIES
-    if candidates is None and not property_files:
+    if uses_operators:
         series = json.dumps(scope)
+        if go_paths:
+            series += " with Go"
     factory = context.evidence_factory()
     if property_files:
         judged = properties.judge(factory, depth)
@@ -90,12 +99,12 @@ def scope_of(repo: Repository, request: MutantsRequest) -> list[str]:
     return _repository_paths(repo, request.path, request.under) or WHOLE_REPOSITORY
 
 
-def python_sources(context: VerifyContext, scope: Sequence[str]) -> list[str]:
-    """Return the Python source files of the tree that lie in the scope."""
+def sources_in(context: VerifyContext, scope: Sequence[str], suffix: str = ".py") -> list[str]:
+    """Return the source files of the tree that have a suffix and lie in the scope."""
     test_paths = Globs(context.effective.policy.tests.paths)
     sources = []
     for entry in context.repo.entries(context.tree):
-        if not entry.path.endswith(b".py"):
+        if not entry.path.endswith(suffix.encode()):
             continue
         path = shown(entry.path)
         if role_of(path, test_paths) == "source" and any(inside(path, place) for place in scope):

@@ -24,7 +24,7 @@ from depone.proposals.rules.answers import Refused
 from depone.proposals.rules.briefs import FILE, Brief
 from depone.system import files, pool
 from depone.system.git import trees
-from depone.system.git.repository import Entry
+from depone.system.git.repository import Entry, Repository
 from depone.tasks.collect.standing import Settings
 from depone.testrun.collect import confinement
 
@@ -39,6 +39,14 @@ class Proposers(Value):
     timeout: float = Field(default=limits.TURN_SECONDS, gt=0)
     pass_env: tuple[str, ...] = ()
     sandbox: bool = True
+
+    def members(self, settings: Settings) -> list[Member]:
+        """Return the generators. Raises DeponeError for an unknown agent."""
+        return [Member.named(kind, name, self.pass_env, settings) for kind, name in self.generators]
+
+    def check_names(self, folder: Path) -> None:
+        """Raise DeponeError for an unknown agent, before any long work is done for it."""
+        self.members(Settings.usable(Repository.find(folder).root))
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class Round:
     def at(cls, site: Site, proposers: Proposers, warn: Callable[[str], None]) -> "Round":
         """Prepare a round. Raises DeponeError for an unknown agent, or a policy that cannot be applied."""
         settings = Settings.usable(site.repo.root)
-        members = [Member.named(kind, name, proposers.pass_env, settings) for kind, name in proposers.generators]
+        members = proposers.members(settings)
         policy, isolation = confinement.for_agent(site.policy, proposers.sandbox, warn)
         return cls(replace(site, policy=policy), isolation, settings, members, proposers.timeout)
 

@@ -10,7 +10,7 @@ from depone.core.evidence import Assessment
 from depone.core.rule import Judgement
 from depone.deep.collect import fuzz_inputs, fuzzing, relations
 from depone.deep.commands.inquire import InquiryRequest, fuzz_home, fuzz_targets
-from depone.deep.commands.mutants import WHOLE_REPOSITORY, python_sources
+from depone.deep.commands.mutants import WHOLE_REPOSITORY, sources_in
 from depone.deep.models import Inquiry
 from depone.deep.rules import inquiries as inquiry_rules
 from depone.policy.catalogue import Relation, Target
@@ -31,7 +31,7 @@ def propose(
     verifying = Verifying.at(request.path, proposers, request.budget, request.cluster, progress, warn)
     if request.instrument == "fuzz":
         return _propose_seeds(verifying, request)
-    paths = python_sources(verifying.context, WHOLE_REPOSITORY)
+    paths = sources_in(verifying.context, WHOLE_REPOSITORY)
     if request.instrument == "prove":
         return propose_contracts(verifying, paths, request.names, [request.risk, task_risk])
     if request.names:

@@ -11,7 +11,7 @@ from depone.core.text import count
 from depone.deep.collect.candidates import Admission, Rejected
 from depone.deep.collect.executor import Site
 from depone.deep.collect.measure import added_program_lines, measure, sources_of, suites_of
-from depone.deep.commands.mutants import EVERY_LINE, MutantsRequest, python_sources, read_candidates, scope_of
+from depone.deep.commands.mutants import EVERY_LINE, MutantsRequest, read_candidates, scope_of, sources_in
 from depone.deep.models import Candidate, Depth
 from depone.deep.rules import depth as depth_rules
 from depone.deep.rules import properties as property_rules
@@ -36,7 +36,7 @@ def propose(request: MutantsRequest, proposers: Proposers, progress: Say, warn: 
     if request.properties:
         raise not_with_generators("A file of properties")
     verifying = Verifying.at(request.path, proposers, request.budget, request.cluster, progress, warn)
-    paths = python_sources(verifying.context, scope_of(verifying.context.repo, request))
+    paths = sources_in(verifying.context, scope_of(verifying.context.repo, request))
     if request.properties is None:
         return _propose_mutants(verifying, paths)
     return _propose_properties(verifying, paths)

@@ -143,6 +143,7 @@ def _criteria_evidence(factory: EvidenceFactory, concerned: Sequence[Concern]) -
     elif names_by_outcome["failed_before"]:
         state = "pending"
         reason = f"Not met, and not before either: {listing(names_by_outcome['failed_before'])}."
+        action = "Write the code. To merge a spec before its code, give it `waiting: true` and compile it again."
     elif names_by_outcome["waiting"]:
         state = "not_applicable"
         reason = f"Waiting for the change that builds them: {listing(names_by_outcome['waiting'])}."

@@ -4,11 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from depone.check.collect import intent
-from depone.check.collect.snapshot import Collected, with_must_pass
+from depone.check.collect.snapshot import Collected, with_must_pass, with_proofs
 from depone.check.models.task import Task
 from depone.config.collect import outer
-from depone.core import limits
-from depone.core.choices import Risk
 from depone.core.errors import DeponeError
 from depone.system.git.repository import Repository
 from depone.tasks.collect import record
@@ -18,20 +16,15 @@ from depone.testrun.collect.executor import Progress
 
 
 def in_context(
-    found: Collected, *, with_task: bool, deep: bool = False, fresh: bool = False, progress: Progress = lambda _: None
+    found: Collected, *, with_task: bool, fresh: bool = False, progress: Progress = lambda _: None
 ) -> Collected:
-    """Return a check with the other layers of settings, and with the open task's scope, claims and named tests.
-
-    A `deep` check, and one in a task of high risk, also get the proofs that apply.
-    """
+    """Return a check with the other layers of settings, and with the open task's scope, claims and named tests."""
     repo = found.repo
     task = _open_task(repo) if with_task else None
     settings = Settings.of(repo.root, repo, task)
     outer.both()  # This raises if the organisation's or the user's policy cannot be read.
     found = _with_snapshot_fields(found, overrides=settings.overrides)
-    risk = task.risk if task else None
-    if deep or risk in ("high", "critical"):
-        found = _with_proofs(found, risk, progress)
+    found = with_proofs(found, task.risk if task else None, progress)
     if task is None:
         return found
 
@@ -44,17 +37,6 @@ def in_context(
     scope = TaskChange(repo, task, tree).scope
     found = _with_snapshot_fields(found, remit=scope, claims=claims)
     return with_must_pass(found, task.must_pass, fresh, progress, old_tree=task.start)
-
-
-def _with_proofs(found: Collected, risk: Risk | None, progress: Progress) -> Collected:
-    snapshot = found.snapshot
-    if snapshot.grids is None or all(file.roles <= {"docs"} for file in snapshot.change.files):
-        return found
-    # Only such a check loads the engines.
-    from depone.deep.collect import unasked_proofs
-
-    site = found.site(limits.INQUIRY_SECONDS["prove"], progress)
-    return _with_snapshot_fields(found, proofs=tuple(unasked_proofs.of_change(site, risk)))
 
 
 def _open_task(repo: Repository) -> Task | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from depone.agents.models import Refusal
-from depone.check.collect.snapshot import collect
+from depone.check.collect.snapshot import collect, with_proofs
 from depone.check.models.task import Task, TaskScope
 from depone.check.rules import task_scope
 from depone.check.rules.assess import assess
@@ -94,7 +94,7 @@ def judged(
         budget=budget,
         sandbox=was_sandboxed,
     )
-    snapshot = found.snapshot
+    snapshot = with_proofs(found, None, progress).snapshot
     # Where the agent had no sandbox, the report says so. Otherwise it names the one in which the tests ran.
     reported_isolation = snapshot.isolation if was_sandboxed else isolation
     update = {

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from depone.check.collect import intent
-from depone.check.collect.snapshot import Collected, collect, with_must_pass
+from depone.check.collect.snapshot import Collected, collect, with_must_pass, with_proofs
 from depone.check.models.task import Verification
 from depone.check.rules.assess import assess
 from depone.core import limits
@@ -87,6 +87,7 @@ def _collect(change: TaskChange, head: str | None, progress: Progress) -> Collec
         intended=intended,
         is_binding=True,
     )
+    found = with_proofs(found, task.risk, progress)
     return with_must_pass(found, task.must_pass, False, progress)
 
 
