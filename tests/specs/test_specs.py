@@ -16,7 +16,7 @@ from depone.specs import commands as spec
 from depone.specs.rules import expressions
 from depone.specs.rules.expressions import Invalid
 from depone.specs.rules.spec_set import SpecSet
-from specified import AMENDED, RIGHT, SPEC, WRONG, shop
+from specified import AMENDED, QUICK, RIGHT, SPEC, WRONG, shop
 
 RELEASED = Path(__file__).parent.parent / "released"
 TESTS = "tests/specs/test_spec_slug.py"

@@ -8,7 +8,7 @@ from depone.core.base import Value
 from depone.core.runs import Problem
 from depone.policy.models import PolicyProblem
 
-# How a criterion did. `failed_before` means that it fails on the base too, and `waiting` that its code is still to come.
+# How a criterion did. `failed_before`: it fails on the base too. `waiting`: its code is still to come.
 Met = Literal["passed", "failed", "failed_before", "not_seen", "waiting"]
 
 

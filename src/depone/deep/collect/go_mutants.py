@@ -42,7 +42,6 @@ _REPLACEMENTS = {
     "continue": "break",
 }
 _PRIORITIES = {token: place for place, token in enumerate(_REPLACEMENTS)}
-_WITH_AN_OPERATOR = ("binary_expression", "assignment_statement")
 _LONGEST_NUMBER = 18
 
 
@@ -96,10 +95,11 @@ def of_lines(path: str, source: str, lines: Collection[int]) -> list[Edit] | Non
 def _mutable_tokens(node: Node) -> Iterator[Node]:
     """Yield the token of a node that has a replacement, if it has one."""
     operator = node.child_by_field_name("operator")
-    if (node.type in _WITH_AN_OPERATOR and operator and operator.type in _REPLACEMENTS) or (
-        node.type == "unary_expression" and operator and operator.type in ("!", "-")
-    ):
-        yield operator
+    if operator:
+        # Before one operand, `*` and `&` are about pointers.
+        replaceable = ("!", "-") if node.type == "unary_expression" else _REPLACEMENTS
+        if operator.type in replaceable:
+            yield operator
     elif node.type in ("true", "false"):
         yield node
     elif node.type in ("break_statement", "continue_statement"):

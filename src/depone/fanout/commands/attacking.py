@@ -25,8 +25,8 @@ ATTACKS = Brief(
     "attacks",
     skeletons.WrittenExample,
     "The code in your working directory won a race to build the spec below. Propose calls for which it does anything\n"
-    "other than the spec means. Draw on the assumptions of those who read the spec, the cases on which they disagreed,\n"
-    "and the candidates that lost. A call is a Python expression that uses only the spec's imports.",
+    "other than the spec means. Draw on the assumptions of those who read the spec, the cases on which they\n"
+    "disagreed, and the candidates that lost. A call is a Python expression that uses only the spec's imports.",
     '{"call": "slugify(\'a_b\')", "returns": "any JSON value"}, or with "raises": "ValueError" in place of "returns"',
     "the code gives another answer than yours, and the same one again in a fresh process",
 )

@@ -9,6 +9,7 @@ from depone.check.models.task import Task, TaskScope
 from depone.check.rules import task_scope
 from depone.check.rules.assess import assess
 from depone.core import limits, untrusted
+from depone.core.choices import Risk
 from depone.core.clock import now
 from depone.core.evidence import Assessment
 from depone.core.runs import Isolation
@@ -58,7 +59,9 @@ class Assignment:
         changed = [delta.path for delta in trees.compare(self.repo, self.base, commit, renames=False)]
         strays = tuple(task_scope.strays(changed, self.rules))
         scope = TaskScope(task=self.task.id, changed=len(changed), strays=strays)
-        result = judged(self.repo, self.base, commit, self.settings, self.isolation, scope, turn, progress)
+        result = judged(
+            self.repo, self.base, commit, self.settings, self.isolation, scope, turn, progress, risk=self.task.risk
+        )
         store.record(self.repo.state_dir, "check", result.subject.tree or "", result, warn)
         return result
 
@@ -74,6 +77,7 @@ def judged(
     progress: Progress = lambda _: None,
     *,
     run: bool = True,
+    risk: Risk | None = None,
 ) -> Assessment:
     """Return the check of an agent's commit. Without `run`, no test and no scanner is run.
 
@@ -94,7 +98,7 @@ def judged(
         budget=budget,
         sandbox=was_sandboxed,
     )
-    snapshot = with_proofs(found, None, progress).snapshot
+    snapshot = with_proofs(found, risk, progress).snapshot
     # Where the agent had no sandbox, the report says so. Otherwise it names the one in which the tests ran.
     reported_isolation = snapshot.isolation if was_sandboxed else isolation
     update = {
