@@ -125,7 +125,7 @@ def _rows_of(data: Any) -> list[Any]:
 
 
 def _cores_of_the_latest(data: Any) -> float | None:
-    latest = max(_rows_of(data), key=lambda build: str(build.get("createTime") or ""), default={})
+    latest: dict[str, Any] = max(_rows_of(data), key=lambda build: str(build.get("createTime") or ""), default={})
     labels = latest.get("labels")
     if not isinstance(labels, dict) or "cpus" not in labels:
         return None

@@ -91,6 +91,7 @@ def _of_the_runs(
     if snapshot.reproduction:
         judged.evidence.append(commands.reproduction(factory, snapshot.reproduction))
     if snapshot.specs:
+        judged.findings = specs.without_waiting_tests(judged.findings, snapshot.specs)
         judged.extend(specs.judge(factory, snapshot.specs, files))
     return judged
 
