@@ -11,15 +11,33 @@ import argparse
 import ast
 import json
 import os
+import re
 import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 from depone.deep.collect import mutating
+
+# The `depone` command, which also prints the CPU seconds that the coverage and the mutants took.
+WITH_A_STOPWATCH = """
+import os
+from depone import cli
+from depone.deep.collect import measure
+
+def of_change(*arguments, original=measure.of_change):
+    before = sum(os.times()[:4])
+    depth = original(*arguments)
+    print("stopwatch", sum(os.times()[:4]) - before, flush=True)
+    return depth
+
+measure.of_change = of_change
+cli.main()
+"""
 
 
 def cpu_seconds() -> float:
@@ -34,12 +52,14 @@ def timed(command: list, cwd: Path, **options) -> tuple[float, subprocess.Comple
     return cpu_seconds() - before, done
 
 
-def check(clone: Path, *flags: str) -> tuple[float, dict]:
+def check(clone: Path) -> tuple[float, float, dict]:
+    """Return the CPU seconds of a deep check, those of its coverage and mutants alone, and what it measured."""
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "snapshot.json")
-        usual = ["--fresh", "--no-scan", "--budget=900", "--base=HEAD~1", f"--save-snapshot={saved}"]
-        seconds, _ = timed([sys.executable, "-m", "depone", "check", *usual, *flags], clone, check=True)
-        return seconds, json.loads(saved.read_bytes())["snapshot"]["depth"]
+        flags = ["--deep", "--fresh", "--no-scan", "--budget=900", "--base=HEAD~1", f"--save-snapshot={saved}"]
+        seconds, done = timed([sys.executable, "-c", WITH_A_STOPWATCH, "check", *flags], clone, check=True)
+        of_mutants = float(re.search(r"^stopwatch (.+)", done.stdout, re.MULTILINE)[1])
+        return seconds, of_mutants, json.loads(saved.read_bytes())["snapshot"]["depth"]
 
 
 def whole_file(clone: Path, path: str, cores: set[int]) -> tuple[float, float, int]:
@@ -94,28 +114,30 @@ def mutmut(python: str, clone: Path, coverage: list[dict]) -> tuple[float, int]:
         with (copy / "setup.cfg").open("a") as settings:
             settings.write(f"\n[mutmut]\nsource_paths={coverage[0]['path'].split('/')[0]}\nonly_mutate={only}\n")
         packages = next((clone / ".venv").glob("lib/*/site-packages"))
-        seconds, _ = timed(
-            [python, "-m", "mutmut", "run", *names], copy, env=os.environ | {"PYTHONPATH": str(packages)}
-        )
+        env = os.environ | {"PYTHONPATH": str(packages)}
+        seconds, done = timed([python, "-m", "mutmut", "run", *names], copy, env=env)
+        if done.returncode:
+            print((done.stdout + done.stderr)[-1500:], file=sys.stderr)
         codes = [json.loads(meta.read_bytes())["exit_code_by_key"] for meta in copy.glob("mutants/**/*.meta")]
         return seconds, sum(code is not None for found in codes for code in found.values())
 
 
 def against_mutmut(python: str, clone: Path) -> bool:
-    seconds, depth = check(clone, "--deep")
-    without_behaviour, _ = check(clone, "--deep", "--no-behaviour")
-    plain, _ = check(clone, "--no-behaviour")
-    theirs, their_count = mutmut(python, clone, depth["coverage"])
+    seconds, of_mutants, depth = check(clone)
     fates = [mutant["fate"] for mutant in depth["mutants"]]
+    print(f"  check --deep: {seconds:.1f} s, of which coverage and mutants are {of_mutants:.1f} s", flush=True)
+    if not fates:
+        print(f"  no mutants: {depth['mutantGaps']}")
+        return False
     wrong = wrong_results(clone, depth["mutants"])
-    print(f"  {len(fates)} mutants ({fates.count('survived')} survived), {wrong} wrong (target: none)")
-    print(f"  check --deep: {seconds:.1f} s; with --no-behaviour {without_behaviour:.1f} s,", end=" ")
-    print(f"of which a plain check is {plain:.1f} s")
+    print(f"  {len(fates)} mutants {dict(Counter(fates))}, {wrong} wrong (target: none)", flush=True)
+    theirs, their_count = mutmut(python, clone, depth["coverage"])
     if not their_count:
         print("  mutmut ran no mutant, so there is no comparison")
         return False
-    print(f"  mutmut: {theirs:.1f} s for {their_count} mutants, {theirs / seconds:.1f} times as long (target: 3)")
-    return bool(fates) and wrong == 0 and theirs / seconds >= 3
+    print(f"  mutmut: {theirs:.1f} s for {their_count} mutants, {theirs / seconds:.1f} times as long (target: 3),")
+    print(f"  and {theirs / of_mutants:.1f} times as long as the coverage and mutants", flush=True)
+    return wrong == 0 and theirs / seconds >= 3
 
 
 def two_cores_against_one(clone: Path, path: str) -> bool:

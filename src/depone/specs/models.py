@@ -84,7 +84,10 @@ class Consulted(Value):
 
 
 class Concern(Value):
-    """A spec that a change is about. `outcomes` is None if nothing was run. `waiting`: the spec says so."""
+    """A spec that a change is about. `outcomes` is None if nothing was run.
+
+    `waiting` is true if the spec says so, and `newly_met` are then the criteria that fail on the base and pass now.
+    """
 
     id: str
     radius: tuple[str, ...]
@@ -92,6 +95,7 @@ class Concern(Value):
     tests: dict[str, str] = {}
     trouble: str = ""
     waiting: bool = False
+    newly_met: tuple[str, ...] = ()
 
 
 # Stored in snapshots, with the models that it holds, so a new field needs a default.

@@ -19,6 +19,7 @@ from depone.scans.models import Scan
 from depone.scans.rules import controls, governance, inspection, scope, secrets, waiving, workflows
 from depone.scans.rules.worktype import classify
 from depone.specs.rules import judge as specs
+from depone.specs.rules import waiting
 from depone.testrun.rules import project_commands as commands
 from depone.testrun.rules import running
 
@@ -91,7 +92,7 @@ def _of_the_runs(
     if snapshot.reproduction:
         judged.evidence.append(commands.reproduction(factory, snapshot.reproduction))
     if snapshot.specs:
-        judged.findings = specs.without_waiting_tests(judged.findings, snapshot.specs)
+        judged = waiting.corrected(factory, judged, snapshot.specs)
         judged.extend(specs.judge(factory, snapshot.specs, files))
     return judged
 

@@ -110,7 +110,8 @@ def run_criteria(
     tests = {criterion.id: written.test_of(criterion) for criterion in spec.criteria}
     run = _run(executor, written, tree)
     outcomes = _outcomes(tests, run)
-    if base and "failed" in outcomes.values():
+    newly_met = []
+    if base and ("failed" in outcomes.values() or (spec.waiting and edits_code)):
         old_run = _run(executor, written, base)
         on_base = _outcomes(tests, old_run)
         # Once any test answers otherwise than before, the change has begun to build the spec, and has to finish.
@@ -120,9 +121,16 @@ def run_criteria(
                 outcomes[id] = _failure(
                     on_base[id], is_waiting=spec.waiting, edits_code=edits_code, builds_it=builds_it
                 )
-    radius = tuple(spec.blast_radius)
+            elif spec.waiting and (on_base[id], outcomes[id]) == ("failed", "passed"):
+                newly_met.append(id)
     return Concern(
-        tests=tests, id=spec.id, radius=radius, outcomes=outcomes, trouble=_trouble(run), waiting=spec.waiting
+        tests=tests,
+        id=spec.id,
+        radius=tuple(spec.blast_radius),
+        outcomes=outcomes,
+        trouble=_trouble(run),
+        waiting=spec.waiting,
+        newly_met=tuple(newly_met),
     )
 
 

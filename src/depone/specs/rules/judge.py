@@ -11,7 +11,6 @@ from depone.guard.standing import covers
 from depone.languages.roles import PRODUCT
 from depone.policy.models import PolicyProblem
 from depone.specs.models import Comparison, Concern, Consulted, Specs
-from depone.testrun.rules.idle_tests import NOT_RUN
 
 INVALID = Rule(
     "spec.invalid",
@@ -121,18 +120,6 @@ def _outside_radius(concerned: Sequence[Concern], files: Sequence[ChangedFile]) 
             message = f"It is outside the blast radius of {names}: {listing(radius, 5)}."
             findings.append(OUTSIDE.finding(message, file.path))
     return findings
-
-
-def without_waiting_tests(findings: Sequence[Finding], specs: Specs) -> list[Finding]:
-    """Return the findings, less those that say that the tests of a waiting spec did not run.
-
-    They are marked as expected to fail in the project's own suite, and Depone has run them without that mark.
-    """
-    files = set()
-    for concern in specs.concerned:
-        if concern.waiting and concern.outcomes and "not_seen" not in concern.outcomes.values():
-            files.update(test.partition("::")[0] for test in concern.tests.values())
-    return [finding for finding in findings if finding.rule != NOT_RUN.id or finding.path not in files]
 
 
 def _criteria_evidence(factory: EvidenceFactory, concerned: Sequence[Concern]) -> Evidence:
