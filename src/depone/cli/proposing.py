@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from depone.proposals.collect.rounds import Proposers
 
 
-@Parameter(name="*", group="Proposals")
+@Parameter(name="*")
 @dataclass(frozen=True)
 class ProposerFlags:
     """The flags of every command that takes proposals.
