@@ -109,6 +109,7 @@ def check(
     else:
         result = assess(found.snapshot, found.policy, now(), found.edits)
 
+    check_context.remember_pass(found, result)
     beside = beside or Beside()
     seconds = time.monotonic() - began
     beside.revision = recording.keep(found.repo.state_dir, result, found.snapshot, found.policy, seconds, warn)

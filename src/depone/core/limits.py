@@ -119,8 +119,18 @@ FAILURES_IN_A_ROW = 3
 TASK_TEXT = 4_000
 TASK_PATTERNS = 500
 TASK_LOG = 100
+REFLOG_ENTRIES = 5_000
+UPSTREAM_COMMITS = 2_000
+STASHES = 10
 MODULE_DEPTH = 3
 GRANT_HOURS = 24
+
+# The project's own rules, such as AGENTS.md: the files read, the rules shown, and each one's characters and paths.
+PROJECT_RULE_FILES = 200
+PROJECT_RULE_BYTES = 3 * MIB
+PROJECT_RULES = 20
+PROJECT_RULE_TEXT = 1_500
+PROJECT_RULE_PATHS = 10
 
 # Agents that Depone runs over ACP.
 ACP_LINE_BYTES = 64 * MIB

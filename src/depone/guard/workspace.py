@@ -60,7 +60,7 @@ class Workspace:
 
     @property
     def branch_tasks_file(self) -> str:
-        """This file exists once a task has belonged to a branch. From then on, the rules depend on HEAD."""
+        """This file exists once a task has belonged to a branch. It is written anew when one leaves its branch."""
         return os.path.join(self.state_dir, "branch-tasks")
 
     def may_be_merging(self) -> bool:
@@ -92,6 +92,7 @@ class Workspace:
         if self.git_dir and os.path.exists(self.branch_tasks_file):
             # With the reftable format, HEAD is a row of a table.
             files += [os.path.join(self.git_dir, name) for name in ("HEAD", "reftable/tables.list")]
+            files.append(self.branch_tasks_file)
         stamps = {}
         for file in files:
             if os.path.exists(file):

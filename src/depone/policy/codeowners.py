@@ -16,6 +16,7 @@ _OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s]+")
 @dataclass(frozen=True)
 class Entry:
     line: int
+    pattern: str
     globs: Globs
     owners: tuple[str, ...]
 
@@ -26,7 +27,7 @@ class Codeowners:
     def __init__(self, text: str) -> None:
         self.invalid: list[tuple[int, str]] = []
         self._entries: list[Entry] = []
-        for number, line in enumerate(re.split(r"[\r\n]", text), 1):
+        for number, line in enumerate(re.split(r"\r\n|[\r\n]", text), 1):
             words = _words_before_comment(line)
             if not words:
                 continue
@@ -36,14 +37,18 @@ class Codeowners:
             elif not all(_OWNER.fullmatch(owner) for owner in owners):
                 self.invalid.append((number, "an owner must be @user, @org/team or an email address"))
             else:
-                self._entries.append(Entry(number, Globs(_globs(pattern)), tuple(owners)))
+                self._entries.append(Entry(number, pattern, Globs(_globs(pattern)), tuple(owners)))
 
     def owners(self, path: str) -> tuple[str, ...]:
-        """Return the owners of a path. The last matching line decides, also when it names nobody."""
+        entry = self.entry_for(path)
+        return entry.owners if entry else ()
+
+    def entry_for(self, path: str) -> Entry | None:
+        """Return the line that decides who owns a path. It is the last that matches, also when it names nobody."""
         for entry in reversed(self._entries):
             if entry.globs.matches(path):
-                return entry.owners
-        return ()
+                return entry
+        return None
 
 
 def _words_before_comment(line: str) -> list[str]:

@@ -35,6 +35,8 @@ _UNION = {
     "waivers.never",
     "riskRules",
     "review.requiredReviewers",
+    "tasks.validators",
+    "tasks.transitions",
 }
 _INTERSECTION = {
     "optionalChecks",
@@ -49,6 +51,8 @@ _INTERSECTION = {
 }
 _MAXIMUM = {
     "sandbox.required",
+    "tasks.required",
+    "tasks.confirmStages",
     "deep.minChangedLineCoverage",
     "deep.minMutationScore",
     "release.requireChangelog",
@@ -187,6 +191,8 @@ def _combine(field: str, upper: Any, lower: Any) -> Any:
             # An empty scope would allow everything.
             return upper
         return shared
+    if field == "tasks.cards" and upper == "auto":
+        return lower
     if field == "profile":
         return max(upper, lower, key=PROFILES.index)
     if field in _MAXIMUM:

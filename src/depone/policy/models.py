@@ -9,6 +9,12 @@ from depone.core.evidence import PolicySource
 Instrument = Literal["mutants", "properties", "relations", "fuzz", "behaviour", "prove"]
 Profile = Literal["fast", "assist", "review", "guarded", "regulated"]
 Layer = Literal["organisation", "boundary", "path", "workspace", "task", "user", "default"]
+Checkpoint = Literal["CP0", "CP1", "CP2", "CP3", "CP4", "CP5"]
+# What a task can arrive at: its start, or a stage.
+Arrival = Literal[
+    "started", "analysis", "plan", "slices", "execution", "verification", "acceptance", "accepted", "closed"
+]
+CardRule = Literal["auto", "off", "required"]
 
 # From the least strict to the strictest.
 PROFILES: tuple[Profile, ...] = get_args(Profile)
@@ -52,6 +58,20 @@ class PolicyLayer(Value):
     source: str
     rules: tuple[PolicyRule, ...]
     errors: tuple[PolicyProblem, ...] = ()
+
+
+class ProjectRule(Value):
+    """What the project has written for people or for another tool. It informs, and never decides.
+
+    `source` is its file and line, `appliesTo` has its own globs, and `paths` the first paths that it was found for.
+    """
+
+    layer: Literal["project"] = "project"
+    kind: Literal["owners", "instructions"]
+    source: str
+    applies_to: tuple[str, ...]
+    paths: tuple[str, ...]
+    text: str
 
 
 class PolicyReport(Value):

@@ -17,7 +17,7 @@ from depone.core.choices import Risk, WorkType
 from depone.guard.paths import normalise
 from depone.guard.standing import TASKS_ROOT
 from depone.guard.workspace import POLICY_FILE
-from depone.policy.models import Instrument, Profile
+from depone.policy.models import Arrival, CardRule, Checkpoint, Instrument, Profile
 
 POLICY_PATH = POLICY_FILE
 CATALOGUE_PATH = ".depone/verify.yml"
@@ -76,6 +76,13 @@ def _not_boolean(value: Any) -> Any:
     # True equals 1, so it would pass as the schema's version.
     if isinstance(value, bool):
         raise ValueError("must be the number 1")
+    return value
+
+
+def _off_if_false(value: Any) -> Any:
+    # Some YAML writers take `off` for a Boolean, and write it back as one.
+    if value is False:
+        return "off"
     return value
 
 
@@ -266,12 +273,30 @@ class Rollback(Section):
     dry_run: Command | None = Field(default=None, description="Shows what the command would do.")
 
 
+class Validator(Section):
+    checkpoint: Annotated[Checkpoint, Trimmed] = Field(description="CP5 is acceptance, which every task has.")
+    command: Command = Field(description="A shell command that has to pass. It runs in a copy of the work tree.")
+    name: Label | None = None
+
+
+class Transition(Section):
+    to: Annotated[Arrival, Trimmed] = Field(description="The stage that the task reaches, or `started`.")
+    command: Command = Field(description="A shell command that runs in the work tree afterwards.")
+
+
 class Tasks(Section):
     root: Annotated[Pattern, AfterValidator(_without_final_slash), shaped(r"(?!\.(git)?(/|$))[^*?]+", "a folder")] = (
         TASKS_ROOT
     )
     allow: list[Pattern] = Field(default=[], max_length=200, description="The scope of a task that names none.")
     rollback: Rollback | None = None
+    required: bool = Field(default=False, description="The guard refuses every product edit outside a task.")
+    confirm_stages: bool = Field(default=False, description="A person has to approve before each stage.")
+    cards: Annotated[CardRule, BeforeValidator(_off_if_false), Trimmed] = Field(
+        default="auto", description="Whether accepted tasks leave no knowledge card, or every change of code needs one."
+    )
+    validators: list[Validator] = Field(default=[], max_length=50)
+    transitions: list[Transition] = Field(default=[], max_length=50)
 
 
 class Sandbox(Section):

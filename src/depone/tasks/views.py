@@ -1,33 +1,64 @@
 """Tasks, their documents, cards and grants."""
 
-import posixpath
+import re
 from collections.abc import Mapping, Sequence
-from urllib.parse import quote
 
 from depone.check.models.task import Task
 from depone.core.evidence import Assessment
 from depone.core.text import count, listing
+from depone.policy.models import ProjectRule
 from depone.report import common
 from depone.report.escape import markdown
 from depone.report.page import Page
 from depone.tasks.models.task import Card, Cards, Claimant, Contest, Explanation, Grants, TaskList, TaskReport, Undo
 
 _WRITTEN = "Depone writes this file. Change it through `depone task`."
+_CHECKPOINT_NUMBER = re.compile(r"^CP\d: ")
+_KINDS = {
+    "docs": "A change to the docs",
+    "feature": "A feature",
+    "bugfix": "A bug fix",
+    "refactor": "A refactor",
+    "security": "Security work",
+    "release": "A release",
+    "infra": "A change to the tooling",
+}
+_STAGES = {
+    "analysis": "analysis, before any edit",
+    "plan": "plan, before any edit",
+    "slices": "slices, in which the work is split into parts",
+    "execution": "execution, in which the change is made",
+    "verification": "verification, in which the change is checked",
+    "acceptance": "acceptance, the last one",
+}
+_EVIDENCE = {
+    "missing": "It is not checked yet.",
+    "stale": "It has changed since its last check.",
+    "unverified": "It has not been checked in this clone.",
+    "failed": "Its last check did not pass.",
+    "passed": "It has passed its check.",
+}
 
 
-def report(result: TaskReport) -> Page:
-    """Return the page that answers a task command."""
+def report(result: TaskReport, *, verbose: bool = False) -> Page:
+    """Return the page that answers a task command. Only a `verbose` one has the protocol's own terms."""
     task = result.task
     check = result.check
     lead = []
     if task:
-        lead = [f"{task.id}: {task.goal}", _state(task), _scope(task)]
+        lead = [f"{task.id}: {task.goal}", _state(task.but(risk=result.risk or task.risk)), _scope(task)]
+    if task and verbose:
+        passed = listing(f"{name} {state}" for name, state in task.checkpoints.items()) or "none"
+        lead.append(f"Mode: {task.mode}. Profile: {task.profile}. Epoch: {task.stage_epoch}. Checkpoints: {passed}.")
     if check:
         lead.append(f"Check: {check.verdict}. {common.summary(check)}")
     elif result.evidence and result.changed:
-        lead.append(f"Changed: {listing(result.changed, 8)}. Evidence: {result.evidence}.")
+        lead.append(f"Changed: {listing(result.changed, 8)}. {_EVIDENCE[result.evidence]}")
 
-    sections = {"In the way": list(result.blockers)}
+    blockers = [blocker for blocker in result.blockers if blocker not in result.next_steps]
+    if not verbose:
+        blockers = [_CHECKPOINT_NUMBER.sub("", blocker) for blocker in blockers]
+    sections = {"In the way": blockers}
     if result.undo:
         sections = _undo_sections(result.undo)
     elif check:
@@ -36,13 +67,21 @@ def report(result: TaskReport) -> Page:
         sections["Why this much"] = list(task.reasons)
         sections["Decisions"] = _decisions(task)
         sections["Notes, unverified"] = list(task.notes)
+    sections |= _project_rule_sections(result.project_rules, result.conflicts)
+    sections["Warnings"] = list(result.warnings)
+    sections["Other tasks"] = list(result.elsewhere)
 
     next_steps: list[str] = []
-    if check and not result.ok:
+    if check and not result.ok and result.evidence == "failed":
         next_steps += check.recommended_next_actions[:5]
     next_steps += result.next_steps
-    sections["Next"] = next_steps
+    sections["Next"] = list(dict.fromkeys(next_steps))
     return Page(result.message, lead, sections)
+
+
+def _project_rule_sections(rules: Sequence[ProjectRule], conflicts: Sequence[str]) -> dict[str, list[str]]:
+    rows = [f"{rule.source}, for {listing(rule.applies_to, 5)}\n{rule.text}" for rule in rules]
+    return {"The project's own rules, which inform and do not decide": rows, "Conflicts": list(conflicts)}
 
 
 def _check_sections(check: Assessment) -> dict[str, list[str]]:
@@ -74,10 +113,10 @@ def _undo_sections(undo: Undo) -> dict[str, list[str]]:
 
 
 def _state(task: Task) -> str:
-    stage: str = task.stage
+    stage = _STAGES.get(task.stage, task.stage)
     if task.slices and task.stage == "execution":
-        stage += f", slice {task.slice + 1} of {len(task.slices)}"
-    return f"A {task.mode} {task.work_type} task at {task.risk} risk. Stage: {stage}."
+        stage = f"execution, slice {task.slice + 1} of {len(task.slices)}"
+    return f"{_KINDS[task.work_type]} at {task.risk} risk. Stage: {stage}."
 
 
 def _scope(task: Task) -> str:
@@ -153,6 +192,8 @@ def knowledge(task: Task, written: Mapping[str, str]) -> str:
         "validation": _last_check(task),
         "risks": risks,
     }
+    if task.cause or written.get("root cause"):
+        sections["root cause"] = [task.cause or "", *_shown_by(task)]
     lines = [f"# {markdown(task.goal)}"]
     for name, items in sections.items():
         paragraphs = written.get(name, "").split("\n\n")
@@ -162,13 +203,31 @@ def knowledge(task: Task, written: Mapping[str, str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def module(name: str, folder: str, accepted: Sequence[Card]) -> str:
-    """Return the Markdown of a module's page, which lies in `folder` and links to the cards of its tasks."""
-    text = f"# {markdown(name)}\n\nAccepted tasks:\n\n"
-    for task_card in accepted:
-        link = quote(posixpath.relpath(task_card.path or "", folder))
-        text += f"- [{markdown(task_card.id)}]({link}): {markdown(task_card.goal)}\n"
-    return text
+def short_fix(task: Task) -> str:
+    """Return the Markdown of a small bug fix's card. Only the cause is its author's word."""
+    assert task.verification
+    rows = [
+        f"Symptom: {task.goal}",
+        f"Cause: {task.cause}",
+        *_shown_by(task),
+        f"Fix scope: {listing(task.changed)}",
+        f"Regression run: {task.verification.verdict} on tree {task.verification.tree[:8]}. {_test_run(task)}",
+    ]
+    return "## Root cause\n\n" + "".join(f"- {markdown(row.strip())}\n" for row in rows)
+
+
+def _shown_by(task: Task) -> list[str]:
+    """Return a row on what reproduces a task's bug, if its last check found that."""
+    last = task.verification
+    if last is None or not (last.reproduction or last.failing_before):
+        return []
+    what = " ".join(last.reproduction.split()) or listing(last.failing_before, 5)
+    return [f"Reproduction: {what} (fails on the old code, and passes on the new)"]
+
+
+def _test_run(task: Task) -> str:
+    rows = [row for row in _last_check(task) if row.startswith("tests:pass ")]
+    return "".join(row.partition(": ")[2] for row in rows)
 
 
 def tasks(result: TaskList) -> Page:
@@ -180,7 +239,11 @@ def tasks(result: TaskList) -> Page:
 
 
 def _task_rows(found: Sequence[Task]) -> list[str]:
-    return [f"{task.id}: {task.stage}, {task.mode}. {task.goal}" for task in found]
+    rows = []
+    for task in found:
+        place = f", on {task.branch}" if task.branch else ""
+        rows.append(f"{task.id}: {task.stage}{place}. {task.goal}")
+    return rows
 
 
 def grants(result: Grants) -> Page:
@@ -200,6 +263,7 @@ def explanation(result: Explanation) -> Page:
         "An agent's write": _contest_rows(result.write),
         "Profile": _contest_rows(result.profile),
         "A change to it needs": result.asked + result.notes,
+        **_project_rule_sections(result.project_rules, result.conflicts),
     }
     return Page(result.path, [], sections)
 

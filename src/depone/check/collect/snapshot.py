@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from depone.check.collect import intent, running
 from depone.check.collect.flags import TestFlags
 from depone.check.models.snapshot import Snapshot
-from depone.config.collect.in_force import governing
+from depone.config.collect.in_force import governing, has_newer_waivers, with_latest_waivers
 from depone.core import limits
 from depone.core.change import Change, Document
 from depone.core.choices import Risk
@@ -88,7 +88,7 @@ def collect(
     tree = worktree.snapshot(repo) if is_work_tree else repo.tree(commit)
     claims = intent.claims_about(repo, tree, [*intent.claims_in_commits(repo, start.commit, commit), *intended])
 
-    effective = governing(repo, start.tree, start.commit)
+    effective = with_latest_waivers(repo, governing(repo, start.tree, start.commit), start.ref, commit)
     policy, notes_on_flags = (flags or TestFlags()).applied_to(effective.policy, folder)
     fresh = fresh or (is_binding and not policy.tests.reuse)
     isolation = None
@@ -151,6 +151,7 @@ def collect(
         commands=ran.commands,
         isolation=isolation,
         edited_since=edited_since,
+        unpushed_waivers=_branch_with_unpushed_waivers(repo, start) if base is None else None,
     )
     return Collected(repo, snapshot, effective, edits, policy, fresh)
 
@@ -201,6 +202,14 @@ def _read_change(
         return Change(files=files, messages=messages, branch=head)
     branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or None
     return Change(files=files, messages=messages, branch=branch, edited_submodules=tuple(trees.edited_submodules(repo)))
+
+
+def _branch_with_unpushed_waivers(repo: Repository, start: Base) -> str | None:
+    """Return the local twin of a remote base, if its waivers are ahead of the remote's."""
+    branch = (start.ref or "").partition("/")[2]
+    if start.ref and branch and has_newer_waivers(repo, f"refs/heads/{branch}", start.ref):
+        return branch
+    return None
 
 
 def _effort(policy: Policy, *, is_wanted: bool, is_deep: bool) -> int:

@@ -1,7 +1,7 @@
 """Everything that was collected about a local change. Judging it needs nothing else but a policy and a time."""
 
 from depone.behaviour.models import Behaviour
-from depone.check.models.task import TaskScope
+from depone.check.models.task import TaskNotes, TaskScope
 from depone.core.base import Value
 from depone.core.change import Change, Document
 from depone.core.evidence import Evidence, Subject
@@ -44,6 +44,9 @@ class Snapshot(Value):
     verified: dict[Instrument, Evidence] = {}
     overrides: Overrides = Overrides()
     remit: TaskScope | None = None
+    tasks: TaskNotes | None = None
+    # The local default branch, if it has waivers that its remote lacks.
+    unpushed_waivers: str | None = None
     reproduction: CommandResult | None = None
     isolation: Isolation | None = None
     turn: Turn | None = None

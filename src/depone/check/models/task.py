@@ -7,13 +7,16 @@ from pydantic import Field
 from depone.core.base import Value
 from depone.core.choices import Mode, Reported, Risk, WorkType
 from depone.core.evidence import Verdict
-from depone.policy.models import Profile
+from depone.policy.models import CardRule, Profile
 
 Stage = Literal["analysis", "plan", "slices", "execution", "verification", "acceptance", "accepted", "closed"]
 
 
 class Question(Value):
-    """Once it has an answer, it is a decision. `atTerminal` says that the answer was typed at one."""
+    """Once it has an answer, it is a decision. `atTerminal` says that the answer was typed at one.
+
+    `allow` is what a yes adds to the scope.
+    """
 
     id: int
     text: str
@@ -22,6 +25,7 @@ class Question(Value):
     answer: str | None = None
     answered_at: str | None = None
     at_terminal: bool = False
+    allow: tuple[str, ...] = ()
 
 
 class Approval(Value):
@@ -32,9 +36,14 @@ class Approval(Value):
     documents: str
     tree: str
     verified: bool = True
+    step: str | None = None
 
 
 class Verification(Value):
+    """`failingBefore` has the tests that fail without the change. With `correctsOldCode`, one of them fails there on a
+    wrong answer, and not on something that is missing. `changesCode` is false if no source acts differently.
+    """
+
     tree: str
     reproduction: str
     at: str
@@ -45,6 +54,9 @@ class Verification(Value):
     remarks: tuple[str, ...] = ()
     needs_approval: bool = False
     verified: bool = True
+    failing_before: tuple[str, ...] = ()
+    corrects_old_code: bool = False
+    changes_code: bool = True
 
 
 class Slice(Value):
@@ -68,6 +80,12 @@ class Task(Value):
     `carried` lists the paths that differed from the default branch before the task began. `added` is what
     a person added to the scope, which every slice may edit. `mustPass` names the tests that the task is to mend, and
     `intended` has the author's claims that tests were corrected on purpose.
+
+    `cause` and `reproduction` are a bug's, where no document holds them. `typeFrom` says what told the kind of work.
+
+    A task belongs to its `branch`, which is empty on a detached HEAD and null for one that belongs to a work tree.
+    `reflogMark` is the place in the reflog of `workTree` at which it was bound. If it was moved there, `joinedAt` is
+    that branch's commit then, and `ownCommits` are those that it had made. `stashes` are the user's from before it.
     """
 
     stage_epoch: int = Field(ge=0)
@@ -109,6 +127,17 @@ class Task(Value):
     handed_over: str | None = None
     recovery_points: tuple[RecoveryPoint, ...] = ()
     log: tuple[str, ...] = ()
+    cause: str | None = None
+    reproduction: str | None = None
+    type_from: Literal["goal", "flag", "diff"] = "goal"
+    confirm_stages: bool = False
+    cards: CardRule = "auto"
+    branch: str | None = None
+    work_tree: str = ""
+    reflog_mark: str | None = Field(default=None, pattern=r"^\d+\+\d+$")
+    joined_at: str | None = None
+    own_commits: tuple[str, ...] = ()
+    stashes: tuple[str, ...] = ()
 
     @property
     def is_open(self) -> bool:
@@ -124,6 +153,11 @@ class Task(Value):
         return "" if self.mode == "light" else f"{self.root}/{self.id}"
 
     @property
+    def step(self) -> str:
+        """Its stage and its slice, as an approval stores them."""
+        return f"{self.stage} {self.slice}"
+
+    @property
     def waiting(self) -> list[Question]:
         return [question for question in self.questions if question.answer is None]
 
@@ -137,6 +171,18 @@ class Stray(Value):
     path: str
     rule: str
     reason: str
+    remedy: str | None = None
+
+
+class TaskNotes(Value):
+    """What a local check learns of the tasks around it.
+
+    `risk` is that of the task whose change it is. `elsewhere` has what to do about each open task that is not here.
+    """
+
+    risk: Risk | None = None
+    risk_reasons: tuple[str, ...] = ()
+    elsewhere: dict[str, str] = {}
 
 
 class TaskScope(Value):

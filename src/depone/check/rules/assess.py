@@ -68,6 +68,11 @@ def assess(snapshot: Snapshot, effective: Effective, at: str, edits: Edits | Non
     evidence, findings = behaviour.added(factory, snapshot, edits, classification, evidence, judged.findings)
     evidence = _with_its_circumstances(factory, snapshot, evidence, policy)
     findings += _on_what_was_checked(snapshot)
+    if snapshot.tasks:
+        classification = task_scope.with_risk_of_task(classification, snapshot.tasks, change.files, policy)
+        evidence, findings = task_scope.with_tasks_elsewhere(snapshot.tasks, evidence, findings)
+    if snapshot.unpushed_waivers:
+        findings.append(waiving.not_pushed(snapshot.unpushed_waivers))
 
     evidence, findings = waiving.apply(effective, change.files, evidence, findings, at)
     return conclude(

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from depone.check.models.task import Stray, Task, TaskScope
+from depone.check.models.task import Stray, Task, TaskNotes, TaskScope
 from depone.check.rules import defaults
 from depone.core.change import ChangedFile
 from depone.core.errors import DeponeError
-from depone.core.evidence import Finding
+from depone.core.evidence import Classification, Evidence, Finding, rank
 from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.text import count
 from depone.guard import boundary
@@ -18,6 +18,7 @@ from depone.guard.paths import inside
 from depone.guard.standing import AGENT_FILES, STATE_FILES, GuardRules
 from depone.policy import frontmatter
 from depone.policy.schema import Policy
+from depone.scans.rules.worktype import classify
 
 OUTSIDE = Rule(
     "task.out_of_scope",
@@ -36,7 +37,6 @@ DISAGREE = Rule(
 RULES = (OUTSIDE, DISAGREE, defaults.LOCAL_VALUE)
 CARD = "knowledge-card.md"
 HANDOFF = "handoff.md"
-MODULES = "_modules"
 _ID = "task:scope"
 
 
@@ -47,7 +47,7 @@ def is_document(path: str, root: str) -> bool:
     parts = path[len(root) + 1 :].split("/")
     if len(parts) == 2 and parts[1] in (*STATE_FILES, *AGENT_FILES, CARD, HANDOFF):
         return True
-    return parts[0] == MODULES and parts[-1] == "MODULE.md"
+    return boundary.is_module_page(path, root)
 
 
 def strays(paths: Iterable[str], standing: GuardRules) -> Iterator[Stray]:
@@ -69,13 +69,72 @@ def judge(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy
     """Hold a change to the open task's scope, or else to that of the tasks whose cards it has."""
     if scope is None:
         judged = _of_cards(factory, files, policy)
+        judged.evidence += _missing_card(factory, files, policy)
     else:
-        findings = [OUTSIDE.finding(stray.reason, stray.path) for stray in scope.strays]
+        findings = [_finding_of(stray) for stray in scope.strays]
         reason = f"Task {scope.task} changed {count(scope.changed, 'path')}, {len(findings)} of them outside its scope."
         judged = Judgement([factory.from_findings(_ID, findings, reason, source="local_run")], findings)
     if judged.evidence:
         judged.findings += defaults.findings(files)
     return judged
+
+
+def with_risk_of_task(
+    classification: Classification, notes: TaskNotes, files: Sequence[ChangedFile], policy: Policy
+) -> Classification:
+    """Return a classification with the risk of the change's task, unless the diff shows a higher one."""
+    if notes.risk is None:
+        return classification
+    of_the_diff = classify([], files, policy)
+    # Every change of code is medium at first sight. A task weighs that more finely.
+    if rank(of_the_diff.risk) > max(rank("medium"), rank(notes.risk)):
+        return classification.model_copy(update={"risk": of_the_diff.risk, "risk_reasons": of_the_diff.risk_reasons})
+    reasons = notes.risk_reasons or ("Its task found nothing that raises the risk.",)
+    return classification.model_copy(update={"risk": notes.risk, "risk_reasons": reasons})
+
+
+def with_tasks_elsewhere(
+    notes: TaskNotes, evidence: list[Evidence], findings: list[Finding]
+) -> tuple[list[Evidence], list[Finding]]:
+    """Return them with remedies that work here, if the change holds the card of a task that waits elsewhere."""
+    remedies = {f"task:{task}": remedy for task, remedy in notes.elsewhere.items()}
+    remedy = None
+    items = []
+    for item in evidence:
+        if item.id in remedies:
+            remedy = remedies[item.id]
+            item = item.model_copy(update={"recommended_next_actions": (remedy,)})
+        items.append(item)
+    reworded = []
+    for finding in findings:
+        if remedy and finding.rule in (OUTSIDE.id, DISAGREE.id):
+            finding = finding.model_copy(update={"remedy": remedy, "message": bare_reason(finding.message)})
+        reworded.append(finding)
+    return items, reworded
+
+
+def bare_reason(objection: str) -> str:
+    """Return the guard's objection to a path without its advice, which is for an edit that is not made yet."""
+    return objection.partition(" Stay inside it")[0].removesuffix(" Leave it as it is.")
+
+
+def _finding_of(stray: Stray) -> Finding:
+    finding = OUTSIDE.finding(stray.reason, stray.path)
+    return finding.model_copy(update={"remedy": stray.remedy or finding.remedy})
+
+
+def _missing_card(factory: EvidenceFactory, files: Sequence[ChangedFile], policy: Policy) -> list[Evidence]:
+    """Return the evidence that is missing if the policy requires a card of each change of code, and this has none."""
+    if policy.tasks.cards != "required" or not any("source" in file.roles for file in files):
+        return []
+    documents = [file for file in files if file.status != "deleted" and is_document(file.path, policy.tasks.root)]
+    if any(file.path.endswith(f"/{CARD}") for file in documents):
+        return []
+    if any(task.is_open for task in _read_cards(files, policy.tasks.root).tasks):
+        return []  # Its acceptance is asked for, and that writes the card.
+    reason = "The policy requires a knowledge card with each change of code, and this one has none."
+    action = 'Run `depone task start "GOAL" --adopt`, and then `depone task accept`.'
+    return [factory.evidence("task:card", "unverified", reason, kind="task", actions=[action])]
 
 
 @dataclass
@@ -147,7 +206,19 @@ def _outside_every_task(tasks: Sequence[Task], files: Sequence[ChangedFile], pol
     carried: set[str] = set()
     for task in tasks:
         carried.update(task.carried)
-    return [OUTSIDE.finding(stray.reason, stray.path) for stray in outside if stray.path not in carried]
+    outside = [stray for stray in outside if stray.path not in carried]
+    if not any(task.is_open for task in tasks):
+        # What is written about finished work, such as a line of the changelog, is a plain change.
+        prose = {file.path for file in files if file.roles == {"docs"}}
+        outside = [stray for stray in outside if stray.rule != OUTSIDE.id or stray.path not in prose]
+    findings = []
+    for stray in outside:
+        finding = OUTSIDE.finding(stray.reason, stray.path)
+        if stray.rule == "workspace.forbidden":
+            # No approval lifts what the policy forbids.
+            finding = finding.model_copy(update={"remedy": "Take it back with `depone task undo PATH`."})
+        findings.append(finding)
+    return findings
 
 
 def _standing(task: Task, policy: Policy) -> GuardRules:

@@ -1,5 +1,7 @@
 """Reads the policy that is in force in a local tree."""
 
+from dataclasses import replace
+
 from depone.config.collect import outer
 from depone.core import limits
 from depone.policy.load import Effective, load
@@ -12,6 +14,22 @@ def policy_in(repo: Repository, tree: str, ref: str | None = None) -> Effective:
     """Return a tree's own policy, without the organisation's."""
     document = repo.document(tree, POLICY_PATH, *MISSPELT_PATHS, most=limits.POLICY_BYTES)
     return load(document, ref)
+
+
+def with_latest_waivers(repo: Repository, effective: Effective, base: str | None, head: str | None) -> Effective:
+    """Return a policy with the waivers at the tip of the branch `base`, if they changed there since `head` left it.
+
+    So a waiver counts, or stops counting, as soon as it is merged.
+    """
+    if not (base and head and has_newer_waivers(repo, base, head)):
+        return effective
+    return replace(effective, waivers=repo.document(base, WAIVERS_PATH, most=limits.PACKET_BYTES))
+
+
+def has_newer_waivers(repo: Repository, branch: str, other: str) -> bool:
+    """Return whether a branch has changed the waivers since it parted from another. One that is not here has not."""
+    span = f"{other}...{branch}"
+    return bool(repo.run("diff", "--name-only", "--end-of-options", span, "--", WAIVERS_PATH, ok=(0, 128)))
 
 
 def governing(

@@ -143,6 +143,8 @@ def brief(result: WorkBrief) -> Page:
         "The issue's criteria": [f"{criterion.id}: {criterion.text}" for criterion in stated],
         "Derived criteria": [criterion.text for criterion in derived],
         "Maintainers, oldest first": _decision_rows(result),
+        "The project's own rules": [f"{rule.source}\n{rule.text}" for rule in result.project_rules],
+        "Where those rules disagree": result.project_rule_conflicts,
         "Defensive requirements": result.defensive_requirements,
         "Negative scenarios": result.negative_scenarios,
         "Verify with": _verification_rows(result),

@@ -13,6 +13,7 @@ from depone.github.models import Comment, Issue, Listed, Listing, Relation
 from depone.github.repository import Hosted
 from depone.planning.models.workitem import BriefOptions, Merged, WorkSnapshot
 from depone.planning.rules import brief, commands
+from depone.policy import project_rules
 from depone.policy.load import Effective
 from depone.pulls.collect.repository import checkout
 
@@ -64,6 +65,7 @@ def _files_to_read(issue: Issue, comments: Sequence[Comment], options: BriefOpti
         wanted.append(codeowners_path)
     named = brief.named_paths(issue, comments, paths)
     wanted.extend(commands.files_to_read(paths, named))
+    wanted.extend(project_rules.files_to_read(paths, brief.paths_for_rules(named)))
     return wanted
 
 

@@ -12,6 +12,7 @@ from depone.core.evidence import Confidence
 from depone.core.gap import Gap
 from depone.github.models import Checkout, Comment, Issue, Listed, Listing, Milestone, Relation
 from depone.languages.models import Command
+from depone.policy.models import ProjectRule
 
 
 class BriefOptions(Value):
@@ -143,3 +144,5 @@ class WorkBrief(Briefing):
     comments_truncated: bool
     evidence_warnings: tuple[str, ...]
     handoff_prompt: str
+    project_rules: tuple[ProjectRule, ...] = ()
+    project_rule_conflicts: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
+from depone.core.change import Document
 from depone.core.digest import digest
 from depone.core.evidence import Classification
 from depone.core.gap import Gap
@@ -26,6 +27,7 @@ from depone.planning.models.workitem import (
     WorkSnapshot,
 )
 from depone.planning.rules import commands, hints, related, risk
+from depone.policy import disagreements, project_rules
 from depone.policy.load import Effective
 from depone.policy.schema import POLICY_PATH
 from depone.pulls.rules import criteria, prose
@@ -50,6 +52,11 @@ def named_paths(issue: Issue, comments: Sequence[Comment], known: Sequence[str])
     return hints.paths_in(prose.without_comments("\n".join(texts)), known)
 
 
+def paths_for_rules(named: Sequence[str]) -> list[str]:
+    """Return the paths whose rules a brief gives. A made-up file stands for a folder, or for the whole repository."""
+    return [f"{path}_" if path.endswith("/") else path for path in named] or ["_"]
+
+
 def brief(snapshot: WorkSnapshot, effective: Effective, options: BriefOptions) -> WorkBrief:
     """Return what an agent needs to know before it starts on an issue."""
     issue = snapshot.issue
@@ -65,6 +72,7 @@ def brief(snapshot: WorkSnapshot, effective: Effective, options: BriefOptions) -
     related_files: tuple[RelatedFile, ...] = ()
     if options.include_related_files:
         related_files = related.files(snapshot, named)
+    own_rules = _project_rules(snapshot.checkout, paths_for_rules(named))
 
     result = WorkBrief(
         issue_number=issue.number,
@@ -99,10 +107,23 @@ def brief(snapshot: WorkSnapshot, effective: Effective, options: BriefOptions) -
         dependency_evidence_incomplete=related.may_miss_dependencies(snapshot),
         comment_evidence=tuple(decisions[-related.MOST_DECISIONS :]),
         comments_truncated=bool(snapshot.comments.gap) or len(decisions) > related.MOST_DECISIONS,
-        evidence_warnings=tuple(_warnings(snapshot, effective, len(stated))),
+        evidence_warnings=tuple(_warnings(snapshot, effective, len(stated))) + own_rules.problems,
         handoff_prompt=_prompt(snapshot, classification, profile, blockers, declared),
+        project_rules=tuple(project_rules.bounded(rule) for rule in own_rules.rules),
+        project_rule_conflicts=tuple(disagreements.among(own_rules.rules)),
     )
     return guarded(result, _source_texts(snapshot))
+
+
+def _project_rules(checkout: Checkout, paths: Sequence[str]) -> project_rules.Found:
+    documents = []
+    for path in project_rules.files_to_read(checkout.paths, paths):
+        document = checkout.documents.get(path)
+        if isinstance(document, Document):
+            documents.append(document)
+        elif isinstance(document, Gap):
+            documents.append(Document(path=path, unread=document.detail))
+    return project_rules.for_paths(paths, documents)
 
 
 def _details(issue: Issue, stated: Sequence[Stated], decisions: Sequence[Decision]) -> str:

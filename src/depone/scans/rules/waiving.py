@@ -153,6 +153,12 @@ def apply(
     return new_evidence, kept + notes
 
 
+def not_pushed(branch: str) -> Finding:
+    """Return the note that a local branch has waivers which do not count yet."""
+    message = f"The waivers on your {branch} count once its remote has them. Push it, or check with `--base {branch}`."
+    return CHANGED.finding(message, WAIVERS_PATH, severity="low")
+
+
 def _waivable_scope_paths(effective: Effective, paths: list[str]) -> list[str]:
     """Return the changed paths that the policy guards, or none if an organisation's policy guards one of them."""
     patterns = _guarded_patterns(effective.policy)

@@ -34,7 +34,7 @@ def find_base(repo: Repository, ref: str | None, head: str | None) -> Base:
     if ref is None and head is None:
         return Base(None, None, repo.tree(None))
     if ref is None:
-        ref = _default_branch(repo)
+        ref = default_branch(repo)
         name = ref.split("/", 2)[2]
     else:
         name = ref
@@ -49,7 +49,7 @@ def find_base(repo: Repository, ref: str | None, head: str | None) -> Base:
     return Base(name, commit, repo.tree(commit))
 
 
-def _default_branch(repo: Repository) -> str:
+def default_branch(repo: Repository) -> str:
     """Return the full name of the default branch. A remote's branch wins over a local one."""
     branches = _branches(repo)
     remotes = _remotes(branches)

@@ -1,13 +1,11 @@
-"""Knowledge cards, the tree of modules that they touch, and an index that can be deleted at any time."""
+"""Knowledge cards, and an index of them that can be deleted at any time."""
 
 import hashlib
-import posixpath
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
 from depone.check.models.task import Task
-from depone.check.rules.task_scope import CARD, MODULES
+from depone.check.rules.task_scope import CARD
 from depone.core import limits
 from depone.core.digest import digest
 from depone.core.errors import DeponeError
@@ -28,18 +26,27 @@ def write(repo: Repository, file: Path, text: str) -> None:
     files.replace(file, text)
 
 
+def file_of(task: Task) -> str | None:
+    """Return the path of a task's card, or None if it has none. That of a light task is in the ledger, unless it
+    mends a bug or the policy requires a file.
+    """
+    if task.stage != "accepted" or task.cards == "off":
+        return None
+    if task.folder or task.cards == "required" or _is_short_fix(task):
+        return f"{task.root}/{task.id}/{CARD}"
+    return None
+
+
 def publish(repo: Repository, task: Task, texts: Mapping[str, str]) -> None:
-    """Write an accepted task's card, and the page of each module that it changed. `texts` are its documents."""
-    card, text = _make_card(task, texts)
-    write(repo, repo.root / task.folder / CARD, text)
-    cards_by_module = defaultdict(list)
-    for known in index(repo, task.root).cards:
-        if known.path:  # A light task's card has no file to link to.
-            for module in known.modules:
-                cards_by_module[module].append(known)
-    for module in card.modules:
-        folder = posixpath.normpath(f"{task.root}/{MODULES}/{module}")
-        write(repo, repo.root / folder / "MODULE.md", views.module(module, folder, cards_by_module[module]))
+    """Write a task's card, if it has one. `texts` are its documents."""
+    path = file_of(task)
+    if path:
+        _, text = _make_card(task, texts)
+        write(repo, repo.root / path, text)
+
+
+def _is_short_fix(task: Task) -> bool:
+    return not task.folder and task.work_type == "bugfix" and task.cause is not None
 
 
 def module_of(path: str) -> str:
@@ -52,9 +59,10 @@ def index(repo: Repository, root: str, *, rebuild: bool = False) -> Cards:
     """Return every card, oldest first: those in files under `root`, and those of light tasks."""
     in_files = _cards_in_files(repo, root, rebuild)
     cards = list(in_files.cards)
+    ids_in_files = {card.id for card in cards}
     for body in store.current(repo.state_dir, "task", by="id"):
         task = Task.model_validate_json(body)
-        if task.stage == "accepted" and not task.folder:
+        if task.stage == "accepted" and not task.folder and task.cards != "off" and task.id not in ids_in_files:
             card, _ = _make_card(task, {})
             cards.append(card)
     cards.sort(key=lambda card: (card.accepted_at, card.id))
@@ -69,7 +77,10 @@ def _make_card(task: Task, texts: Mapping[str, str]) -> tuple[Card, str]:
         "decisions": documents.section(texts, "plan.md", "Approach"),
         "risks": documents.section(texts, "analysis.md", "Risks"),
     }
-    body = views.knowledge(task, written)
+    if "root-cause.md" in texts:
+        parts = [documents.section(texts, "root-cause.md", heading) for heading in ("Location", "Conclusion")]
+        written["root cause"] = "\n\n".join(parts)
+    body = views.short_fix(task) if _is_short_fix(task) else views.knowledge(task, written)
     sections = _sections(body)
     modules = {module_of(path) for path in task.changed}
     card = Card(
@@ -81,6 +92,9 @@ def _make_card(task: Task, texts: Mapping[str, str]) -> tuple[Card, str]:
         digests={name: _section_digest(text) for name, text in sections.items()},
     )
     fields = card.model_dump(mode="json", by_alias=False, exclude={"path", "edited", "sections"})
+    if not task.folder:
+        # A tuple stays on one line, which keeps the page short.
+        fields |= {"modules": card.modules, "paths": card.paths}
     return card.model_copy(update={"sections": sections}), frontmatter.join(fields, body)
 
 

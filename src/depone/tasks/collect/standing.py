@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from depone.check.models.task import Task
@@ -17,7 +18,7 @@ from depone.ledger import store
 from depone.policy import layers
 from depone.policy.load import Effective
 from depone.policy.models import Layer, Overrides
-from depone.policy.schema import POLICY_PATH
+from depone.policy.schema import POLICY_PATH, Policy
 from depone.policy.yamltree import Location
 from depone.system import files
 from depone.system.git.repository import Repository
@@ -60,6 +61,21 @@ class Settings:
     def nearest_last(self) -> list[Effective]:
         """The layers, from the organisation's to the user's."""
         return list(self._by_layer.values())
+
+    @property
+    def policy(self) -> Policy:
+        """The workspace's policy, with what any layer asks of a task."""
+        sections = [effective.policy.tasks for effective in self.nearest_last]
+        card_rules = [section.cards for section in sections if section.cards != "auto"]
+        demands = {
+            "required": any(section.required for section in sections),
+            "confirm_stages": any(section.confirm_stages for section in sections),
+            "cards": card_rules[0] if card_rules else "auto",
+            "validators": list(dict.fromkeys(chain.from_iterable(section.validators for section in sections))),
+            "transitions": list(dict.fromkeys(chain.from_iterable(section.transitions for section in sections))),
+        }
+        own = self.workspace.policy
+        return own.model_copy(update={"tasks": own.tasks.model_copy(update=demands)})
 
     @property
     def overrides(self) -> Overrides:
@@ -107,6 +123,7 @@ class Settings:
             "tools": self._tools(),
             "declared_tools_only": self._demands_declared_tools(),
             "allows_exceptions": self.allows_exceptions,
+            "task_required": self.policy.tasks.required,
         }
         if self.task:
             fields |= _task_fields(self.task)

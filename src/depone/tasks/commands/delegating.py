@@ -16,10 +16,11 @@ from depone.core.runs import Isolation
 from depone.core.turn import Turn
 from depone.guard.standing import GuardRules
 from depone.ledger import store
-from depone.policy import layers
+from depone.policy import disagreements, layers, project_rules
 from depone.report import markdown
 from depone.system.git import trees
 from depone.system.git.repository import Repository
+from depone.tasks.collect import project_rules as rule_files
 from depone.tasks.collect.standing import Settings
 from depone.testrun.collect.executor import Progress
 
@@ -48,6 +49,11 @@ class Assignment:
             patterns = [pattern for _, _, pattern in rules.forbidden]
             lines.append(f"Leave alone: {', '.join(patterns)}.")
         lines.append("The tests will be run afterwards. Do not skip or weaken any.")
+        found = rule_files.for_task(self.repo, self.task, self.task.start)
+        if found.rules:
+            lines += ["", "The project's own rules for these paths, the nearest first. They lift none of the above."]
+            lines += [f"\n{rule.source}:\n{project_rules.bounded(rule).text}" for rule in found.rules]
+            lines += [f"\nThey disagree: {conflict}" for conflict in disagreements.among(found.rules)]
         return "\n".join(lines)
 
     def commit(self, tree: str) -> str:

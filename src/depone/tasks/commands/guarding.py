@@ -9,10 +9,12 @@ from depone.guard import boundary, branches
 from depone.guard.decide import objection_to
 from depone.guard.paths import Globs
 from depone.guard.standing import GuardRules, covers
-from depone.policy import layers
+from depone.policy import disagreements, layers, project_rules
+from depone.policy.project_rules import Found
 from depone.system import lock
 from depone.system.git import trees
 from depone.system.git.repository import Repository
+from depone.tasks.collect import project_rules as rule_files
 from depone.tasks.collect import record, standing
 from depone.tasks.collect.standing import Settings
 from depone.tasks.collect.task_change import TaskChange
@@ -44,7 +46,7 @@ def on_push(path: Path, updates: str) -> list[str]:
         if _rewrites_history(repo, old, new) and not _rewrites_only_own_work(repo, remote_ref, old, new):
             blockers.append(f"The push rewrites or deletes {remote_ref} while the task {task.id} is open.")
         elif _may_hold_work_of(task, repo, new):
-            blockers += _blockers_of_pushed_tree(repo, task, repo.tree(new))
+            blockers += _blockers_of_pushed_tree(repo, task, new)
     return list(dict.fromkeys(blockers))
 
 
@@ -71,15 +73,19 @@ def _rewrites_only_own_work(repo: Repository, remote_ref: str, old: str, new: st
 
 
 def _may_hold_work_of(task: Task, repo: Repository, commit: str) -> bool:
-    """Return whether a commit builds on the task's start. Work from before the task may always be pushed."""
+    """Return whether a commit is HEAD, or builds on one of the task's. Work from before the task may always be pushed."""
     if not repo.commit(commit):
         return False
-    return not task.head or repo.ask("merge-base", task.head, commit) == task.head
+    if not task.head or commit == repo.commit("HEAD"):
+        return True
+    own_commits = TaskChange(repo, task, task.start).baseline.own_commits
+    return any(repo.ask("merge-base", own, commit) == own for own in own_commits[:1])
 
 
-def _blockers_of_pushed_tree(repo: Repository, task: Task, tree: str) -> list[str]:
-    """Return why the task's work in a tree may not be pushed: it strays, is unchecked, or is only a part."""
-    pushed = TaskChange(repo, task, tree).facts
+def _blockers_of_pushed_tree(repo: Repository, task: Task, commit: str) -> list[str]:
+    """Return why the task's work in a commit may not be pushed: it strays, is unchecked, or is only a part."""
+    tree = repo.tree(commit)
+    pushed = TaskChange(repo, task, tree, commit).facts
     here = TaskChange.in_work_tree(repo, task).facts
     # These differ both from the commit and from the work tree at the task's start, so they are the task's work.
     task_paths = _paths_between(repo, repo.tree(task.head), tree).intersection(pushed.changed)
@@ -113,12 +119,22 @@ def explain(path: Path, file: str) -> Explanation:
     for choice in choices:
         source = settings.source(choice.layer, choice.at)
         profile_claims.append(Claimant(layer=choice.layer, source=source, value=choice.profile))
+    write = _contest(_write_claims(settings, place, name))
+    found = Found() if name is None else rule_files.in_work_tree(repo, name)
+    conflicts = disagreements.among(found.rules) + disagreements.with_policy(
+        found.rules,
+        shown_path,
+        is_writable=write.winner.value.startswith("allowed"),
+        decided_by=write.winner.source,
+    )
     return Explanation(
         path=shown_path,
-        write=_contest(_write_claims(settings, place, name)),
+        write=write,
         profile=_contest(profile_claims),
         asked=tuple(layers.DEMANDS[choices[0].profile].in_words()),
-        notes=tuple(_review_notes(settings, name or "")),
+        notes=tuple(_review_notes(settings, name or "")) + found.problems,
+        project_rules=tuple(project_rules.bounded(rule) for rule in found.rules),
+        conflicts=tuple(conflicts),
     )
 
 
@@ -141,6 +157,8 @@ def _write_claims(settings: Settings, place: str, name: str | None) -> list[Clai
     if name and settings.task:
         answer = _answer_of_task(guard_rules, name, is_refused_already=bool(claims))
         claims.append(Claimant(layer="task", source=settings.source("task", ()), value=answer))
+    elif name and guard_rules.task_required:
+        claims.append(Claimant(layer="workspace", source="tasks.required", value="refused until a task is started"))
     claims.append(Claimant(layer="default", source=settings.source("default", ()), value="allowed"))
     return claims
 

@@ -1,9 +1,10 @@
-"""Begins a task, or takes one up from its files."""
+"""Begins a task."""
 
 import contextlib
 import os
 import posixpath
 import re
+import uuid
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -17,7 +18,6 @@ from depone.core.clock import now
 from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.guard.paths import inside
-from depone.guard.standing import STATE_FILES, epoch_in
 from depone.policy.models import Profile
 from depone.policy.schema import Policy
 from depone.scans.rules.worktype import foresee
@@ -25,11 +25,12 @@ from depone.system.git import trees, worktree
 from depone.system.git.base import find_base
 from depone.system.git.exact import Saved
 from depone.system.git.repository import Repository
-from depone.tasks.collect import record, undo_state
+from depone.tasks.collect import record, stashes, undo_state, upstream
+from depone.tasks.collect.position import Position
 from depone.tasks.collect.standing import Settings, workspace_of
 from depone.tasks.collect.task_change import TaskChange
 from depone.tasks.commands import typed
-from depone.tasks.rules import ceremony
+from depone.tasks.rules import bugs, ceremony
 from depone.testrun.collect import packages
 
 
@@ -45,20 +46,23 @@ def start(
     mode: Mode | None = None,
     profile: Profile | None = None,
     must_pass: Sequence[str] = (),
+    adopt: bool = False,
 ) -> Task:
     """Start a task on the work tree as it is. Raises DeponeError if one is open, or the policy cannot be read.
 
-    `risk`, `mode` and `profile` are the least that the task gets.
+    `risk`, `mode` and `profile` are the least that the task gets. With `adopt`, it begins where the branch did.
     """
     before = record.latest(repo)
     goal = typed.line(goal, "The goal")
     if before and before.is_open:
-        raise _still_open(before)
+        _require_left_behind(repo, before)
     settings = Settings.usable(repo.root)
-    policy = settings.workspace.policy
+    policy = settings.policy
     allowed = typed.patterns(repo, allow, "--allow")
     forbidden = typed.patterns(repo, forbid, "--forbid")
     task = draft(repo, policy, goal, allowed, forbidden, work_type)
+    if adopt:
+        task = _adopting(repo, task)
     test_names = intent.typed_names(must_pass)
     intent.require_known(repo, task.start, task.head, policy, test_names)
     task = task.but(
@@ -76,6 +80,26 @@ def start(
     return task
 
 
+def still_open(task: Task) -> DeponeError:
+    remedy = "`depone task status` says how to finish it. Or have a person run `depone task close`."
+    return DeponeError(f"The task {task.id} is still open here.", remedy)
+
+
+def _require_left_behind(repo: Repository, task: Task) -> None:
+    """Raise DeponeError unless an open task has only followed to this branch, and has done nothing on it."""
+    known = record.stored(repo, task.id)
+    has_followed = known is not None and known.branch in ("", Position(repo).default) and known.branch != task.branch
+    if not has_followed or TaskChange.in_work_tree(repo, task).facts.changed:
+        raise still_open(task)
+
+
+def _adopting(repo: Repository, task: Task) -> Task:
+    """Return a task whose work is all that the branch has changed already."""
+    base = find_base(repo, None, task.head).commit
+    task = task.but(head=base, carried=(), own_commits=upstream.unmerged_commits(Position(repo), base))
+    return with_rebuilt_start(repo, task)
+
+
 def draft(
     repo: Repository,
     policy: Policy,
@@ -90,11 +114,12 @@ def draft(
     scope = allow or tuple(policy.tasks.allow)
     saved = _keep_start(repo, tree, undo_state.save_start(repo, tree))
     classification, _ = foresee([goal], "", scope, policy, work_type)
-    return Task(
+    task = Task(
         stage_epoch=0,
         id=_new_id(repo, goal, policy.tasks.root),
         goal=goal,
-        work_type=classification.work_type,
+        work_type=work_type or bugs.expected_type(goal, classification.work_type),
+        type_from="flag" if work_type else "goal",
         risk="low",
         mode="light",
         profile="fast",
@@ -102,101 +127,17 @@ def draft(
         root=policy.tasks.root,
         allow=scope,
         forbid=forbid,
-        commands=_project_commands(repo, tree, policy),
+        commands=project_commands(repo, tree, policy),
         started_at=now(),
         head=head,
-        carried=_paths_changed_before(repo, head, tree, policy.tasks.root),
+        carried=paths_changed_before(repo, head, tree, policy.tasks.root),
         start=saved["start"],
         exact=saved["exact"],
         ignored=saved["ignored"],
         layout=saved["layout"],
+        stashes=stashes.listed(repo),
     )
-
-
-def resume(repo: Repository, name: str | None) -> Task:
-    """Take up an open task from its files. `name` is its id, or the start of that.
-
-    Raises DeponeError unless exactly one can be taken up, and its files agree.
-    """
-    before = record.latest(repo)
-    candidates = [task for task in in_files(repo, strict=True) if task.is_open and task.id.startswith(name or "")]
-    if before and before.is_open:
-        # Only a later state of the same task, from another clone, can replace the open one.
-        candidates = [task for task in candidates if task.id == before.id and task.stage_epoch > before.stage_epoch]
-        if not candidates:
-            if name and not before.id.startswith(name):
-                raise _still_open(before)
-            return before
-    task = _only_one(candidates)
-    _require_sound_files(repo, task)
-
-    if before and before.id == task.id and before.start == task.start:
-        start_fields = before.model_dump(include={"start", "exact", "ignored", "layout"})
-    else:
-        start_fields = _rebuild_start(repo, task)
-    task = _as_unverified(task.but(**start_fields))
-    settings = TaskChange.in_work_tree(repo, task).settings
-    task = task.but(commands=_project_commands(repo, task.start, settings.workspace.policy))
-    task = ceremony.weigh(task, settings.workspace.policy, settings.overrides)
-    return record.save(repo, before, task, "resumed from its files")
-
-
-def in_files(repo: Repository, *, strict: bool = False) -> list[Task]:
-    """Return the tasks whose files are in the work tree, and can be read.
-
-    With `strict`, a file that cannot be read raises its DeponeError, unless another holds an open task.
-    """
-    root = Settings.of(repo.root, repo, None).workspace.policy.tasks.root
-    tasks = []
-    problems = []
-    for file in sorted((repo.root / root).glob("*/task.md")):
-        try:
-            tasks.append(record.in_file(repo, file))
-        except DeponeError as error:
-            problems.append(error)
-    if strict and problems and not any(task.is_open for task in tasks):
-        raise problems[0]
-    return tasks
-
-
-def _still_open(task: Task) -> DeponeError:
-    remedy = "Finish it with `depone task accept`, or have a person run `depone task close`."
-    return DeponeError(f"The task {task.id} is still open here.", remedy)
-
-
-def _only_one(candidates: list[Task]) -> Task:
-    remedy = "Name one; `depone task list` shows them."
-    if not candidates:
-        raise DeponeError("No open task has its files here.", remedy)
-    if len(candidates) > 1:
-        ids = ", ".join(task.id for task in candidates)
-        raise DeponeError(f"Several tasks can be resumed: {ids}.", remedy)
-    return candidates[0]
-
-
-def _require_sound_files(repo: Repository, task: Task) -> None:
-    """Raise DeponeError if a task's files name a path outside the repository, or are from different epochs."""
-    patterns = [*task.allow, *task.forbid]
-    for part in task.slices:
-        patterns += part.paths
-    for pattern in patterns:
-        typed.patterns(repo, [pattern], f"In {task.folder}/task.md, a path")
-    epochs = {epoch_in(str(repo.root / task.folder / file)) for file in STATE_FILES}
-    if len(epochs) > 1:
-        raise DeponeError(
-            f"The files of {task.id} disagree about its stage_epoch, so it cannot be rebuilt from them.",
-            "Run `depone task recover` where it was worked on, or check out a commit where they agree.",
-        )
-
-
-def _as_unverified(task: Task) -> Task:
-    """Return a task whose approval, check and checkpoints have to be shown again. Anybody can write its files."""
-    if task.approval:
-        task = task.but(approval=task.approval.model_copy(update={"verified": False}))
-    if task.verification:
-        task = task.but(verification=task.verification.model_copy(update={"verified": False}))
-    questions = tuple(question.model_copy(update={"at_terminal": False}) for question in task.questions)
-    return task.but(questions=questions, checkpoints=dict.fromkeys(task.checkpoints, "unverified"))
+    return task.but(**Position(repo).binding())
 
 
 def _keep_start(repo: Repository, tree: str, exact: Saved) -> dict[str, str]:
@@ -209,8 +150,8 @@ def _keep_start(repo: Repository, tree: str, exact: Saved) -> dict[str, str]:
     return {"start": tree, "exact": exact.tree, "ignored": ignored, "layout": layout}
 
 
-def _rebuild_start(repo: Repository, task: Task) -> dict[str, str]:
-    """Make a start for a task whose own stayed in another clone, and return the task's fields for it.
+def with_rebuilt_start(repo: Repository, task: Task) -> Task:
+    """Return a task with a start that was never saved here, as one from another clone.
 
     The commit below the start stands in, with the work that the user had done before the task.
     """
@@ -234,13 +175,16 @@ def _rebuild_start(repo: Repository, task: Task) -> dict[str, str]:
         folder = posixpath.dirname(delta.path)
         if not any(inside(kept, folder) for kept in folders):
             exact.layout.folders.pop(folder, None)
-    return _keep_start(repo, trees.revert(repo, present, task_deltas), exact)
+    return task.but(head=commit, **_keep_start(repo, trees.revert(repo, present, task_deltas), exact))
 
 
 def _new_id(repo: Repository, goal: str, root: str) -> str:
     """Return an id that no task has, from the goal's first words and the date."""
     words = re.findall(r"[^\W_]+", goal.lower())
     stem = "-".join(words[:5])[:40].rstrip("-") or "task"
+    if repo.remote_url():
+        # Another clone may begin a task with the same words today, and their folders must not meet in a merge.
+        stem += f"-{uuid.uuid4().hex[:4]}"
     taken = {task.id for task in record.everything(repo)}
     day = f"{date.today():%Y%m%d}"
     name = f"{stem}-{day}"
@@ -251,7 +195,7 @@ def _new_id(repo: Repository, goal: str, root: str) -> str:
     return name
 
 
-def _project_commands(repo: Repository, tree: str, policy: Policy) -> tuple[str, ...]:
+def project_commands(repo: Repository, tree: str, policy: Policy) -> tuple[str, ...]:
     """Return a tree's test commands, and then the policy's commands, as the task's card shows them."""
     suites = [pair.for_new_tests for pair in packages.pairs(repo, tree, tree, policy, policy) if pair.new]
     commands = []
@@ -264,7 +208,7 @@ def _project_commands(repo: Repository, tree: str, policy: Policy) -> tuple[str,
     return tuple(redact(command) for command in commands)
 
 
-def _paths_changed_before(repo: Repository, head: str | None, tree: str, root: str) -> tuple[str, ...]:
+def paths_changed_before(repo: Repository, head: str | None, tree: str, root: str) -> tuple[str, ...]:
     """Return the paths in which a task's start differs from the default branch, or from HEAD if there is none."""
     base = repo.tree(head)
     with contextlib.suppress(DeponeError):

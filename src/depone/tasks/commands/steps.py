@@ -1,28 +1,34 @@
 """The transitions of an open task. Each answers with a report, which says why if it was refused."""
 
 import getpass
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from depone.check.collect import intent
-from depone.check.models.task import Approval, Question, Task
+from depone.check.models.task import Approval, Task
 from depone.check.rules import task_scope
-from depone.core.choices import Reported
+from depone.core.choices import Reported, WorkType
 from depone.core.clock import now
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
-from depone.ledger import store
+from depone.core.text import listing
 from depone.system.git.repository import Repository
 from depone.tasks import views
-from depone.tasks.collect import cards, record
+from depone.tasks.collect import cards, extensions, passes, record
 from depone.tasks.collect.task_change import TaskChange
-from depone.tasks.commands import typed, verifying
+from depone.tasks.commands import asking, reporting, resuming, starting, typed, verifying
 from depone.tasks.models.task import TaskReport
-from depone.tasks.rules import ceremony, documents, gates
+from depone.tasks.rules import bugs, ceremony, documents, gates, widening
 
-_RECOVER = "The task's files disagree with the ledger. Run `depone task recover`."
+
+@dataclass(frozen=True)
+class Account:
+    """What the author says of a change: the tests that it corrects, its kind, and a bug's cause and reproduction."""
+
+    intended: Sequence[str] = ()
+    work_type: WorkType | None = None
+    cause: str | None = None
+    reproduction: str | None = None
 
 
 @dataclass
@@ -33,13 +39,26 @@ class Steps:
     progress: Callable[[str], None]
     warn: Callable[[str], None]
     check: Assessment | None = None
+    warnings: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, repo: Repository, progress: Callable[[str], None], warn: Callable[[str], None]) -> "Steps":
-        """Return the steps of the open task. Raises DeponeError if there is none."""
-        task = record.opened(repo)
-        if task is None:
-            raise DeponeError("No task is open here.", 'Run `depone task start "GOAL"`, or `depone task resume`.')
+    def of(
+        cls, repo: Repository, progress: Callable[[str], None], warn: Callable[[str], None], *, reopens: bool = False
+    ) -> "Steps":
+        """Return the steps of the open task. Raises DeponeError if there is none.
+
+        A check holds a branch to the tasks whose files it has, and its remedies name these steps. So such a task is
+        taken up if the ledger does not know it, and with `reopens` also if it is accepted.
+        """
+        found = record.by_place(repo)
+        task = found.here
+        if task is None or not task.is_open:
+            waiting = {other.id for other in found.elsewhere}
+            carded = [other for other in resuming.in_the_change(repo) if other.id not in waiting]
+            carded = [other for other in carded if other.is_open or reopens]
+            if not carded:
+                raise no_open_task(found)
+            task = resuming.resume(repo, carded[-1].id)
         return cls(TaskChange.in_work_tree(repo, task), progress, warn)
 
     @property
@@ -52,21 +71,25 @@ class Steps:
 
     def report(self, message: str, blockers: Sequence[str] | None = None) -> TaskReport:
         """Return a report on the task as it now stands. With `blockers`, even none, the step was refused."""
-        return report(self.change, message, blockers).model_copy(update={"check": self.check})
+        result = reporting.report(self.change, message, blockers)
+        return result.model_copy(update={"check": self.check, "warnings": tuple(self.warnings)})
 
     def advance(self) -> TaskReport:
         """Move on to the next slice, or else to the next stage."""
+        self._take_up_documents()
         refusal = self._prepare()
         if refusal:
             return refusal
         facts = self.facts
-        blockers = gates.to_advance(self.task, facts)
         if gates.next_stage(self.task) == "accepted":
-            return self.report("There is no further stage.", [*blockers, "What is left is `depone task accept`."])
+            return self.report("There is no further stage.", ["What is left is to accept the task."])
+        blockers = gates.to_advance(self.task, facts)
         to_next_slice = gates.has_further_slice(self.task)
         if not blockers and (to_next_slice or self.task.stage == "verification"):
             self._check_unless_passed()
             blockers = gates.unproven(self.task, self.facts)
+        if not blockers:
+            blockers = extensions.validate(self.change, gates.checkpoints_after_stage(self.task), self.progress)
         if blockers:
             return self.report(f"The task stays at its {self.task.stage} stage.", blockers)
 
@@ -84,10 +107,9 @@ class Steps:
         self._save(after, event)
         return self.report(f"The task {event}.")
 
-    def verify(self, intended: Sequence[str] = ()) -> TaskReport:
-        """Check the change. Claims stay with the task, and new ones take the place of the old."""
-        claims = intent.typed_claims(intended)
-        refusal = self._prepare()
+    def verify(self, account: Account) -> TaskReport:
+        """Check the change."""
+        refusal = self._prepare(account)
         if refusal:
             return refusal
         blockers = gates.questions(self.task)
@@ -97,44 +119,35 @@ class Steps:
             blockers = gates.unproven(self.task, self.facts)
         if blockers:
             return self.report("Nothing was checked.", blockers)
-        if claims and claims != self.task.intended:
-            after = self.task.but(intended=claims)
-            if after.approval:
-                # What a person approved did not have these claims in it.
-                after = after.but(approval=after.approval.model_copy(update={"tree": ""}))
-            self._save(after, "claimed that tests were corrected")
         passed = self._run_check()
         if passed:
             return self.report("The check passed.")
         return self.report("The check did not pass.", [stray.reason for stray in self.facts.strays[:20]])
 
-    def accept(self) -> TaskReport:
-        """End the task as done, if nothing stands in the way."""
-        refusal = self._prepare()
+    def accept(self, account: Account) -> TaskReport:
+        """Check the change, and end the task as done if nothing stands in the way."""
+        refusal = self._prepare(account)
         if refusal:
             return refusal
-        # A plain check of this tree may have had another base, so the task's own is run, mostly from its cache.
-        plain_checks = store.latest(self.change.repo.state_dir, "check", self.change.whole_tree, 1)
-        if plain_checks and gates.unproven(self.task, self.facts) == gates.to_accept(self.task, self.facts):
+        if not gates.before_the_last_check(self.task, self.facts):
             self._check_unless_passed()
+        checkpoints = gates.checkpoints_at_acceptance(self.task)
         blockers = gates.to_accept(self.task, self.facts)
+        if not blockers:
+            blockers = extensions.validate(self.change, checkpoints, self.progress)
         if blockers:
             return self.report("The task is not accepted.", blockers)
         passed = dict.fromkeys([*self.task.checkpoints, "CP5"], "passed")
         self._save(self.task.but(stage="accepted", checkpoints=passed, changed=self.facts.changed), "accepted")
         return self.report("The task is accepted.")
 
-    def ask(self, text: str, looked_at: Sequence[str], deviation: Reported | None) -> TaskReport:
-        """Record a question for a person. Raises DeponeError unless it cites a file of the repository."""
-        citations = tuple(typed.line(citation, "A citation") for citation in looked_at[:50])
-        # Only what the repository cannot answer is worth a person's time.
-        if not any(_cites_a_file(self.change.repo.root, citation) for citation in citations):
-            cause = "A question has to cite what was looked at first, and none of its citations is a file here."
-            raise DeponeError(cause, "Add --looked-at PATH[:LINE] for each file that did not answer it.")
-        number = len(self.task.questions) + 1
-        question = Question(id=number, text=typed.line(text, "The question"), looked_at=citations, deviation=deviation)
-        self._save(self.task.but(questions=(*self.task.questions, question)), f"question {number} asked")
-        return self.report(f"Question {number} is recorded. The task waits for its answer.")
+    def ask(
+        self, text: str, looked_at: Sequence[str], deviation: Reported | None, allow: Sequence[str] = ()
+    ) -> TaskReport:
+        """Record a question for a person. A yes to it adds `allow`, or the paths that it asks for, to the scope."""
+        question = asking.question(self.change, text, looked_at, allow, deviation)
+        self._save(self.task.but(questions=(*self.task.questions, question)), f"question {question.id} asked")
+        return self.report(f"Question {question.id} is recorded. The task waits for its answer.")
 
     def answer(self, text: str, number: int | None, at_terminal: bool) -> TaskReport:
         """Answer a question, by default the first that waits. Raises DeponeError if no such one does."""
@@ -145,8 +158,17 @@ class Steps:
         fields = {"answer": typed.line(text, "The answer"), "answered_at": now(), "at_terminal": at_terminal}
         questions = list(self.task.questions)
         questions[questions.index(question)] = question.model_copy(update=fields)
-        self._save(self.task.but(questions=tuple(questions)), f"question {question.id} answered")
-        return self.report(f"The answer to question {question.id} is recorded as a decision.")
+        after = self.task.but(questions=tuple(questions))
+        event = f"question {question.id} answered"
+        message = f"The answer to question {question.id} is recorded as a decision."
+        if question.allow and widening.is_yes(text):
+            after = widening.widened(after, question.allow)
+            event += f", which added {listing(question.allow)} to the scope"
+            message += f" It adds {listing(question.allow)} to the scope."
+        elif question.allow:
+            message += " It is no plain yes, so the scope stays. `depone task approve --allow GLOB` widens it."
+        self._save(after, event)
+        return self.report(message)
 
     def approve(self, allow: Sequence[str]) -> TaskReport:
         """Approve the documents and the change as they are. With `allow`, approve only that much more scope."""
@@ -154,9 +176,11 @@ class Steps:
         who = getpass.getuser()
         patterns = typed.patterns(self.change.repo, allow, "--allow")
         if patterns:
-            self._save(_with_wider_scope(self.task, patterns), f"{who} added {', '.join(patterns)} to the scope")
+            self._save(widening.widened(self.task, patterns), f"{who} added {', '.join(patterns)} to the scope")
             return self.report("The scope is widened.")
-        approval = Approval(by=who, at=now(), documents=documents.stamp(facts.texts), tree=facts.tree)
+        approval = Approval(
+            by=who, at=now(), documents=documents.stamp(facts.texts), tree=facts.tree, step=self.task.step
+        )
         self._save(self.task.but(approval=approval), f"{who} approved tree {facts.tree[:8]} and the documents")
         return self.report("The documents and the change are approved as they are now. An edit voids that.")
 
@@ -177,10 +201,14 @@ class Steps:
         first_step = f"Commit {self.task.folder}/ with the change. Elsewhere, run `depone task resume`."
         return result.model_copy(update={"next_steps": (first_step, *result.next_steps)})
 
-    def _prepare(self) -> TaskReport | None:
-        """Weigh the task again before a step. Return a refusal if its files are out of step, or its mode has risen."""
-        if self.change.out_of_step:
-            return self.report("Nothing was done.", [_RECOVER])
+    def _prepare(self, account: Account | None = None) -> TaskReport | None:
+        """Note the author's account, and weigh the task again. Return a refusal if the step cannot be taken."""
+        interruption = reporting.interruption(self.change)
+        if interruption:
+            return self.report("Nothing was done.", [interruption])
+        if account:
+            self._note(account)
+        self._note_what_came_from_elsewhere()
         before = self.task
         after = self.change.weighed(before)
         if after != before:
@@ -190,6 +218,46 @@ class Steps:
         new_reasons = after.reasons[len(before.reasons) :]
         return self.report(f"The change has outgrown a {before.mode} task.", new_reasons)
 
+    def _note(self, account: Account) -> None:
+        """Keep what the author says with the task. Each new part takes the place of the old."""
+        after = self.task
+        claims = intent.typed_claims(account.intended)
+        if claims and claims != after.intended:
+            after = after.but(intended=claims, verification=None)
+            if after.approval:
+                # What a person approved did not have these claims in it.
+                after = after.but(approval=after.approval.model_copy(update={"tree": ""}))
+        if account.cause is not None:
+            after = after.but(cause=typed.line(account.cause, "The root cause"))
+            if after.work_type not in ("bugfix", "security"):
+                after = after.but(work_type="bugfix", type_from="flag")
+        if account.reproduction is not None:
+            after = after.but(reproduction=typed.command(account.reproduction))
+        if account.work_type:
+            after = after.but(work_type=account.work_type, type_from="flag")
+        if account.work_type not in (None, self.task.work_type):
+            # What a check demands depends on the kind of work.
+            after = after.but(verification=None)
+        if after != self.task:
+            self._save(after, f"took its author's account of this {after.work_type}")
+
+    def _note_what_came_from_elsewhere(self) -> None:
+        """Add it to the paths that the task carries, since CI sees a picked commit as a part of the change."""
+        change = self.change
+        task = self.task
+        if change.start == task.start:
+            return
+        paths = starting.paths_changed_before(change.repo, change.repo.commit("HEAD"), change.start, task.root)
+        if not set(paths).issubset(task.carried):
+            self._save(task.but(carried=paths), "took in changes from other branches")
+
+    def _take_up_documents(self) -> None:
+        """Have a task go through every stage if its author has written an analysis for it, unasked."""
+        task = self.task
+        if task.mode == "light" and (self.change.repo.root / task.root / task.id / "analysis.md").is_file():
+            after = task.but(mode="controlled", stage="analysis", reasons=(*task.reasons, "It has an analysis."))
+            self._save(after, "rose to controlled mode")
+
     def _check_unless_passed(self) -> None:
         if self.facts.changed and gates.evidence(self.task, self.facts) != "passed":
             self._run_check()
@@ -198,101 +266,28 @@ class Steps:
         """Check the change and record that. Return whether it passed, and still holds for the work tree."""
         self.check, verification = verifying.check(self.change, self.progress, self.warn)
         strays = tuple(stray.path for stray in self.facts.strays[:100])
-        after = self.change.weighed(ceremony.after_run(self.task, verification.passed))
-        after = after.but(verification=verification, strays=strays)
+        after = ceremony.after_run(self.task, verification.passed).but(verification=verification, strays=strays)
+        after = self.change.weighed(bugs.after_check(after, self.change.settings.policy))
         self._save(after, f"checked tree {verification.tree[:8]}: {verification.verdict}")
         # Files may have been edited while the tests ran.
         self.change = TaskChange.in_work_tree(self.change.repo, self.task)
-        return verification.passed and self.facts.tree == verification.tree
+        holds = verification.passed and self.facts.tree == verification.tree
+        if holds:
+            passes.remember(self.change)
+        return holds
 
     def _save(self, after: Task, event: str) -> None:
-        saved = record.save(self.change.repo, self.task, after, event)
+        before = self.task
+        policy = self.change.settings.policy
+        saved = record.save(self.change.repo, before, after, event)
         self.change = replace(self.change, task=saved)
+        self.warnings += extensions.after_transition(self.change.repo, policy, before, saved)
 
 
-def _cites_a_file(root: Path, citation: str) -> bool:
-    """Return whether a citation, or its first word, is a path of the repository. A line or an anchor may follow it."""
-    first_word = citation.split()[0].rstrip(":,")
-    for text in (citation, first_word):
-        path = re.sub(r"(:[\d-]+|#.*)$", "", text)
-        # The system would refuse to look up a longer name.
-        if len(path) < 250 and (root / path).exists() and (root / path).resolve().is_relative_to(root):
-            return True
-    return False
-
-
-def _with_wider_scope(task: Task, patterns: tuple[str, ...]) -> Task:
-    allowed = task.allow or ("**",)  # A task without a scope may change everything, and still may afterwards.
-    return task.but(
-        allow=tuple(dict.fromkeys(allowed + patterns)),
-        forbid=tuple(pattern for pattern in task.forbid if pattern not in patterns),
-        added=task.added + patterns,
-    )
-
-
-def report(change: TaskChange, message: str, blockers: Sequence[str] | None = None) -> TaskReport:
-    """Return a report on a task, with what is in its way and what comes next. With `blockers`, a step was refused."""
-    task = change.task
-    result = TaskReport(
-        ok=blockers is None,
-        message=message,
-        **task.model_dump(include={"id", "mode", "stage", "risk", "stage_epoch"}),
-        changed=task.changed,
-        task=task,
-    )
-    if not task.is_open:
-        return result.model_copy(update={"next_steps": _steps_after_the_end(task)})
-
-    facts = change.facts
-    weighed = change.weighed(task)
-    if weighed.mode != task.mode:
-        in_the_way = [f"The change needs a {weighed.mode} task. {weighed.reasons[-1]}"]
-        next_steps = ["Run `depone task advance`."]
-    else:
-        in_the_way = _in_the_way(change)
-        next_steps = _next_steps(task, facts)
-    if blockers is None and not facts.changed and not task.is_planning:
-        # That nothing has changed yet is no news, unless a step was refused for it.
-        nothing_changed = gates.unproven(task, facts)
-        in_the_way = [blocker for blocker in in_the_way if blocker not in nothing_changed]
-    update = {
-        "changed": facts.changed,
-        "evidence": gates.evidence(task, facts),
-        "next_steps": tuple(next_steps),
-        "blockers": tuple(blockers or in_the_way),
-        "mode": weighed.mode,
-        "risk": weighed.risk,
-    }
-    return result.model_copy(update=update)
-
-
-def _in_the_way(change: TaskChange) -> list[str]:
-    """Return what would refuse an open task's next step."""
-    if change.out_of_step:
-        return [_RECOVER]
-    if gates.next_stage(change.task) == "accepted":
-        return gates.to_accept(change.task, change.facts)
-    return gates.to_advance(change.task, change.facts)
-
-
-def _next_steps(task: Task, facts: gates.Facts) -> list[str]:
-    """Return the work that an open task's stage still needs, and then the command that leaves the stage."""
-    steps = []
-    if task.is_planning:
-        steps.append(f"Fill in the documents in {task.folder}/.")
-    elif not gates.hold(task) and gates.evidence(task, facts) != "passed":
-        steps.append("Make the change inside the scope, then run `depone task verify`.")
-    if gates.next_stage(task) == "accepted":
-        steps.append("Run `depone task accept`.")
-    else:
-        steps.append("Run `depone task advance`.")
-    return steps
-
-
-def _steps_after_the_end(task: Task) -> tuple[str, ...]:
-    if task.stage != "accepted":
-        return ()
-    commit = "Commit the change."
-    if task.folder:
-        commit = f"Its card is {task.folder}/{task_scope.CARD}. Commit {task.root}/ with the change."
-    return commit, "Open a pull request, and run `depone pr NUMBER`."
+def no_open_task(found: record.Sorted) -> DeponeError:
+    """Return the error for a step without a task, with the ways to get one that work here."""
+    remedies = ['Run `depone task start "GOAL"`.', *list(found.whereabouts().values())[:3]]
+    last = found.here
+    if last:
+        remedies.append(f"The last task is {last.stage}, and `depone task resume {last.id}` reopens it.")
+    return DeponeError("No task is open here.", " ".join(remedies))

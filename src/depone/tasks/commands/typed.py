@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from depone.core import limits
+from depone.core.credentials import redact
 from depone.core.errors import DeponeError
 from depone.core.untrusted import plain
 from depone.guard.paths import normalise
@@ -17,6 +18,14 @@ def line(text: str, what: str) -> str:
         cause = f"{what} is empty, or longer than {limits.TASK_TEXT:,} characters."
         raise DeponeError(cause, "Say it in a few sentences.")
     return one_line
+
+
+def command(text: str) -> str | None:
+    """Return a shell command as it was typed, or None for an empty one. Raises DeponeError if it cannot be stored."""
+    if len(text) > limits.TASK_TEXT or redact(text) != text:
+        cause = f"The command holds a credential, or is longer than {limits.TASK_TEXT:,} characters."
+        raise DeponeError(cause, "Put it in a script, and name that.")
+    return text.strip() or None
 
 
 def patterns(repo: Repository, typed: Sequence[str], flag: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Takes back what has changed since a task began, and nothing that the user had before."""
+"""Takes back what has changed since a task began, and nothing that the user had before or that came from elsewhere."""
 
 import os
 import posixpath
@@ -18,13 +18,18 @@ from depone.guard.paths import inside
 from depone.guard.standing import covers
 from depone.system import process
 from depone.system.git import exact, restore, trees
+from depone.system.git.carrying import carry
 from depone.system.git.exact import Layout, Saved
 from depone.system.git.repository import SUBMODULE, Repository, shown
 from depone.system.git.trees import Delta
-from depone.tasks.collect import record, undo_state
+from depone.tasks.collect import passes, record, restating, undo_state
 from depone.tasks.collect.standing import workspace_of
-from depone.tasks.models.task import Undo, UndoAction, UndoItem
+from depone.tasks.collect.task_change import TaskChange
+from depone.tasks.collect.undo_state import Present
+from depone.tasks.models.task import PassedTree, Undo, UndoAction, UndoItem
 from depone.testrun.collect.executor import test_environment
+
+_IN_CONFLICT = "another branch has changed the same lines since it passed"
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class _Goal:
     tree: str
     layout: Layout | None
     touched: frozenset[str] | None = None
+    # The paths whose state there cannot be told, since other branches have changed the same lines.
+    conflicts: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -63,16 +70,19 @@ class _Plan:
         return paths
 
 
-def undo(repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, redo: int | None) -> Result:
-    """List or take back the changes. With `redo`, what that undo changed gets back what it held before."""
+def undo(
+    repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, redo: int | None, last: bool = False
+) -> Result:
+    """List or take back the changes. With `redo`, what that undo changed gets back what it held before.
+
+    With `last`, only the changes since the last tree that passed are taken back.
+    """
     start = undo_state.layout_at_start(repo, task)
     if redo is not None:
         goal = _goal_of_redo(repo, task, redo)
-    elif task.layout:
-        goal = _Goal(task.exact, start)
+        present = undo_state.present(repo, task, start, goal.tree)
     else:
-        goal = _Goal(task.exact, None)  # This task stored no permissions or folders, so only bytes are put back.
-    present = undo_state.present(repo, task, start, goal.tree)
+        goal, present = _goal_of_undo(repo, task, start, last=last)
 
     def is_chosen(path: str) -> bool:
         if task_scope.is_document(path, task.root) or inside(task.root, path):
@@ -87,6 +97,7 @@ def undo(repo: Repository, task: Task, paths: Sequence[str], *, apply: bool, red
         left = {_shown(path): reason for path, reason in present.left.items() if is_chosen(_shown(path))}
     _require_changed(paths, [*plan.paths, *left])
     failed = {delta.path: "it is a submodule" for delta in plan.files if _is_submodule(delta)}
+    failed |= {delta.path: _IN_CONFLICT for delta in plan.files if delta.path in goal.conflicts}
     plan = replace(plan, files=[delta for delta in plan.files if delta.path not in failed])
 
     tree = present.plain
@@ -122,6 +133,31 @@ def by_script(repo: Repository, task: Task, *, apply: bool) -> Result:
         succeeded = finished.code == 0
     done = Undo(applied=apply, items=(), script=redact(rollback.command), output=output)
     return Result(task, done, succeeded, undo_state.present(repo, task, start, task.exact).plain)
+
+
+def _goal_of_undo(repo: Repository, task: Task, start: Layout, *, last: bool) -> tuple[_Goal, Present]:
+    """Return the state at the start, or at the last pass, with all that has come from elsewhere since."""
+    # The work tree is not stored yet: only the ignore rules of the start tell which files are the user's own.
+    before_edits = TaskChange(repo, task, task.start)
+    then = PassedTree(checked=task.start, start=task.start, exact=task.exact, layout=task.layout or "")
+    # Without a layout, the task stored no permissions or folders, so only bytes are put back.
+    layout = start if task.layout else None
+    if last:
+        passed = passes.last(before_edits)
+        if passed is None:
+            remedy = "`depone task undo` lists what has changed since the start."
+            raise DeponeError("No tree has passed a check during this task.", remedy)
+        then = passed
+        layout = Layout.load(repo, passed.layout)
+
+    expected = carry(repo, then.checked, then.start, before_edits.baseline.tree).tree
+    wanted = restating.paths_only(repo, then.exact, trees.compare(repo, then.checked, expected, renames=False))
+    present = undo_state.present(repo, task, start, wanted)
+
+    carried = carry(repo, then.checked, then.start, TaskChange(repo, task, present.plain).start)
+    deltas = trees.compare(repo, then.checked, carried.tree, renames=False)
+    tree, layout = restating.restated(repo, then.exact, layout, deltas, present)
+    return _Goal(tree, layout, conflicts=carried.conflicts), present
 
 
 def _goal_of_redo(repo: Repository, task: Task, number: int) -> _Goal:
@@ -230,11 +266,7 @@ def _save_point(repo: Repository, task: Task, present: Saved, plan: _Plan | None
     trees.keep(repo, present.tree, after, layout)
     points = (*task.recovery_points, RecoveryPoint(before=present.tree, after=after, at=now(), layout=layout))
     event = f"undo, with recovery point {len(points)}"
-    latest = record.latest(repo)
-    before = task
-    if latest and latest.id != task.id:  # A task that was named need not be the last one.
-        before = latest
-    return record.save(repo, before, task.but(recovery_points=points), event)
+    return record.save(repo, task, task.but(recovery_points=points), event)
 
 
 def _require_changed(named: Sequence[str], changed: Sequence[str]) -> None:

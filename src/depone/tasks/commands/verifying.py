@@ -1,26 +1,32 @@
 """Checks a task's change against its start, with the commands that the start had."""
 
 import re
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 
 from depone.check.collect import intent
 from depone.check.collect.snapshot import Collected, collect, with_must_pass, with_proofs
 from depone.check.models.task import Verification
 from depone.check.rules.assess import assess
+from depone.config.collect.in_force import with_latest_waivers
 from depone.core import limits
 from depone.core.clock import now
+from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
 from depone.core.runs import CommandResult
 from depone.history.collect import recording
 from depone.policy import layers
 from depone.system.git import trees
-from depone.system.git.repository import Entry
+from depone.system.git.base import default_branch
+from depone.system.git.repository import Entry, Repository, shown
+from depone.tasks.collect import check_context
 from depone.tasks.collect.task_change import TaskChange
-from depone.tasks.rules import documents, gates, verification
+from depone.tasks.rules import gates, verification
 from depone.testrun.collect.crossing import cross
 from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
+from depone.testrun.rules.project_commands import GIVEN_REPRODUCTION
 
 # The prefix of a commit message that tells the check what kind of work it is.
 _MESSAGE_PREFIXES = {"bugfix": "fix: ", "refactor": "refactor: "}
@@ -31,9 +37,7 @@ def check(change: TaskChange, progress: Progress, warn: Callable[[str], None]) -
     repo = change.repo
     task = change.task
     facts = change.facts
-    head = None
-    if task.head and repo.commit(task.head):  # A task from another clone may name a commit that is not here.
-        head = task.head
+    head = change.baseline.commit
     found = _collect(change, head, progress)
 
     prefix = _MESSAGE_PREFIXES.get(task.work_type, "")
@@ -43,7 +47,7 @@ def check(change: TaskChange, progress: Progress, warn: Callable[[str], None]) -
         "branch": None,
         "edited_submodules": tuple(trees.edited_submodules(repo)),
     }
-    command = documents.reproduction(facts.texts)
+    command = gates.reproduction(task, facts)
     reproduction = None
     if command and not gates.has_further_slice(task):  # The bug has to be mended only by the last slice.
         reproduction = _reproduce(change, command, head, progress)
@@ -54,26 +58,24 @@ def check(change: TaskChange, progress: Progress, warn: Callable[[str], None]) -
             "remit": change.scope,
             "overrides": change.settings.overrides,
             "reproduction": reproduction,
+            "tasks": check_context.notes_on(task),
         }
     )
     result = assess(snapshot, found.policy, now())
     recording.keep(repo.state_dir, result, snapshot, found.policy, None, warn)
-    return result, verification.of(result, facts.tree, command)
+    return result, verification.of(result, snapshot, found.edits, facts.tree, command)
 
 
 def _collect(change: TaskChange, head: str | None, progress: Progress) -> Collected:
-    """Run the tests and scanners on the change. `head` is the commit that was checked out at the task's start."""
+    """Run the tests and scanners on the change. `head` is the commit that the task's start rests on."""
     repo = change.repo
     task = change.task
-    if head and repo.tree(head) == task.start:
+    if head and repo.tree(head) == change.start:
         base = head
     else:
-        base = repo.loose_commit(task.start, head)  # The user's uncommitted work is a part of the base.
+        base = repo.loose_commit(change.start, head)  # The user's uncommitted work is a part of the base.
     tip = repo.loose_commit(change.facts.tree, base)
-    intended: list[str] = []
-    if head:
-        intended += intent.claims_in_commits(repo, head, repo.commit("HEAD"))
-    intended += task.intended
+    intended = [*_claims_in(repo, change.baseline.own_commits), *task.intended]
     budget = limits.MUTANT_SECONDS if layers.DEMANDS[task.profile].deep else None
     found = collect(
         repo.root,
@@ -88,13 +90,24 @@ def _collect(change: TaskChange, head: str | None, progress: Progress) -> Collec
         is_binding=True,
     )
     found = with_proofs(found, task.risk, progress)
+    with suppress(DeponeError):  # A repository need not have a default branch.
+        policy = with_latest_waivers(repo, found.policy, default_branch(repo), repo.commit("HEAD"))
+        found = replace(found, policy=policy)
     return with_must_pass(found, task.must_pass, False, progress)
+
+
+def _claims_in(repo: Repository, commits: Sequence[str]) -> tuple[str, ...]:
+    """Return the claims in the messages of some commits. Those of a colleague's commits excuse nothing here."""
+    if not commits:
+        return ()
+    options = ("--no-walk=unsorted", "--encoding=UTF-8", "--format=%B", "--stdin")
+    return intent.claims_in(shown(repo.run("log", *options, stdin="\n".join(commits).encode())))
 
 
 def _reproduce(change: TaskChange, command: str, head: str | None, progress: Progress) -> CommandResult:
     """Run a bug's reproduction on the old code and on the new, and return the new result with `passed_before`."""
     repo = change.repo
-    old_tree = change.task.start
+    old_tree = change.start
     new_tree = change.facts.tree
     deltas = trees.compare(repo, old_tree, new_tree, renames=False)
     # The old code gets the new tests, and any new file that the command names: a missing script is no reproduction.
@@ -102,8 +115,9 @@ def _reproduce(change: TaskChange, command: str, head: str | None, progress: Pro
     tree_before = trees.mix(repo, old_code_with_new_tests, (), _new_files_named_in(command, deltas))
     with closing(Scratch(repo, head)) as scratch:
         executor = SuiteExecutor(repo, scratch, change.settings.workspace.policy, change.files, False, progress)
-        before = executor.command("reproduction", command, tree_before)
-        after = executor.command("reproduction", command, new_tree)
+        name = GIVEN_REPRODUCTION if change.task.reproduction else "reproduction"
+        before = executor.command(name, command, tree_before)
+        after = executor.command(name, command, new_tree)
         return after.model_copy(update={"passed_before": before.passed})
 
 

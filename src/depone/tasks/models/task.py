@@ -7,7 +7,7 @@ from depone.core.base import Value
 from depone.core.briefing import Briefing
 from depone.core.choices import Mode, Risk, WorkType
 from depone.core.evidence import Assessment
-from depone.policy.models import Layer
+from depone.policy.models import Layer, ProjectRule
 
 # From the lightest to the strictest.
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -34,7 +34,11 @@ class Undo(Value):
 
 
 class TaskReport(Briefing):
-    """`ok` is false if the step was refused, and `blockers` says why. `evidence` is about the tree as it is now."""
+    """`ok` is false if the step was refused, and `blockers` says why. `evidence` is about the tree as it is now.
+
+    `elsewhere` tells of the open tasks that are not here, and `warnings` of what went wrong beside the step.
+    `projectRules` are the project's own for the task's paths, and `conflicts` says where those disagree.
+    """
 
     ok: bool = True
     message: str
@@ -50,6 +54,20 @@ class TaskReport(Briefing):
     task: Task | None = None
     check: Assessment | None = None
     undo: Undo | None = None
+    elsewhere: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    project_rules: tuple[ProjectRule, ...] = ()
+    conflicts: tuple[str, ...] = ()
+
+
+# Stored: the ledger has an entry of the kind `passed` for each.
+class PassedTree(Value):
+    """A work tree that passed. `checked` and the task's `start` are as Git records them, and `exact` as on disk."""
+
+    checked: str
+    start: str
+    exact: str
+    layout: str
 
 
 class TaskList(Value):
@@ -92,13 +110,18 @@ class Contest(Value):
 
 
 class Explanation(Value):
-    """`write` is whether an agent may write the path, and `asked` is what its profile asks of a change to it."""
+    """`write` is whether an agent may write the path, and `asked` is what its profile asks of a change to it.
+
+    `projectRules` are the project's own, the nearest first. `conflicts` says where they disagree, or are overruled.
+    """
 
     path: str
     write: Contest
     profile: Contest
     asked: tuple[str, ...]
     notes: tuple[str, ...]
+    project_rules: tuple[ProjectRule, ...] = ()
+    conflicts: tuple[str, ...] = ()
 
 
 # Stored: this is the front matter of an accepted task's card, without `path`, `edited` and `sections`.

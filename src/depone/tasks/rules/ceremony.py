@@ -41,7 +41,7 @@ def weigh(task: Task, policy: Policy, outer: Overrides, files: Sequence[ChangedF
     if MODES.index(mode) > MODES.index(task.mode):
         # A higher mode begins again, at its own first stage.
         task = task.but(mode=mode, stage=FIRST_STAGE[mode], reasons=(*task.reasons, reason), checkpoints={})
-    return task.but(profile=profile)
+    return task.but(profile=profile, confirm_stages=policy.tasks.confirm_stages, cards=policy.tasks.cards)
 
 
 def after_run(task: Task, passed: bool) -> Task:
@@ -57,7 +57,7 @@ def after_run(task: Task, passed: bool) -> Task:
 
 
 def needs_plan_approval(task: Task) -> bool:
-    return rank(task.risk) >= rank("high") or DEMANDS[task.profile].plan_approval
+    return rank(task.risk) >= rank("high") or DEMANDS[task.profile].plan_approval or task.confirm_stages
 
 
 def _path_in(pattern: str) -> str:
@@ -93,8 +93,6 @@ def _mode_needed(task: Task, profile: Profile, files: Sequence[ChangedFile]) -> 
     """Return the highest mode that anything calls for, with the first reason for it."""
     demands = DEMANDS[profile]
     needs: list[tuple[Mode, str]] = []
-    if task.work_type == "bugfix":
-        needs.append(("controlled", "A bug fix has to show its root cause."))
     needs.append((_MODE_BY_RISK[task.risk], f"The risk is {task.risk}."))
     needs.append((demands.mode, "The settings ask for this much here; `depone policy explain PATH` says where."))
     if demands.grows_with_size and _is_large(files):

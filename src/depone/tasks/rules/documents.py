@@ -22,6 +22,8 @@ SECTIONS = {
     },
     "plan.md": {"Approach": "方案", "Steps": "步骤", "Validation": "验证"},
 }
+# Depone fills these in from the check, if the agent leaves them empty.
+_OPTIONAL_SECTIONS = ("Reproduction", "Fix scope", "Regression check")
 # A text that says nothing: only marks, numbers and words such as TODO.
 _PLACEHOLDER = re.compile(r"[\W\d_]*((todo|tbd|fixme|xxx|待定|待补充)[\W\d_]*)*", re.I)
 _FILE_AND_LINE = re.compile(r"([^\s`'\"(),;:：，（）\[\]]{1,300})[:：](\d{1,9})")
@@ -35,7 +37,8 @@ def names(task: Task) -> list[str]:
         return []
     if task.mode == "standard":
         return ["plan.md"]
-    if task.work_type == "bugfix":
+    # A bug that only the diff revealed gets its root cause on the command line, as in the lighter modes.
+    if task.work_type == "bugfix" and task.type_from != "diff" and not task.cause:
         return ["analysis.md", "root-cause.md", "plan.md", "slices.md"]
     return ["analysis.md", "plan.md", "slices.md"]
 
@@ -84,7 +87,8 @@ def section(texts: Mapping[str, str], name: str, heading: str) -> str:
 
 def gaps(task: Task, texts: Mapping[str, str], name: str) -> list[str]:
     """Return a problem that names a document's empty sections, if it has any."""
-    empty = [heading for heading in SECTIONS[name] if not section(texts, name, heading)]
+    required = [heading for heading in SECTIONS[name] if heading not in _OPTIONAL_SECTIONS]
+    empty = [heading for heading in required if not section(texts, name, heading)]
     if not empty:
         return []
     return [f"{task.folder}/{name} has nothing yet under: {', '.join(empty)}."]
@@ -103,9 +107,17 @@ def reproduction(texts: Mapping[str, str]) -> str:
 
 def locations(texts: Mapping[str, str]) -> list[tuple[str, int]]:
     """Return each file and line at which a bug's root cause is said to lie."""
-    body = section(texts, "root-cause.md", "Location")[:20_000]
+    return locations_in(section(texts, "root-cause.md", "Location"))
+
+
+def says_more_than_a_place(cause: str) -> bool:
+    rest = _FILE_AND_LINE.sub(" ", cause).strip()
+    return not _PLACEHOLDER.fullmatch(rest[:2000]) and rest != "WHY"
+
+
+def locations_in(text: str) -> list[tuple[str, int]]:
     found = []
-    for typed_path, line in _FILE_AND_LINE.findall(body):
+    for typed_path, line in _FILE_AND_LINE.findall(text[:20_000]):
         path = typed_path.replace("\\", "/").removeprefix("./")
         found.append((path, int(line)))
     return found

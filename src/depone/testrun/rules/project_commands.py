@@ -4,6 +4,9 @@ from depone.core.evidence import Evidence, State
 from depone.core.rule import EvidenceFactory
 from depone.core.runs import CommandResult
 
+# The name of a bug's reproduction that was given on the command line, and not in a document.
+GIVEN_REPRODUCTION = "given reproduction"
+
 
 def judge(factory: EvidenceFactory, result: CommandResult) -> Evidence:
     """Return the evidence of one command. A failure blocks, unless the base has it too."""
@@ -39,7 +42,9 @@ def reproduction(factory: EvidenceFactory, result: CommandResult) -> Evidence:
     """Return the evidence of a bug's reproduction, which has to fail on the old code and pass on the new."""
     state, outcome = _state_of_reproduction(result)
     actions = []
-    if state != "verified":
+    if state != "verified" and result.name == GIVEN_REPRODUCTION:
+        actions.append('Mend the fix, or give another command with `depone task verify --reproduce "COMMAND"`.')
+    elif state != "verified":
         actions.append("Mend the fix, or the command under Reproduction in root-cause.md.")
     reason = f"`{result.command}` {outcome}"
     return factory.evidence(
