@@ -27,21 +27,20 @@ def said(report):
 def test_a_small_change_needs_no_documents_and_is_accepted_only_on_a_check_of_this_very_tree(project):
     project.calc().write({"mine.txt": "The user's, and outside the scope."})
     begun = project.cli(
-        "task", "start", "Keep halves exact", "--allow", "calc.py", "--allow", "tests", "--format", "json"
+        "task", "start", "Add exact halves", "--allow", "calc.py", "--allow", "tests", "--format", "json"
     )
     assert (json.loads(begun.stdout)["mode"], json.loads(begun.stdout)["task"]["commands"]) == ("light", ["pytest"])
     assert "Nothing has changed" in said(step(project, "accept"))
-    assert project.write(HONEST).cli("task", "accept").returncode == 1
-    assert step(project, "verify").ok
-    assert "changed since" in said(step(project.write({"calc.py": FIXED + "\n"}), "accept"))
-    project.read()
-    assert step(project, "accept").stage == "accepted"
+    assert step(project.write(HONEST), "verify").ok
+    assert "changed since" in said(task.status(project.write({"calc.py": BROKEN}).root))
+    assert project.cli("task", "accept").returncode == 1
+    assert step(project.write(HONEST), "accept").stage == "accepted"
     assert not (project.root / ".depone").exists()
     assert cards.impact(project.root, ("tests",)).cards[0].paths == tuple(HONEST)
 
 
 def test_whatever_wrote_it_a_path_outside_the_scope_stops_acceptance_until_a_person_widens_it(project):
-    start(project.calc(), "Keep halves exact", "calc.py", "tests/**")
+    start(project.calc(), "Add exact halves", "calc.py", "tests/**")
     command = "python3 - <<'EOF'\nopen('other.py', 'w').write('x = 1')\nEOF"
     assert shell(project, command) is None
     subprocess.run(command, shell=True, cwd=project.root, check=True)
@@ -66,8 +65,8 @@ def test_the_commands_are_pinned_and_three_failures_raise_the_risk(project):
     [
         ("Fix a typo in the README", {}, "light"),
         ("Add a greeting", {"risk": "medium"}, "standard"),
-        ("Fix the crash on empty input", {"mode": "light"}, "controlled"),
-        ("修复登录报错", {}, "controlled"),
+        ("Fix the crash on empty input", {}, "light"),
+        ("修复登录报错", {"mode": "light"}, "controlled"),
         ("Add a database migration", {"risk": "low"}, "controlled"),
         ("Add a greeting", {"profile": "review"}, "standard"),
     ],
@@ -86,7 +85,9 @@ def test_the_mode_rises_when_the_diff_outgrows_it(project, files, mode):
 
 
 def test_a_bug_fix_shows_its_root_cause_slice_by_slice_and_leaves_a_card(project):
-    report = start(project.calc(), "Fix half for odd numbers", "calc.py", "tests/**", "docs/**", issue=7)
+    report = start(
+        project.calc(), "Fix half for odd numbers", "calc.py", "tests/**", "docs/**", issue=7, mode="controlled"
+    )
     assert (write(project, "calc.py"), write(project, f"{report.task.folder}/plan.md")) == ("task.held", None)
     assert "nothing yet under: Requirement" in said(step(project, "advance"))
     fill(project, report, analysis=ANALYSIS, root_cause=CAUSE.format("true", "calc.py:99"))
@@ -107,7 +108,7 @@ def test_a_bug_fix_shows_its_root_cause_slice_by_slice_and_leaves_a_card(project
     fill(project, report, analysis=ANALYSIS)
     assert list(step(project, "accept").task.checkpoints) == [f"CP{n}" for n in range(6)]
     assert "fails on the old code" in cards.one(project.root, "fix-half", "validation").cards[0].sections["validation"]
-    assert report.id in (project.root / ".depone/tasks/_modules/tests/MODULE.md").read_text()
+    assert [card.id for card in cards.impact(project.root, ("tests",)).cards] == [report.id]
     found = cards.find(project.root, ("保留小数",), 7)
     shutil.rmtree(project.root / ".git/depone/cards")
     assert (cards.rebuilt(project.root), found.cards[0].edited) == (found, ())
@@ -130,7 +131,7 @@ def test_a_question_cites_what_was_read_blocks_the_task_and_becomes_a_decision(p
 def test_a_fresh_clone_resumes_with_approvals_and_results_unverified_and_ci_holds_the_scope(project, tmp_path):
     project.calc(policy("riskRules: [{id: risk.calc, paths: [calc.py], level: high, domains: [money]}]"))
     project.git("checkout", "-qb", "work")
-    report = start(project.write({"mine.txt": "x"}), "Keep halves exact", "calc.py", "tests/**")
+    report = start(project.write({"mine.txt": "x"}), "Add exact halves", "calc.py", "tests/**")
     fill(project, report, analysis=ANALYSIS, plan=PLAN, slices="## All\nPaths: calc.py tests\n")
     assert "approve" in said([step(project, "advance") for _ in range(3)][-1])
     task.approve(project.root, ())

@@ -139,6 +139,8 @@ def verify(
 def accept(
     *,
     cause: str | None = None,
+    reproduce: str | None = None,
+    intended: Texts = None,
     type: WorkType | None = None,
     verbose: Verbose = False,
     format: Readable = "text",
@@ -150,10 +152,15 @@ def accept(
     ----------
     cause
         A bug's root cause, as "FILE:LINE what was wrong there". The line is that of the old code.
+    reproduce
+        A shell command that fails on the old code and passes on the new, for a bug that no test shows.
+    intended
+        "TEST: reason", for a test or test file that was corrected on purpose.
     type
         The kind of work, if Depone has mistaken it.
     """
-    return _step(format, output, verbose=verbose, action="accept", cause=cause, type=type)
+    account = {"cause": cause, "reproduce": reproduce, "intended": intended or (), "type": type}
+    return _step(format, output, None, verbose, action="accept", **account)
 
 
 @task.command(sort_key=5)

@@ -3,7 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+
+from pydantic import BaseModel
 
 from depone.check.models.task import Stray, Task, TaskNotes, TaskScope
 from depone.check.rules import defaults
@@ -207,6 +210,8 @@ def _outside_every_task(tasks: Sequence[Task], files: Sequence[ChangedFile], pol
     for task in tasks:
         carried.update(task.carried)
     outside = [stray for stray in outside if stray.path not in carried]
+    light_work = _changed_by_light_tasks(files, policy.tasks.root)
+    outside = [stray for stray in outside if stray.rule == "workspace.forbidden" or stray.path not in light_work]
     if not any(task.is_open for task in tasks):
         # What is written about finished work, such as a line of the changelog, is a plain change.
         prose = {file.path for file in files if file.roles == {"docs"}}
@@ -219,6 +224,25 @@ def _outside_every_task(tasks: Sequence[Task], files: Sequence[ChangedFile], pol
             finding = finding.model_copy(update={"remedy": "Take it back with `depone task undo PATH`."})
         findings.append(finding)
     return findings
+
+
+class _CardPaths(BaseModel):
+    """The one field of a knowledge card that a check reads."""
+
+    paths: tuple[str, ...]
+
+
+def _changed_by_light_tasks(files: Sequence[ChangedFile], root: str) -> set[str]:
+    """Return the paths that accepted light tasks have changed. Such a task has a knowledge card, and no task.md."""
+    present = {file.path: file for file in files if file.status != "deleted"}
+    paths: set[str] = set()
+    for path, file in present.items():
+        is_card = is_document(path, root) and path.endswith(f"/{CARD}")
+        if is_card and f"{posixpath.dirname(path)}/task.md" not in present:
+            # A card that cannot be read vouches for no path.
+            with suppress(DeponeError):
+                paths.update(frontmatter.read(path, _text(file), _CardPaths, "").paths)
+    return paths
 
 
 def _standing(task: Task, policy: Policy) -> GuardRules:

@@ -73,7 +73,7 @@ def _rewrites_only_own_work(repo: Repository, remote_ref: str, old: str, new: st
 
 
 def _may_hold_work_of(task: Task, repo: Repository, commit: str) -> bool:
-    """Return whether a commit is HEAD, or builds on one of the task's. Work from before the task may always be pushed."""
+    """Return whether a commit is HEAD, or builds on one of the task's. Earlier work may always be pushed."""
     if not repo.commit(commit):
         return False
     if not task.head or commit == repo.commit("HEAD"):

@@ -138,7 +138,11 @@ class Steps:
         if blockers:
             return self.report("The task is not accepted.", blockers)
         passed = dict.fromkeys([*self.task.checkpoints, "CP5"], "passed")
-        self._save(self.task.but(stage="accepted", checkpoints=passed, changed=self.facts.changed), "accepted")
+        accepted = self.task.but(stage="accepted", checkpoints=passed, changed=self.facts.changed)
+        if not accepted.folder and resuming.in_the_change(self.change.repo):
+            # A check holds this branch to other tasks' scopes, and only a card tells it of this task's paths.
+            accepted = accepted.but(cards="required")
+        self._save(accepted, "accepted")
         return self.report("The task is accepted.")
 
     def ask(

@@ -41,10 +41,10 @@ class StepOptions(Value):
     text: str | None = Field(default=None, description="The question, or a note for the handoff.")
     looked_at: tuple[str, ...] = Field(default=(), description="For ask: the files, as PATH[:LINE], read first.")
     deviation: Reported | None = None
-    intended: tuple[str, ...] = Field(default=(), description="For verify: corrected tests, as `TEST: reason`.")
+    intended: tuple[str, ...] = Field(default=(), description="Corrected tests, as `TEST: reason`.")
     allow: tuple[str, ...] = Field(default=(), description="For ask: globs that a yes adds to the scope.")
     cause: str | None = Field(default=None, description="For accept: a bug's root cause, as `FILE:LINE why`.")
-    reproduce: str | None = Field(default=None, description="For verify: a command that shows a bug, if no test does.")
+    reproduce: str | None = Field(default=None, description="A command that shows a bug, if no test does.")
     type: WorkType | None = Field(default=None, description="For accept: corrects the kind of work.")
 
 

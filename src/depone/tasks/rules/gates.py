@@ -36,7 +36,7 @@ _APPROVE = f"A person has to read {{}} and run {_APPROVE_COMMAND} in a terminal.
 _NOTHING_CHANGED = "Nothing has changed since the task began, apart from what came from other branches."
 _NO_REPRODUCTION = (
     "Nothing shows the bug: no test fails without the change. Add one, or name a command that fails without it, with "
-    '`depone task verify --reproduce "COMMAND"`. If it is no bug, say so with `depone task accept --type refactor`.'
+    '`depone task accept --reproduce "COMMAND"`. If it is no bug, say so with `depone task accept --type refactor`.'
 )
 _MENDS_A_BUG = (
     "A test fails on the old code, so this mends a bug, and has to name its root cause. If it is new behaviour, say "

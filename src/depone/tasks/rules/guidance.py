@@ -29,7 +29,7 @@ def while_open(task: Task, facts: Facts) -> list[str]:
     if not facts.changed:
         steps.append(_making(task))
     elif state == "failed" and not facts.strays:
-        steps.append("Mend what the check reported. `depone task verify` shows it again.")
+        steps.append("Mend what the check reported. `depone check` shows it again.")
     elif state == "passed" and bugs.lacks_reproduction(task):
         steps.append("Add a test that fails without the fix.")
 
