@@ -52,8 +52,8 @@ def test_whatever_wrote_it_a_path_outside_the_scope_stops_acceptance_until_a_per
 
 
 def test_the_commands_are_pinned_and_three_failures_raise_the_risk(project):
-    start(project.calc({"Makefile": "test:\n\tpytest\n"}))
-    project.write({"calc.py": BROKEN, "Makefile": "test:\n\tpytest -k half\n"})
+    start(project.calc({"Makefile": "test:\n\tpython -m pytest\n"}))
+    project.write({"calc.py": BROKEN, "Makefile": "test:\n\tpython -m pytest -k half\n"})
     reports = [step(project, "verify") for _ in range(3)]
     assert "test_add" in reports[0].check.model_dump_json()
     assert [(r.ok, r.risk, r.mode) for r in reports] == [(False, "low", "light")] * 2 + [(False, "high", "controlled")]
