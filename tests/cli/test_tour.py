@@ -100,7 +100,7 @@ def test_a_task_from_its_start_to_its_card(project, depone):
     depone("task start Greet", "started")
     project.write({f"m{number}.py": "A = 1\n" for number in range(11)})
     depone("task status", "needs a standard task")
-    depone("task advance", "outgrown", status=1)
+    depone("task advance", "outgrown", "plan.md")
     depone("task close", "closed")
 
 

@@ -100,7 +100,12 @@ class Position:
     def trail_of(self, task: Task, taken: Collection[str] = ()) -> Trail:
         """Return where a task has gone. It does not follow to the branches in `taken`."""
         branch = self.branch if task.branch is None else task.branch
-        trail = reflog.follow(self.moves_since(task), branch, Branches(self.local_branches, self.default, taken))
+        moves = self.moves_since(task)
+        if not moves and branch in self.local_branches:
+            return Trail(branch)
+        # The reflog calls a branch by the name that it had at the time.
+        names = self.local_branches.union(self._renamed)
+        trail = reflog.follow(moves, branch, Branches(names, self.default, taken))
         if trail.branch and trail.branch not in self.local_branches:
             trail.branch = self._renamed.get(trail.branch, trail.branch)
         return trail

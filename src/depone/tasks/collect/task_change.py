@@ -110,11 +110,11 @@ class TaskChange:
 
     def weighed(self, task: Task) -> Task:
         """Return a task with its risk, mode and profile raised to what this change calls for."""
+        if self.unfinished:
+            return task
         # A file outside the scope is refused in any case, so it raises nothing.
         strays = {stray.path for stray in self.facts.strays}
         files = [file for file in self.files if file.path not in strays]
-        if self.unfinished:
-            return task
         return ceremony.weigh(task, self.settings.policy, self.settings.overrides, files)
 
     @cached_property
@@ -158,10 +158,6 @@ class TaskChange:
     def _may_change(self, path: str) -> bool:
         return not any(task_scope.strays([path], self._rules))
 
-    @cached_property
-    def _rules(self) -> GuardRules:
-        return self._rules_for_slices_so_far()
-
     def _with_remedy(self, stray: Stray) -> Stray:
         """Return a stray with the remedy that works for it. A person cannot allow what a policy forbids."""
         pattern: str | None = stray.path
@@ -187,8 +183,9 @@ class TaskChange:
         old_entries = [delta.old for delta in deltas if delta.old]
         return trees.mix(self.repo, self.whole_tree, new_entries, old_entries)
 
-    def _rules_for_slices_so_far(self) -> GuardRules:
-        """Return the guard's rules, with the earlier slices allowed too, since the change holds their edits."""
+    @cached_property
+    def _rules(self) -> GuardRules:
+        """The guard's rules, with the earlier slices allowed too, since the change holds their edits."""
         rules = self.settings.standing()
         paths: list[str] = []
         if rules.slice:

@@ -14,7 +14,7 @@ from depone.core.evidence import Assessment
 from depone.core.text import listing
 from depone.system.git.repository import Repository
 from depone.tasks import views
-from depone.tasks.collect import cards, extensions, passes, record
+from depone.tasks.collect import cards, extensions, record
 from depone.tasks.collect.task_change import TaskChange
 from depone.tasks.commands import asking, reporting, resuming, starting, typed, verifying
 from depone.tasks.models.task import TaskReport
@@ -77,7 +77,11 @@ class Steps:
     def advance(self) -> TaskReport:
         """Move on to the next slice, or else to the next stage."""
         self._take_up_documents()
+        before = self.task
         refusal = self._prepare()
+        if refusal and self.task.mode != before.mode and not before.is_planning:
+            # The task has moved on to the documents that it now needs, which is what was asked.
+            return refusal.model_copy(update={"ok": True})
         if refusal:
             return refusal
         facts = self.facts
@@ -275,10 +279,7 @@ class Steps:
         self._save(after, f"checked tree {verification.tree[:8]}: {verification.verdict}")
         # Files may have been edited while the tests ran.
         self.change = TaskChange.in_work_tree(self.change.repo, self.task)
-        holds = verification.passed and self.facts.tree == verification.tree
-        if holds:
-            passes.remember(self.change)
-        return holds
+        return verification.passed and self.facts.tree == verification.tree
 
     def _save(self, after: Task, event: str) -> None:
         before = self.task

@@ -20,7 +20,7 @@ from depone.policy import layers
 from depone.system.git import trees
 from depone.system.git.base import default_branch
 from depone.system.git.repository import Entry, Repository, shown
-from depone.tasks.collect import check_context
+from depone.tasks.collect import check_context, passes
 from depone.tasks.collect.task_change import TaskChange
 from depone.tasks.rules import gates, verification
 from depone.testrun.collect.crossing import cross
@@ -63,7 +63,10 @@ def check(change: TaskChange, progress: Progress, warn: Callable[[str], None]) -
     )
     result = assess(snapshot, found.policy, now())
     recording.keep(repo.state_dir, result, snapshot, found.policy, None, warn)
-    return result, verification.of(result, snapshot, found.edits, facts.tree, command)
+    kept = verification.of(result, snapshot, found.edits, facts.tree, command)
+    if kept.passed:
+        passes.remember(change)
+    return result, kept
 
 
 def _collect(change: TaskChange, head: str | None, progress: Progress) -> Collected:

@@ -43,7 +43,7 @@ def while_open(task: Task, facts: Facts) -> list[str]:
 def after_the_end(task: Task, card: str | None) -> list[str]:
     """Return what follows a task that has ended. `card` is the file that acceptance wrote, if any."""
     if task.stage != "accepted":
-        return []
+        return [f'Run `depone task start "GOAL"` for new work, or reopen this with `depone task resume {task.id}`.']
     commit = "Commit the change."
     if card or task.folder:
         commit = f"Commit {task.root}/{task.id}/ with the change."
