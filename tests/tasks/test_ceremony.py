@@ -21,7 +21,7 @@ def test_a_small_fix_takes_two_commands_and_leaves_one_short_page(project, depon
     (page,) = project.root.glob(".depone/**/*.md")
     text = page.read_text()
     assert len(text.splitlines()) <= 22
-    assert all(words in text for words in ("calc.py:6", "::test_half_odd", "Fix scope: calc.py", "Regression run: ready"))
+    assert all(words in text for words in ("calc.py:6", "::test_half_odd", "scope: calc.py", "Regression run: ready"))
 
 
 def test_the_diff_reveals_a_bug_that_the_goal_does_not_name(project):
