@@ -87,7 +87,7 @@ def test_a_task_from_its_start_to_its_card(project, depone):
     depone("task recover", folder.name)
     depone(f"why {folder.name}", "#3")
     depone("task verify", "The check passed")
-    depone("task accept", "knowledge-card.md", "depone pr")
+    depone("task accept --cause 'calc.py:6 it rounds down'", "knowledge-card.md", "depone pr")
     depone("task list", folder.name, "accepted")
     project.commit().git("tag", "v1")
     for line in ("locate halve", "metadata halve", "find exactly", "find --issue 3", "impact calc.py", "rebuild-index"):

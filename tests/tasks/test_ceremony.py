@@ -2,6 +2,7 @@
 
 import pytest
 
+from depone.policy.schema import Policy
 from depone.tasks.commands import cards, guarding, task
 from depone.tasks.rules import bugs
 from guarded import fill, start, step, write
@@ -28,6 +29,8 @@ def test_the_diff_reveals_a_bug_that_the_goal_does_not_name(project):
     start(project.calc(), "Keep halves exact")
     refused = step(project.write(HONEST), "accept")
     assert (refused.ok, refused.task.work_type, "--cause" in refused.next_steps[-1]) == (False, "bugfix", True)
+    wish = refused.task.but(work_type="feature", goal="Change halves to floats")
+    assert bugs.after_check(wish, Policy(schemaVersion=1)).work_type == "feature"
     assert "calc.py:99" in step(project, "accept", cause="calc.py:99 floor division").blockers[0]
     assert "what was wrong" in step(project, "accept", cause="calc.py:6").blockers[0]
     assert step(project, "accept", cause="calc.py:6 整除丢掉了小数").ok

@@ -16,6 +16,12 @@ _TIDYING = re.compile(
     r"|(code )?style|unused \w+|type (hints|annotations)|(compiler|deprecation) warnings?)\b|格式化|代码风格|拼写",
     re.I,
 )
+# A goal that begins like this asks for other behaviour, and does not say that the old was wrong.
+_NEW_WISH = re.compile(
+    r"\W*((change|rename|reword|switch|raise|lower|increase|decrease|update|upgrade|replace|remove|drop|extend)\b"
+    r"|改为|改成|调整|更新|替换|移除|重命名)",
+    re.I,
+)
 _A_FAULT = re.compile(r"\b(bugs?|crash\w*|regression|wrong|broken)\b|崩溃|报错", re.I)
 
 
@@ -30,6 +36,10 @@ def after_check(task: Task, policy: Policy) -> Task:
     """Return a task that is a bug fix if its check saw old code give a wrong answer, unless it is said to be more."""
     last = task.verification
     if last is None or not last.corrects_old_code or task.work_type == "bugfix" or task.type_from == "flag":
+        return task
+    if task.reflog_mark is None:
+        return task  # An earlier version began this task, and it keeps the terms that it had then.
+    if _NEW_WISH.match(task.goal) and not _A_FAULT.search(task.goal):
         return task
     said, _ = foresee([task.goal], "", [], policy, None)
     if said.work_type in ("feature", "security") and said.confidence != "low":
