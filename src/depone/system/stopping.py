@@ -22,8 +22,12 @@ def checkpoint() -> None:
 
 def watched(signal: threading.Event, work: Callable[[], T]) -> T:
     """Run `work` in this thread, so that it stops at a checkpoint once `signal` is set."""
-    _signal.set(signal)
-    return work()
+    token = _signal.set(signal)
+    try:
+        return work()
+    finally:
+        # Later work in this thread has nothing to do with the signal.
+        _signal.reset(token)
 
 
 async def in_thread(work: Callable[[], T]) -> T:

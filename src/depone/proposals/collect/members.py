@@ -44,7 +44,7 @@ class Member:
 
 def rules_allowing(settings: Settings, paths: Sequence[str]) -> dict[str, Any]:
     """Return the fields of the guard's rules for a generator that may write only some paths."""
-    return vars(settings.standing()) | {"allow": list(paths)}
+    return vars(settings.standing()) | {"allow": list(paths), "task_required": False}
 
 
 def new_transcript(repo: Repository, name: str) -> Path:
