@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depone.hook import prompts
+from depone.hook import prompts, transcripts
 from support import noise
 
 
@@ -40,3 +42,11 @@ def test_a_key_in_a_prompt_is_not_kept():
 def test_each_name_is_a_part_of_the_prompt(parts):
     prompt = "".join(parts)
     assert all(name in prompt for name in prompts.test_names(prompt))
+
+
+def test_the_last_prompt_is_found_in_a_transcript(tmp_path):
+    contents = ["Explain it", [{"text": "Fix test_a"}], [{"type": "tool_result"}], "Feedback:\nDepone: blocked."]
+    entries = [{"type": "user", "message": {"role": "user", "content": content}} for content in contents]
+    entries += [{"message": {"role": "assistant", "content": "Done"}}, [1]]
+    (file := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, entries)) + '\n{"half')
+    assert [transcripts.last_prompt(str(path)) for path in (file, tmp_path)] == ["Fix test_a", ""]

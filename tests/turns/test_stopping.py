@@ -28,6 +28,7 @@ def test_an_agent_is_sent_back_once_for_each_tree_and_then_its_user_is_told(proj
     agent = Agent(project.calc().write({"calc.py": BROKEN}))
     to_agent, to_user = agent.stop()
     assert ("test_add" in to_agent, len(to_agent.splitlines()) <= 8, to_user) == (True, True, "")
+    assert "To do: Fix the code until these tests pass.\n" in to_agent
 
     project.commit({"tests/test_calc.py": SKIPPED})
     to_agent, _ = agent.stop()

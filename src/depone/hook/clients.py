@@ -52,6 +52,8 @@ class Event:
         self.cwd = os.getcwd()
         self.session = ""
         self.prompt = ""
+        # The file in which the client keeps the conversation.
+        self.transcript = ""
         self.tool = ""
         self.arguments: object = None
         self.annotations: object = None
@@ -81,6 +83,7 @@ class Event:
         if self.moment == STOP:
             # The turn was cut short, so the agent has not said that it is done.
             self.needs_no_answer = fields.get("status") in ("aborted", "error")
+            self.transcript = str(fields.get("transcriptpath") or "")
             self.is_final = fields.get("final") is True
         elif self.moment == TOOL_CALL and name.startswith(_OTHER_EVENTS):
             self.needs_no_answer = True

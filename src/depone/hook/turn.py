@@ -5,7 +5,7 @@ import os
 import time
 
 from depone.guard.workspace import Workspace
-from depone.hook import clients, outside, prompts
+from depone.hook import clients, outside, prompts, transcripts
 from depone.hook.sessions import Mark, Session
 
 
@@ -35,8 +35,11 @@ def on_stop(event: clients.Event, workspace: Workspace) -> None:
     if start and is_unchecked and start.stamp == Mark.now(workspace).stamp:
         session.end_turn()
         return
-    if not event.prompt.startswith(clients.PREFIX):
-        _note_names(session, event.prompt)  # Gemini repeats the prompt here.
+    if not os.path.exists(session.file("names")):
+        # No prompt was reported, as with the hooks of an earlier release. Gemini repeats it here.
+        prompt = event.prompt or transcripts.last_prompt(event.transcript)
+        if not prompt.startswith(clients.PREFIX):
+            _note_names(session, prompt)
     request = {"client": event.named_client, "session": session.id, "began": began, "isFinal": event.is_final}
     answer = json.loads(outside.ask_depone(workspace, "stop", json.dumps(request)))
     if answer["toAgent"]:
@@ -46,9 +49,7 @@ def on_stop(event: clients.Event, workspace: Workspace) -> None:
 
 
 def _note_names(session: Session, prompt: str) -> None:
-    names = prompts.test_names(prompt)
-    if names:
-        session.note("names", [*names])
+    session.note("names", [*prompts.test_names(prompt)])
 
 
 def _is_answered_elsewhere(event: clients.Event, workspace: Workspace) -> bool:

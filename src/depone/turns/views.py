@@ -23,7 +23,7 @@ STILL_RUNNING_TO_USER = (
 
 def objection(result: Assessment, command: str, hold: str) -> tuple[str, ...]:
     """Return why an agent is not done, and what to do. `hold` says why its task allows no edit now, if so."""
-    remedies = [_line(remedy) for remedy in result.recommended_next_actions[:_MOST_REMEDIES]]
+    remedies = [_line(remedy) for remedy in _remedies(result)[:_MOST_REMEDIES]]
     lines = [f"{_HEADLINES[result.verdict]} You are not done.", *_reasons(result), f"To do: {' '.join(remedies)}"]
     if hold:
         lines.append(f"The task allows no edit yet. {hold}")
@@ -57,6 +57,15 @@ def _reasons(result: Assessment) -> list[str]:
     if len(reasons) > _MOST_REASONS:
         lines.append(f"- And {len(reasons) - _MOST_REASONS:,} more.")
     return lines
+
+
+def _remedies(result: Assessment) -> list[str]:
+    """Return the remedies for what stops a change. Advice on lesser points would distract the agent from those."""
+    remedies = [finding.remedy for finding in result.findings if finding.blocks]
+    for item in result.evidence:
+        if item.required and not item.settled:
+            remedies += item.recommended_next_actions
+    return list(dict.fromkeys(remedies or result.recommended_next_actions))
 
 
 def _finding(finding: Finding) -> str:
