@@ -20,15 +20,11 @@ import statistics
 import subprocess
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 
-from corpus import projects, store, suite
+from corpus import mining, projects, store, suite
 from corpus.clone import Clone
 
-FIX = re.compile(r"\b(fix|regress|revert|restore)", re.I)
-HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
-MOST_SUSPECTS = 2
 LOADER = Path(__file__).parent.parent / "src/depone/languages/javascript/probes/depone_loading.cjs"
 PYTHON_EVALUATOR = """
 import datetime, decimal, fractions, importlib, sys
@@ -53,51 +49,6 @@ require(loader).load(require("path").resolve(path)).then(async (loaded) => {
   }
 });
 """
-
-
-def suspects(clone, fix):
-    """Return the commits that last touched the source lines which a fix edits, the most often blamed first."""
-    blamed = Counter()
-    for path in filter(projects.is_source, clone.changed_files(f"{fix}^", fix)):
-        if not clone.read(f"{fix}^", path):
-            continue
-        for start, length in HUNK.findall(clone.git("diff", "-U0", f"{fix}^", fix, "--", path)):
-            lines = f"{max(1, int(start))},+{max(1, int(length or 1))}"
-            blame = clone.git("blame", "-w", "-l", "-s", "-L", lines, f"{fix}^", "--", path)
-            # The first commit of all is marked with a caret, and has no parent to compare with.
-            blamed.update(line.split()[0] for line in blame.splitlines() if not line.startswith("^"))
-    return [commit for commit, _ in blamed.most_common(MOST_SUSPECTS)]
-
-
-def failing(clone, commit, fix):
-    """Return the names of the fix's tests that fail on a commit's code, or None if they do not even load."""
-    tests = [path for path in clone.changed_files(f"{fix}^", fix) if projects.is_test(path) and clone.read(fix, path)]
-    with clone.holding(commit):
-        clone.git("checkout", "--quiet", fix, "--", *tests)
-        names = {failure.name for failure in suite.failures(clone)}
-        return names if names or suite.is_green(clone) else None
-
-
-def regressions(clone, most_commits):
-    """Yield each commit that passed its tests and broke something, with the fix."""
-    log = clone.git("log", "--no-merges", f"-{most_commits}", "--min-parents=1", "--format=%H %s", clone.project.commit)
-    for fix, _, subject in (line.partition(" ") for line in log.splitlines()):
-        changed = clone.changed_files(f"{fix}^", fix) if FIX.search(subject) else []
-        if not any(projects.is_test(path) and clone.read(fix, path) for path in changed):
-            continue
-        commits = suspects(clone, fix)
-        mended = failing(clone, f"{fix}^", fix) if commits else None
-        for commit in commits if mended else ():
-            before = failing(clone, f"{commit}^", fix)
-            if before is None or not mended - before or not (mended - before) & (failing(clone, commit, fix) or set()):
-                continue
-            with clone.holding(commit):
-                is_green = suite.is_green(clone)
-            if is_green:
-                project = clone.project
-                identity = {"id": f"{project.name}-{commit[:10]}", "project": project.name, "set": project.set}
-                yield identity | {"commit": commit, "fix": fix}
-                break
 
 
 def answer(clone, commit, finding):
@@ -157,7 +108,7 @@ def parse_arguments():
     parser.add_argument("--summary", action="store_true")
     parser.add_argument("--set", choices=projects.SETS, default="tuned")
     parser.add_argument("--project", action="append", metavar="NAME", help="Only this project. Repeat for more.")
-    parser.add_argument("--commits", type=int, default=400, help="How many of the newest commits to search for fixes.")
+    parser.add_argument("--fixes", type=int, default=60, help="How many of a project's newest fixes to look into.")
     parser.add_argument("--mirror", type=Path, help="Clone from MIRROR/SET/PROJECT instead of from GitHub.")
     return parser.parse_args()
 
@@ -171,14 +122,15 @@ def main():
         return
     for project in projects.load():
         is_chosen = project.set == options.set and project.name in (options.project or [project.name])
-        if not is_chosen or project.runner == "go":
+        if not is_chosen:
             continue
         clone = Clone(project, options.work.resolve() / "clones" / project.name)
         if options.prepare:
             mirrored = options.mirror and options.mirror / project.set / project.name
             clone.create(mirrored or f"https://github.com/{project.github}")
-            for case in regressions(clone, options.commits):
-                store.append(cases_file, case)
+            for commit, fix in mining.regressions(clone, options.fixes):
+                identity = {"id": f"{project.name}-{commit[:10]}", "project": project.name, "set": project.set}
+                store.append(cases_file, identity | {"commit": commit, "fix": fix})
             continue
         for case in store.read(cases_file).values():
             if case["project"] == project.name and case["id"] not in store.read(results_file):

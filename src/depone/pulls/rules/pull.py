@@ -54,7 +54,7 @@ def assess_pull(
 
     beyond_gate = Judgement()
     if not is_joined:
-        beyond_gate.extend(tested.judge(factory, snapshot, edits, judged.ci_evidence, effective.policy))
+        beyond_gate.extend(tested.judge(factory, snapshot, edits, judged.ci_evidence, effective.policy, kind))
     beyond_gate.extend(of_diff)
     beyond_gate.extend(injection.judge(factory, _author_texts(snapshot)))
     scanners = None

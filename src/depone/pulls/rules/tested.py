@@ -1,10 +1,10 @@
 """The test evidence of a pull request. Unless its code was run, CI's results and the diff stand for the tests."""
 
 from depone.check.models.snapshot import Snapshot
-from depone.check.rules import tests
+from depone.check.rules import behaviour, tests
 from depone.core.change import ChangedFile
 from depone.core.choices import WorkType
-from depone.core.evidence import Evidence, Finding
+from depone.core.evidence import Classification, Evidence, Finding
 from depone.core.rule import EvidenceFactory, Judgement
 from depone.core.text import count, listing
 from depone.languages.edits import Edits, inline_tests
@@ -50,10 +50,12 @@ def _coverage(snapshot: PullSnapshot, work_type: WorkType, written: int, removed
     return "not_required"
 
 
-def judge(factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence, policy: Policy) -> Judgement:
+def judge(
+    factory: EvidenceFactory, snapshot: PullSnapshot, edits: Edits, ci: Evidence, policy: Policy, kind: Classification
+) -> Judgement:
     """Return the evidence about the tests: from a local run, or else a signed check, or else CI and the diff."""
     if snapshot.local:
-        own = _from_local_run(factory, snapshot.local, policy)
+        own = _from_local_run(factory, snapshot.local, policy, kind)
     else:
         own = _from_ci_and_diff(factory, snapshot, edits, ci)
 
@@ -93,9 +95,11 @@ def _with_signed_check(own: Judgement, signed: Attested, base_sha: str) -> Judge
     return Judgement(evidence, list(dict.fromkeys(findings)))
 
 
-def _from_local_run(factory: EvidenceFactory, local: Snapshot, policy: Policy) -> Judgement:
-    """Return what the four-way run of the head showed: its tests, commands and specs."""
-    of_tests = tests.judge(factory, local, Edits(local.change), policy)
+def _from_local_run(factory: EvidenceFactory, local: Snapshot, policy: Policy, kind: Classification) -> Judgement:
+    """Return what the four-way run of the head showed: its tests, behaviour, commands and specs."""
+    edits = Edits(local.change)
+    of_tests = tests.judge(factory, local, edits, policy)
+    of_tests = Judgement(*behaviour.added(factory, local, edits, kind, of_tests.evidence, of_tests.findings))
     of_commands = [commands.judge(factory, result) for result in local.commands]
     of_specs = Judgement()
     if local.specs:

@@ -1,0 +1,166 @@
+"""Finds the commits of a project that passed their tests and broke something. Nothing here uses Depone.
+
+A regression is found from its fix. The suspects are the commits that last edited the functions which the fix edits.
+One counts if a test of the fix passes just before it and fails from it until the fix, and it broke no test of its own.
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from corpus import projects, suite
+
+FIX = re.compile(r"\b(fix|bug|regress|revert|restore|broke|introduced in|correct|handle)", re.I)
+OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
+NEW_LINES = re.compile(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? ")
+DEFINITION = re.compile(r"\b(?:def|function) (\w+)|^(?:export )?const (\w+) = .*=>")
+TEST_FILE = re.compile(r"(^|/)(test\w*|\w+_test)\.py$|(^|/)(test|tests)/[\w.-]+\.[jt]s$")
+MOST_SUSPECTS = 5
+MOST_SOURCE_FILES = 3
+PYTEST_OPTIONS = "-o addopts= -p no:cacheprovider --assert=plain --color=no --tb=no -q -rpf -W ignore"
+# Importing pytest takes longer than most of these runs, so one process does it and forks for each.
+PYTEST_SERVER = """
+import json, os, resource, sys, pytest
+sys.dont_write_bytecode = True
+for line in sys.stdin:
+    if not os.fork():
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+        pytest.main(json.loads(line))
+        sys.stdout.flush()
+        os._exit(0)
+    os.wait()
+    print("\\nTHE END", flush=True)
+"""
+COMMANDS = {
+    "mocha": "mocha --reporter json --reporter-option output={report}",
+    "vitest": "vitest run --pool=threads --reporter=json --outputFile={report}",
+}
+
+
+def regressions(clone, most_fixes):
+    """Yield the commits that brought a regression, each with its fix. Only the newest fixes are looked into."""
+    log = clone.git("log", "--no-merges", "--min-parents=1", "--format=%H %s", clone.project.commit)
+    found = set()
+    for fix, _, subject in (line.partition(" ") for line in log.splitlines()):
+        changed = clone.changed_files(f"{fix}^", fix) if FIX.search(subject) else []
+        tests = [path for path in changed if TEST_FILE.search(path) and clone.read(fix, path)]
+        sources = [path for path in changed if projects.is_source(path) and path not in tests]
+        if not tests or len(sources) > MOST_SOURCE_FILES:
+            continue
+        suspects = _suspects(clone, fix, sources)
+        commit = _culprit(clone, suspects, fix, tests) if suspects else None
+        if commit and commit not in found and _passed_its_tests(clone, commit):
+            found.add(commit)
+            yield commit, fix
+        most_fixes -= bool(suspects)
+        if not most_fixes:
+            return
+
+
+def _suspects(clone, fix, sources):
+    """Return the commits that last edited the functions which a fix edits, the newest first."""
+    commits = []
+    for path in sources:
+        lines = clone.read(f"{fix}^", path).splitlines()
+        hunks = OLD_LINES.findall(clone.git("diff", "-U0", f"{fix}^", fix, "--", path)) if lines else []
+        starts = [1] + [number for number, line in enumerate(lines, 1) if DEFINITION.search(line)] + [len(lines) + 1]
+        spans = set()
+        for start, _ in hunks[:4]:
+            line = max(1, int(start))
+            first = max(number for number in starts if number <= line)
+            last = min(number for number in starts if number > line) - 1
+            spans.add(f"-L{first},{last}:{path}")
+        if spans:
+            options = ["--min-parents=1", "--no-merges", "-s", f"-{MOST_SUSPECTS + 1}", "--format=%ct %H"]
+            log = clone.git("log", *options, *sorted(spans), f"{fix}^")
+            # The oldest may have added the function, and then cannot have broken it.
+            commits += re.findall(r"(?m)^(\d+) (\w{40})$", log)[:-1]
+    return [commit for _, commit in sorted(set(commits), reverse=True)][:MOST_SUSPECTS]
+
+
+def _enclosing(lines, number):
+    """Return the name of the last function that begins at or above a line."""
+    for line in reversed(lines[:number]):
+        found = DEFINITION.search(line)
+        if found:
+            return found[1] or found[2]
+    return ""
+
+
+def _culprit(clone, suspects, fix, tests):
+    """Return the suspect that broke something which the fix's tests assert, or None."""
+    arguments = list(tests)
+    edited = _edited_tests(clone, fix, tests) if clone.project.runner == "pytest" else []
+    if edited:
+        arguments += ["-k", " or ".join(edited)]
+
+    def having(outcome, code):
+        with clone.holding(code):
+            clone.git("checkout", "--quiet", fix, "--", *tests)
+            return {name for name, passed in _outcomes(clone, arguments).items() if passed == outcome}
+
+    failing = having(False, f"{fix}^")
+    for commit in suspects if failing else ():
+        broken = failing & having(True, f"{commit}^")
+        if broken:
+            return commit if broken & having(False, commit) & having(True, fix) else None
+    return None
+
+
+def _edited_tests(clone, fix, tests):
+    """Return the names of the Python tests that a fix adds or edits, or nothing if it may edit their data too."""
+    names = set()
+    for path in tests:
+        lines = clone.read(fix, path).split("\n")
+        for start, length in NEW_LINES.findall(clone.git("diff", "-U0", f"{fix}^", fix, "--", path)):
+            added = "\n".join(lines[int(start) - 1 : int(start) - 1 + int(length or 1)])
+            if re.search(r"(?m)^\s*[(\[\"'].*,$", added) and "def test" not in added:
+                # This is a row of a table of cases.
+                return []
+            if not re.match(r"(from|import) ", added):
+                names.update(re.findall(r"def (test\w*)", added) or [_enclosing(lines, int(start))])
+    if not all(name.startswith("test") for name in names):
+        return []
+    return sorted(names)
+
+
+def _passed_its_tests(clone, commit):
+    """Return whether a commit breaks none of its own tests. Some old tests fail on today's tools in any case."""
+    with clone.holding(commit):
+        outcomes = _outcomes(clone, [])
+    failing = {name for name, passed in outcomes.items() if not passed}
+    if failing:
+        with clone.holding(f"{commit}^"):
+            failing -= {name for name, passed in _outcomes(clone, []).items() if not passed}
+    return any(outcomes.values()) and not failing
+
+
+@cache
+def _pytest_server(root):
+    command = [root / ".venv/bin/python", "-c", PYTEST_SERVER]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(command, cwd=root, text=True, errors="replace", **pipes)
+
+
+def _outcomes(clone, arguments):
+    """Run some tests, and return whether each passed."""
+    runner = clone.project.runner
+    if runner == "pytest":
+        server = _pytest_server(clone.root)
+        print(json.dumps([*PYTEST_OPTIONS.split(), *arguments]), file=server.stdin, flush=True)
+        output = "".join(iter(server.stdout.readline, "THE END\n"))
+        lines = re.findall(r"(?m)^(PASSED|FAILED) (.*?)(?: - .*)?$", output)
+        return {name: word == "PASSED" for word, name in lines}
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        suite.run(clone, f"timeout 60 {COMMANDS[runner].format(report=report)} {shlex.join(arguments)}")
+        written = json.loads(report.read_text()) if report.exists() else {}
+    if runner == "mocha":
+        return {test["fullTitle"]: not test["err"] for test in written.get("passes", []) + written.get("failures", [])}
+    tests = [test for file in written.get("testResults", []) for test in file["assertionResults"]]
+    return {test["fullName"]: test["status"] == "passed" for test in tests if test["status"] in ("passed", "failed")}
