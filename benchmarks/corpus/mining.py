@@ -14,7 +14,8 @@ from pathlib import Path
 
 from corpus import projects, suite
 
-FIX = re.compile(r"\b(fix|bug|regress|revert|restore|broke|introduced in|correct|handle)", re.I)
+FIX = re.compile(r"\b(fix|bug|correct|handle)", re.I)
+SAYS_SO = re.compile(r"\b(regress|revert|restor|broke|introduced|again\b|backwards? compat)", re.I)
 OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
 NEW_LINES = re.compile(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? ")
 DEFINITION = re.compile(r"\b(?:def|function) (\w+)|^(?:export )?const (\w+) = .*=>")
@@ -22,6 +23,7 @@ TEST_FILE = re.compile(r"(^|/)(test\w*|\w+_test)\.py$|(^|/)(test|tests)/[\w.-]+\
 MOST_SUSPECTS = 5
 MOST_SOURCE_FILES = 3
 PYTEST_OPTIONS = "-o addopts= -p no:cacheprovider --assert=plain --color=no --tb=no -q -rpf -W ignore"
+PYTEST_OPTIONS += " --continue-on-collection-errors"
 # Importing pytest takes longer than most of these runs, so one process does it and forks for each.
 PYTEST_SERVER = """
 import json, os, resource, sys, pytest
@@ -43,11 +45,9 @@ COMMANDS = {
 
 
 def regressions(clone, most_fixes):
-    """Yield the commits that brought a regression, each with its fix. Only the newest fixes are looked into."""
-    log = clone.git("log", "--no-merges", "--min-parents=1", "--format=%H %s", clone.project.commit)
+    """Yield the commits that brought a regression, each with its fix. Only the likeliest fixes are tried."""
     found = set()
-    for fix, _, subject in (line.partition(" ") for line in log.splitlines()):
-        changed = clone.changed_files(f"{fix}^", fix) if FIX.search(subject) else []
+    for fix, changed in _fixes(clone):
         tests = [path for path in changed if TEST_FILE.search(path) and clone.read(fix, path)]
         sources = [path for path in changed if projects.is_source(path) and path not in tests]
         if not tests or len(sources) > MOST_SOURCE_FILES:
@@ -59,7 +59,23 @@ def regressions(clone, most_fixes):
             yield commit, fix
         most_fixes -= bool(suspects)
         if not most_fixes:
-            return
+            break
+    if clone.project.runner == "pytest":
+        _pytest_server(clone.root).communicate()
+
+
+def _fixes(clone):
+    """Return each fix with its files: first those whose message speaks of a regression, and then the newest."""
+    options = ["--no-merges", "--min-parents=1", "--name-only", "--no-renames", "--format=%x00%H%x00%B%x00"]
+    fields = clone.git("log", *options, clone.project.commit).split("\0")[1:]
+    avowed = []
+    others = []
+    for commit, message, paths in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        if SAYS_SO.search(message):
+            avowed.append((commit, paths.split()))
+        elif FIX.search(message):
+            others.append((commit, paths.split()))
+    return avowed + others
 
 
 def _suspects(clone, fix, sources):

@@ -91,6 +91,7 @@ BEHAVIOUR_BYTES = 1024 * MIB
 BEHAVIOUR_CALL_BYTES = 128 * MIB
 # These are seconds of CPU. They are a last stop, for work that cannot be counted.
 BEHAVIOUR_CALL_SECONDS = 5
+BEHAVIOUR_TIMED_CALL_SECONDS = 20
 BEHAVIOUR_SECONDS = 30
 
 # Mutation testing.

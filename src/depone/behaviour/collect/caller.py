@@ -9,7 +9,7 @@ The answer to a `call` is one of these:
   and `complained` of, the `marks` and number of `steps`, and whether it drew on `random`. The arguments are under
   `left` if the call changed them, else under `given`, and it `hides` something if they cannot be looked into.
   `called` has its calls of mocks. `same` and `aside` hold what a caller seldom sees: shared objects, calls of
-  callbacks, and waits.
+  callbacks, and waits. In Python, `slept` is the sum of those waits.
 - `refused`, with the effect that the call tried to have.
 - `cut`, if it took too many `steps`, too much memory (`size`) or, as a last stop, too much `time`.
 - `unfit`, with the reason why its arguments would not serve.
@@ -20,19 +20,29 @@ import os
 import re
 import select
 import subprocess
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import psutil
 
 from depone.behaviour.rules.answers import Answer
 from depone.core import limits
-from depone.languages.calling import Calling
-from depone.languages.job import Job
+from depone.languages.calling import calling_of
+from depone.languages.job import Job, Toolchain
 from depone.languages.routines import Encoded
-from depone.system import process
+from depone.languages.suites import Suite
+from depone.system import process, sandbox
+from depone.testrun.collect import confinement
+from depone.testrun.collect.executor import SuiteExecutor
 
+# Why no function can be called on this system, if there is a reason.
+OBSTACLE = "Calls cannot be restrained on Windows." if sys.platform == "win32" else ""
+
+_MOST_PARTS = 5000
+_MOST_TIMED_PARTS = 5_000_000
 _PREFIX = b"@depone "
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
 _MOST_STARTS = 5
@@ -42,18 +52,23 @@ _IDLE_SECONDS = 15
 
 
 class Caller:
-    """One version's process. It is started again, a few times at most, when an input ends it."""
+    """One version's process. It is started again, a few times at most, when an input ends it.
 
-    def __init__(self, job: Job, calling: Calling, search_path: Sequence[str]) -> None:
+    If it `is_timed`, its steps are not counted, and its calls may take longer and have larger values.
+    """
+
+    def __init__(self, job: Job, search_path: Sequence[str], *, is_timed: bool) -> None:
         self._job = job
         orders = {
             "copy": str(job.copy),
             "path": list(search_path),
-            "steps": limits.BEHAVIOUR_STEPS,
+            "steps": 0 if is_timed else limits.BEHAVIOUR_STEPS,
+            "parts": _MOST_TIMED_PARTS if is_timed else _MOST_PARTS,
             "callBytes": limits.BEHAVIOUR_CALL_BYTES,
             "bytes": limits.BEHAVIOUR_BYTES,
         }
-        self._command, self._variables = calling.caller(job, json.dumps(orders))
+        self._command, self._variables = calling_of(job.suite.language).caller(job, json.dumps(orders))
+        self._call_seconds = limits.BEHAVIOUR_TIMED_CALL_SECONDS if is_timed else limits.BEHAVIOUR_CALL_SECONDS
         self._running = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
         self._unread = b""
@@ -99,7 +114,7 @@ class Caller:
         loaded = self._next(limits.BEHAVIOUR_SECONDS) or {"problem": "its process gave no answer"}
         answers: list[Answer] = []
         while self._process and len(answers) < calls:
-            answers.append(self._next(limits.BEHAVIOUR_CALL_SECONDS) or {"cut": self._ended_by})
+            answers.append(self._next(self._call_seconds) or {"cut": self._ended_by})
         return loaded, answers
 
     def usage(self) -> tuple[float, int]:
@@ -158,3 +173,27 @@ class Caller:
                 self.ran_out_of_time = True
                 return False
         return True
+
+
+@contextmanager
+def in_a_copy(
+    executor: SuiteExecutor,
+    suite: Suite,
+    tools: Toolchain,
+    tree: str,
+    search_path: Sequence[str],
+    *,
+    is_timed: bool = False,
+) -> Iterator[Caller]:
+    """Yield a caller in a new copy of a tree. In a sandbox, even native code can write nowhere and reach no host."""
+    with executor.job(suite, tools, tree, None, limits.BEHAVIOUR_SECONDS) as job:
+        if not sandbox.obstacle():
+            repo = executor.repo
+            box = sandbox.Box(
+                writable=(),
+                hidden=(*confinement.hidden(executor.policy, repo), *executor.credentials),
+                needed=(job.copy, *job.checkouts, repo.common_dir, *sandbox.named_in([job.program], job.env)),
+            )
+            job = replace(job, box=box)
+        with closing(Caller(job, search_path, is_timed=is_timed)) as caller:
+            yield caller

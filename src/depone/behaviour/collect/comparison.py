@@ -1,15 +1,14 @@
 """Compares the old and the new code of a change, one suite at a time."""
 
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from depone.behaviour.collect import recording, sources
+from depone.behaviour.collect import caller, recording, sources
 from depone.behaviour.collect.caller import Caller
 from depone.behaviour.collect.recording import Recorded
 from depone.behaviour.models import Behaviour
@@ -22,14 +21,12 @@ from depone.behaviour.rules.summary import Searched, Summary
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.guard.paths import inside
-from depone.languages.calling import calling_of, dialect_of
-from depone.languages.job import Job, Toolchain
+from depone.languages.calling import dialect_of
+from depone.languages.job import Toolchain
 from depone.languages.routines import Encoded
 from depone.languages.suites import Suite
-from depone.system import sandbox
 from depone.system.cache import Cache
 from depone.system.git.trees import Delta
-from depone.testrun.collect import confinement
 from depone.testrun.collect.executor import Progress, SuiteExecutor
 from depone.testrun.collect.recorder import Notes
 from depone.testrun.collect.scratch import Scratch
@@ -47,7 +44,6 @@ class Comparison:
 
     executor: SuiteExecutor
     scratch: Scratch
-    base: str | None
     old_tree: str
     new_tree: str
     deltas: Sequence[Delta]
@@ -65,7 +61,7 @@ class Comparison:
         """Return the probes with which the check's own run of a suite records the calls to start from."""
         files = [file for file in self._sources.by_language[suite.language] if inside(file.path, suite.root)]
         targets = plan.targets(files)
-        if not targets or sys.platform == "win32":
+        if not targets or caller.OBSTACLE:
             return None
         return Notes(recording.probes_for(files, targets), self._recorded[suite.root, suite.language].read)
 
@@ -74,8 +70,8 @@ class Comparison:
         found = self._sources
         if not found.deltas and not found.gaps:
             return None
-        if sys.platform == "win32":
-            return Behaviour(gaps=("Calls cannot be restrained on Windows.",))
+        if caller.OBSTACLE:
+            return Behaviour(gaps=(caller.OBSTACLE,))
         result = Behaviour()
         left = {file.path: file for files in found.by_language.values() for file in files}
         # A file belongs to the innermost suite that holds it.
@@ -154,30 +150,14 @@ class Comparison:
     @contextmanager
     def _versions(self, suite: Suite, old_tree: str, new_tree: str, recorded: Recorded) -> Iterator["_Versions"]:
         """Yield the two callers, each in a copy of its own."""
-        executor = self.executor
-        with ExitStack() as stack:
-            scratch = stack.enter_context(closing(Scratch(executor.repo, self.base)))
-            of_old = SuiteExecutor(executor.repo, scratch, executor.policy, self.files, self.fresh, self.progress)
-            tools = executor.toolchain(suite, self.new_tree)
-            assert isinstance(tools, Toolchain)
-            callers = []
-            for own_executor, own_scratch, tree in ((of_old, scratch, old_tree), (executor, self.scratch, new_tree)):
-                job = stack.enter_context(own_executor.job(suite, tools, tree, None, limits.BEHAVIOUR_SECONDS))
-                caller = Caller(self._confined(job, own_scratch), calling_of(suite.language), recorded.search_path)
-                callers.append(stack.enter_context(closing(caller)))
-            yield _Versions(callers[0], callers[1], self.effort * limits.BEHAVIOUR_SECONDS)
-
-    def _confined(self, job: Job, scratch: Scratch) -> Job:
-        """Return a job that can write nowhere and reach no host, even from native code, if there is a sandbox."""
-        if sandbox.obstacle():
-            return job
-        repo = self.executor.repo
-        box = sandbox.Box(
-            writable=(),
-            hidden=(*confinement.hidden(self.executor.policy, repo), *scratch.credentials),
-            needed=(job.copy, *job.checkouts, repo.common_dir, *sandbox.named_in([job.program], job.env)),
-        )
-        return replace(job, box=box)
+        tools = self.executor.toolchain(suite, self.new_tree)
+        assert isinstance(tools, Toolchain)
+        with (
+            self.executor.twin() as twin,
+            caller.in_a_copy(twin, suite, tools, old_tree, recorded.search_path) as old,
+            caller.in_a_copy(self.executor, suite, tools, new_tree, recorded.search_path) as new,
+        ):
+            yield _Versions(old, new, self.effort * limits.BEHAVIOUR_SECONDS)
 
 
 def _is_settled_by_callers(target: Target, searches: Sequence[Searched]) -> bool:

@@ -56,6 +56,11 @@ class Attempt:
         return self._essences[0] == self._essences[1]
 
     @property
+    def is_quick_before(self) -> bool:
+        """Whether the old code returned so soon that a new version which is cut off has changed for the worse."""
+        return "returned" in self.old and self.old["steps"] < _QUICK * limits.BEHAVIOUR_STEPS
+
+    @property
     def work(self) -> int:
         """What the call cost. A character of its values takes about as long to handle as a step does to run."""
         if "cut" in self.old or "cut" in self.new:
@@ -67,7 +72,7 @@ class Attempt:
     def kind(self) -> Kind | None:
         """How the versions differ in what a caller sees, or None if they do not, or it cannot be told."""
         old, new = self.old, self.new
-        if new.get("cut") == "steps" and "returned" in old and old["steps"] < _QUICK * limits.BEHAVIOUR_STEPS:
+        if new.get("cut") == "steps" and self.is_quick_before:
             return "hangs"
         if not self.is_answered or self.is_same:
             return None

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from depone.behaviour.rules import values
@@ -24,7 +24,8 @@ _CHARACTERS = (" ", "\n", "-", "_", ".", "/", "0", "A", "é", "中", "\t", ",", 
 class Inputs:
     """Knows what one function has been given, and proposes calls near a given one.
 
-    `changed` are the constants of the changed statements, and `others` those of the code around them.
+    `changed` are the constants of the changed statements, and `others` those of the code around them. A call is
+    proposed only if `admits` lets it through.
     """
 
     def __init__(
@@ -33,7 +34,9 @@ class Inputs:
         recorded: Iterable[Encoded],
         changed: Iterable[Constant],
         others: Iterable[Constant],
+        admits: Callable[[Encoded], bool] = lambda _: True,
     ) -> None:
+        self._admits = admits
         self._parameters = parameters
         self._changed = _usable(changed)
         self._others = [constant for constant in _usable(others) if constant not in self._changed]
@@ -67,17 +70,21 @@ class Inputs:
         """Yield the calls that differ in one part, each with a rank. The lower it is, the likelier a difference."""
         for place, slot, part in islice(values.open_parts(call, ""), _MOST_PARTS):
             for rank, other in self._instead_of(part, slot):
-                yield rank, values.replaced(call, place, other)
+                neighbour = values.replaced(call, place, other)
+                if self._admits(neighbour):
+                    yield rank, neighbour
 
     def far(self, call: Encoded, chance: random.Random) -> Encoded:
         """Return a call that differs in a few parts."""
         for _ in range(chance.randint(2, 4)):
             place, slot, part = chance.choice(list(islice(values.open_parts(call, ""), _MOST_PARTS)))
-            choices = [other for _, other in self._instead_of(part, slot)]
-            if kind_of(part) == "int" and slot not in self._closed and chance.random() < 0.3:
-                choices = [chance.randint(0, 10 ** chance.randint(1, 4))]
-            if choices:
-                call = values.replaced(call, place, chance.choice(choices))
+            if kind_of(part) in ("int", "float") and slot not in self._closed and chance.random() < 0.4:
+                choices = [_any_number(part, chance)]
+            else:
+                choices = [other for _, other in self._instead_of(part, slot)]
+            neighbour = values.replaced(call, place, chance.choice(choices or [part]))
+            if self._admits(neighbour):
+                call = neighbour
         return call
 
     def smaller(self, call: Encoded) -> Iterator[Encoded]:
@@ -86,7 +93,7 @@ class Inputs:
             if slot in self._closed:
                 continue
             others = [*_simpler(part), *self._with_less(part, slot)]
-            yield from (values.replaced(call, place, other) for other in others)
+            yield from filter(self._admits, (values.replaced(call, place, other) for other in others))
 
     def _instead_of(self, part: Encoded, slot: str) -> Iterator[tuple[int, Encoded]]:
         seen = list(self._seen[slot].values())
@@ -136,6 +143,13 @@ class Inputs:
         if kind != "record":
             following = self._seen[f"{prefix}/{part['names'].count('')}"]
             yield from (values.with_item(part, "", item) for item in following.values())
+
+
+def _any_number(part: float, chance: random.Random) -> float:
+    """Return a number of a part's type, from some order of magnitude."""
+    if isinstance(part, int):
+        return chance.randint(0, 10 ** chance.randint(1, 4))
+    return round(chance.uniform(0, 10 ** chance.randint(0, 3)), chance.randint(1, 4))
 
 
 def _usable(constants: Iterable[Constant]) -> list[Constant]:
@@ -201,8 +215,7 @@ def _edits_of_text(text: str) -> list[str]:
 
 
 def _as_bytes(texts: Iterable[str]) -> list[Encoded]:
-    encoded = [text.encode("latin-1", "replace") for text in texts]
-    return [{"kind": "bytes", "text": repr(data), "data": data.decode("latin-1")} for data in encoded]
+    return [values.encoded(text.encode("latin-1", "replace")) for text in texts]
 
 
 def _simpler(part: Encoded) -> list[Encoded]:

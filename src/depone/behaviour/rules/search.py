@@ -112,9 +112,9 @@ class Search:
             # The order is shuffled, with low ranks nearer the front, so that no one argument uses up the budget.
             heapq.heappush(self._waiting, ((rank + 0.3) * self._chance.random(), self._spent["queued"], call))
 
-    def shrunk(self, attempt: Attempt) -> Attempt:
-        """Return the simplest input that can be found with the same kind of difference."""
-        if attempt.kind == "hangs":
+    def shrunk(self, attempt: Attempt, serves: Callable[[Attempt], bool]) -> Attempt:
+        """Return the simplest input that can be found which `serves` as well, and takes the same path."""
+        if "cut" in attempt.new:
             return attempt
         for _ in range(_SHRINKING_ROUNDS):
             if self._is_late():
@@ -123,10 +123,10 @@ class Search:
             calls = [call for call in self._inputs.smaller(attempt.call) if values.size_of(call) < size]
             calls = sorted(calls, key=values.size_of)[: 2 * _BATCH]
             tried = [Attempt(call, *pair) for call, pair in zip(calls, self._ask(calls), strict=False)]
-            alike = [one for one in tried if one.counts and _sort_of(one) == _sort_of(attempt)]
-            if not alike:
+            simpler = next((one for one in tried if _sort_of(one) == _sort_of(attempt) and serves(one)), None)
+            if simpler is None:
                 break
-            attempt = replace(alike[0], is_purpose=attempt.is_purpose)
+            attempt = replace(simpler, is_purpose=attempt.is_purpose)
         return attempt
 
     def repeats(self, attempt: Attempt) -> bool:

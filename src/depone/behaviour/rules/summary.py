@@ -155,7 +155,7 @@ class Summary:
             fits_only_tests = is_shown and _fits_only_tests(one)
             example = min(attempts, key=lambda attempt: values.size_of(attempt.call))
             if not fits_only_tests:
-                example = one.search.shrunk(example)
+                example = one.search.shrunk(example, lambda attempt: attempt.counts)
             if one.search.repeats(example):
                 yield self._change(one, example, is_shown, fits_only_tests)
             else:

@@ -38,6 +38,24 @@ def kind_of(value: Encoded) -> str:
     return type(value).__name__
 
 
+def encoded(value: object) -> Encoded:
+    """Return one of Depone's own values, which Python's literals can express, in this format."""
+    if isinstance(value, bytes):
+        return {"kind": "bytes", "text": repr(value), "data": value.decode("latin-1")}
+    if isinstance(value, list | tuple):
+        return {"kind": type(value).__name__, "items": [encoded(item) for item in value]}
+    if isinstance(value, set):
+        return {"kind": "set", "items": sorted(map(encoded, value), key=key_of)}
+    if isinstance(value, dict):
+        return {"kind": "map", "items": [encoded(pair) for pair in value.items()]}
+    return value
+
+
+def call_of(items: list[Encoded]) -> Encoded:
+    """Return the call that has some positional arguments."""
+    return {"kind": "call", "names": [""] * len(items), "items": items}
+
+
 def parts_of(value: Encoded) -> Iterator[Encoded]:
     """Yield a value, and all that it holds at any depth."""
     yield value

@@ -74,7 +74,7 @@ def run(
             from depone.behaviour.collect.comparison import Comparison
 
             trees = (crossed.old_new, crossed.new_new)
-            comparison = Comparison(executor, scratch, start.commit, *trees, deltas, files, progress, fresh, effort)
+            comparison = Comparison(executor, scratch, *trees, deltas, files, progress, fresh, effort)
             recorder.notes_for = comparison.notes_for
         left_out = [pair for pair in all_pairs if pair not in chosen]
         executor.bystanders = {pair.for_new_tests.root for pair in left_out}

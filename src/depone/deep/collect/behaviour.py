@@ -77,7 +77,6 @@ def _as_in_a_check(site: Site, base_tree: str, deltas: Sequence[Delta]) -> Behav
         comparison = Comparison(
             executor=executor,
             scratch=scratch,
-            base=site.head,
             old_tree=old_tree,
             new_tree=site.tree,
             deltas=deltas,

@@ -69,7 +69,7 @@ def _read_frozen(repo: Repository, tree: str, id: str, record: str) -> Frozen:
     try:
         oracle = Oracle.model_validate_json(record)
         for call in oracle.calls:
-            calls.order_for(call)  # This raises for a generator that is not valid.
+            calls.validate(call)
     except (ValueError, expressions.Invalid):
         return Frozen(id, None, [], (record_of(id),))
 

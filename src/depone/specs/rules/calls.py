@@ -29,10 +29,10 @@ def samples_of(spec: Spec) -> tuple[Sample, ...]:
     return tuple(Sample(when=criterion.when, given=criterion.given) for criterion in spec.criteria if criterion.when)
 
 
-def order_for(call: Call) -> dict[str, Any]:
-    """Return a call as the probe takes it, with its generators as source. Raises Invalid for a bad generator."""
-    strategies = {name: generators.strategy(described) for name, described in call.forall.items()}
-    return {"when": call.when, "assume": call.assume, "forall": strategies}
+def validate(call: Call) -> None:
+    """Raise Invalid if one of a call's generators is not valid."""
+    for described in call.forall.values():
+        generators.strategy(described)
 
 
 def _generators_of(criterion: Criterion) -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from pathlib import Path
 
 from depone.core.change import ChangedFile
 from depone.core.runs import CommandResult, Problem, Run, Selection
@@ -93,6 +94,17 @@ class SuiteExecutor:
         self._builder = Builder(repo, scratch, files, self._limit, lambda: self._shell("")[1].program)
         if self.policy.sandbox.required:
             scratch.access = Access(credentials=False, sandboxed=True, hidden=confinement.hidden(self.policy, repo))
+
+    @contextmanager
+    def twin(self) -> Iterator["SuiteExecutor"]:
+        """Yield an executor like this one with a scratch folder of its own, so that two copies can exist at once."""
+        with closing(Scratch(self.repo, self._scratch.head)) as scratch:
+            yield SuiteExecutor(self.repo, scratch, self.policy, self._files, False, self._progress)
+
+    @property
+    def credentials(self) -> Sequence[Path]:
+        """The checkout's ignored files that hold secrets."""
+        return self._scratch.credentials
 
     @cached_property
     def _secrets(self) -> set[str]:

@@ -9,7 +9,6 @@ const { load } = require("./depone_loading.cjs");
 const { engage, seen } = require("./depone_restraint.cjs");
 const { Decoder, Encoder, TooLarge, offer, offers, typeOf } = require("./depone_values.cjs");
 
-const MOST_PARTS = 5000;
 const orders = JSON.parse(process.argv.splice(2)[0]);
 const { setTimeout: realTimeout, setImmediate: realImmediate } = globalThis;
 const realExit = process.reallyExit.bind(process);
@@ -92,7 +91,7 @@ function cutBy(error) {
 async function outcome(call, decoder) {
   const aside = decoder.callbacks;
   const given = decoder.each(call);
-  const before = new Encoder(MOST_PARTS).each(given);
+  const before = new Encoder(orders.parts).each(given);
   // What a constructor ran while the arguments were made is no part of this call.
   steps.reached = new Set();
   const answer = {};
@@ -102,7 +101,7 @@ async function outcome(call, decoder) {
       answer.awaited = true;
       result = await settled(result);
     }
-    answer.returned = new Encoder(MOST_PARTS, "answer").encode(result);
+    answer.returned = new Encoder(orders.parts, "answer").encode(result);
     if (result && typeof result === "object") answer.same = given.flatMap((one, at) => (one === result ? [at] : []));
   } catch (error) {
     if (cutBy(error)) throw error;
@@ -115,12 +114,12 @@ async function outcome(call, decoder) {
   // What the call has put off belongs to it, and not to the next one.
   if (seen.waits.length) await new Promise((resolve) => realTimeout(resolve, 2));
   await new Promise(realImmediate);
-  const after = new Encoder(MOST_PARTS).each(given);
+  const after = new Encoder(orders.parts).each(given);
   if (JSON.stringify(after) === JSON.stringify(before)) answer.given = before;
   else answer.left = after;
   answer.hides = JSON.stringify(before).includes('"kind":"opaque"');
-  answer.aside = new Encoder(MOST_PARTS, "answer").encode([aside, seen.waits]);
-  const encoder = new Encoder(MOST_PARTS);
+  answer.aside = new Encoder(orders.parts, "answer").encode([aside, seen.waits]);
+  const encoder = new Encoder(orders.parts);
   if (decoder.called.length) answer.called = decoder.called.map(([name, given]) => encoder.made(name, ...given));
   return answer;
 }

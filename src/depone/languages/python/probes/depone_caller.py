@@ -23,8 +23,6 @@ from depone_doubles import StandIn, Touched, calls_of
 from depone_restraint import Refused, Seen
 from depone_values import Decoder, Encoder, TooLarge, name_of, sentinels_in
 
-MOST_PARTS = 5000
-
 
 def module_name(path: str) -> str:
     """Return the name under which a file is imported, and see to it that the import finds it."""
@@ -85,6 +83,7 @@ class Caller:
         answer["printed"] = printed.getvalue()[:20_000]
         answer["complained"] = (complained.getvalue() + "".join(dict.fromkeys(notices)))[:20_000]
         answer["random"] = random.getstate() != chance
+        answer["slept"] = sum(Seen.waits)
         answer["marks"] = sorted(set(depone_steps.passed))
         answer["steps"] = self.orders["steps"] - depone_steps.left
         return answer
@@ -118,7 +117,7 @@ class Caller:
             if type(result) is types.CoroutineType:
                 answer["awaited"] = True
                 result = depone_restraint.awaited(result)
-            answer["returned"] = Encoder(MOST_PARTS, {}, self.named, drains=True).encode(result)
+            answer["returned"] = Encoder(self.orders["parts"], {}, self.named, drains=True).encode(result)
             if isinstance(answer["returned"], dict) and answer["returned"]["kind"] not in ("tuple", "new", "bytes"):
                 answer["same"] = [index for index, argument in enumerate(given) if argument is result]
         except (MemoryError, RecursionError, TooLarge):
@@ -137,7 +136,7 @@ class Caller:
         answer["hides"] = '"kind": "opaque"' in text_before
         answer["aside"] = self.encoded([callbacks, Seen.waits])
         if decoder.mocks:
-            encoder = Encoder(MOST_PARTS, {}, self.named)
+            encoder = Encoder(self.orders["parts"], {}, self.named)
             answer["called"] = [encoder.new(*one) for one in calls_of(decoder.mocks)]
         return answer
 
@@ -146,7 +145,7 @@ class Caller:
         counter = sys.gettrace()
         sys.settrace(None)
         try:
-            return Encoder(MOST_PARTS, {}, self.named).encode(value)
+            return Encoder(self.orders["parts"], {}, self.named).encode(value)
         finally:
             sys.settrace(counter)
 

@@ -22,11 +22,12 @@ class OutOfSteps(BaseException):
 
 
 def start(steps: int) -> None:
-    """Count from here on, in every file, and raise OutOfSteps once that many lines have run."""
+    """Count from here on, in every file, and raise OutOfSteps once that many lines have run. With 0, count none."""
     global left, is_importing
     left = steps
     is_importing = False
-    sys.settrace(on_call)
+    if steps:
+        sys.settrace(on_call)
 
 
 def stop() -> None:

@@ -116,7 +116,7 @@ class Encoder:
         self.room -= 1
         self.spent += 1
         kind = type(value)
-        is_long = kind in (str, bytes) and len(value) > MOST_CHARACTERS
+        is_long = kind in (str, bytes) and len(value) > max(MOST_CHARACTERS, self.room)
         if self.room < 0 or len(self.holders) > MOST_DEPTH or is_long:
             raise TooLarge
         if kind is int and value.bit_length() > 4000:
