@@ -1,7 +1,7 @@
-"""Finds the commits of a project that passed their tests and broke something. Nothing here uses Depone.
+"""Finds the commits of a project that broke something which a later commit fixed. Nothing here uses Depone.
 
 A regression is found from its fix. The suspects are the commits that last edited the functions which the fix edits.
-One counts if a test of the fix passes just before it and fails from it until the fix, and it broke no test of its own.
+One counts if a test of the fix passes just before it and fails from it until the fix.
 """
 
 import json
@@ -15,22 +15,27 @@ from pathlib import Path
 from corpus import projects, suite
 
 FIX = re.compile(r"\b(fix|bug|correct|handle)", re.I)
-SAYS_SO = re.compile(r"\b(regress|revert|restor|broke|introduced|again\b|backwards? compat)", re.I)
+SAYS_SO = re.compile(r"\b(regress|restor|broke|introduced (in|by|with)|caused by|backwards? compat)", re.I)
 OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
 NEW_LINES = re.compile(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? ")
 DEFINITION = re.compile(r"\b(?:def|function) (\w+)|^(?:export )?const (\w+) = .*=>")
 TEST_FILE = re.compile(r"(^|/)(test\w*|\w+_test)\.py$|(^|/)(test|tests)/[\w.-]+\.[jt]s$")
-MOST_SUSPECTS = 5
+MOST_SUSPECTS = 3
+# Unless a fix says that it mends a regression, only an edit of the last half year is suspected.
+RECENT_SECONDS = 180 * 24 * 3600
 MOST_SOURCE_FILES = 3
 PYTEST_OPTIONS = "-o addopts= -p no:cacheprovider --assert=plain --color=no --tb=no -q -rpf -W ignore"
 PYTEST_OPTIONS += " --continue-on-collection-errors"
 # Importing pytest takes longer than most of these runs, so one process does it and forks for each.
 PYTEST_SERVER = """
-import json, os, resource, sys, pytest
+import gc, importlib, json, os, resource, sys, pytest, _pytest.config, pdb, unittest.mock
+for plugin in _pytest.config.default_plugins:
+    importlib.import_module("_pytest." + plugin)
+gc.disable()
 sys.dont_write_bytecode = True
 for line in sys.stdin:
     if not os.fork():
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+        resource.setrlimit(resource.RLIMIT_CPU, (3, 3))
         resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
         pytest.main(json.loads(line))
         sys.stdout.flush()
@@ -47,14 +52,14 @@ COMMANDS = {
 def regressions(clone, most_fixes):
     """Yield the commits that brought a regression, each with its fix. Only the likeliest fixes are tried."""
     found = set()
-    for fix, changed in _fixes(clone):
-        tests = [path for path in changed if TEST_FILE.search(path) and clone.read(fix, path)]
+    for fix, changed, earliest in _fixes(clone):
+        tests = [path for path in changed if TEST_FILE.search(path)]
         sources = [path for path in changed if projects.is_source(path) and path not in tests]
         if not tests or len(sources) > MOST_SOURCE_FILES:
             continue
-        suspects = _suspects(clone, fix, sources)
+        suspects = _suspects(clone, fix, sources, earliest)
         commit = _culprit(clone, suspects, fix, tests) if suspects else None
-        if commit and commit not in found and _passed_its_tests(clone, commit):
+        if commit and commit not in found:
             found.add(commit)
             yield commit, fix
         most_fixes -= bool(suspects)
@@ -65,20 +70,21 @@ def regressions(clone, most_fixes):
 
 
 def _fixes(clone):
-    """Return each fix with its files: first those whose message speaks of a regression, and then the newest."""
-    options = ["--no-merges", "--min-parents=1", "--name-only", "--no-renames", "--format=%x00%H%x00%B%x00"]
+    """Return each fix with its files and the earliest time of a suspect. Avowed regressions come first."""
+    options = ["--no-merges", "--min-parents=1", "--name-only", "--diff-filter=AM", "--format=%x00%H %ct%x00%B%x00"]
     fields = clone.git("log", *options, clone.project.commit).split("\0")[1:]
     avowed = []
     others = []
-    for commit, message, paths in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+    for head, message, paths in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        commit, time = head.split()
         if SAYS_SO.search(message):
-            avowed.append((commit, paths.split()))
+            avowed.append((commit, paths.split(), 0))
         elif FIX.search(message):
-            others.append((commit, paths.split()))
+            others.append((commit, paths.split(), int(time) - RECENT_SECONDS))
     return avowed + others
 
 
-def _suspects(clone, fix, sources):
+def _suspects(clone, fix, sources, earliest):
     """Return the commits that last edited the functions which a fix edits, the newest first."""
     commits = []
     for path in sources:
@@ -96,7 +102,7 @@ def _suspects(clone, fix, sources):
             log = clone.git("log", *options, *sorted(spans), f"{fix}^")
             # The oldest may have added the function, and then cannot have broken it.
             commits += re.findall(r"(?m)^(\d+) (\w{40})$", log)[:-1]
-    return [commit for _, commit in sorted(set(commits), reverse=True)][:MOST_SUSPECTS]
+    return [commit for time, commit in sorted(set(commits), reverse=True) if int(time) >= earliest][:MOST_SUSPECTS]
 
 
 def _enclosing(lines, number):
@@ -143,17 +149,6 @@ def _edited_tests(clone, fix, tests):
     if not all(name.startswith("test") for name in names):
         return []
     return sorted(names)
-
-
-def _passed_its_tests(clone, commit):
-    """Return whether a commit breaks none of its own tests. Some old tests fail on today's tools in any case."""
-    with clone.holding(commit):
-        outcomes = _outcomes(clone, [])
-    failing = {name for name, passed in outcomes.items() if not passed}
-    if failing:
-        with clone.holding(f"{commit}^"):
-            failing -= {name for name, passed in _outcomes(clone, []).items() if not passed}
-    return any(outcomes.values()) and not failing
 
 
 @cache
