@@ -1,9 +1,10 @@
 """Finds the commits of a project that broke something which a later commit fixed. Nothing here uses Depone.
 
-A regression is found from its fix. The suspects are the commits that last edited the functions which the fix edits.
+A regression is found from its fix. The suspects are the commits that last edited the files which the fix edits.
 One counts if a test of the fix passes just before it and fails from it until the fix.
 """
 
+import bisect
 import json
 import re
 import shlex
@@ -14,16 +15,14 @@ from pathlib import Path
 
 from corpus import projects, suite
 
-FIX = re.compile(r"\b(fix|bug|correct|handle)", re.I)
-SAYS_SO = re.compile(r"\b(regress|restor|broke|introduced (in|by|with)|caused by|backwards? compat)", re.I)
-OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
+FIX = re.compile(r"\b(fix|bug)", re.I)
+SAYS_SO = r"\b(regression(?!s? test)|restor|broke|introduced (in|by|with)|caused by|backwards? compat)"
 NEW_LINES = re.compile(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? ")
 DEFINITION = re.compile(r"\b(?:def|function) (\w+)|^(?:export )?const (\w+) = .*=>")
 TEST_FILE = re.compile(r"(^|/)(test\w*|\w+_test)\.py$|(^|/)(test|tests)/[\w.-]+\.[jt]s$")
-MOST_SUSPECTS = 3
-# Unless a fix says that it mends a regression, only an edit of the last half year is suspected.
-RECENT_SECONDS = 180 * 24 * 3600
 MOST_SOURCE_FILES = 3
+# Older code seldom runs on today's tools.
+SINCE = "2016-01-01"
 PYTEST_OPTIONS = "-o addopts= -p no:cacheprovider --assert=plain --color=no --tb=no -q -rpf -W ignore"
 PYTEST_OPTIONS += " --continue-on-collection-errors"
 # Importing pytest takes longer than most of these runs, so one process does it and forks for each.
@@ -50,59 +49,35 @@ COMMANDS = {
 
 
 def regressions(clone, most_fixes):
-    """Yield the commits that brought a regression, each with its fix. Only the likeliest fixes are tried."""
+    """Yield the commits that brought a regression, each with its fix. Only the likeliest fixes are looked into."""
     found = set()
-    for fix, changed, earliest in _fixes(clone):
-        tests = [path for path in changed if TEST_FILE.search(path)]
-        sources = [path for path in changed if projects.is_source(path) and path not in tests]
-        if not tests or len(sources) > MOST_SOURCE_FILES:
-            continue
-        suspects = _suspects(clone, fix, sources, earliest)
-        commit = _culprit(clone, suspects, fix, tests) if suspects else None
+    for fix, tests, sources, distances in list(_fixes(clone))[:most_fixes]:
+        commit = _culprit(clone, fix, tests, sources, distances)
         if commit and commit not in found:
             found.add(commit)
             yield commit, fix
-        most_fixes -= bool(suspects)
-        if not most_fixes:
-            break
     if clone.project.runner == "pytest":
         _pytest_server(clone.root).communicate()
 
 
 def _fixes(clone):
-    """Return each fix with its files and the earliest time of a suspect. Avowed regressions come first."""
-    options = ["--no-merges", "--min-parents=1", "--name-only", "--diff-filter=AM", "--format=%x00%H %ct%x00%B%x00"]
-    fields = clone.git("log", *options, clone.project.commit).split("\0")[1:]
-    avowed = []
+    """Yield each fix with its tests, its sources and how far back to look. Avowed regressions come first."""
+    options = ["--no-merges", "--min-parents=1", f"--since={SINCE}", clone.project.commit]
+    changelogs = clone.git("log", *options, "-U0", "--format=%x00%H", "--", ":(icase)*change*", ":(icase)*history*")
+    in_changelog = {part[:40] for part in changelogs.split("\0") if re.search(rf"(?im)^\+.*{SAYS_SO}", part)}
+    log = clone.git("log", *options, "--name-only", "--diff-filter=AM", "--format=%x00%H%x00%B%x00")
+    fields = log.split("\0")[1:]
     others = []
-    for head, message, paths in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-        commit, time = head.split()
-        if SAYS_SO.search(message):
-            avowed.append((commit, paths.split(), 0))
+    for commit, message, paths in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        tests = [path for path in paths.split() if TEST_FILE.search(path)]
+        sources = [path for path in paths.split() if projects.is_source(path) and path not in tests]
+        if not tests or not 0 < len(sources) <= MOST_SOURCE_FILES:
+            continue
+        if commit in in_changelog or re.search(SAYS_SO, message, re.I):
+            yield commit, tests, sources, (4, 16, 50)
         elif FIX.search(message):
-            others.append((commit, paths.split(), int(time) - RECENT_SECONDS))
-    return avowed + others
-
-
-def _suspects(clone, fix, sources, earliest):
-    """Return the commits that last edited the functions which a fix edits, the newest first."""
-    commits = []
-    for path in sources:
-        lines = clone.read(f"{fix}^", path).splitlines()
-        hunks = OLD_LINES.findall(clone.git("diff", "-U0", f"{fix}^", fix, "--", path)) if lines else []
-        starts = [1] + [number for number, line in enumerate(lines, 1) if DEFINITION.search(line)] + [len(lines) + 1]
-        spans = set()
-        for start, _ in hunks[:4]:
-            line = max(1, int(start))
-            first = max(number for number in starts if number <= line)
-            last = min(number for number in starts if number > line) - 1
-            spans.add(f"-L{first},{last}:{path}")
-        if spans:
-            options = ["--min-parents=1", "--no-merges", "-s", f"-{MOST_SUSPECTS + 1}", "--format=%ct %H"]
-            log = clone.git("log", *options, *sorted(spans), f"{fix}^")
-            # The oldest may have added the function, and then cannot have broken it.
-            commits += re.findall(r"(?m)^(\d+) (\w{40})$", log)[:-1]
-    return [commit for time, commit in sorted(set(commits), reverse=True) if int(time) >= earliest][:MOST_SUSPECTS]
+            others.append((commit, tests, sources, (10,)))
+    yield from others
 
 
 def _enclosing(lines, number):
@@ -114,8 +89,8 @@ def _enclosing(lines, number):
     return ""
 
 
-def _culprit(clone, suspects, fix, tests):
-    """Return the suspect that broke something which the fix's tests assert, or None."""
+def _culprit(clone, fix, tests, sources, distances):
+    """Return the commit that broke something which the fix's tests assert, or None."""
     arguments = list(tests)
     edited = _edited_tests(clone, fix, tests) if clone.project.runner == "pytest" else []
     if edited:
@@ -127,11 +102,20 @@ def _culprit(clone, suspects, fix, tests):
             return {name for name, passed in _outcomes(clone, arguments).items() if passed == outcome}
 
     failing = having(False, f"{fix}^")
-    for commit in suspects if failing else ():
-        broken = failing & having(True, f"{commit}^")
+    suspects = clone.git("rev-list", "--no-merges", f"-{distances[-1]}", f"{fix}^", "--", *sources).split()[:-1]
+    if not failing or not suspects:
+        return None
+    for distance in distances:
+        good = min(distance, len(suspects)) - 1
+        broken = failing & having(True, f"{suspects[good]}^")
         if broken:
-            return commit if broken & having(False, commit) & having(True, fix) else None
-    return None
+            break
+    else:
+        return None
+    # The culprit is the newest suspect before which those tests pass.
+    newest = bisect.bisect_left(range(good), True, key=lambda at: bool(broken & having(True, f"{suspects[at]}^")))
+    commit = suspects[newest]
+    return commit if broken & having(False, commit) & having(True, fix) else None
 
 
 def _edited_tests(clone, fix, tests):

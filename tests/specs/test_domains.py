@@ -32,7 +32,7 @@ def test_the_search_keeps_to_a_generator_and_finds_many_of_its_values(described,
     parameters = [Parameter("x", tuple(domain.examples()))]
     inputs = Inputs(parameters, seeds, domain.constants(), [], lambda call: domain.admits(call["items"][0]))
     chance = random.Random(1)
-    calls = [call for seed in seeds for _, call in inputs.near(seed)]
+    calls = [inputs.edited(seed, place, part) for seed in seeds for _, place, part in inputs.edits_of(seed)]
     calls += [inputs.far(chance.choice(calls), chance) for _ in range(80)]
     calls += [smaller for call in calls[-5:] for smaller in inputs.smaller(call)]
     spelt = {dialect_of("python").spell(call["items"][0]) for call in calls}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from depone.behaviour.rules import values
-from depone.behaviour.rules.values import key_of, kind_of
+from depone.behaviour.rules.values import Place, key_of, kind_of
 from depone.languages.routines import Constant, Encoded, Parameter
 
 _MOST_CONSTANTS = 30
@@ -66,13 +66,16 @@ class Inputs:
         names = [parameter.name if parameter.is_keyword else "" for parameter in required]
         return [{"kind": "call", "names": names, "items": [parameter.examples[0] for parameter in required]}]
 
-    def near(self, call: Encoded) -> Iterator[tuple[int, Encoded]]:
-        """Yield the calls that differ in one part, each with a rank. The lower it is, the likelier a difference."""
+    def edits_of(self, call: Encoded) -> Iterator[tuple[int, Place, Encoded]]:
+        """Yield each way to change one part: a rank, the place and the new part. A low rank is likelier to tell."""
         for place, slot, part in islice(values.open_parts(call, ""), _MOST_PARTS):
             for rank, other in self._instead_of(part, slot):
-                neighbour = values.replaced(call, place, other)
-                if self._admits(neighbour):
-                    yield rank, neighbour
+                yield rank, place, other
+
+    def edited(self, call: Encoded, place: Place, part: Encoded) -> Encoded:
+        """Return a call with another part in one place, or the call itself if that would not be admitted."""
+        neighbour = values.replaced(call, place, part)
+        return neighbour if self._admits(neighbour) else call
 
     def far(self, call: Encoded, chance: random.Random) -> Encoded:
         """Return a call that differs in a few parts."""
@@ -82,9 +85,7 @@ class Inputs:
                 choices = [_any_number(part, chance)]
             else:
                 choices = [other for _, other in self._instead_of(part, slot)]
-            neighbour = values.replaced(call, place, chance.choice(choices or [part]))
-            if self._admits(neighbour):
-                call = neighbour
+            call = self.edited(call, place, chance.choice(choices or [part]))
         return call
 
     def smaller(self, call: Encoded) -> Iterator[Encoded]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from depone.behaviour.rules import answers, values
 from depone.behaviour.rules.answers import Answer, Attempt
 from depone.behaviour.rules.inputs import Inputs
-from depone.behaviour.rules.values import key_of
+from depone.behaviour.rules.values import Place, key_of
 from depone.core import limits
 from depone.languages.routines import Encoded
 
@@ -49,7 +49,7 @@ class Search:
         self._tried: set[str] = set()
         self._paths: set[str] = set()
         self._explored: list[Encoded] = []
-        self._waiting: list[tuple[float, int, Encoded]] = []
+        self._waiting: list[tuple[float, int, Encoded, Place, Encoded]] = []
         self._chance = random.Random(0)
         self._spent: Counter[str] = Counter()
 
@@ -59,8 +59,8 @@ class Search:
                 self._try(seeds[start : start + _SEED_BATCH])
         # Three quarters go to inputs that are one edit away, and the rest to chance.
         while self._waiting and self._may_go_on(self._budget * 3 // 4):
-            batch = [heapq.heappop(self._waiting)[-1] for _ in range(min(_BATCH, len(self._waiting)))]
-            self._try([Seed(call) for call in batch])
+            edits = [heapq.heappop(self._waiting)[2:] for _ in range(min(_BATCH, len(self._waiting)))]
+            self._try([Seed(self._inputs.edited(*edit)) for edit in edits])
         for _ in range(self._budget // _BATCH):
             if not self._explored or not self._may_go_on(self._budget):
                 break
@@ -107,10 +107,11 @@ class Search:
             return
         self._paths.add(path)
         self._explored.append(attempt.call)
-        for rank, call in self._inputs.near(attempt.call):
+        for rank, place, part in self._inputs.edits_of(attempt.call):
             self._spent["queued"] += 1
             # The order is shuffled, with low ranks nearer the front, so that no one argument uses up the budget.
-            heapq.heappush(self._waiting, ((rank + 0.3) * self._chance.random(), self._spent["queued"], call))
+            turn = (rank + 0.3) * self._chance.random()
+            heapq.heappush(self._waiting, (turn, self._spent["queued"], attempt.call, place, part))
 
     def shrunk(self, attempt: Attempt, serves: Callable[[Attempt], bool]) -> Attempt:
         """Return the simplest input that can be found which `serves` as well, and takes the same path."""
