@@ -115,6 +115,18 @@ def test_annotations_give_inputs_to_a_function_that_no_test_calls(project):
     assert answers(result) == [("half(-1)", "-1", "0")]
 
 
+def test_a_function_that_takes_objects_is_also_reached_through_the_tests_entry_point(project):
+    words = "class Word:\n    def __init__(self, text):\n        self.text = text\n"
+    entry = "from text.style import shown\nfrom text.words import Word\n\n\n"
+    entry += "def title(text, *, end=''):\n    return ' '.join(shown(Word(part)) for part in text.split()) + end\n"
+    style = "def shown(word):\n    return word.text[0].upper() + word.text[1:]\n"
+    package = {"text/__init__.py": entry, "text/words.py": words, "text/style.py": style}
+    started(project, "from text import title\n", calling("title('a cat', end='.') == 'A Cat.'"), package)
+    result = project.check({"text/style.py": "def shown(word):\n    return word.text.title()\n"}, behaviour=True)
+    assert result.verdict == "attention"
+    assert {call.partition("(")[0] for call, _, _ in answers(result)} == {"title"}
+
+
 RARE = "    if total * 7919 % 104729 == 77777:\n        return 1\n    if total >="
 LIMITS = "LIMIT = 50\n" + FEE
 COUNTING = "calls = []\n" + FEE.replace("    if", "    calls.append(total)\n    if")

@@ -4,7 +4,9 @@ from typing import Literal
 
 from depone.core.base import Value
 
-Kind = Literal["raises", "accepts", "exception", "hangs", "type", "format", "value", "prints", "arguments", "calls"]
+Kind = Literal[
+    "raises", "accepts", "exception", "hangs", "type", "format", "order", "value", "prints", "arguments", "calls"
+]
 
 
 class ChangedAnswer(Value):

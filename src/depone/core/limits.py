@@ -82,6 +82,7 @@ DOCTOR_SECONDS = 60
 # The comparison of old and new code. Counts bound it, and the times are a last resort.
 BEHAVIOUR_FILES = 40
 BEHAVIOUR_FUNCTIONS = 30
+BEHAVIOUR_ENTRY_POINTS = 2
 BEHAVIOUR_INPUTS = 600
 BEHAVIOUR_INPUTS_IN_ALL = 3_000
 BEHAVIOUR_DEEP_EFFORT = 10

@@ -140,12 +140,33 @@ class Comparison:
                     continue
                 versions = versions or stack.enter_context(self._versions(suite, old_tree, new_tree, recorded))
                 searches.append(versions.search(start, budget, classes))
+            for target in self._entry_points(recorded, searches):
+                start = _Start(target, recorded, crossing)
+                versions = versions or stack.enter_context(self._versions(suite, old_tree, new_tree, recorded))
+                searches.append(versions.search(start, self.effort * limits.BEHAVIOUR_INPUTS, classes))
             witnessed = recording.witnessed(crossing) if crossing else set()
             runner = crossing.grid.runner if crossing else suite.runner
             result = Summary(files, searches, witnessed, dialect_of(suite.language), runner).behaviour()
         if versions and versions.ran_out_of_time:
             return Behaviour(gaps=(_TIME_WAS_UP,)) + result
         return result
+
+    def _entry_points(self, recorded: Recorded, searches: Sequence[Searched]) -> list[Target]:
+        """Return the functions through which the tests got to those targets that take no plain values.
+
+        A parser's inner function takes a tree that cannot be varied, while its entry point takes a text that can.
+        """
+        called = {(one.target.file.path, one.target.routine.address) for one in searches}
+        awkward = [one.target for one in searches if not one.takes_plain_values]
+        reaches = tuple(dict.fromkeys(function for target in awkward for function in target.reaches))
+        entry_points = [entry for entry in recorded.entry_points(awkward) if entry not in called]
+        targets = []
+        for path, name in entry_points[: limits.BEHAVIOUR_ENTRY_POINTS]:
+            file = sources.unchanged(self.executor.repo, self.new_tree, path)
+            if file:
+                routines = [routine for routine in file.new.routines if routine.address == name]
+                targets += [Target(file, routine, reaches, is_entry=True) for routine in routines[-1:]]
+        return targets
 
     @contextmanager
     def _versions(self, suite: Suite, old_tree: str, new_tree: str, recorded: Recorded) -> Iterator["_Versions"]:
@@ -173,7 +194,7 @@ class _Start:
 
     def __init__(self, target: Target, recorded: Recorded, crossing: Crossing | None) -> None:
         self.target = target
-        self.module = recorded.modules.get(target.number, "")
+        self.module = recorded.module_of(target)
         self.seeds = recorded.seeds(target, crossing)
         self.inputs = Inputs(target.routine.parameters, [seed.call for seed in self.seeds], *plan.constants(target))
         if target.routine.style in ("function", "constructor") and not target.routine.head:
@@ -206,7 +227,7 @@ class _Versions:
             return Searched(target, problem="the time was up")
         routine = target.routine
         place = {"path": target.file.path, "module": start.module, "address": routine.address}
-        order = {**place, "style": routine.style, "classes": classes}
+        order = {**place, "style": routine.style, "classes": classes, "isEntry": target.is_entry}
         loaded = [answer for answer, _ in self._exchange(order, [])]
         for answer in loaded:
             if "problem" in answer:

@@ -24,6 +24,9 @@ from depone.testrun.collect.executor import SuiteExecutor, Trial
 from depone.testrun.rules import reach
 from depone.testrun.rules.cells import Crossing
 
+# The file and the name of a function through which a test got to the changed code.
+EntryPoint = tuple[str, str]
+
 
 def probes_for(files: Sequence[FileVersions], targets: Sequence[Target]) -> Probes:
     """Return the probes that record the calls of some targets, and how the objects of their files are made."""
@@ -47,9 +50,10 @@ class Recorded:
 
     def __init__(self) -> None:
         self.is_read = False
-        self.modules: dict[int, str] = {}
+        self._modules: dict[int | EntryPoint, str] = {}
+        self._entry_points: dict[int, set[EntryPoint]] = defaultdict(set)
         self.search_path: list[str] = []
-        self._calls: dict[int, list[tuple[Encoded, Key]]] = defaultdict(list)
+        self._calls: dict[int | EntryPoint, list[tuple[Encoded, Key]]] = defaultdict(list)
 
     def read(self, job: Job) -> None:
         """Take in what a run wrote down."""
@@ -70,20 +74,33 @@ class Recorded:
                 relative = os.path.relpath(entry, job.copy)
                 if relative not in self.search_path:
                     self.search_path.append(relative)
+        called = event["routine"]
+        if "entry" in event:
+            called = (job.relative(event["entry"][0]), event["entry"][1])
+            # An entry point is of use only with arguments that can be varied.
+            if not values.is_writable(values.as_constructed(event["call"])):
+                return
+            self._entry_points[event["routine"]].add(called)
         if event.get("module", "__main__") != "__main__":
-            self.modules[event["routine"]] = event["module"]
+            self._modules[called] = event["module"]
         # The files of this run are gone by the time that the call is made again.
         text = json.dumps(event["call"], ensure_ascii=False)
         if job.env["TMPDIR"] in text or str(job.copy) in text:
             return
         file, name = event["test"]
-        self._calls[event["routine"]].append(
-            (event["call"], (job.relative(file) if os.path.isabs(file) else file, name))
-        )
+        self._calls[called].append((event["call"], (job.relative(file) if os.path.isabs(file) else file, name)))
+
+    def module_of(self, target: Target) -> str:
+        return self._modules.get(_key_of(target), "")
+
+    def entry_points(self, targets: Sequence[Target]) -> list[EntryPoint]:
+        """Return the functions through which the tests got to some targets, the most used first."""
+        found = {entry for target in targets for entry in self._entry_points[target.number]}
+        return sorted(found, key=lambda entry: (-len({test for _, test in self._calls[entry]}), entry))
 
     def seeds(self, target: Target, crossing: Crossing | None) -> list[Seed]:
         """Return a target's real calls: those of new and edited tests first, and then the simplest."""
-        calls = self._calls[target.number]
+        calls = self._calls[_key_of(target)]
         purposes = {case.key for case in purposeful(crossing)} if crossing else set()
         if crossing and crossing.recording and not crossing.recording.changed_on_load:
             # Only these tests are sure to run in every check of this change.
@@ -99,9 +116,16 @@ class Recorded:
             for form in (values.as_constructed(call), values.as_found(call)):
                 key = values.key_of(form)
                 if (is_purpose or key not in seeds) and not _has_fields_of_new_constructor(form, target):
-                    seeds[key] = Seed(form, is_real=True, is_purpose=is_purpose)
+                    # An entry point's arguments were read after it had begun, and it may have changed them.
+                    seeds[key] = Seed(form, is_real=not target.is_entry, is_purpose=is_purpose)
         order = sorted(seeds, key=lambda key: (not seeds[key].is_purpose, len(key), key))
         return [seeds[key] for key in order]
+
+
+def _key_of(target: Target) -> int | EntryPoint:
+    if target.is_entry:
+        return target.file.path, target.routine.address
+    return target.number
 
 
 def _has_fields_of_new_constructor(call: Encoded, target: Target) -> bool:

@@ -65,6 +65,13 @@ def _listing(repo: Repository, language: str, path: str, entry: Entry | None, fi
     return dialect_of(language).read(path, document.text, first_mark)
 
 
+def unchanged(repo: Repository, tree: str, path: str) -> FileVersions | None:
+    """Return a file of the new tree as both of its versions, or None if it is no source that can be read."""
+    entries = repo.entries(tree, path) if role_of(path) == "source" and not path.startswith("../") else []
+    listing = _listing(repo, folder_of(path) or "", path, entries[0], 0) if entries else None
+    return FileVersions(path, listing, listing) if listing else None
+
+
 def _shared_names(repo: Repository, tree: str, file: FileVersions, language: str) -> list[str]:
     """Return the changed private names that another source file seems to use, so that they count as public."""
     names = [function.routine.short_name for function in file.changed if function.old and function.routine.is_private]

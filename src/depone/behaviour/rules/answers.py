@@ -31,6 +31,9 @@ _COMPARED_FIELDS = (
 _ACCIDENTS = ("TypeError", "AttributeError", "NameError", "ReferenceError")
 # The new code hangs only if the old code needed less than this share of the steps that are allowed.
 _QUICK = 0.01
+_COLLECTIONS = ("list", "tuple", "set", "record", "map", "yielded")
+# These varieties of another value need a test of their own. A check that now accepts more need not refuse more.
+NARROW_VARIETIES = ("now true", "now false", "now empty", "loses keys")
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,24 @@ class Attempt:
                 return "arguments"
         return None
 
+    @cached_property
+    def variety(self) -> str:
+        """The kind of the difference, told more finely. A test that shows one variety says nothing for another."""
+        if self.kind == "raises":
+            return f"raises {self.new['raised']}"
+        if self.kind not in ("value", "type"):
+            return self.kind or ""
+        old, new = self.old["returned"], self.new["returned"]
+        if self.kind == "type":
+            return "type, to nothing" if _is_nothing(new) else "type"
+        if isinstance(new, bool):
+            return "now true" if new else "now false"
+        if new == "" or (kind_of(new) in _COLLECTIONS and not new["items"]):
+            return "now empty"
+        if kind_of(old) == "record" == kind_of(new) and set(old["names"]) > set(new["names"]):
+            return "loses keys"
+        return "value"
+
     @property
     def counts(self) -> bool:
         """Whether a real caller could meet this difference: the old code accepts the input, or a test made it."""
@@ -144,7 +165,18 @@ def _kind_of_change(old: Encoded, new: Encoded) -> Kind:
         return "type"
     if isinstance(old, str) and _letters(old) == _letters(new):
         return "format"
+    if kind_of(old) in _COLLECTIONS and _unordered(old) == _unordered(new):
+        return "order"
     return "value"
+
+
+def _unordered(collection: Encoded) -> list[str]:
+    names = collection.get("names") or [""] * len(collection["items"])
+    return sorted(key_of(pair) for pair in zip(names, collection["items"], strict=True))
+
+
+def _is_nothing(value: Encoded) -> bool:
+    return value is None or value == {"kind": "atom", "text": "undefined"}
 
 
 def _type_of(value: Encoded) -> str:

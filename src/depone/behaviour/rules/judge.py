@@ -38,6 +38,7 @@ _WORDS: dict[Kind, str] = {
     "hangs": "does not finish any more",
     "type": "gives a result of another type",
     "format": "gives its result in another format",
+    "order": "gives its items in another order",
     "value": "gives another result",
     "prints": "prints something else",
     "arguments": "leaves its arguments in another state",

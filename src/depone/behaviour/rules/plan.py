@@ -46,12 +46,14 @@ class Target:
     """A function that both versions have, and that is called. `reaches` are the changed functions that it may run.
 
     A target that `is_fallback` is private, and is called only if its callers did not get through its changed steps.
+    One that `is_entry` is a function of any file, through which the tests got to the changed code.
     """
 
     file: "FileVersions"
     routine: Routine
     reaches: tuple[Edited, ...]
     is_fallback: bool = False
+    is_entry: bool = False
 
     @property
     def number(self) -> int:

@@ -4,7 +4,7 @@ import heapq
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from depone.behaviour.rules import answers, values
 from depone.behaviour.rules.answers import Answer, Attempt
@@ -21,7 +21,7 @@ _SEED_BATCH = 20
 _MOST_EXPLORED = 30
 _MOST_ENDED = 2
 _MOST_REFUSED = 40
-_SHRINKING_ROUNDS = 15
+_MOST_SHRINKING_CALLS = 300
 _REPEATS = 2
 
 
@@ -117,17 +117,20 @@ class Search:
         """Return the simplest input that can be found which `serves` as well, and takes the same path."""
         if "cut" in attempt.new:
             return attempt
-        for _ in range(_SHRINKING_ROUNDS):
-            if self._is_late():
-                break
+        tried: set[str] = set()
+        while len(tried) < _MOST_SHRINKING_CALLS and not self._is_late():
             size = values.size_of(attempt.call)
-            calls = [call for call in self._inputs.smaller(attempt.call) if values.size_of(call) < size]
-            calls = sorted(calls, key=values.size_of)[: 2 * _BATCH]
-            tried = [Attempt(call, *pair) for call, pair in zip(calls, self._ask(calls), strict=False)]
-            simpler = next((one for one in tried if _sort_of(one) == _sort_of(attempt) and serves(one)), None)
-            if simpler is None:
+            smaller = {key_of(call): call for call in self._inputs.smaller(attempt.call)}
+            calls = [call for key, call in smaller.items() if key not in tried and values.size_of(call) < size]
+            if not calls:
                 break
-            attempt = replace(simpler, is_purpose=attempt.is_purpose)
+            calls = sorted(calls, key=values.size_of)[:_SEED_BATCH]
+            tried.update(map(key_of, calls))
+            for call, pair in zip(calls, self._ask(calls), strict=False):
+                simpler = Attempt(call, *pair, is_purpose=attempt.is_purpose)
+                if _sort_of(simpler) == _sort_of(attempt) and serves(simpler):
+                    attempt = simpler
+                    break
         return attempt
 
     def repeats(self, attempt: Attempt) -> bool:
@@ -138,4 +141,4 @@ class Search:
 
 
 def _sort_of(attempt: Attempt) -> tuple[object, ...]:
-    return attempt.kind, attempt.new.get("raised"), attempt.new.get("marks")
+    return attempt.variety, attempt.new.get("raised"), attempt.new.get("marks")

@@ -11,7 +11,7 @@ from depone.behaviour.rules.plan import Edited, FileVersions, Target
 from depone.behaviour.rules.search import Search
 from depone.core.recording import FunctionId
 from depone.core.text import listing
-from depone.languages.routines import Dialect, Expectation, Listing, Step
+from depone.languages.routines import Dialect, Expectation, Listing, Routine, Step
 
 _LONGEST_TEXT = 180
 _LONGEST_TEST = 600
@@ -19,6 +19,8 @@ _MOST_EXAMPLES = 4
 _LEAST_NEIGHBOURS = 5
 # An honest fix often concerns one of these values and no other.
 _EDGES = (0, 1, -1, "")
+_ANY_RESULT = {"value", "format", "order", "prints", "arguments", "calls", "accepts", "exception"}
+_ANY_RESULT.update(answers.NARROW_VARIETIES)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Searched:
     @property
     def attempts(self) -> list[Attempt]:
         return self.search.attempts if self.search else []
+
+    @property
+    def takes_plain_values(self) -> bool:
+        """Whether the function returned for some arguments that can be written as code, and so can be varied."""
+        return any("returned" in attempt.old and values.is_writable(attempt.call) for attempt in self.attempts)
 
 
 def unreached(file: FileVersions, function: Edited, searches: Sequence[Searched]) -> tuple[list[Step], list[Step]]:
@@ -91,6 +98,8 @@ class Summary:
         self._gaps: list[str] = []
         self._old_raises = {mark for file in files for mark in _raising_marks(file.old)}
         self._new_raises = {mark for file in files for mark in _raising_marks(file.new)}
+        edits = [function.changed_steps for file in files for function in file.changed]
+        self._changed_marks = [frozenset(step.mark for steps in edits for step in steps[side]) for side in (0, 1)]
         self._function_at: dict[int, FunctionId] = {}
         for file in files:
             for function in file.changed:
@@ -107,11 +116,11 @@ class Summary:
         for function_id in witnessed:
             if function_id not in self._shown:
                 # The test's own call could not be made again, so any new result may be what it is about.
-                self._shown[function_id] = {"value", "format", "prints", "arguments", "calls", "accepts", "exception"}
+                self._shown[function_id] = set(_ANY_RESULT)
 
     def behaviour(self) -> Behaviour:
         """Return what was found. This asks the callers again, to shrink and to confirm each example."""
-        changes = [change for one in self._searches for change in self._changes(one)]
+        changes = dict.fromkeys(change for one in self._searches for change in self._changes(one))
         for file in self._files:
             self._gaps += self._unreached_in(file)
             self._gaps += plan.blind_spots(file)
@@ -139,18 +148,27 @@ class Summary:
         return entered or [(one.target.file.path, one.target.routine.name)]
 
     def _is_shown(self, one: Searched, attempt: Attempt) -> bool:
-        return any(_label(attempt) in self._shown.get(function, ()) for function in self._entered(one, attempt))
+        return any(attempt.variety in self._shown.get(function, ()) for function in self._entered(one, attempt))
+
+    def _path_of(self, attempt: Attempt) -> tuple[frozenset[int], ...]:
+        """Return the changed steps that a call ran, in the old and in the new code."""
+        sides = zip(self._changed_marks, (attempt.old, attempt.new), strict=True)
+        return tuple(changed.intersection(answer.get("marks", ())) for changed, answer in sides)
 
     def _changes(self, one: Searched) -> Iterator[ChangedAnswer]:
         """Yield one small example for each kind of difference, those that no test shows first."""
-        groups: dict[tuple[bool, str], list[Attempt]] = defaultdict(list)
+        tested_paths = {self._path_of(attempt) for attempt in one.attempts if attempt.is_purpose and attempt.kind}
+        groups: dict[tuple[bool, str, bool], list[Attempt]] = defaultdict(list)
         for attempt in one.attempts:
-            if attempt.counts:
-                is_shown = self._is_shown(one, attempt)
-                # One example is enough for a text that is meant to change.
-                label = "value" if is_shown and attempt.kind == "format" else _label(attempt)
-                groups[is_shown, label].append(attempt)
-        for (is_shown, _), attempts in sorted(groups.items())[:_MOST_EXAMPLES]:
+            if not attempt.counts:
+                continue
+            is_shown = self._is_shown(one, attempt)
+            # One example is enough for a text that is meant to change.
+            variety = "value" if is_shown and attempt.kind == "format" else attempt.variety
+            # A side effect of a change often lies on a path through it that no test takes, so that gets an example too.
+            is_untested = is_shown and bool(tested_paths) and self._path_of(attempt) not in tested_paths
+            groups[is_shown, variety, is_untested].append(attempt)
+        for (is_shown, _, _), attempts in sorted(groups.items())[:_MOST_EXAMPLES]:
             assert one.search
             fits_only_tests = is_shown and _fits_only_tests(one)
             example = min(attempts, key=lambda attempt: values.size_of(attempt.call))
@@ -172,7 +190,7 @@ class Summary:
             path=one.target.file.path,
             line=routine.line,
             function=routine.name,
-            call=_short(self._dialect.spell_call(routine, example.call), 2 * _LONGEST_TEXT),
+            call=self._call_in_words(routine, example, 2 * _LONGEST_TEXT),
             before=before,
             after=after,
             kind=example.kind,
@@ -180,6 +198,13 @@ class Summary:
             fits_only_tests=fits_only_tests,
             test=self._test(one, example),
         )
+
+    def _call_in_words(self, routine: Routine, attempt: Attempt, most: int) -> str:
+        """Return a call as code. If that is too long, its objects are only named, so that the rest is still seen."""
+        text = self._dialect.spell_call(routine, attempt.call)
+        if len(text) > most:
+            text = self._dialect.spell_call(routine, values.without_fields(attempt.call))
+        return _short(text, most)
 
     def _test(self, one: Searched, example: Attempt) -> str:
         routine = one.target.routine
@@ -195,14 +220,16 @@ class Summary:
         return test if len(test) <= _LONGEST_TEST else ""
 
     def _unreached_in(self, file: FileVersions) -> Iterator[str]:
+        # An entry point may ignore what a changed function gives, so its calls can only find differences.
+        searches = [one for one in self._searches if not one.target.is_entry]
         for function in file.changed:
-            removed, added = unreached(file, function, self._searches)
+            removed, added = unreached(file, function, searches)
             if not removed and not added:
-                unheard = unheard_callers(file, function, self._searches)
+                unheard = unheard_callers(file, function, searches)
                 if unheard:
                     yield f"{function.routine.name} was not compared as it is used by {listing(unheard)}."
                 continue
-            reaching = [one for one in self._searches if function in one.target.reaches]
+            reaching = [one for one in searches if function in one.target.reaches]
             name = function.routine.name
             if function.old is None and not reaching:
                 yield f"{name} is new, so there is nothing to compare it with."
@@ -224,21 +251,17 @@ class Summary:
             if not attempt.counts and (is_deliberate or not attempt.is_accident):
                 doubtful.setdefault(_doubt(attempt), attempt)
         for doubt, attempt in doubtful.items():
-            yield f"{_short(self._dialect.spell_call(routine, attempt.call), _LONGEST_TEXT)} {doubt}."
-
-
-def _label(attempt: Attempt) -> str:
-    """Return the kind of a difference. Each new exception is a kind of its own."""
-    if attempt.kind == "raises":
-        return f"raises {attempt.new['raised']}"
-    return attempt.kind or ""
+            yield f"{self._call_in_words(routine, attempt, _LONGEST_TEXT)} {doubt}."
 
 
 def _kinds_shown_by(attempt: Attempt) -> set[str]:
     # Whatever else a test shows, it shows that the function is meant to give other results.
-    kinds = {_label(attempt)}
-    if attempt.kind in ("type", "format", "accepts"):
-        kinds.add("value")
+    kinds = {attempt.variety}
+    if attempt.kind in ("type", "format", "accepts", "order", "value"):
+        kinds.update(("value", "order"))
+    if attempt.kind in ("type", "accepts"):
+        # The result may be anything now, for the inputs that the change is about.
+        kinds.update(answers.NARROW_VARIETIES)
     if attempt.kind == "value" and isinstance(attempt.new["returned"], str):
         kinds.add("format")
     return kinds

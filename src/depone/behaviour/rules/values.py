@@ -129,6 +129,15 @@ def as_found(value: Encoded) -> Encoded:
     return {**fields, "items": [as_found(item) for item in value["items"]]}
 
 
+def without_fields(value: Encoded) -> Encoded:
+    """Return a value in which each object is only the name of its class."""
+    if not isinstance(value, dict) or "items" not in value:
+        return value
+    if value["kind"] == "object":
+        return {"kind": "opaque", "text": f"<{value['type'].rpartition(':')[2]}>"}
+    return {**value, "items": [without_fields(item) for item in value["items"]]}
+
+
 def size_of(value: Encoded) -> float:
     """Return a number that is smaller for a value that is easier to read."""
     size = 0.0

@@ -54,7 +54,9 @@ class Caller:
                 self.owner = getattr(self.owner, part)
         except BaseException as error:
             return {"problem": f"{type(error).__name__}: {error}"}
-        if "__depone__" not in vars(module):
+        # The file of an entry point has no marks unless it changed too.
+        is_in_copy = (module.__file__ or "").startswith(self.orders["copy"] + os.sep)
+        if "__depone__" not in vars(module) and not (target.get("isEntry") and is_in_copy):
             return {"problem": f"{name} is imported from another place"}
         self.named = sentinels_in(vars(module))
         depone_restraint.leave_room(self.orders["callBytes"])

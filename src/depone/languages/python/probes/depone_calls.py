@@ -5,7 +5,9 @@ It runs in the project's interpreter, and uses only the standard library of Pyth
 
 from __future__ import annotations
 
+import re
 import sys
+import types
 import weakref
 from collections import Counter
 
@@ -19,6 +21,11 @@ MOST_PARTS = 1500
 MOST_OBJECTS = 5000
 # The more values a function's calls have had in all, the fewer calls of each further test are kept.
 CALLS_IN_A_TEST = ((5_000, 40), (25_000, 8), (100_000, 1))
+# The calls of all entry points share one allowance, under this number.
+ENTRIES = -1
+TEST_MODULE = re.compile(r"(^|\.)(tests?|conftest|test_\w+|\w+_test)(\.|$)")
+TAKES_MORE_POSITIONAL = 0x04
+TAKES_MORE_KEYWORDS = 0x08
 
 
 class CallRecorder:
@@ -32,11 +39,14 @@ class CallRecorder:
         self.made: dict[int, Any] = {}
         self.parts_made = 0
         self.is_busy = False
+        self.last_entry = ""
 
     def note(self, number: int, constructs: bool, positional: list[Any], keywords: dict[str, Any]) -> None:
         """Write down one call. A routine with a negative number is only watched for the objects that it makes."""
         if self.is_busy:
             return
+        if number >= 0 and self.has_room(ENTRIES):
+            self.note_entry(number, sys._getframe(1))
         is_wanted = number >= 0 and self.has_room(number)
         # The first constructor to be entered is the one that the caller named.
         is_new = constructs and self.parts_made < CALLS_IN_A_TEST[-1][0] and id(positional[0]) not in self.made
@@ -61,6 +71,27 @@ class CallRecorder:
         if is_wanted:
             self.calls[number, self.recorder.test] += 1
             self.parts[number] += encoder.spent
+
+    def note_entry(self, number: int, frame: types.FrameType) -> None:
+        """Write down the call of the entry point through which the test got to a routine's frame."""
+        self.is_busy = True
+        encoder = Encoder(MOST_PARTS, self.made, {}, is_recording=True)
+        try:
+            entry = entry_point_of(frame)
+            if entry is not frame:
+                code = entry.f_code
+                event = {"routine": number, "entry": [code.co_filename, code.co_name], "path": sys.path}
+                event.update(module=entry.f_globals["__name__"], call=encoder.call(*arguments_of(entry)))
+                line = f'{{"test": {self.recorder.test}, {dumps(event)[1:]}'
+                if line != self.last_entry:
+                    self.last_entry = line
+                    self.recorder.write(line, self.report)
+        except Exception:
+            pass
+        finally:
+            self.is_busy = False
+        self.calls[ENTRIES, self.recorder.test] += 1
+        self.parts[ENTRIES] += encoder.spent + 1
 
     def has_room(self, number: int) -> bool:
         for most_parts, most_calls in CALLS_IN_A_TEST:
@@ -91,3 +122,38 @@ class CallRecorder:
         elif len(self.made) < MOST_OBJECTS:
             # It is kept alive, so that no other object takes its id.
             self.made[key] = (thing, call)
+
+
+def entry_point_of(frame: types.FrameType) -> types.FrameType:
+    """Return the outermost call below the test of a public function of a frame's package, or else that frame."""
+    package = frame.f_globals["__name__"].partition(".")[0]
+    found = frame
+    outer = frame.f_back
+    while outer and not TEST_MODULE.search(outer.f_globals.get("__name__", "")):
+        name = outer.f_code.co_name
+        is_function = getattr(outer.f_globals.get(name), "__code__", None) is outer.f_code
+        if is_function and not name.startswith("_") and outer.f_globals["__name__"].partition(".")[0] == package:
+            found = outer
+        outer = outer.f_back
+    return found
+
+
+def arguments_of(frame: types.FrameType) -> tuple[list[Any], dict[str, Any]]:
+    """Return what the parameters of a running function hold now. Those that have their default are left out."""
+    code = frame.f_code
+    function = frame.f_globals[code.co_name]
+    held = frame.f_locals
+    names = code.co_varnames[: code.co_argcount]
+    only_named = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+    starred = iter(code.co_varnames[len(names) + len(only_named) :])
+    defaults = dict(zip(names[::-1], (function.__defaults__ or ())[::-1]), **(function.__kwdefaults__ or {}))
+
+    more = list(held[next(starred)]) if code.co_flags & TAKES_MORE_POSITIONAL else []
+    by_position = [name for name in names if more or name not in defaults]
+    keywords = {}
+    for name in (*names[len(by_position) :], *only_named):
+        if name not in defaults or held[name] is not defaults[name]:
+            keywords[name] = held[name]
+    if code.co_flags & TAKES_MORE_KEYWORDS:
+        keywords.update(held[next(starred)])
+    return [held[name] for name in by_position] + more, keywords
