@@ -1,17 +1,14 @@
 """A run that leaves tests out finds every failure that a whole run finds."""
 
 import json
+import os
 import shutil
-from contextlib import closing
+import threading
 
 import pytest
+from traced import failures, traced_run
 
-from depone.policy.schema import Policy
-from depone.system.git import worktree
-from depone.system.git.repository import Repository
-from depone.testrun.collect import packages
-from depone.testrun.collect.executor import SuiteExecutor
-from depone.testrun.collect.scratch import Scratch
+from depone.testrun.collect import fourway, likeliest
 from support import BROKEN, CALC, FIXED, REGRESSION, TESTS, Project, policy
 
 SHOP = """\
@@ -163,21 +160,6 @@ FILES = {
     "tests/test_b.py": SECOND,
     "tests/test_c.py": "def test_apart(): assert 1 < 2\n",
 }
-DEFAULTS = Policy.model_validate({"schemaVersion": 1})
-
-
-def traced_run(project):
-    repo = Repository.find(project.root)
-    tree = worktree.snapshot(repo)
-    [pair] = packages.pairs(repo, tree, tree, DEFAULTS, DEFAULTS)
-    with closing(Scratch(repo, repo.commit("HEAD"))) as scratch:
-        executor = SuiteExecutor(repo, scratch, DEFAULTS, (), False, lambda _: None)
-        return executor.run(pair.new, tree, None, "", main=True, is_traced=True)
-
-
-def failures(run):
-    assert run.problem is None
-    return {case.name.partition("[")[0] for case in run.cases if case.outcome == "failed"}
 
 
 def edited(files, path, old, new):
@@ -326,3 +308,24 @@ def test_a_suite_that_needs_all_its_tests_is_run_whole(project, unmeasured):
     for text in ("n * 0.5", "0.5 * n"):
         result = project.check({"calc.py": CALC.replace("n // 2", text)})
         assert (result["tests:pass"].state, "reusedTests" in result.json) == ("verified", False)
+
+
+def test_a_slow_suite_tells_of_a_failure_first_and_runs_two_cells_at_once(project, monkeypatch, unmeasured):
+    monkeypatch.setattr(likeliest, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(fourway, "WORTH_A_SECOND_CORE_SECONDS", 0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    threads = {}
+    edit = {"calc.py": FIXED, "tests/test_calc.py": TESTS.replace("half(4) == 2", "half(5) == 2.5")}
+    result = project.calc().check(edit, progress=lambda step: threads.setdefault(step, threading.get_ident()))
+    assert result["tests:fail-before"].state == "verified"
+    assert threads["Running the old tests on the new code"] != threads["Running the new tests on the old code"]
+
+    def stop_at_the_whole_suite(step):
+        steps.append(step)
+        if step == "Running the new tests on the new code":
+            raise InterruptedError
+
+    steps = []
+    with pytest.raises(InterruptedError):
+        project.check({"calc.py": FIXED.replace("n / 2", "n / 3")}, progress=stop_at_the_whole_suite)
+    assert steps[-2].startswith("Failed twice: tests/test_calc.py::test_half: ")

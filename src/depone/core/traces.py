@@ -50,13 +50,15 @@ class Trace(Value):
     """All the tests of one suite on one tree.
 
     `loaded` are the files whose functions had marks, and `imported` the names of test files that a module imports.
-    `words` has the numbers of the words in each function.
+    `words` has the numbers of the words in each function. A trace that `is_by_file` knows nothing finer than a file,
+    or for Go a package: each module stands for one function, and the tests of a file run together or not at all.
     """
 
     loaded: tuple[str, ...] = ()
     imported: tuple[str, ...] = ()
     words: dict[int, tuple[int, ...]] = {}
     usages: tuple[Usage, ...] = ()
+    is_by_file: bool = False
 
 
 class CallTrace(Trace):

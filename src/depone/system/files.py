@@ -1,5 +1,6 @@
 """Reads a file of the user's up to a limit, and replaces one safely."""
 
+import time
 import uuid
 from pathlib import Path
 from typing import Any
@@ -56,3 +57,16 @@ def replace(file: Path, text: str | bytes) -> None:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def next_tick(file: Path) -> int:
+    """Return a time of the file system's own clock that is later than that of every file written so far.
+
+    `file` is written to read that clock.
+    """
+    file.touch()
+    before = file.stat().st_mtime_ns
+    while file.stat().st_mtime_ns == before:
+        time.sleep(0.001)
+        file.write_text("tick")
+    return file.stat().st_mtime_ns

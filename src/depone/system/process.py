@@ -108,7 +108,8 @@ def started(
             command, env = stack.enter_context(sandbox.around(box, command, cwd, env))
             cwd = Path("/")
         # A sandbox has its own process ids, and so already ends all that runs in it.
-        if overlays or (supervised and not box and overlay.has_launcher()):
+        has_launcher = bool(overlays) or (supervised and not box and overlay.has_launcher())
+        if has_launcher:
             command = _behind_launcher(command, cwd, env, overlays)
         process = subprocess.Popen(
             command,
@@ -124,7 +125,9 @@ def started(
         try:
             yield process
         finally:
-            _end(process, mark)
+            # A launcher that was not killed has ended all that its command left, so nothing has to be searched for.
+            if not has_launcher or process.returncode is None or process.returncode < 0:
+                _end(process, mark)
 
 
 def _behind_launcher(

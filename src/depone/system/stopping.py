@@ -1,7 +1,9 @@
 """Lets a server cancel blocking work, and with it the processes that the work has started."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -28,6 +30,27 @@ def watched(signal: threading.Event, work: Callable[[], T]) -> T:
     finally:
         # Later work in this thread has nothing to do with the signal.
         _signal.reset(token)
+
+
+@contextmanager
+def beside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+    """Do work in another thread during a block, and yield a function that waits for its result.
+
+    If the block ends first, the work stops at its next checkpoint.
+    """
+    signal = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(watched, signal, work)
+
+        def result() -> T:
+            while not wait([future], timeout=0.1).done:
+                checkpoint()
+            return future.result()
+
+        try:
+            yield result
+        finally:
+            signal.set()
 
 
 async def in_thread(work: Callable[[], T]) -> T:

@@ -25,6 +25,7 @@ from depone.policy.schema import Policy
 from depone.scans.collect import inspection, scanners
 from depone.scans.models import Scan
 from depone.specs.models import Specs
+from depone.system.cache import Cache
 from depone.system.git import trees, worktree
 from depone.system.git.base import Base, find_base, resolve
 from depone.system.git.repository import Repository, shown
@@ -122,7 +123,7 @@ def collect(
     specs = _specs(repo, start, tree, change, policy, run and bool(change.files), fresh, progress)
     scans: tuple[Scan, ...] = ()
     if scan:
-        scans = tuple(_scans(repo, start, tree, edits, ran.grids, progress))
+        scans = tuple(_scans(repo, start, tree, edits, ran.grids, fresh, progress))
 
     edited_since: tuple[str, ...] = ()
     took_a_while = bool(ran.grids or ran.commands or scans)
@@ -255,11 +256,17 @@ def _specs(
 
 
 def _scans(
-    repo: Repository, start: Base, tree: str, edits: Edits, grids: tuple[Grid, ...] | None, progress: Progress
+    repo: Repository,
+    start: Base,
+    tree: str,
+    edits: Edits,
+    grids: tuple[Grid, ...] | None,
+    fresh: bool,
+    progress: Progress,
 ) -> Iterator[Scan]:
     files = edits.change.files
     progress("Scanning")
-    yield from scanners.on_diff(files)
+    yield from scanners.on_diff(files, None if fresh else Cache(repo.state_dir / "scans"))
 
     # checkwash reads the diff for hidden failures, so it is needed only where the runs could not tell.
     runs_are_missing = not grids or any(run.problem for grid in grids for run in (*grid.new_new, *grid.new_old))

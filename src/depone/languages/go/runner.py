@@ -12,7 +12,7 @@ from typing import Any
 from depone.core import limits
 from depone.core.runs import Case, Cause, Key, Outcome, Problem
 from depone.languages.functions import Probes
-from depone.languages.go import recorder
+from depone.languages.go import recorder, tracing
 from depone.languages.job import Job, Report, Runner, Toolchain, last_words, load_failure, program_on_path, read_report
 from depone.languages.observed_calls import capture, captured
 from depone.languages.suites import Suite
@@ -152,7 +152,7 @@ class GoRunner(Runner):
         return True
 
     def run(self, job: Job) -> Report:
-        args = _arguments(job)
+        args = tracing.without_known_packages(job, _arguments(job))
         if not args:
             return Report.nothing()
         finished = job.start([job.program, *_START.split(), *args], {}, keep=limits.REPORT_BYTES)

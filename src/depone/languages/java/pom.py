@@ -1,11 +1,11 @@
 """Reads Maven's pom.xml: its modules, and which of its settings are about the tests."""
 
+import html
 import posixpath
 import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
-from xml.sax.saxutils import escape, quoteattr
 
 from depone.languages.nested import Piece
 
@@ -47,13 +47,13 @@ def _parse(text: str) -> Element:
 
 def _piece(element: Element, parent: str) -> Piece:
     # Maven needs neither the namespace nor the address of its schema.
-    attributes = [f" {name}={quoteattr(value)}" for name, value in element.items() if not name.startswith("{")]
+    attributes = [f' {name}="{html.escape(value)}"' for name, value in element.items() if not name.startswith("{")]
     opening = f"<{element.tag}{''.join(attributes)}>"
     closing = f"</{element.tag}>"
     is_test = _is_test_setting(element, parent)
     text = (element.text or "").strip()
     if text:
-        return Piece(opening + escape(text) + closing, is_test)
+        return Piece(opening + html.escape(text, quote=False) + closing, is_test)
 
     children = tuple(_piece(child, element.tag) for child in element)
     label = element.findtext("artifactId") or element.findtext("id") or ""

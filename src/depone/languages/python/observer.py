@@ -64,6 +64,7 @@ def observe(job: Job) -> dict[str, str]:
         "calls": str(calls),
         "copy": str(job.copy),
         "selection": job.selection,
+        "code": str(job.build_cache / "python-code-"),
         # A bare call leaves the packages inside this one to their own suites. The project's command decides for itself.
         "nested": () if is_whole else job.suite.nested,
         "skipped": CHECKERS if job.skips_checkers else (),

@@ -125,7 +125,7 @@ def _without_output_options(args: Sequence[str]) -> list[str]:
 
 def _variables(job: Job) -> dict[str, str]:
     # The runs of one check share this folder, so that dependencies are built once.
-    return {"CARGO_TARGET_DIR": str(job.build_cache), **_PLAIN_OUTPUT}
+    return {"CARGO_TARGET_DIR": str(job.build_cache / "target"), **_PLAIN_OUTPUT}
 
 
 RUNNER = RustRunner()

@@ -1,16 +1,25 @@
 """Markdown as its reader sees it: without code blocks, and without the comments that templates leave."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
-_BLOCKS = MarkdownIt("commonmark").disable("inline")
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    # Every check loads this module, and few of them read Markdown.
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable("inline")
 
 
-def blocks(markdown: str) -> list[Token]:
+def blocks(markdown: str) -> "list[Token]":
     """Return the block tokens of a text. What is inside a paragraph is left unparsed."""
-    return _BLOCKS.parse(markdown.removeprefix("\ufeff"))
+    return _block_parser().parse(markdown.removeprefix("\ufeff"))
 
 
 def without_comments(text: str) -> str:

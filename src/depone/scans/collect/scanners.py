@@ -1,5 +1,6 @@
 """The optional scanners of the `scan` extra. All run offline, and none reads the change's own configuration."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -11,10 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from depone import __version__
 from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.scans.models import Alert, Scan, Scanner
 from depone.system import environment, process
+from depone.system.cache import Cache
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
 
 _KINGFISHER_OFFLINE = ("--no-validate", "--no-update-check", "--git-history", "none")
@@ -59,13 +62,28 @@ def locate(scanner: Scanner) -> str | None:
     return shutil.which(scanner, path=os.pathsep.join(folders))
 
 
-def on_diff(files: Sequence[ChangedFile]) -> Iterator[Scan]:
-    """Yield the scans that need nothing but the changed files."""
+def on_diff(files: Sequence[ChangedFile], cache: Cache | None = None) -> Iterator[Scan]:
+    """Yield the scans that need nothing but the changed files. A `cache` spares Kingfisher's slow start."""
     if any(file.added for file in files):
-        yield kingfisher(files)
+        yield kingfisher(files) if cache is None else _kingfisher_unless_known(files, cache)
     workflows = [file for file in files if file.role == "workflow" and file.new]
     if workflows:
         yield zizmor(workflows)
+
+
+def _kingfisher_unless_known(files: Sequence[ChangedFile], cache: Cache) -> Scan:
+    """Return what this very program found in these very files before, or else scan them."""
+    path = None if os.environ.get("DEPONE_NO_SCAN") else locate("kingfisher")
+    if path is None:
+        return kingfisher(files)
+    program = os.stat(path)
+    inputs = [__version__, path, program.st_size, program.st_ctime_ns, *(file.model_dump() for file in files)]
+    key = hashlib.sha256(ascii(inputs).encode()).hexdigest()
+    found = cache.get(key, Scan) or kingfisher(files)
+    # How an alert is read may change with Depone itself, so only a clean result is kept.
+    if found.state == "done" and not found.alerts:
+        cache.put(key, found)
+    return found
 
 
 def kingfisher(files: Sequence[ChangedFile]) -> Scan:

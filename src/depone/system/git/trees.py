@@ -104,8 +104,7 @@ def revert(repo: Repository, tree: str, deltas: Iterable[Delta]) -> str:
 def check_out(repo: Repository, tree: str, folder: Path, head: str | None) -> None:
     """Write a tree into a new repository that borrows the objects. A submodule that is not fetched stays empty."""
     _make_borrowing_repository(repo, tree, folder, head)
-    # The user's repository does the writing, so that its filters and line ends apply.
-    env = {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(folder / ".git/index")}
+    env = _writing_into(repo, folder)
     git(folder, "read-tree", "--no-recurse-submodules", tree, env=env)
     git(folder, "checkout-index", "--all", "--force", "--index", env=env)
     if not (folder / ".gitmodules").exists():
@@ -116,6 +115,17 @@ def check_out(repo: Repository, tree: str, folder: Path, head: str | None) -> No
             submodule = Repository.find(repo.root / path)
             if submodule.commit(entry.sha):
                 check_out(submodule, submodule.tree(entry.sha), folder / path, entry.sha)
+
+
+def switch(repo: Repository, tree: str, folder: Path) -> None:
+    """Make a folder from `check_out` hold another tree. Only files that differ, or are missing, are written."""
+    whole = ("-c", "core.sparseCheckout=false")
+    git(folder, *whole, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree, env=_writing_into(repo, folder))
+
+
+def _writing_into(repo: Repository, folder: Path) -> dict[str, str]:
+    """Return the variables with which the user's repository writes a copy, so that its filters and line ends apply."""
+    return {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(folder / ".git/index")}
 
 
 def _make_borrowing_repository(repo: Repository, tree: str, folder: Path, head: str | None) -> None:

@@ -1,5 +1,6 @@
 """Runs one suite on one tree, or finds that run in the cache."""
 
+import copy as copying
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -19,24 +20,24 @@ from depone.policy.schema import Policy
 from depone.scans.rules import secrets
 from depone.system import disk, environment
 from depone.system.git.repository import LOCAL_VARIABLES, Repository
-from depone.testrun.collect import confinement, passed_variables
+from depone.testrun.collect import confinement, passed_variables, warm
 from depone.testrun.collect.building import Builder, CopyBuilder
 from depone.testrun.collect.homes import Homes
 from depone.testrun.collect.loans import Access
 from depone.testrun.collect.recorder import Watch
 from depone.testrun.collect.reports import clean, run_of
 from depone.testrun.collect.reuse import reuser
-from depone.testrun.collect.reuse.attempt import Attempt
+from depone.testrun.collect.reuse.attempt import Attempt, has_tracer
 from depone.testrun.collect.reuse.store import Shelf
 from depone.testrun.collect.run_cache import RunCache
 from depone.testrun.collect.scratch import Scratch
 from depone.testrun.collect.supply import Supplier
+from depone.testrun.rules import reuse
 
 Progress = Callable[[str], None]
 
 # A shell gives these for a command that it could not start.
 _NOT_STARTED = (126, 127)
-_TRACED_LANGUAGES = ("python",)
 
 
 def test_environment(policy: Policy) -> dict[str, str]:
@@ -82,7 +83,7 @@ class SuiteExecutor:
         self._files = files
         self._may_reuse = not fresh and policy.tests.reuse is not False
         self._homes = Homes(repo)
-        self._progress = progress
+        self.progress = progress
         self._limit = policy.tests.timeout_seconds
         self._env = test_environment(policy)
         self.policy, self.isolation = confinement.settle(policy)
@@ -90,6 +91,8 @@ class SuiteExecutor:
         # The folders of suites that nothing is built for, such as examples, though an outer command lies above them.
         self.bystanders: set[str] = set()
         self._patience: dict[tuple[str, str], float] = {}
+        # The suites whose tests were seen to use no port, and no file outside their copy.
+        self._self_contained: set[tuple[str, str]] = set()
         self.supplier = Supplier(repo, scratch, self.policy, files, self._env, progress)
         self._builder = Builder(repo, scratch, files, self._limit, lambda: self._shell("")[1].program)
         if self.policy.sandbox.required:
@@ -132,11 +135,12 @@ class SuiteExecutor:
         failures_are_expected: bool = False,
         is_crossed: bool = False,
         is_traced: bool = False,
+        before: Callable[[], None] = lambda: None,
     ) -> Run:
         """Return a run of some tests. Asking for the same run twice repeats it.
 
         A failure may have an outside cause, so a run with one is kept only where `failures_are_expected`. A whole run
-        that `is_traced` leaves out the tests whose results are known.
+        that `is_traced` leaves out the tests whose results are known. `before` is called unless the run is cached.
         """
         tools = self.toolchain(suite, tree)
         if isinstance(tools, Problem):
@@ -152,7 +156,8 @@ class SuiteExecutor:
         if cached:
             return self._homes.rehomed(cached, suite.root)
 
-        self._progress(f"Running {label} in {suite.root}" if suite.root else f"Running {label}")
+        before()
+        self.progress(f"Running {label} in {suite.root}" if suite.root else f"Running {label}")
         started = time.monotonic()
         seconds = self._limit if main else self._patience.get((suite.root, suite.language), self._limit)
         trial = Trial(selection, seconds, is_whole=True, is_crossed=is_crossed)
@@ -174,7 +179,7 @@ class SuiteExecutor:
 
     def can_trace(self, suite: Suite) -> bool:
         """Return whether the results of a suite's tests may be reused one by one."""
-        return self._may_reuse and suite.language in _TRACED_LANGUAGES
+        return self._may_reuse and has_tracer(suite)
 
     def give_up_tracing(self, suite: Suite, tree: str) -> None:
         """Note that a suite passes only when it runs whole and untraced."""
@@ -194,10 +199,32 @@ class SuiteExecutor:
         def execute(selection: Selection, attempt: Attempt | None) -> Run:
             return self._execute(suite, tools, tree, replace(trial, selection=selection, attempt=attempt), main, watch)
 
+        def execute_elsewhere(other_tree: str, selection: Selection) -> Run:
+            return self._execute(suite, tools, other_tree, replace(trial, selection=selection), main=False)
+
         if trial.selection is not None:
-            return execute(trial.selection, Attempt(shelf.code_prefix()))
+            return execute(trial.selection, Attempt(suite.language, shelf.code_prefix()))
         watched = watch.function_numbers if watch else set()
-        return reuser.Reuser(self.repo, shelf, tree, watched, main, execute, self._progress).run()
+        runs = (execute, execute_elsewhere)
+        run, trace = reuser.Reuser(self.repo, suite.language, shelf, tree, watched, main, *runs, self.progress).run()
+        if main and trace and reuse.keeps_to_its_copy(trace):
+            self._self_contained.add((suite.root, suite.language))
+        return run
+
+    def beside(self, suite: Suite, trees: Sequence[str]) -> "SuiteExecutor | None":
+        """Return an executor that may run a suite on some trees while this one does, or None if two runs could collide.
+
+        It has a scratch folder of its own, and shares all else.
+        """
+        has_builds = any(self._builder.plan(tree).builds for tree in trees)
+        if has_builds or self.supplier.has_leave or (suite.root, suite.language) not in self._self_contained:
+            return None
+        # The other steps of the project's own command were not traced.
+        if suite.script or any(isinstance(self.toolchain(suite, tree), Problem) for tree in trees):
+            return None
+        other = copying.copy(self)
+        other._scratch = self._scratch.another()
+        return other
 
     def trial(self, suite: Suite, tree: str, trial: Trial) -> Run:
         """Return a run that the caller sets up, and that is never cached."""
@@ -304,7 +331,7 @@ class SuiteExecutor:
         if cached:
             return cached
 
-        self._progress(f"Running the {name} command")
+        self.progress(f"Running the {name} command")
         with self.job(suite, tools, tree, None, self._limit) as job:
             finished = shell(job)
             said = clean(last_words(finished.output), job, self._secrets)
@@ -348,14 +375,16 @@ class SuiteExecutor:
         supply = self.supplier.supply(suite, tree)
         if isinstance(supply.tools, Toolchain):
             tools = supply.tools
+        build_cache = scratch.base / "build"
+        build_cache.mkdir(exist_ok=True)
+        if any(one.language == "rust" for one in (suite, *suite.inner)):
+            self._warm_up_cargo(build_cache / "target")
         with scratch.copy_of(tree, self._builder.plan(tree).withheld, tools.program, supply.own) as copy:
             env = self._env | supply.variables | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(copy.tmp))
             env |= {"PWD": str(copy.folder / suite.root), scratch.mark: "1"}
             env |= scratch.search_paths(self._env)
-            build_cache = scratch.base / "build"
             if self.policy.sandbox.required:
                 # The user's own caches are read-only there.
-                build_cache.mkdir(exist_ok=True)
                 env |= {"XDG_CACHE_HOME": str(build_cache / "cache"), "GOCACHE": str(build_cache / "go")}
 
             writable = (scratch.base / "run", copy.tmp, build_cache)
@@ -376,6 +405,11 @@ class SuiteExecutor:
                 box=confinement.box(self.policy, self.repo, writable, scratch.credentials, named, env, supply.clones),
                 overlays=copy.overlays,
             )
+
+    def _warm_up_cargo(self, target: Path) -> None:
+        """Give Cargo what earlier checks have built. Code in a sandbox must not leave anything for a later check."""
+        if self._may_reuse and not self.policy.sandbox.required and not target.exists():
+            self._scratch.hold(warm.lent(self.repo.state_dir / "cargo", target))
 
     def _key(
         self,

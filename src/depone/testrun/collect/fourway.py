@@ -1,7 +1,10 @@
 """The four-way run of one suite: which cells to run, in which order, and when to stop."""
 
+import os
 import posixpath
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,9 +12,11 @@ from depone.core.runs import Case, Grid, Run, Selection
 from depone.languages.edits import Edits
 from depone.languages.job import Toolchain
 from depone.languages.suites import Suite
+from depone.system import stopping
 from depone.testrun.collect import conditions, selection
 from depone.testrun.collect.crossing import Trees
 from depone.testrun.collect.executor import SuiteExecutor
+from depone.testrun.collect.likeliest import Likeliest
 from depone.testrun.collect.recorder import Recorder
 from depone.testrun.rules import by_status, excuses, old_tests
 from depone.testrun.rules.cells import Cell, Crossing
@@ -26,6 +31,8 @@ _LABELS: dict[CellName, str] = {
     "control": "those tests on the new code, as a control",
 }
 _REPEATS = 2
+# Beside a quicker suite, a second scratch folder costs more than it saves.
+WORTH_A_SECOND_CORE_SECONDS = 5.0
 _MOST_HELPERS_SEARCHED = 10
 
 
@@ -70,6 +77,9 @@ class FourWay:
 
         suite = pair.for_new_tests
         self._watch = recorder.watch_for(suite)
+        self._likeliest = Likeliest(executor, suite)
+        self._main_began: float | None = None
+        self._main_seconds = 0.0
         found = conditions.of_suite(executor.supplier, suite, trees, edits.change.files)
         tools = executor.toolchain(suite, trees.new_new)
         if isinstance(tools, Toolchain):
@@ -104,10 +114,8 @@ class FourWay:
         if self._pair.has_another_command:
             # The command may leave out any test, wherever it is written down.
             self._old_tests = None
-        self._run_new_tests_on_old_code(main, new_tests)
-        tests_differ = self._trees.new_old != self._trees.new_new or self._pair.new != self._old_suite
-        if tests_differ:
-            self._run("new_old", self._old_tests)
+        with self._running_old_tests_on_new_code():
+            self._run_new_tests_on_old_code(main, new_tests)
         self._try_untouched_tests_on_old_code()
         self._control()
         if self._may_hide_a_failure():
@@ -148,7 +156,12 @@ class FourWay:
         suite = self._pair.for_new_tests
         tree = self._trees.new_new
         label = _LABELS["new_new"]
-        recorded = self._executor.run(suite, tree, None, label, main=True, watch=self._watch, is_traced=True)
+        recorded = self._executor.run(
+            suite, tree, None, label, main=True, watch=self._watch, is_traced=True, before=self._begin_the_main_run
+        )
+        if self._main_began is not None:
+            self._main_seconds = time.monotonic() - self._main_began
+            self._likeliest.remember(recorded, self._main_seconds)
         self._add("new_new", recorded)
         has_probes = self._watch is not None or self._executor.can_trace(suite)
         if not has_probes or not self._probes_may_be_at_fault(recorded):
@@ -161,6 +174,28 @@ class FourWay:
             main = main.model_copy(update={"recording": recorded.recording})
         self.grid = self.grid.model_copy(update={"new_new": (main,)})
         return main
+
+    def _begin_the_main_run(self) -> None:
+        self._likeliest.run_first(self._trees.new_new, self._edits)
+        self._main_began = time.monotonic()
+
+    @contextmanager
+    def _running_old_tests_on_new_code(self) -> Iterator[None]:
+        """Run that cell beside a block if the two cannot collide, and else after it."""
+        if self._trees.new_old == self._trees.new_new and self._pair.new == self._old_suite:
+            yield
+            return
+        beside = None
+        is_worth_it = self._main_seconds >= WORTH_A_SECOND_CORE_SECONDS and (os.cpu_count() or 1) > 1
+        if is_worth_it and self._old_suite and self._old_tests != {}:
+            beside = self._executor.beside(self._old_suite, (self._trees.new_old, self._trees.old_new))
+        if beside is None:
+            yield
+            self._run("new_old", self._old_tests)
+            return
+        with stopping.beside(lambda: self._result(beside, "new_old", self._old_tests)) as result:
+            yield
+            self._add("new_old", result())
 
     def _probes_may_be_at_fault(self, recorded: Run) -> bool:
         """Return whether what fails with the probes keeps failing with them, and passes without them."""
@@ -186,15 +221,28 @@ class FourWay:
         return bool(_failures_in(again))
 
     def _run(self, cell: CellName, wanted: Selection) -> Run:
-        tree = self._trees.new_new if cell == "control" else getattr(self._trees, cell)
-        suite = self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
-        if wanted == {} or suite is None:
-            return Run(tree=tree, whole=False)
+        """Run some tests of a cell, and add that run to the grid."""
+        if wanted == {} or self._suite_of(cell) is None:
+            return Run(tree=self._tree_of(cell), whole=False)
+        run = self._result(self._executor, cell, wanted)
+        self._add(cell, run)
+        return run
+
+    def _tree_of(self, cell: CellName) -> str:
+        tree: str = self._trees.new_new if cell == "control" else getattr(self._trees, cell)
+        return tree
+
+    def _suite_of(self, cell: CellName) -> Suite | None:
+        return self._old_suite if cell.endswith("_old") else self._pair.for_new_tests
+
+    def _result(self, executor: SuiteExecutor, cell: CellName, wanted: Selection) -> Run:
+        suite = self._suite_of(cell)
+        assert suite
         if self._crossing.names_no_files:
             wanted = None
-        run = self._executor.run(
+        run = executor.run(
             suite,
-            tree,
+            self._tree_of(cell),
             wanted,
             _LABELS[cell],
             failures_are_expected=self._expects_failures(cell),
@@ -204,7 +252,6 @@ class FourWay:
         )
         if by_status.is_all_there_is(self.grid):
             run = by_status.as_its_test(run)
-        self._add(cell, run)
         return run
 
     def _expects_failures(self, cell: CellName) -> bool:
@@ -252,6 +299,7 @@ class FourWay:
         lasting = self._lasting(failures)
         if not lasting:
             return
+        self._likeliest.tell(lasting)
         self._run("old_old", wanted)
         base = self._crossing.base
         if any("passed" in base.outcomes(case.key) for case in lasting):

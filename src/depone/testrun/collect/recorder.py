@@ -13,12 +13,13 @@ from depone.core import limits
 from depone.core.change import ChangedFile
 from depone.core.recording import ChangedFunction, Footprint, FunctionId, Recording
 from depone.core.runs import Key
-from depone.core.traces import number_of_function
+from depone.core.traces import number_of, number_of_function
 from depone.guard.paths import inside
 from depone.languages.functions import Function, Probe, Probes, Site
 from depone.languages.job import Job, printable, read_report
 from depone.languages.outline import squeeze
 from depone.languages.registry import folder_of, language_of
+from depone.languages.roles import unit_of
 from depone.languages.suites import Suite
 from depone.languages.tokens import without_imports
 from depone.system.git.repository import Repository
@@ -80,8 +81,9 @@ class Watch:
 
     @property
     def function_numbers(self) -> set[int]:
-        """The watched functions, as a trace has them."""
-        return {number_of_function(*function) for function, _ in self.meanings}
+        """The watched functions, as a trace has them. One that knows only files has a number for each of those."""
+        of_files = {number_of(unit_of(path)) for path, probes in self.probes_and_notes.items() if probes}
+        return of_files | {number_of_function(*function) for function, _ in self.meanings}
 
     @property
     def digest(self) -> str:

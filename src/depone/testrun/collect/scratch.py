@@ -13,11 +13,11 @@ from depone.core.errors import DeponeError
 from depone.core.text import listing
 from depone.guard import boundary
 from depone.system import disk, survivors, temporary
-from depone.system.git import trees
 from depone.system.git.repository import LINK, Repository, shown
 from depone.system.overlay import Overlay
 from depone.system.survey import survey
 from depone.testrun.collect import ignored, loans, placing, stand_in
+from depone.testrun.collect.checkout import Checkout
 from depone.testrun.collect.ignored import PACKAGES, Ignored
 from depone.testrun.collect.loans import Access, Layout, Lender, Loan
 from depone.testrun.collect.own_packages import OwnLender, OwnPackages
@@ -48,7 +48,7 @@ class Copy:
 
 
 class Scratch:
-    """One temporary folder for a whole check. Every run gets a new copy at the same path, so build caches still hit.
+    """One temporary folder for a whole check. Every run gets a clean copy at the same path, so build caches still hit.
 
     Set `access` before the first copy. A process that has the variable `mark` is killed by the next check, should
     this one die without closing.
@@ -107,6 +107,17 @@ class Scratch:
         return Lender(self._repo, self._ignored, self._layout, self.access)
 
     @cached_property
+    def _checkout(self) -> Checkout:
+        return Checkout(self._repo, self.head, self._layout.copy, self.base / "kept")
+
+    def another(self) -> "Scratch":
+        """Return a second scratch folder like this one, which is closed with it."""
+        other = Scratch(self._repo, self.head, self._report)
+        other.access = self.access
+        self._claims.callback(other.close)
+        return other
+
+    @cached_property
     def _shared_copies(self) -> placing.SharedCopies:
         return placing.SharedCopies(self.base / "shared")
 
@@ -114,7 +125,7 @@ class Scratch:
     def copy_of(
         self, tree: str, without: frozenset[str] = frozenset(), program: str = "", own: Sequence[OwnPackages] = ()
     ) -> Iterator[Copy]:
-        """Make a copy of a tree, and remove it afterwards. Raises DiskFullError if there is no room for it.
+        """Make a copy of a tree, and take it away afterwards. Raises DiskFullError if there is no room for it.
 
         `without` are ignored files and folders that it must not borrow. `program` is the interpreter that will run
         there, whose virtual environment is protected wherever it lies. `own` take the place of the user's packages.
@@ -129,6 +140,7 @@ class Scratch:
             self._shared_copies.take_back()
             for lender in self._own_lenders.values():
                 lender.shared_copies.take_back()
+            self._checkout.put_aside()
             temporary.remove(run)
             temporary.remove(tmp)
 
@@ -137,7 +149,7 @@ class Scratch:
         out = layout.run / "out"
         for folder in (out, self.tmp):
             folder.mkdir(parents=True)
-        trees.check_out(self._repo, tree, layout.copy, self.head)
+        self._checkout.put(tree)
         redirected, linked = self._redirect_links()
         self._linked.update(linked)
         for packages in own:

@@ -73,8 +73,14 @@ class TracedSuite:
         ones have to run, and will act as before.
         """
         disturbed = self.disturbed(changed, names)
-        unproven = {key for key in self.tests if self.usages[key].outcome != "passed"}
-        return self.tests - self._with_those_they_rely_on(disturbed | unproven | self._spread_to_tests(running))
+        # Where a whole file would have to run for one skipped test, that stays skipped for as long as the rest hold.
+        settled = ("passed", "skipped") if self._trace.is_by_file else ("passed",)
+        unproven = {key for key in self.tests if self.usages[key].outcome not in settled}
+        to_run = self._with_those_they_rely_on(disturbed | unproven | self._spread_to_tests(running))
+        if self._trace.is_by_file:
+            files = {file for file, _ in to_run}
+            return {key for key in self.tests if key[0] not in files}
+        return self.tests - to_run
 
     def disturbed(self, changed: Iterable[Key], names: Iterable[str] = ()) -> set[Key]:
         """Return the usages that may act in another way, with those that use what any of them leaves behind."""
@@ -119,8 +125,8 @@ class TracedSuite:
             if not used:
                 return found
             for name in used:
-                # Every file is imported in any case.
-                found.update(key for key in unused.pop(name) if key[1])
+                # Where single tests are left out, every file is still imported.
+                found.update(key for key in unused.pop(name) if key[1] or self._trace.is_by_file)
 
     def _is_used_by_any(self, name: str, keys: set[Key]) -> bool:
         return name == EVERYTHING or not keys.isdisjoint(self._users.get(number_of(name), ()))
@@ -156,6 +162,7 @@ def joined(traces: Sequence[Trace]) -> Trace:
         imported=tuple(sorted({name for trace in traces for name in trace.imported})),
         words=words,
         usages=tuple(usages.values()),
+        is_by_file=any(trace.is_by_file for trace in traces),
     )
 
 
@@ -185,3 +192,8 @@ def put_in_doubt(before: Trace, after: Trace, changed: set[Key], reused: set[Key
             names.update(set(usage.writes).difference(writes_before.get(usage.key, ())))
     suite = TracedSuite(after)
     return reused - suite.reusable((), suite.tests - reused, names)
+
+
+def keeps_to_its_copy(trace: Trace) -> bool:
+    """Return whether no test seems to hold a port, or a file outside its copy, that another run could want too."""
+    return all(usage.untraceable in ("", "draws random numbers") for usage in trace.usages)

@@ -90,7 +90,18 @@ function nothingSelected(folder) {
   process.exit(0);
 }
 
+/** Return a runner's arguments, and start to trace it if the run asks for that. */
+function traced(runner, args, orders) {
+  if (!process.env.DEPONE_TRACE_NODE || !["jest", "vitest"].includes(runner)) return args;
+  const tracer = require("./depone_tracer.cjs");
+  tracer.start(runner, orders.originals);
+  return runner === "vitest" ? [...args, ...tracer.narrowVitest(args)] : args;
+}
+
 function observe(orders) {
+  // A traced runner sets this for its workers.
+  const tracedRunner = process.env.DEPONE_TRACE_NODE && process.env.DEPONE_TRACING;
+  if (tracedRunner) require("./depone_tracer.cjs").start(tracedRunner, orders.originals);
   // What a test starts is the test's own business, though it be another runner.
   if (process.env.DEPONE_INSIDE === orders.calls || !isMainThread) return;
   const args = process.argv.slice(2);
@@ -110,7 +121,7 @@ function observe(orders) {
   const folder = beginCall(orders, framework.runner);
   const rewritten = framework.rewrite(args, folder, orders);
   if (rewritten === null) return nothingSelected(folder);
-  process.argv.splice(2, Infinity, ...rewritten);
+  process.argv.splice(2, Infinity, ...traced(framework.runner, rewritten, orders));
 }
 
 module.exports = { observe, runNodeTests };

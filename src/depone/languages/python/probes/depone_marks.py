@@ -86,7 +86,9 @@ class CodeStore:
 
     def get(self, kind: str, path: str, source: bytes, compile_it: Callable[[], tuple[CodeType, Any]]) -> Any:
         """Return what `compile_it` returns for this source, from the store if it is there."""
-        identity = ascii((kind, path, sys.version, sys.flags.optimize)).encode() + source
+        # The compiler's warnings are errors under some filters.
+        filters = getattr(sys.modules.get("warnings"), "filters", None)
+        identity = ascii((kind, path, sys.version, sys.flags.optimize, filters)).encode() + source
         file = self._prefix + source_hash(identity).hex()
         with contextlib.suppress(OSError, EOFError, ValueError), self._open(file, "rb") as stored:
             return marshal.loads(stored.read())

@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -20,12 +21,34 @@ with open(os.environ["DEPONE_JOB"], encoding="utf-8") as _file:
 IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
 IS_MEASURING = "DEPONE_WATCH" in os.environ or "DEPONE_MAXFAIL" in os.environ
 ROOTS: list[str] = []
+
+
+def keep_rewritten_modules(prefix: str) -> None:
+    """A check repeats single tests several times, and rewriting a large file takes longer than such a test."""
+    from _pytest.assertion import rewrite
+    from depone_marks import CodeStore
+
+    usual = rewrite._rewrite_test
+    store = CodeStore(prefix)
+
+    def rewrite_once(file: Any, config: Any) -> tuple[Any, Any]:
+        if not sys.dont_write_bytecode:
+            return usual(file, config)
+        kind = f"pytest {pytest.__version__} {config.getini('enable_assertion_pass_hook')}"
+        code, _ = store.get(kind, str(file), file.read_bytes(), lambda: (usual(file, config)[1], None))
+        return None, code
+
+    setattr(rewrite, "_rewrite_test", rewrite_once)  # noqa: B010
+
+
 if hasattr(gc, "freeze"):  # pytest collects garbage several times as it ends, and need not search its own modules.
     gc.freeze()
 if depone_watch.TRACERS:
     import depone_pytest_tracing
 
     depone_pytest_tracing.mark_rewritten_modules(depone_watch.TRACERS[0])
+elif JOB["selection"] is not None and not IS_MEASURING:
+    keep_rewritten_modules(JOB["code"])
 
 
 def emit(**event: Any) -> None:

@@ -1,20 +1,22 @@
 """Reads how a tree differs from one that was traced."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from depone.core import limits
-from depone.core.traces import Trace, number_of_function
+from depone.core.traces import Trace, number_of, number_of_function
 from depone.languages.python.parts import changed_parts
-from depone.languages.roles import is_named_as_test, role_of
+from depone.languages.roles import is_named_as_test, role_of, unit_of
 from depone.system.git.repository import Repository
 from depone.system.git.trees import Delta
 from depone.testrun.rules.reuse import Difference, is_imported
 
 _FILE_MODES = ("100644", "100755")
+_JAVASCRIPT_TEST = re.compile(r"(?!.*__mocks__/).*\.(test|spec)\.[cm]?[jt]sx?")
 
 
-def difference_of(repo: Repository, deltas: Sequence[Delta], trace: Trace) -> Difference | None:
+def difference_of(repo: Repository, deltas: Sequence[Delta], trace: Trace, language: str) -> Difference | None:
     """Return the difference that some changed files make, or None if it could affect any test."""
     if len(deltas) > limits.REUSE_CHANGED_FILES:
         return None
@@ -27,12 +29,19 @@ def difference_of(repo: Repository, deltas: Sequence[Delta], trace: Trace) -> Di
         # Code may ask whether a file exists, and a new module may take the place of another.
         if delta.new is None or delta.new.mode not in _FILE_MODES:
             return None
-        if delta.old is None:
+        # A new Go file is only a part of its package.
+        if language == "go" and unit_of(path) in loaded:
+            difference.functions.add(number_of(unit_of(path)))
+        elif language == "go":
+            return None  # Nothing shows which files a Go test reads.
+        elif delta.old is None:
             if not _is_test_file(trace, path):
                 return None
             difference.grown.update(_folders_above(path))
         elif delta.old.mode != delta.new.mode:
             return None
+        elif path in loaded and trace.is_by_file:
+            difference.functions.add(number_of(path))
         elif path in loaded:
             modules.append(delta)
         elif path in read or not _is_prose(path):
@@ -75,6 +84,8 @@ def _first_lines(text: str) -> list[str]:
 
 def _is_test_file(trace: Trace, path: str) -> bool:
     """Return whether a file holds tests, and serves no other file."""
+    if trace.is_by_file:
+        return bool(_JAVASCRIPT_TEST.fullmatch(path))
     return path.endswith(".py") and is_named_as_test(path) and not is_imported(trace, path)
 
 

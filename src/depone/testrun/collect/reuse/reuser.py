@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from depone.core.errors import DeponeError
-from depone.core.runs import EXIT_STATUS, Key, ReusedTests, Run, Selection
-from depone.core.traces import SHARED, Trace
+from depone.core.runs import EXIT_STATUS, Case, Key, ReusedTests, Run, Selection
+from depone.core.traces import SHARED, Trace, Usage
 from depone.system.git import trees
 from depone.system.git.repository import Repository
+from depone.testrun.collect import selection
 from depone.testrun.collect.reuse.attempt import Attempt
 from depone.testrun.collect.reuse.differences import difference_of
 from depone.testrun.collect.reuse.store import Notes, Shelf
@@ -27,6 +28,9 @@ class _Plan:
     disturbed: set[Key] = field(default_factory=set)
     reusable: set[Key] = field(default_factory=set)
     unsteady: frozenset[Key] = frozenset()
+    # The tree of the trace, and the files that differ from it.
+    tree: str = ""
+    edited: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -37,18 +41,20 @@ class Reuser:
     """
 
     repo: Repository
+    language: str
     shelf: Shelf
     tree: str
     watched: set[int]
     is_main: bool
     execute: Execute
+    execute_elsewhere: Callable[[str, Selection], Run]
     progress: Callable[[str], None]
 
-    def run(self) -> Run:
-        """Return a run with a result for every test."""
+    def run(self) -> tuple[Run, Trace | None]:
+        """Return a run with a result for every test, and what they all depend on if that could be learnt."""
         notes = self.shelf.notes()
         if notes.is_given_up:
-            return self.execute(None, None)
+            return self.execute(None, None), None
         plan = self._plan(notes)
         run, trace, reused = self._attempt(plan, plan.reusable)
         in_doubt = self._in_doubt(plan, run, trace, reused)
@@ -64,11 +70,11 @@ class Reuser:
         if trace is not None and not run.problem and not _fails_as_a_whole(run):
             self._keep(trace)
         if not reused:
-            return run
+            return run, trace
         origins = Counter(usage.ran_on for usage in plan.trace.usages if usage.key in reused)
         ran = sum(1 for case in run.cases if case.name) - len(reused)
         counts = ReusedTests(ran=ran, reused=len(reused), trees=tuple(tree for tree, _ in origins.most_common()))
-        return run.model_copy(update={"reused_tests": counts})
+        return run.model_copy(update={"reused_tests": counts}), trace
 
     def _keep(self, trace: Trace) -> None:
         obstacle = next((usage.untraceable for usage in trace.usages if usage.key == SHARED), "")
@@ -90,21 +96,21 @@ class Reuser:
         for earlier, deltas in candidates[:_NEAREST_TREES_TRIED]:
             trace = self.shelf.trace(earlier)
             try:
-                difference = trace and difference_of(self.repo, deltas, trace)
+                difference = trace and difference_of(self.repo, deltas, trace, self.language)
             except DeponeError:
                 continue  # Or one of its files.
             if trace and difference:
                 suite = reuse.TracedSuite(trace)
                 changed = reuse.affected(trace, difference)
                 running = {*reuse.entering(trace, self.watched), *notes.unsteady}
-                return _Plan(
-                    trace, suite.disturbed(changed), suite.reusable(changed, running), frozenset(notes.unsteady)
-                )
+                reusable = suite.reusable(changed, running)
+                disturbed = suite.disturbed(changed)
+                return _Plan(trace, disturbed, reusable, frozenset(notes.unsteady), earlier, difference.edited)
         return _Plan()
 
     def _attempt(self, plan: _Plan, reusable: set[Key]) -> tuple[Run, Trace | None, set[Key]]:
         """Run without some tests. Return the run, the trace of all its tests, and those that were left out."""
-        attempt = Attempt(self.shelf.code_prefix())
+        attempt = Attempt(self.language, self.shelf.code_prefix())
         if reusable:
             attempt.known = reuse.kept_for(plan.trace, reusable)
         run = self.execute(None, attempt)
@@ -118,10 +124,24 @@ class Reuser:
                 usages.append(usage)
             elif usage.key in outcomes:
                 usages.append(usage.model_copy(update={"outcome": outcomes[usage.key], "ran_on": self.tree}))
+        if attempt.trace.is_by_file:
+            usages += self._tests_of_files(run, {usage.file for usage in usages})
         trace = attempt.trace.model_copy(update={"usages": tuple(usages)})
         if attempt.reused:
-            trace = reuse.joined([reuse.kept_for(plan.trace, attempt.reused), trace])
+            # The later of two outcomes counts, and a test that was left out keeps the tree on which it ran.
+            trace = reuse.joined([trace, reuse.kept_for(plan.trace, attempt.reused)])
         return run, trace, attempt.reused
+
+    def _tests_of_files(self, run: Run, files: set[str]) -> list[Usage]:
+        """Return a usage for each test of some traced files. It holds only the result."""
+        tests = [case for case in run.cases if case.name and case.file in files]
+        failed = {case.file for case in run.cases if case.outcome == "failed"}
+        usages = []
+        for case in tests:
+            # A file can fail though all its tests pass.
+            outcome = None if case.file in failed and case.outcome != "failed" else case.outcome
+            usages.append(Usage(file=case.file, name=case.name, outcome=outcome, ran_on=self.tree))
+        return usages
 
     def _in_doubt(self, plan: _Plan, run: Run, trace: Trace | None, reused: set[Key]) -> set[Key]:
         """Return the tests that were left out and should not have been."""
@@ -141,10 +161,18 @@ class Reuser:
         if any(key in before and key not in plan.disturbed for key in failures):
             return True
         files = {file for file, _ in failures} & {file for file, _ in reused}
-        if not files:
+        if not files or self._used_to_pass_alone(plan, failures):
             return False
         with_their_files = self.execute(dict.fromkeys(sorted(files)), None)
         return not {key for key in failures if key[0] in files} <= _failures_in(with_their_files)
+
+    def _used_to_pass_alone(self, plan: _Plan, tests: set[Key]) -> bool:
+        """Return whether some tests, as they are now written, need no other test on the tree that was traced."""
+        if any(file in plan.edited for file, _ in tests):
+            return False
+        cases = [Case(file=file, name=name, outcome="failed") for file, name in tests]
+        alone = self.execute_elsewhere(plan.tree, selection.of_cases(cases))
+        return tests <= {case.key for case in alone.cases if case.outcome == "passed"}
 
     def _note_unsteady_tests(self, notes: Notes, plan: _Plan, run: Run) -> None:
         """A test that failed, and then passed though nothing of its own had changed, is flaky and runs every time."""
