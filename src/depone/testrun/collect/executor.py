@@ -102,7 +102,7 @@ class SuiteExecutor:
     def twin(self) -> Iterator["SuiteExecutor"]:
         """Yield an executor like this one with a scratch folder of its own, so that two copies can exist at once."""
         with closing(Scratch(self.repo, self._scratch.head)) as scratch:
-            yield SuiteExecutor(self.repo, scratch, self.policy, self._files, False, self._progress)
+            yield SuiteExecutor(self.repo, scratch, self.policy, self._files, False, self.progress)
 
     @property
     def credentials(self) -> Sequence[Path]:
