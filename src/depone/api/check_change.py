@@ -17,7 +17,7 @@ from depone.core.clock import now
 from depone.core.errors import DeponeError
 from depone.core.evidence import Assessment
 from depone.gitlab import pipeline
-from depone.history.collect import recording
+from depone.history.collect import exhibiting, recording
 from depone.history.models.review import Beside
 from depone.history.models.saved import Saved
 from depone.history.rules.sealing import seal
@@ -110,11 +110,11 @@ def check(
         result = assess(found.snapshot, found.policy, now(), found.edits)
 
     check_context.remember_pass(found, result)
-    beside = beside or Beside()
     seconds = time.monotonic() - began
-    beside.revision = recording.keep(found.repo.state_dir, result, found.snapshot, found.policy, seconds, warn)
-    if beside.wanted:
-        from depone.history.collect import exhibiting
-
+    revision = recording.keep(found.repo.state_dir, result, found.snapshot, found.policy, seconds, warn)
+    if beside:
+        beside.revision = revision
+        beside.file_notes = exhibiting.notes_on_files(found)
+    if beside and beside.wanted:
         beside.exhibits = exhibiting.of(found, result)
     return result

@@ -18,9 +18,9 @@ def assessment(result: Assessment | Packet, format: Format, style: Style, beside
     """Return an assessment or a packet in a format."""
     beside = beside or Beside()
     if format == "text":
-        return text.assessment(result, style, reviews.news(beside.revision))
+        return text.assessment(result, style, reviews.news(beside.revision), beside.file_notes)
     if format == "markdown":
-        return markdown.assessment(result, reviews.news(beside.revision))
+        return markdown.assessment(result, reviews.news(beside.revision), beside.file_notes)
     if format == "html":
         from depone.reviews.views import html
 

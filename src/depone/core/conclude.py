@@ -21,9 +21,11 @@ from depone.core.evidence import (
     verdict_of,
 )
 from depone.core.rule import EvidenceFactory
+from depone.core.text import around_edit
 
 V = TypeVar("V", bound=Value)
 _LONGEST_EXCERPT_LINE = 200
+_MOST_PARTNERS = 20
 _SUMMARIES: dict[Verdict, str] = {
     "blocked": "Do not merge this change as it is.",
     "needs_evidence": "Depone could not tell whether this change works.",
@@ -106,15 +108,16 @@ def _bounded(findings: list[Finding]) -> list[Finding]:
 
 
 def _with_short_excerpts(finding: Finding) -> Finding:
-    before = _with_short_lines(finding.before)
-    after = _with_short_lines(finding.after)
+    before = _with_short_lines(finding.before, finding.after)
+    after = _with_short_lines(finding.after, finding.before)
     return finding.model_copy(update={"before": before, "after": after})
 
 
-def _with_short_lines(text: str | None) -> str | None:
+def _with_short_lines(text: str | None, other_side: str | None) -> str | None:
     if text is None:
         return None
-    return "\n".join(line[:_LONGEST_EXCERPT_LINE] for line in text.split("\n"))
+    partners = (other_side or "").split("\n")[:_MOST_PARTNERS]
+    return "\n".join(around_edit(line, partners, _LONGEST_EXCERPT_LINE).text for line in text.split("\n"))
 
 
 def _next_actions(evidence: Sequence[Evidence], findings: Sequence[Finding]) -> tuple[str, ...]:

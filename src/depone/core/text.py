@@ -1,9 +1,12 @@
 """Small pieces of wording that every message shares."""
 
+import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 # Unicode's categories for controls, format characters, surrogates, and line and paragraph separators.
 INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
+_CHARACTERS_BEFORE_AN_EDIT = 60
 
 
 def count(number: int, noun: str) -> str:
@@ -32,3 +35,26 @@ def shortened(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     return text[: most - 1] + "…"
+
+
+class Part(NamedTuple):
+    """The characters `start:end` of a line. `text` has an ellipsis wherever the line goes on."""
+
+    text: str
+    start: int
+    end: int
+
+
+def around_edit(line: str, other_versions: Iterable[str], most: int) -> Part:
+    """Return up to `most` characters of a line, which show where it first differs from its nearest version."""
+    if len(line) <= most:
+        return Part(line, 0, len(line))
+    same_up_to = max((len(os.path.commonprefix([line, other])) for other in other_versions), default=0)
+    start = max(0, same_up_to - _CHARACTERS_BEFORE_AN_EDIT)
+    end = min(len(line), start + most)
+    text = line[start:end]
+    if start > 0:
+        text = f"…{text}"
+    if end < len(line):
+        text = f"{text}…"
+    return Part(text, start, end)

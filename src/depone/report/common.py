@@ -251,6 +251,8 @@ def excerpt(finding: Finding) -> list[str]:
         lines.extend(f"- {line}" for line in finding.before.split("\n"))
     if finding.after:
         lines.extend(f"+ {line}" for line in finding.after.split("\n"))
+    if lines and finding.before == finding.after:
+        lines.append(_("These differ only in a secret, which is not shown, or in spacing."))
     return lines
 
 

@@ -21,14 +21,15 @@ _RESERVE = 1_200  # For the line on what was left out, and a notice above the wh
 _SHARES = (limits.FINDINGS_PER_RULE + 1, 50, 20, 5, 1)
 
 
-def assessment(result: Assessment | ExpiringResult, news: Sequence[str] = ()) -> str:
-    """Return a result as Markdown within the limit on length. `news` is what changed since the reader's last look."""
+def assessment(result: Assessment | ExpiringResult, news: Sequence[str] = (), file_notes: Sequence[str] = ()) -> str:
+    """Return a result as Markdown within the limit on length. `news` and `file_notes` are as in the terminal."""
     topics = reasons.topics(result)
     head = [f"## Depone: {common.verdict(result.verdict)}", "", common.summary(result)]
     head += ["", _text(common.subject(result))]
     head += _section(_("What changed in behaviour"), common.what_changed(result))
 
     tail = _section(_("Since your last look"), news)
+    tail += _section(_("Changes that are not edits of lines"), file_notes)
     tail += ["", f"### {_('What was checked')}", "", *_evidence_table(result.evidence)]
     for label, text in common.how_tests_ran(result):
         tail += ["", f"{label}: {_text(text)}"]

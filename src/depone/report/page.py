@@ -7,6 +7,7 @@ from depone.core import limits
 from depone.core.text import count
 from depone.report.escape import cut_short, markdown
 from depone.report.text import BOLD, Style
+from depone.report.translation import translated as _
 
 _LONGEST_LINE = 3_000
 _SECTION_RESERVE = 200  # For a section's heading, and its line on what was left out.
@@ -29,7 +30,7 @@ class Page:
         lines.extend(style.hang(line, 0) for line in self.lead)
         for heading, items in self.sections.items():
             if items:
-                lines += ["", style.paint(style.hang(heading, 0), BOLD)]
+                lines += ["", style.paint(style.hang(_(heading), 0), BOLD)]
                 lines += _terminal_rows(items, style)
         return "\n".join(lines) + "\n"
 
@@ -41,7 +42,7 @@ class Page:
         room = limits.MARKDOWN_CHARACTERS - len("\n\n".join(blocks)) - _SECTION_RESERVE * (len(sections) + 1)
         fitted = _fitted(sections, room)
         for heading in sections:
-            blocks.append(f"### {_inline(heading)}\n\n" + "\n".join(fitted[heading]))
+            blocks.append(f"### {_inline(_(heading))}\n\n" + "\n".join(fitted[heading]))
         return "\n\n".join(blocks) + "\n"
 
 

@@ -69,6 +69,10 @@ class Reason:
     finding: Finding | None = None
     policy_rule: str = ""
 
+    @property
+    def label(self) -> str:
+        return _(_LABELS[self.weight])
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -81,7 +85,7 @@ class Topic:
 
     @property
     def label(self) -> str:
-        return _(_LABELS[self.weight])
+        return self.reasons[0].label
 
     def first(self, most: int) -> list[tuple[Reason, str]]:
         """Return the first reasons, each with the remedy to show below it. Those that share one show it once."""

@@ -62,10 +62,11 @@ class Style:
         return line_break.join(lines)
 
 
-def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence[str] = ()) -> str:
+def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence[str] = (), file_notes: Sequence[str] = ()) -> str:
     """Return a result for a terminal. `news` is what changed since the reader's last look.
 
     The top says whether to merge, what changed in behaviour and what to look at. The evidence follows.
+    `file_notes` tell of renamed and binary files, links and modes.
     """
     verdict = style.paint(common.verdict(result.verdict).upper(), f"{BOLD};{_COLOURS[result.verdict]}")
     topics = reasons.topics(result)
@@ -73,6 +74,7 @@ def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence
     lines += _section(_("What changed in behaviour"), _rows(common.what_changed(result), style), style)
     lines += _what_to_look_at(topics, style)
     lines += _section(_("Since your last look"), _rows(news, style), style)
+    lines += _section(_("Changes that are not edits of lines"), _rows(file_notes, style), style)
     lines += _section(_("What was checked"), _evidence_table(result.evidence, style) + _runs(result, style), style)
     actions = reasons.other_actions(result, topics)[:_MOST_ACTIONS] + _ways_to_learn_more(topics)
     lines += _section(_("Next"), [f"  - {style.hang(action, 4)}" for action in actions], style)

@@ -30,9 +30,9 @@ def keep(
     kind = "check" if isinstance(snapshot, Snapshot) else "pr"
     name = result.subject.tree or result.subject.sha or ""
     store.record(state_dir, kind, name, result, warn)
-    if isinstance(snapshot, UnreadPull) or not snapshot.change.files:
+    if isinstance(snapshot, UnreadPull):
         return None
-    if snapshots.is_small(snapshot.change):
+    if snapshot.change.files and snapshots.is_small(snapshot.change):
         snapshots.keep(state_dir, name, seal(snapshot, effective, result.collected_at))
     try:
         return _revise(state_dir, result, snapshot, effective, seconds)
@@ -43,7 +43,7 @@ def keep(
 
 def _revise(
     state_dir: Path, result: Assessment, snapshot: Snapshot | PullSnapshot, effective: Effective, seconds: float | None
-) -> Revision:
+) -> Revision | None:
     """Add a revision to the change's review record, and return it. The same result again makes no new one."""
     task = None
     if isinstance(snapshot, Snapshot) and snapshot.remit:
@@ -51,7 +51,18 @@ def _revise(
     key = remembering.key_of(result.subject, task)
     known = reviews.revisions(state_dir, key, most=1)
     newest = known[0] if known else None
+    if not snapshot.change.files and not _was_taken_back(newest, result):
+        return None
     if newest is None or newest.content_digest != result.content_digest:
-        newest = remembering.next_revision(newest, result, snapshot, effective.policy, seconds)
+        # Only a revision with a time counts in the dashboard, and an empty change must not.
+        time_taken = seconds if snapshot.change.files else None
+        newest = remembering.next_revision(newest, result, snapshot, effective.policy, time_taken)
         store.append(state_dir, kind="review", subject=key, body=newest.model_dump_json(), at=newest.at)
     return remembering.disposed(newest, reviews.rulings(state_dir, key))
+
+
+def _was_taken_back(last: Revision | None, empty_result: Assessment) -> bool:
+    """Return whether a change that had findings is gone, and was not committed to its base."""
+    if last is None or last.subject.base_sha != empty_result.subject.base_sha:
+        return False
+    return any(noted.observation != "not_observed" for noted in last.findings)

@@ -1,5 +1,6 @@
 """What a reviewer is shown: a record that remembers, the exhibits of a report, lineage, and trends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,19 +9,24 @@ from depone.core.evidence import Finding, Freshness, Subject, Verdict
 from depone.core.runs import Grid
 from depone.specs.models import Concern
 
-Observation = Literal["new", "repeated", "changed", "not_observed"]
+Observation = Literal["new", "repeated", "changed", "not_observed", "returned"]
 Disposition = Literal["open", "dismissed", "resolved"]
+Fate = Literal["still_blocked", "mended", "excused", "taken_back", "merged_while_blocked", "unknown"]
 
 
 # Stored in the ledger, as part of a Revision.
 class Noted(Value):
-    """`id` survives moved lines. `evidence` changes when what the finding rests on does."""
+    """`id` survives moved lines. `evidence` changes when what the finding rests on does.
+
+    `returns` counts the times that it has come back after being gone.
+    """
 
     id: str
     evidence: str
     observation: Observation
     disposition: Disposition = "open"
     finding: Finding
+    returns: int = 0
 
 
 # Stored in the ledger, as part of a Revision.
@@ -57,6 +63,7 @@ class Disposed(Value):
     disposition: Disposition
     by: str
     reason: str
+    returns: int = 0
 
 
 class Record(Value):
@@ -74,18 +81,25 @@ class Records(Value):
 
 
 class DiffLine(Value):
-    """`sign` is "+", "-", " ", or "@" between stretches. `number` is in the new file."""
+    """`sign` is "+", "-", " ", or "@" between stretches. `number` is in the new file.
+
+    `note` says what the text does not show.
+    """
 
     sign: str
     number: int | None
     text: str
     uncovered: bool = False
+    note: str = ""
 
 
 class FileDiff(Value):
+    """`notes` say what changed apart from its lines, and which lines are left out."""
+
     path: str
     status: str
     lines: tuple[DiffLine, ...]
+    notes: tuple[str, ...] = ()
 
 
 class Exhibits(Value):
@@ -126,10 +140,34 @@ class Measure(Value):
     rows: dict[str, dict[str, Any]]
 
 
+class Block(Value):
+    """One reason for which a change was blocked. `rule` is the id of a rule, or of an item of evidence."""
+
+    rule: str
+    title: str
+    place: str = ""
+    message: str = ""
+
+
+class BlockedChange(Value):
+    """`name` is its branch or pull request. `versions` counts its blocked versions, and `fate` is what became of it."""
+
+    name: str
+    blocked_on: str
+    versions: int
+    reasons: tuple[Block, ...]
+    fate: Fate
+    decided_on: str | None = None
+
+
 class Dashboard(Value):
+    """`blocked` has the 50 newest of the `blockedInAll` changes that were blocked."""
+
     schema_version: Literal["1.0"] = "1.0"
     repository: str | None
     measures: dict[str, Measure]
+    blocked: tuple[BlockedChange, ...] = ()
+    blocked_in_all: int = 0
 
 
 @dataclass
@@ -139,3 +177,4 @@ class Beside:
     wanted: bool = False
     exhibits: Exhibits | None = None
     revision: Revision | None = None
+    file_notes: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Makes the revisions of a review record, in which each finding is new, repeated, changed or gone."""
+"""Makes the revisions of a review record, in which each finding is new, repeated, changed, gone or back."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from depone.check.models.snapshot import Snapshot
 from depone.core.change import ChangedFile
 from depone.core.digest import digest
 from depone.core.evidence import Assessment, Finding, Subject
-from depone.history.models.review import Disposed, Noted, Observation, Revision
+from depone.history.models.review import Disposed, Disposition, Noted, Observation, Revision
 from depone.policy import layers
 from depone.policy.models import Overrides
 from depone.policy.schema import Policy
@@ -45,7 +45,8 @@ def next_revision(
         verdict=result.verdict,
         coverage=_coverage(result),
         content_digest=result.content_digest,
-        findings=observed(result.findings, files, last),
+        # An empty change is recorded only to show that the earlier findings are gone.
+        findings=observed(result.findings if files else (), files, last),
         profile=layers.profile_of((file.path for file in files), policy, overrides),
         seconds=seconds,
     )
@@ -77,8 +78,12 @@ def observed(findings: Sequence[Finding], files: Sequence[ChangedFile], before: 
         if times_seen[id] > 1:
             id = f"{id}-{times_seen[id]}"
         evidence = _evidence_of(finding, line_text)
-        observation = _observation(earlier.pop(id, None), evidence)
-        present.append(Noted(id=id, evidence=evidence, observation=observation, finding=finding))
+        last_seen = earlier.pop(id, None)
+        observation = _observation(last_seen, evidence)
+        returns = last_seen.returns if last_seen else 0
+        if observation == "returned":
+            returns += 1
+        present.append(Noted(id=id, evidence=evidence, observation=observation, finding=finding, returns=returns))
     gone = [noted.model_copy(update={"observation": "not_observed"}) for noted in earlier.values()]
     return tuple(present + gone[:_MOST_GONE_FINDINGS])
 
@@ -107,6 +112,8 @@ def _evidence_of(finding: Finding, line_text: str) -> str:
 def _observation(earlier: Noted | None, evidence: str) -> Observation:
     if earlier is None:
         return "new"
+    if earlier.observation == "not_observed":
+        return "returned"
     if earlier.evidence == evidence:
         return "repeated"
     return "changed"
@@ -114,12 +121,21 @@ def _observation(earlier: Noted | None, evidence: str) -> Observation:
 
 def disposed(revision: Revision, rulings: Iterable[Disposed]) -> Revision:
     """Return a revision with each finding's last disposition, which holds only for the evidence that a person saw."""
-    dispositions = {(ruling.finding, ruling.evidence): ruling.disposition for ruling in rulings}
+    last_rulings = {(ruling.finding, ruling.evidence): ruling for ruling in rulings}
     findings = []
     for noted in revision.findings:
-        disposition = dispositions.get((noted.id, noted.evidence), "open")
+        disposition = _disposition(noted, last_rulings.get((noted.id, noted.evidence)))
         findings.append(noted.model_copy(update={"disposition": disposition}))
     return revision.model_copy(update={"findings": tuple(findings)})
+
+
+def _disposition(noted: Noted, ruling: Disposed | None) -> Disposition:
+    if ruling is None:
+        return "open"
+    if ruling.disposition == "resolved" and noted.returns > ruling.returns:
+        # A person saw it mended, and it has come back since.
+        return "open"
+    return ruling.disposition
 
 
 def _short_digest(parts: list[object]) -> str:

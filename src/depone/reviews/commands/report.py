@@ -19,6 +19,8 @@ from depone.scans.rules import waiving
 from depone.system import files
 from depone.system.git.repository import Repository
 
+_MOST_COMMITS = 10_000
+
 
 def report(path: Path, anonymous: bool) -> Dashboard:
     """Return the measures of a repository's ledger, alerts and waivers. `anonymous` leaves names out."""
@@ -35,7 +37,16 @@ def report(path: Path, anonymous: bool) -> Dashboard:
     sums.add_current("alerts", [alert.status for alert in alerts])
     sums.add_current("waivers", _waiver_states(repo, today))
     name = None if anonymous else repo.name()
-    return Dashboard(repository=name, measures=sums.measures())
+    blocked = sums.blocks.listed(_merged_versions(repo, sums.blocks.base_refs()), anonymous)
+    return Dashboard(repository=name, measures=sums.measures(), blocked=blocked, blocked_in_all=sums.blocks.total)
+
+
+def _merged_versions(repo: Repository, refs: set[str]) -> set[str]:
+    """Return the ids of the recent commits of some branches, and those of their trees."""
+    tips = [tip for tip in map(repo.commit, refs) if tip]
+    if not tips:
+        return set()
+    return set(repo.ask("rev-list", "--no-commit-header", "--format=%H %T", f"-n{_MOST_COMMITS}", *tips).split())
 
 
 def _waiver_states(repo: Repository, today: date) -> list[str]:

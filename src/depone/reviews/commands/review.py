@@ -58,7 +58,12 @@ def dispose(
         remedy = f"Fix it and check again, or ask for a waiver: `depone waiver request --rule {noted.finding.rule} …`."
         raise DeponeError("That finding blocks, and is still there.", remedy)
     ruling = Disposed(
-        finding=noted.id, evidence=noted.evidence, disposition=disposition, by=repo.person(by), reason=redact(reason)
+        finding=noted.id,
+        evidence=noted.evidence,
+        disposition=disposition,
+        by=repo.person(by),
+        reason=redact(reason),
+        returns=noted.returns,
     )
     store.append(repo.state_dir, kind="disposition", subject=key, body=ruling.model_dump_json(), at=now())
     return show(path, key)

@@ -8,23 +8,25 @@ from typing import Any
 
 from depone.deep.rules import depth
 from depone.history.models.review import Measure
+from depone.report.translation import later
+from depone.reviews.rules.blocks import Blocks
 
 # The kinds of ledger entry that count towards a measure.
 KINDS = ("check", "pr", "verify", "review", "skeletons", "guard", "grant", "probe", "quota")
 _SAMPLES_FOR_A_TREND = 20
 _TITLES = {
-    "verdicts": "Verdicts, by week",
-    "verdictsByRisk": "Verdicts, by risk",
-    "verdictsByProfile": "Verdicts, by profile",
-    "silenced": "Silenced tests caught, by week",
-    "mutationScore": "Mutation score, by week",
-    "convergence": "Spec convergence, by week",
-    "secondsToVerdict": "Seconds to a verdict, by profile",
-    "guard": "The guard's decisions, by rule",
-    "breakGlass": "Exceptions granted, by week",
-    "stock": "Triage and waivers, now",
-    "agents": "Agent matrices",
-    "quota": "Pool quota",
+    "verdicts": later("Verdicts, by week"),
+    "verdictsByRisk": later("Verdicts, by risk"),
+    "verdictsByProfile": later("Verdicts, by profile"),
+    "silenced": later("Silenced tests caught, by week"),
+    "mutationScore": later("Mutation score, by week"),
+    "convergence": later("Spec convergence, by week"),
+    "secondsToVerdict": later("Seconds to a verdict, by profile"),
+    "guard": later("The guard's decisions, by rule"),
+    "breakGlass": later("Exceptions granted, by week"),
+    "stock": later("Triage and waivers, now"),
+    "agents": later("Agent matrices"),
+    "quota": later("Pool quota"),
 }
 
 
@@ -39,6 +41,10 @@ class Trends:
         self._latest: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
         # Only hashes are kept, so that a long ledger takes little memory.
         self._seen: set[int] = set()
+        # The week, the risk and the verdict under which each tree that is not blocked is counted.
+        self._counted: dict[int, tuple[str, str, str]] = {}
+        self._blocked_records: set[str] = set()
+        self.blocks = Blocks()
 
     def add(self, kind: str, subject: str, at: str, body: Any) -> None:
         """Count one entry of the ledger, whose `body` is parsed JSON."""
@@ -48,7 +54,7 @@ class Trends:
         if kind in ("check", "pr"):
             self._add_assessment(week, subject, body)
         elif kind == "review":
-            self._add_revision(body)
+            self._add_revision(subject, body)
         elif kind == "skeletons" and body["convergence"] is not None:
             self._values["convergence"][week].append(100 * body["convergence"])
         elif kind == "guard":
@@ -77,40 +83,72 @@ class Trends:
                 self._values["mutationScore"][week].append(score)
 
     def _add_assessment(self, week: str, subject: str, assessment: Any) -> None:
-        """Count a verdict, and the silenced tests behind it. A tree or a head counts once for each verdict it got."""
-        verdict = assessment["verdict"]
-        identity = hash((subject, verdict))
-        if identity in self._seen:
+        """Count a verdict, and the silenced tests behind it. An empty change is not counted."""
+        was_blocked_already = self.blocks.add(assessment)
+        if not assessment["changedFiles"]:
             return
-        self._seen.add(identity)
-        self._counts["verdicts"][week][verdict] += 1
-        self._counts["verdictsByRisk"][assessment["classification"]["risk"]][verdict] += 1
-        for finding in assessment["findings"]:
-            if finding["rule"] in ("tests.silenced", "tests.weakened"):
-                # A finding that names no test is about one at least.
-                self._counts["silenced"][week]["tests"] += max(len(finding["tests"]), 1)
+        self._add_silenced(week, assessment)
+        verdict = assessment["verdict"]
+        risk = assessment["classification"]["risk"]
+        if verdict == "blocked":
+            # A change counts as blocked once, however often it is edited and checked before it is mended.
+            if not was_blocked_already:
+                self._count_verdict(week, risk, verdict, 1)
+            return
+        # A tree that is checked again counts with its last verdict.
+        earlier = self._counted.get(hash(subject))
+        if earlier:
+            self._count_verdict(*earlier, -1)
+        self._counted[hash(subject)] = (week, risk, verdict)
+        self._count_verdict(week, risk, verdict, 1)
 
-    def _add_revision(self, revision: Any) -> None:
+    def _count_verdict(self, week: str, risk: str, verdict: str, step: int) -> None:
+        self._counts["verdicts"][week][verdict] += step
+        self._counts["verdictsByRisk"][risk][verdict] += step
+
+    def _add_silenced(self, week: str, assessment: Any) -> None:
+        """Count each silenced test once for each branch or pull request."""
+        change = assessment["subject"].get("number") or assessment["subject"].get("ref")
+        for finding in assessment["findings"]:
+            if finding["rule"] not in ("tests.silenced", "tests.weakened", "tests.failure_hidden"):
+                continue
+            # A finding that names no test is about one at least.
+            for test in finding["tests"] or [finding["path"]]:
+                if self._is_first_sight(change, test, "silenced"):
+                    self._counts["silenced"][week]["tests"] += 1
+
+    def _add_revision(self, record: str, revision: Any) -> None:
         if revision["seconds"] is None:
             return  # It has no timed verdict of its own, as when it only adds a model's opinions.
         profile = revision["profile"]
-        self._counts["verdictsByProfile"][profile][revision["verdict"]] += 1
+        verdict = revision["verdict"]
         self._values["secondsToVerdict"][profile].append(revision["seconds"])
+        was_blocked_already = verdict == "blocked" and record in self._blocked_records
+        if verdict == "blocked":
+            self._blocked_records.add(record)
+        else:
+            self._blocked_records.discard(record)
+        version = revision["subject"].get("tree") or revision["subject"].get("sha")
+        if not was_blocked_already and self._is_first_sight(version, verdict == "blocked", "revision"):
+            self._counts["verdictsByProfile"][profile][verdict] += 1
+
+    def _is_first_sight(self, *identity: object) -> bool:
+        is_first = hash(identity) not in self._seen
+        self._seen.add(hash(identity))
+        return is_first
 
     def _add_grant(self, week: str, subject: str, grant: Any) -> None:
         """Count a grant once, however many entries it has."""
-        identity = hash((subject, "grant"))
-        if identity in self._seen:
-            return
-        self._seen.add(identity)
-        self._counts["breakGlass"][week][grant["kind"]] += 1
+        if self._is_first_sight(subject, "grant"):
+            self._counts["breakGlass"][week][grant["kind"]] += 1
 
     def _measure(self, key: str, title: str) -> Measure:
         """Return the finished table of one measure."""
         rows: dict[str, dict[str, Any]] = {}
         samples = 0
         for label, counts in sorted(self._counts[key].items()):
-            rows[label] = dict(counts)
+            if counts.total():
+                rows[label] = {name: number for name, number in counts.items() if number}
             samples += counts.total()
         for label, values in sorted(self._values[key].items()):
             rows[label] = {"median": round(statistics.median(values), 1)}

@@ -4,34 +4,72 @@ import json
 from collections import Counter
 
 from depone.core.text import count, shortened
-from depone.history.models.review import Dashboard, Lineage, Measure, Noted, Opinion, Records, Revision
-from depone.report import common
+from depone.history.models.review import (
+    BlockedChange,
+    Dashboard,
+    Fate,
+    Lineage,
+    Measure,
+    Noted,
+    Opinion,
+    Records,
+    Revision,
+)
+from depone.report import common, explanations
 from depone.report.page import Page
+from depone.report.translation import counted, later
+from depone.report.translation import translated as _
+
+_MOST_NEWS = 5
+# What has come back is named first.
+_NEWS = {"returned": later("Came back: {what}"), "new": later("New: {what}"), "changed": later("Changed: {what}")}
+_STATUSES = {
+    "new": later("{n} new"),
+    "repeated": later("{n} repeated"),
+    "changed": later("{n} changed"),
+    "returned": later("{n} back again"),
+    "not_observed": later("{n} no longer seen"),
+    "dismissed": later("{n} dismissed"),
+    "resolved": later("{n} resolved"),
+}
+_FATES: dict[Fate, str] = {
+    "still_blocked": later("still blocked"),
+    "mended": later("mended"),
+    "excused": later("excused by a stated reason or a waiver"),
+    "taken_back": later("taken back"),
+    "merged_while_blocked": later("merged while it was blocked"),
+    "unknown": later("not checked again before the branch moved on"),
+}
 
 
 def news(revision: Revision | None) -> list[str]:
     """Return lines on what changed since the revision before. A first look has none, since all is new."""
-    if revision is None or revision.number == 1:
+    if revision is None or revision.number == 1 or not revision.findings:
         return []
-    new_or_changed = [noted for noted in revision.findings if noted.observation in ("new", "changed")]
     lines = []
-    for noted in new_or_changed[:5]:
-        message = shortened(noted.finding.message, 200)
-        lines.append(f"{noted.observation.capitalize()}: {common.place(noted.finding)} {message}")
-    if not lines:
-        lines.append("No finding is new.")
-    if revision.findings:
-        tally = Counter(_status(noted) for noted in revision.findings)
-        counts = [f"{number:,} {status}" for status, number in tally.items()]
-        lines.append(f"In all: {', '.join(counts)}.")
-    return lines
+    for observation, wording in _NEWS.items():
+        for noted in revision.findings:
+            if noted.observation == observation:
+                lines.append(_(wording).format(what=_in_short(noted)))
+    lines = lines[:_MOST_NEWS] or [_("No finding is new.")]
+    tally = Counter(_status(noted) for noted in revision.findings)
+    counts = [_(_STATUSES[status]).format(n=f"{number:,}") for status, number in tally.items()]
+    return [*lines, _("In all: {counts}.").format(counts=_(", ").join(counts))]
+
+
+def _in_short(noted: Noted) -> str:
+    finding = noted.finding
+    what = explanations.title(finding.rule)
+    if common.is_changed_answer(finding):
+        what = shortened(common.changed_answer(finding), 200)
+    return f"{common.place(finding)} {what}".lstrip()
 
 
 def _status(noted: Noted) -> str:
     """Return a person's word on a finding, or else what was last seen of it."""
     if noted.disposition == "open":
-        return noted.observation.replace("_", " ")
-    return noted.disposition.replace("_", " ")
+        return noted.observation
+    return noted.disposition
 
 
 def records(result: Records) -> Page:
@@ -63,7 +101,7 @@ def record(result: Records) -> Page:
 
 def _finding_row(noted: Noted) -> str:
     finding = noted.finding
-    state = f"{noted.observation.replace('_', ' ')}, {noted.disposition}"
+    state = f"{noted.observation.replace('_', ' ').replace('returned', 'came back')}, {noted.disposition}"
     return f"{noted.id} {state}: {finding.severity} {finding.rule} {common.place(finding)}\n{finding.message}"
 
 
@@ -107,20 +145,45 @@ def _escape_for_mermaid(text: str) -> str:
 
 
 def dashboard(result: Dashboard) -> Page:
-    """Return a page with a section for each measure, and one that names those without samples."""
-    sections = {}
+    """Return a page with the blocked changes, a section for each measure, and one that names those without samples."""
+    blocked = [_blocked_row(change) for change in result.blocked]
+    older = result.blocked_in_all - len(result.blocked)
+    if older:
+        blocked.append(counted("And {n} more.", "And {n} more.", older))
+    sections = {_("Blocked changes"): blocked or [_("No change has been blocked.")]}
     for measure in result.measures.values():
-        samples = f"samples: {measure.samples:,}"
+        samples = counted("{n} sample", "{n} samples", measure.samples)
         if not measure.enough:
-            samples += ", too few for a trend"
-        sections[f"{measure.title} ({samples})"] = _measure_rows(measure)
-    sections["No samples yet"] = [measure.title for measure in result.measures.values() if not measure.rows]
-    return Page(result.repository or "Anonymous counts", ["`--format html` gives this as a page."], sections)
+            samples = _("{samples}, too few for a trend").format(samples=samples)
+        sections[f"{_(measure.title)} ({samples})"] = _measure_rows(measure)
+    sections[_("No samples yet")] = [_(measure.title) for measure in result.measures.values() if not measure.rows]
+    return Page(result.repository or _("Anonymous counts"), [_("`--format html` gives this as a page.")], sections)
+
+
+def fate(change: BlockedChange) -> str:
+    """Return what became of a blocked change, with the day on which a check showed that."""
+    words = _(_FATES[change.fate])
+    if change.decided_on:
+        return f"{words} ({change.decided_on})"
+    return words
+
+
+def story(change: BlockedChange) -> str:
+    versions = counted("{n} version", "{n} versions", change.versions)
+    return _("Blocked on {day}, in {versions}.").format(day=change.blocked_on, versions=versions)
+
+
+def _blocked_row(change: BlockedChange) -> str:
+    lines = [f"{change.name}: {fate(change)}. {story(change)}"]
+    for block in change.reasons:
+        message = " ".join(block.message.split())
+        lines.append(f"{_(block.title)} [{block.rule}] {block.place} {message}".rstrip())
+    return "\n".join(lines)
 
 
 def _measure_rows(measure: Measure) -> list[str]:
     rows = []
     for label, cells in measure.rows.items():
-        figures = [f"{json.dumps(value)} {name}" for name, value in cells.items()]
+        figures = [f"{json.dumps(value)} {_(name)}" for name, value in cells.items()]
         rows.append(f"{label}: {', '.join(figures)}")
     return rows

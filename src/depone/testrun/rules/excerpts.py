@@ -29,14 +29,27 @@ def _differences(versions: Sequence[tuple[str, str]]) -> tuple[str | None, str |
     removed = []
     added = []
     for old_text, new_text in dict.fromkeys(versions):
-        old_lines = old_text.split("\n")[:_COMPARED_LINES]
-        new_lines = new_text.split("\n")[:_COMPARED_LINES]
+        old_lines, new_lines = _from_first_difference(old_text.split("\n"), new_text.split("\n"))
         matcher = difflib.SequenceMatcher(None, old_lines, new_lines)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
                 removed.extend(old_lines[old_start:old_end])
                 added.extend(new_lines[new_start:new_end])
     return _excerpt(removed), _excerpt(added)
+
+
+def _from_first_difference(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """Return the lines that are compared. In a long file the edit may lie far from the top."""
+    start = 0
+    while start < min(len(old), len(new)) and old[start] == new[start]:
+        start += 1
+    # What is the same at the end is left out too, or else the cut would look like an edit.
+    same_at_end = 0
+    while same_at_end < min(len(old), len(new)) - start and old[-1 - same_at_end] == new[-1 - same_at_end]:
+        same_at_end += 1
+    old = old[start : len(old) - same_at_end]
+    new = new[start : len(new) - same_at_end]
+    return old[:_COMPARED_LINES], new[:_COMPARED_LINES]
 
 
 def _versions_of_tests(edits: Edits, outcomes: Sequence[OldTestOutcome]) -> list[tuple[str, str]]:
