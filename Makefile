@@ -39,6 +39,9 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py
 
+translations: .venv/installed
+	$(BIN)/python scripts/translations.py
+
 bench: .venv/installed
 	$(BIN)/python benchmarks/check.py
 	$(BIN)/python benchmarks/pull.py

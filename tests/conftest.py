@@ -34,6 +34,9 @@ def _isolated(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("GIT_", "GITHUB_", "GH_", "CI_", "GITLAB_", "DEPONE_ORG")):
                 patch.delenv(name)
+        for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+            if os.environ.get(name, "").startswith("zh"):
+                patch.setenv(name, "C.UTF-8")
         # Runners act differently under this variable: Jest and Vitest then write no missing snapshot.
         patch.delenv("CI", raising=False)
         for name, value in loopback.child_environment().items():

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from pathlib import Path
 from types import FrameType
 from typing import get_args
 
@@ -16,6 +17,7 @@ from depone.cli.console import say
 from depone.core.choices import Channel
 from depone.core.errors import DeponeError
 from depone.guard import utf8
+from depone.report import translation
 
 _BAD_INPUT = 2
 # What a shell reports for a program that SIGPIPE ended.
@@ -41,7 +43,11 @@ def main() -> None:
 def run(words: list[str]) -> int:
     """Run one command line and return its exit status. Every error ends here, as a message."""
     try:
-        return _dispatch(words)
+        if words[:1] == ["mcp"]:
+            # The server's texts are part of its JSON, which is the same in every language.
+            return _dispatch(words)
+        with translation.speaking(_language):
+            return _dispatch(words)
     except CycloptsError as error:
         on_one_line = " ".join(str(error).split())
         say(f"depone: {on_one_line} See `depone --help`.")
@@ -59,6 +65,12 @@ def run(words: list[str]) -> int:
             raise
         _report_fault(error, words)
     return _BAD_INPUT
+
+
+def _language() -> str:
+    from depone.config.collect import language
+
+    return language.in_force(Path())
 
 
 def _dispatch(words: list[str]) -> int:

@@ -97,15 +97,15 @@ def page(destination: Destination, result: Any, format: Paged, view: "Callable[[
     if format == "html":
         from depone.reviews.views import html
 
-        destination.write(html.page(view(result)))
+        destination.write(html.page(view(result).translated()))
     elif format == "markdown":
-        destination.write(view(result).markdown())
+        destination.write(view(result).translated().markdown())
     elif format == "json":
         from depone.cli import views
 
         destination.write(views.as_json(result))
     else:
-        destination.write(view(result).text(_style(destination)))
+        destination.write(view(result).translated().text(_style(destination)))
 
 
 def judged(

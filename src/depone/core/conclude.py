@@ -26,7 +26,7 @@ from depone.core.text import around_edit
 V = TypeVar("V", bound=Value)
 _LONGEST_EXCERPT_LINE = 200
 _MOST_PARTNERS = 20
-_SUMMARIES: dict[Verdict, str] = {
+SUMMARIES: dict[Verdict, str] = {
     "blocked": "Do not merge this change as it is.",
     "needs_evidence": "Depone could not tell whether this change works.",
     "attention": "Nothing blocks, but a person should look at the points below.",
@@ -51,7 +51,7 @@ def conclude(
     draft = Assessment(
         generator_version=__version__,
         verdict=verdict,
-        summary=_SUMMARIES[verdict],
+        summary=SUMMARIES[verdict],
         subject=factory.subject,
         changed_files=changed_files,
         classification=scrub(classification, hidden),

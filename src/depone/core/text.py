@@ -1,6 +1,5 @@
 """Small pieces of wording that every message shares."""
 
-import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -49,7 +48,7 @@ def around_edit(line: str, other_versions: Iterable[str], most: int) -> Part:
     """Return up to `most` characters of a line, which show where it first differs from its nearest version."""
     if len(line) <= most:
         return Part(line, 0, len(line))
-    same_up_to = max((len(os.path.commonprefix([line, other])) for other in other_versions), default=0)
+    same_up_to = max((_common_length(line, other) for other in other_versions), default=0)
     start = max(0, same_up_to - _CHARACTERS_BEFORE_AN_EDIT)
     end = min(len(line), start + most)
     text = line[start:end]
@@ -58,3 +57,11 @@ def around_edit(line: str, other_versions: Iterable[str], most: int) -> Part:
     if end < len(line):
         text = f"{text}…"
     return Part(text, start, end)
+
+
+def _common_length(one: str, other: str) -> int:
+    """Return how many characters two texts have in common at their start."""
+    for length, (own, others) in enumerate(zip(one, other, strict=False)):
+        if own != others:
+            return length
+    return min(len(one), len(other))

@@ -21,7 +21,7 @@ _LAYERED_SECTIONS = ("guard", "sandbox", "profile")
 # These sections count as one field, and are not merged key by key.
 _WHOLE_SECTIONS = {"trust", "deep.coverage", "tasks.rollback", "extends"}
 # These are not taken from the organisation's policy. Path rules are merged in a step of their own.
-_NOT_INHERITED = {"extends", "pathRules", "agents", "schemaVersion"}
+_NOT_INHERITED = {"extends", "pathRules", "agents", "schemaVersion", "language"}
 _BLOCKING_LABELS = "labels.releaseBlocking"
 
 # How the two values of a field combine. For a field that is in none of these, the organisation's stands if it has one.

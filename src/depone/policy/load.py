@@ -131,7 +131,8 @@ def _unknown_risk_rules(policy: Policy) -> Iterator[tuple[Location, str]]:
 
 def digest_of(policy: Policy) -> str:
     """Return the digest of a policy's settings. Stored results hold it, so it must not change for an existing file."""
-    settings = policy.model_dump(mode="json", exclude=_EXTENSIONS, exclude_none=True)
+    # The language changes only how a result is shown.
+    settings = policy.model_dump(mode="json", exclude=_EXTENSIONS | {"language"}, exclude_none=True)
     extensions = policy.model_dump(mode="json", include=_EXTENSIONS, exclude_defaults=True)
     for key, value in extensions.items():
         if value:

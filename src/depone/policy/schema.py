@@ -380,6 +380,13 @@ class WaiverLimits(Section):
     max_per_rule: int = Field(default=5, ge=0, description="The paths that one rule's waivers may name in all.")
 
 
+def _without_region(value: object) -> object:
+    """Return a language's code alone, so that `zh-CN` and `zh_CN.UTF-8` mean `zh`."""
+    if isinstance(value, str):
+        return re.split(r"[-_.]", value.strip().lower())[0]
+    return value
+
+
 class Policy(Section):
     """Depone's policy file, `.agentic-sdlc.yml`."""
 
@@ -409,3 +416,6 @@ class Policy(Section):
     extends: Extends | None = None
     trust: Trust = Field(default_factory=Trust)
     waivers: WaiverLimits = Field(default_factory=WaiverLimits)
+    language: Annotated[Literal["en", "zh"] | None, BeforeValidator(_without_region)] = Field(
+        default=None, description="The language of reports and task templates. By default, the locale's."
+    )

@@ -84,6 +84,16 @@ class Criterion(Section):
     stdin: str = ""
     exit: int = 0
 
+    def in_words(self) -> str:
+        """Return what the criterion asks: its text, or else its expressions."""
+        if self.text:
+            return self.text
+        if self.when and self.raises:
+            return f"`{self.when}` raises `{self.raises}`"
+        if self.when and self.then:
+            return f"`{self.when}` → `{self.then}`"
+        return f"`{self.when or self.property or self.invariant or self.command}`"
+
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
         """Refuse a criterion unless its keys are those of exactly one form."""

@@ -7,6 +7,7 @@ from depone.core import limits
 from depone.core.text import count
 from depone.report.escape import cut_short, markdown
 from depone.report.text import BOLD, Style
+from depone.report.translation import sentences
 from depone.report.translation import translated as _
 
 _LONGEST_LINE = 3_000
@@ -24,13 +25,20 @@ class Page:
     lead: Sequence[str]
     sections: Mapping[str, Sequence[str]]
 
+    def translated(self) -> "Page":
+        """Return the page with the headings and sentences that the catalogue has in the reader's language."""
+        sections = {}
+        for heading, items in self.sections.items():
+            sections[_(heading)] = [sentences(item) for item in items]
+        return Page(sentences(self.title), [sentences(line) for line in self.lead], sections)
+
     def text(self, style: Style) -> str:
         """Return the page for a terminal."""
         lines = [style.paint(style.hang(self.title, 0), BOLD)]
         lines.extend(style.hang(line, 0) for line in self.lead)
         for heading, items in self.sections.items():
             if items:
-                lines += ["", style.paint(style.hang(_(heading), 0), BOLD)]
+                lines += ["", style.paint(style.hang(heading, 0), BOLD)]
                 lines += _terminal_rows(items, style)
         return "\n".join(lines) + "\n"
 
@@ -42,7 +50,7 @@ class Page:
         room = limits.MARKDOWN_CHARACTERS - len("\n\n".join(blocks)) - _SECTION_RESERVE * (len(sections) + 1)
         fitted = _fitted(sections, room)
         for heading in sections:
-            blocks.append(f"### {_inline(_(heading))}\n\n" + "\n".join(fitted[heading]))
+            blocks.append(f"### {_inline(heading)}\n\n" + "\n".join(fitted[heading]))
         return "\n\n".join(blocks) + "\n"
 
 

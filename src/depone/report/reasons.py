@@ -19,6 +19,7 @@ from depone.report.translation import translated as _
 Weight = Literal["blocked", "needs_evidence", "attention", "ready"]
 
 _WORST_FIRST = get_args(Weight)
+_MOST_CRITERIA = 5
 _LABELS: dict[Weight, str] = {
     "blocked": later("Blocks"),
     "needs_evidence": later("Not known"),
@@ -208,6 +209,9 @@ def _of_item(item: Evidence) -> Reason:
     if item.state in ("verified", "not_applicable") and item.limitations:
         # Its reason tells only of the part that went well.
         message += f" {sentences(item.limitations[0])}"
+    if item.id == "spec:criteria":
+        # Its reason has only the criteria's ids, and these are their texts.
+        message = " ".join([message, *item.limitations[:_MOST_CRITERIA]])
     path, line = _place_in_output(item)
     remedy = " ".join(sentences(action) for action in item.recommended_next_actions)
     return Reason(verdict_of([item], ()), item.id, _title(item), message, remedy, path, line)

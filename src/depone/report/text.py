@@ -62,7 +62,9 @@ class Style:
         return line_break.join(lines)
 
 
-def assessment(result: Assessment | ExpiringResult, style: Style, news: Sequence[str] = (), file_notes: Sequence[str] = ()) -> str:
+def assessment(
+    result: Assessment | ExpiringResult, style: Style, news: Sequence[str] = (), file_notes: Sequence[str] = ()
+) -> str:
     """Return a result for a terminal. `news` is what changed since the reader's last look.
 
     The top says whether to merge, what changed in behaviour and what to look at. The evidence follows.

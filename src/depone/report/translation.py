@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
+from depone.report import phrases
+
 _DOMAIN = "depone"
 _END_OF_SENTENCE = re.compile(r"(?<=\.) (?=[A-Z`])")
 _MOST_SENTENCES = 12
@@ -54,26 +56,6 @@ def later(text: str) -> str:
     return text
 
 
-# The sentences of results that hold a name or a number. The first that fits is used.
-_PATTERNS = (
-    later("Run `{command}` and fix what it reports."),
-    later("Make `{command}` run in the project's environment."),
-    later("Run `{command}` yourself, and `depone doctor` to see the environment that Depone uses."),
-    later("If it is, add this test: {test}"),
-    later("If it is, add a test of {call}."),
-    later("{function} raises where it used to return."),
-    later("{function} returns where it used to raise."),
-    later("{function} raises another exception."),
-    later("{function} does not finish any more."),
-    later("{function} gives a result of another type."),
-    later("{function} gives its result in another format."),
-    later("{function} gives another result."),
-    later("{function} prints something else."),
-    later("{function} leaves its arguments in another state."),
-    later("{function} makes other calls of the objects that it is given."),
-)
-
-
 def sentences(text: str) -> str:
     """Return a text of a result, such as a remedy, with each sentence translated that the catalogue has."""
     if language() == "en":
@@ -94,7 +76,7 @@ def _first_translation(rest: list[str]) -> tuple[str, int]:
         english = " ".join(rest[:length])
         if translated(english) != english:
             return translated(english), length
-    for pattern in _PATTERNS:
+    for pattern in phrases.PATTERNS:
         match = re.fullmatch(_FIELD.sub(r"(?P<\1>.+)", re.escape(pattern)), rest[0], re.DOTALL)
         if match:
             return translated(pattern).format(**match.groupdict()), 1

@@ -96,6 +96,7 @@ class Concern(Value):
     trouble: str = ""
     waiting: bool = False
     newly_met: tuple[str, ...] = ()
+    texts: dict[str, str] = {}
 
 
 # Stored in snapshots, with the models that it holds, so a new field needs a default.

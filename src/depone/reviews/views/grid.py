@@ -63,7 +63,9 @@ class _Cells:
             remarks.append(Remark("good", counted("{n} test passes.", "{n} tests pass.", len(passed))))
         idle = _with(cell, "skipped", "xfailed", "rewritten")
         if idle:
-            text = counted("{n} test is skipped or does not count.", "{n} tests are skipped or do not count.", len(idle))
+            text = counted(
+                "{n} test is skipped or does not count.", "{n} tests are skipped or do not count.", len(idle)
+            )
             is_hidden = self._tone_of(idle) == "bad"
             remarks.append(Remark("bad" if is_hidden else "plain", text, idle))
         return remarks or [Remark("warn", _("No test ran, and that is not a pass."))]

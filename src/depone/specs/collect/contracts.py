@@ -66,8 +66,11 @@ def _concern(
     if executor:
         code_paths = [path for file in files if file.roles & PRODUCT for path in file.paths]
         edits_code = any(covers(written.spec.blast_radius, path) for path in code_paths)
-        return specs.run_criteria(executor, written, tree, base, edits_code=edits_code)
-    return Concern(id=written.spec.id, radius=tuple(written.spec.blast_radius))
+        concern = specs.run_criteria(executor, written, tree, base, edits_code=edits_code)
+    else:
+        concern = Concern(id=written.spec.id, radius=tuple(written.spec.blast_radius))
+    texts = {criterion.id: criterion.in_words() for criterion in written.spec.criteria}
+    return concern.model_copy(update={"texts": texts})
 
 
 def _oracle_in_force(old: Frozen | None, new: Frozen | None) -> Frozen | None:

@@ -62,6 +62,7 @@ BUILT = Rule(
     "Take `waiting` out of the spec, and run `depone spec compile`.",
 )
 RULES = (INVALID, AMENDED, OUTSIDE, BUILT, PATCHED, HARD, SOFT)
+_MOST_TEXTS = 20
 
 
 def judge(factory: EvidenceFactory, specs: Specs, files: Sequence[ChangedFile]) -> Judgement:
@@ -152,8 +153,24 @@ def _criteria_evidence(factory: EvidenceFactory, concerned: Sequence[Concern]) -
         passed = len(names_by_outcome["passed"])
         reason = f"Criteria passed: {passed:,} of {passed:,}."
     return factory.evidence(
-        "spec:criteria", state, reason, source="local_run", required=state != "pending", actions=[action]
+        "spec:criteria",
+        state,
+        reason,
+        source="local_run",
+        required=state != "pending",
+        actions=[action],
+        limitations=_texts_of_unmet(concerned)[:_MOST_TEXTS],
     )
+
+
+def _texts_of_unmet(concerned: Sequence[Concern]) -> list[str]:
+    """Return what each criterion asks that did not pass. An older snapshot has no texts."""
+    texts = []
+    for concern in concerned:
+        for criterion, outcome in (concern.outcomes or {}).items():
+            if outcome != "passed" and criterion in concern.texts:
+                texts.append(f"{criterion}: {concern.texts[criterion]}")
+    return texts
 
 
 def _first_trouble(concerned: Sequence[Concern]) -> str:

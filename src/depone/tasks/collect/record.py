@@ -8,11 +8,13 @@ from pathlib import Path
 from string import Template
 
 from depone.check.models.task import Task
+from depone.config.collect import language
 from depone.core import limits
 from depone.core.clock import now
 from depone.core.errors import DeponeError
 from depone.ledger import store
 from depone.policy import frontmatter
+from depone.report import translation
 from depone.report.escape import markdown
 from depone.system import files, lock
 from depone.system.git.repository import Repository
@@ -216,7 +218,13 @@ def _write_missing_templates(repo: Repository, task: Task) -> None:
         file = repo.root / task.folder / name
         if not file.exists():
             template = resources.files("depone.tasks").joinpath("templates", name).read_text(encoding="utf-8")
-            cards.write(repo, file, Template(template).substitute(goal=markdown(task.goal)))
+            cards.write(repo, file, Template(_translated(repo, template)).substitute(goal=markdown(task.goal)))
+
+
+def _translated(repo: Repository, template: str) -> str:
+    """Return a template in the repository's language, also when the task is started over MCP."""
+    with translation.speaking(lambda: language.in_force(repo.root)):
+        return "\n".join(translation.translated(line) for line in template.split("\n"))
 
 
 def _write_state_files(repo: Repository, task: Task) -> None:
