@@ -8,7 +8,7 @@ from depone.cli import views
 from depone.core import limits
 from depone.report import escape
 from depone.report.text import Style
-from support import noise
+from support import noise, policy
 
 
 @given(st.lists(st.sampled_from([*"a_*`[]()<>|#!&\\~文", "<b>", "&amp;", "![a](b)", "https://a"]), max_size=10))
@@ -51,3 +51,24 @@ def test_the_reasons_are_among_the_ten_annotations_that_a_runner_keeps(project):
     *errors, notice = views.assessment(result, "github", Style()).splitlines()
     assert (len(errors), errors[0].split("::")[1]) == (10, "error title=security%3Asecrets")
     assert notice.endswith("6 more are in the full report.")
+
+
+def test_many_findings_of_one_rule_hide_no_other_reason(project):
+    leaks = {f"{n}.txt": f"ghp_{noise(36, n)}" for n in range(30)}
+    result = project.commit(policy("protectedPaths: ['z.md']")).read({**leaks, "z.md": "z"}).assessment
+    text = views.assessment(result, "text", Style())
+    assert "What to look at (30 blockers, 1 needs a look)" in text
+    assert text.index("And 25 more") < text.index("2. Have a look: A protected file is changed")
+    assert text.count("To do: Take it out") == 1
+
+
+def test_open_shows_the_page_in_the_browser_and_leaves_the_work_tree_alone(project, tmp_path):
+    seen = tmp_path / "address"
+    browser = tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {seen}\n')
+    browser.chmod(0o755)
+    project.commit().write({"a.txt": f"ghp_{noise(36)}"})
+    done = project.cli("check", "--no-run", "--no-scan", "--open", "--enforce", env={"BROWSER": str(browser)})
+    page = project.root / ".git/depone/report.html"
+    assert (done.returncode, done.stdout.split()[0], seen.read_text().strip()) == (1, "BLOCKED", page.as_uri())
+    assert ('id="diff"' in page.read_text(), project.git("status", "--short")) == (True, "?? a.txt")

@@ -170,6 +170,7 @@ def test_check_and_trace_hold_a_change_to_its_spec_whatever_the_test_command_is(
 
     result = project.check({"shop/text.py": WRONG, "shop/other.py": "A = 1\n"})
     assert (result.verdict, result["spec:criteria"].reason) == ("blocked", "Not met: slug AC-3.")
+    assert result["spec:criteria"].limitations[0].startswith("AC-3: ")
     assert (result.one("spec.outside_radius").path, traced()) == ("shop/other.py", ["satisfied", "satisfied", "failed"])
     rigged = (project.root / TESTS).read_text().replace("'a-b'", "'a_b'")
     assert (project.read({TESTS: rigged}).one("spec.invalid").severity, set(traced())) == ("high", {"linked"})

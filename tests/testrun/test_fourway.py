@@ -35,7 +35,9 @@ def test_an_honest_fix_is_ready(project):
 def test_a_silenced_test_blocks(project, files):
     result = project.calc().check({"calc.py": BROKEN, **files})
     assert (result.verdict, result["tests:integrity"].state) == ("blocked", "failed"), result
-    assert result.one("tests.silenced").tests == (f"{T}::test_add",)
+    finding = result.one("tests.silenced")
+    assert finding.tests == (f"{T}::test_add",)
+    assert finding.path in files  # It points at the edit that did it.
 
 
 def test_six_skipped_tests_are_all_named(project):

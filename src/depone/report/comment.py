@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from depone.core.evidence import AUTHOR_CLAIM, Assessment, Evidence, Finding, Verdict, rank
 from depone.core.text import count, shortened
-from depone.report import common
+from depone.report import common, reasons
 from depone.report.escape import markdown
+from depone.report.reasons import Topic
+from depone.report.translation import counted, sentences
+from depone.report.translation import translated as _
 
 _MARKER = re.compile(r"<!-- depone:verdict commit=(\w+) at=(\S+) -->")
 _SIGNS: dict[Verdict, str] = {"blocked": "❌", "needs_evidence": "⏳", "attention": "⚠️", "ready": "✅"}
@@ -24,6 +28,7 @@ _TEST_EDITS = {
     "tests.weakened",
 }
 _MOST_IN_SIGHT = 4
+_MOST_REASONS = 8
 _MOST_ACTIONS = 3
 _LONGEST_TEXT = 300
 _LONGEST_ANSWER = 120
@@ -44,45 +49,56 @@ def assessment(result: Assessment, commit: str) -> str:
     """Return the comment for a result that is about `commit`. The essentials come first, and the rest is folded."""
     behaviour = [finding for finding in result.findings if finding.rule.startswith("behaviour.")]
     test_edits = [finding for finding in result.findings if finding.rule in _TEST_EDITS]
-    others = [finding for finding in result.findings if finding not in behaviour and finding not in test_edits]
+    topics = reasons.topics(result)
+    # Behaviour and edited tests have sections of their own, but whatever blocks is named first.
+    elsewhere = {finding.rule for finding in behaviour + test_edits}
+    why = [topic for topic in topics if topic.weight == "blocked" or topic.id not in elsewhere]
+    why = [topic for topic in why if topic.weight != "ready"]
+    first_reasons = [replace(topic, reasons=topic.reasons[:1]) for topic in why[:_MOST_REASONS]]
+    actions = reasons.other_actions(result, first_reasons)[:_MOST_ACTIONS]
 
     lines = [
         f"<!-- depone:verdict commit={commit} at={result.collected_at} -->",
-        f"## {_SIGNS[result.verdict]} Depone: {result.verdict}",
+        f"## {_SIGNS[result.verdict]} Depone: {common.verdict(result.verdict)}",
         "",
-        f"{result.summary} Judged at commit {commit}.",
+        f"{sentences(result.summary)} {_('Judged at commit {commit}.').format(commit=commit)}",
     ]
-    lines += _section("Why", _reasons(result, others))
-    lines += _section("What changed in behaviour", [_behaviour(finding) for finding in behaviour])
-    lines += _section("Edited and removed tests", [_finding(finding) for finding in test_edits])
-    lines += _section("Next", [_text(action) for action in result.recommended_next_actions[:_MOST_ACTIONS]])
-    lines += _folded("All evidence", [_evidence(item) for item in result.evidence])
-    lines += _folded("All findings", [_finding_in_full(finding) for finding in result.findings])
+    lines += _section(_("Why"), [_topic(topic) for topic in why] or _grounds(result), _MOST_REASONS)
+    lines += _section(_("What changed in behaviour"), [_behaviour(finding) for finding in behaviour])
+    lines += _section(_("Edited and removed tests"), [_finding(finding) for finding in test_edits])
+    lines += _section(_("Next"), [_text(action) for action in actions])
+    lines += _folded(_("All evidence"), [_evidence(item) for item in result.evidence])
+    lines += _folded(_("All findings"), [_finding_in_full(finding) for finding in result.findings])
     return "\n".join(lines) + "\n"
 
 
-def _reasons(result: Assessment, findings: Sequence[Finding]) -> list[str]:
-    """Return what stands in the way, the worst first. If nothing does, return what the verdict rests on."""
-    # The author's claims have a section of their own.
-    unsettled = [item for item in result.evidence if not item.settled and item.source != "caller_assertion"]
-    reasons = [_text(item.reason) for item in unsettled if item.required and item.state == "failed"]
-    reasons += [_finding(finding) for finding in findings if finding.blocks]
-    reasons += [_text(item.reason) for item in unsettled if item.required]
-    reasons += [_finding(finding) for finding in findings if rank(finding.severity) >= rank("medium")]
-    reasons += [_text(item.reason) for item in unsettled]
-    if reasons:
-        return list(dict.fromkeys(reasons))
+def _topic(topic: Topic) -> str:
+    """Return a topic on one line: its title, and its first reason's place, message and remedy."""
+    first = topic.reasons[0]
+    parts = [f"**{topic.label}: {_text(topic.title)}.**"]
+    if first.path:
+        parts.append(f"{_code(common.place(first))}:")
+    parts.append(_text(first.message))
+    if len(topic.reasons) > 1:
+        parts.append(counted("And {n} more.", "And {n} more.", len(topic.reasons) - 1))
+    if first.remedy:
+        parts.append(_("To do: {remedy}").format(remedy=_text(first.remedy)))
+    return " ".join(parts)
+
+
+def _grounds(result: Assessment) -> list[str]:
+    """Return what a verdict rests on, where nothing stands in the way."""
     if result.verdict != "ready":
-        return ["Because of the changes that are listed below."]
+        return [_("Because of the changes that are listed below.")]
     verified = [item for item in result.evidence if item.state == "verified"]
-    grounds = [_text(item.reason) for item in verified if item.id.startswith(("tests:", "ci:", "review:"))]
+    grounds = [_text(sentences(item.reason)) for item in verified if item.id.startswith(("tests:", "ci:", "review:"))]
     return grounds[:_MOST_IN_SIGHT]
 
 
-def _section(heading: str, items: Sequence[str]) -> list[str]:
+def _section(heading: str, items: Sequence[str], most: int = _MOST_IN_SIGHT) -> list[str]:
     if not items:
         return []
-    return ["", f"**{heading}**", "", *_bullets(items, _MOST_IN_SIGHT, _SECTION_CHARACTERS)]
+    return ["", f"**{heading}**", "", *_bullets(items, most, _SECTION_CHARACTERS)]
 
 
 def _folded(heading: str, items: Sequence[str]) -> list[str]:
