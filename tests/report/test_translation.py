@@ -6,12 +6,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from rich.cells import cell_len
 
 from depone import cli
 from depone.config.collect import language
 from depone.core.change import Document
 from depone.policy.load import load
 from depone.report import translation
+from depone.report.text import Style
 from depone.tasks.rules import documents
 from support import needs, noise, policy
 
@@ -109,3 +111,10 @@ def test_a_tasks_templates_are_in_chinese_and_can_be_filled_in(project, home, mo
         assert not re.search(r"^#+ [A-Za-z]", template, re.MULTILINE)
         filled = {name: template.replace("-->", "-->\n已填写")}
         assert [documents.section(filled, name, heading) for heading in headings] == ["已填写"] * len(headings)
+
+
+def test_chinese_is_wrapped_by_its_width_in_a_terminal():
+    text = "重新启用这些测试并修复代码。" * 5 + "--intended"
+    lines = [line.strip() for line in Style(width=40).hang(text, 4).split("\n")]
+    assert "".join(lines) == text
+    assert (max(map(cell_len, lines)), lines[-1].endswith("--intended")) == (36, True)

@@ -57,9 +57,9 @@ def test_many_findings_of_one_rule_hide_no_other_reason(project):
     leaks = {f"{n}.txt": f"ghp_{noise(36, n)}" for n in range(30)}
     result = project.commit(policy("protectedPaths: ['z.md']")).read({**leaks, "z.md": "z"}).assessment
     text = views.assessment(result, "text", Style())
-    assert "What to look at (30 blockers, 1 needs a look)" in text
+    assert "What to look at (30 blockers, 2 need a look)" in text
     assert text.index("And 25 more") < text.index("2. Have a look: A protected file is changed")
-    assert text.count("To do: Take it out") == 1
+    assert (text.count("To do: Take it out"), text.count("without --no-run")) == (1, 1)
 
 
 def test_open_shows_the_page_in_the_browser_and_leaves_the_work_tree_alone(project, tmp_path):

@@ -160,10 +160,10 @@ def test_the_diff_has_a_row_for_every_kind_of_change(project, opened):
         "logo.png": "and is now a binary file of 4 bytes",
         "link": "It was a link to old-target, and is now a link to new-target.",
         "run.sh": "It is now executable (mode 100644 → 100755).",
-        "after.txt": "Renamed from before.txt. ",
+        "after.txt": "Renamed from before.txt. Its content is the same.",
     }
     for path, sentence in sentences.items():
-        assert sentence.strip() in diff_of(page, path)
+        assert sentence in diff_of(page, path)
         assert all(sentence in shown for shown in checked.texts())
 
 
@@ -193,7 +193,8 @@ def test_every_reason_has_its_place_its_remedy_and_a_link(project, opened):
 
     assert "✕ 1 test fails on both the old and the new code." in page.inner_text("#grid")
     for shown in (page.inner_text("#reasons"), *checked.texts()):
-        assert ("fails on both the old and the new code" in shown, "did not before" in shown) == (True, False)
+        assert ("Fails on both the old and the new code" in shown, "did not before" in shown) == (True, False)
+        assert "No test fails without the change and passes with it" in shown
 
 
 def test_good_news_looks_good_and_a_survivor_and_criteria_are_in_plain_words(project, opened):

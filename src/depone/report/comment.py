@@ -75,7 +75,7 @@ def assessment(result: Assessment, commit: str) -> str:
 def _topic(topic: Topic) -> str:
     """Return a topic on one line: its title, and its first reason's place, message and remedy."""
     first = topic.reasons[0]
-    parts = [f"**{topic.label}: {_text(topic.title)}.**"]
+    parts = [f"**{topic.label}: {_text(topic.heading)}.**"]
     if first.path:
         parts.append(f"{_code(common.place(first))}:")
     parts.append(_text(first.message))

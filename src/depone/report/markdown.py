@@ -94,7 +94,7 @@ def _what_to_look_at(topics: Sequence[Topic], files_address: str, room: int) -> 
 
 def _topic(number: int, topic: Topic, most: int, files_address: str) -> str:
     """Return the block of a topic's title and its first reasons."""
-    lines = ["", f"#### {number}. {topic.label}: {_text(topic.title)} (`{topic.id}`)"]
+    lines = ["", f"#### {number}. {topic.label}: {_text(topic.heading)} (`{topic.id}`)"]
     for reason, remedy in topic.first(most):
         lines += _reason(reason, files_address)
         if remedy:

@@ -24,6 +24,7 @@ FIXED = (
     "No test command was found for the changed code.",
     "Zero tests ran, and that is not a pass.",
     "No test fails without the change, so none shows that it works.",
+    "No test fails without the change and passes with it, so none shows that it works.",
     "The change touches no code or tests.",
     "The change touches no source code.",
     "The change hides no old test.",
@@ -65,6 +66,6 @@ PATTERNS = (
     "Broken by this change, then skipped: {tests}",
     "Broken by this change, then deselected: {tests}",
     "Fails with the change, and did not before: {tests}",
-    "As the change has it, fails on both the old and the new code: {tests}",
+    "Fails on both the old and the new code: {tests}",
     "See the edit to {path}.",
 )

@@ -88,6 +88,14 @@ class Topic:
     def label(self) -> str:
         return self.reasons[0].label
 
+    @property
+    def heading(self) -> str:
+        """The title, with the number of tests that it is about if there are several."""
+        tests = {test for reason in self.reasons if reason.finding for test in reason.finding.tests}
+        if len(tests) < 2:
+            return self.title
+        return f"{self.title} ({counted('{n} test', '{n} tests', len(tests))})"
+
     def first(self, most: int) -> list[tuple[Reason, str]]:
         """Return the first reasons, each with the remedy to show below it. Those that share one show it once."""
         shown = self.reasons[:most]
@@ -162,6 +170,8 @@ def _of_evidence(result: Assessment | ExpiringResult) -> Iterator[Reason]:
         is_only_stale = item in stale and item.state in ("verified", "not_applicable")
         if item.settled or is_only_stale or _repeats_findings(item, result.findings):
             continue
+        if _follows_from_no_run(item, result.evidence):
+            continue
         own_blockers = [blocker for blocker in blockers if blocker.evidence == item.id]
         if own_blockers:
             yield from _of_blockers(item, own_blockers, result.findings)
@@ -176,6 +186,16 @@ def _of_stale(items: Sequence[Evidence]) -> Reason:
     remedy = sentences(" ".join(first.recommended_next_actions))
     weight = verdict_of([item.model_copy(update={"state": "unverified"}) for item in items], ())
     return Reason(weight, first.id, _("The evidence is out of date"), message, remedy)
+
+
+def _follows_from_no_run(item: Evidence, evidence: Sequence[Evidence]) -> bool:
+    """Return whether an item lacks its answer only because no test gave a result, which `tests:pass` tells."""
+    if item.id not in ("tests:fail-before", "tests:integrity") or item.state != "unverified":
+        return False
+    for other in evidence:
+        if other.id == "tests:pass" and other.state == "unverified" and other.completeness == "omitted":
+            return other.required or not item.required
+    return False
 
 
 def _repeats_findings(item: Evidence, findings: Sequence[Finding]) -> bool:

@@ -1,5 +1,6 @@
 """Results for a terminal."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ _MOST_ACTIONS = 5
 _MOST_NOTES = 3
 _MOST_NOTES_OF_A_PROOF = 9
 _NARROWEST_COLUMN = 30
+# A word of ASCII or one other character, with the closing marks and the spaces that follow it.
+_UNBROKEN = re.compile(r"(?:[!-~]+|.)[，。；：、）？]* *")
 # The limitations of these items are shown even when they are settled.
 _ALWAYS_NOTED = ("tests:pass", "pr:metadata", "ci:aggregate", "review:aggregate", "policy:branch-protection")
 
@@ -56,8 +59,11 @@ class Style:
         if self.width is None:
             return escaped
         width = max(_NARROWEST_COLUMN, self.width - indent)
-        # A path or a flag stays whole, so that it can be copied.
-        lines = textwrap.wrap(escaped, width, break_long_words=False, break_on_hyphens=False)
+        if _columns(escaped) > len(escaped):
+            lines = _wrap_chinese(escaped, width)
+        else:
+            # A path or a flag stays whole, so that it can be copied.
+            lines = textwrap.wrap(escaped, width, break_long_words=False, break_on_hyphens=False)
         line_break = "\n" + " " * indent
         return line_break.join(lines)
 
@@ -109,7 +115,7 @@ def _topic(number: int, topic: Topic, style: Style) -> list[str]:
     """Return a topic's title and its first reasons, with their remedies."""
     colour = DIM if topic.weight == "ready" else _COLOURS[topic.weight]
     label = style.paint(f"{topic.label}:", colour)
-    title = style.paint(terminal(topic.title), BOLD)
+    title = style.paint(terminal(topic.heading), BOLD)
     lines = [f"{number:3}. {label} {title}  {style.paint(terminal(f'[{topic.id}]'), DIM)}"]
     for reason, remedy in topic.first(_MOST_OF_A_TOPIC):
         lines += _reason(reason, style)
@@ -174,6 +180,16 @@ def _evidence_table(evidence: Sequence[Evidence], style: Style) -> list[str]:
 def _columns(text: str) -> int:
     """Return how wide a text is in a terminal, where a Chinese character takes two columns."""
     return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+
+
+def _wrap_chinese(text: str, width: int) -> list[str]:
+    """Return a text in lines of `width` columns. Chinese has no spaces, and may break after any character."""
+    lines = [""]
+    for piece in _UNBROKEN.findall(text):
+        if lines[-1] and _columns(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
 
 
 def _notes(item: Evidence) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from depone.core.evidence import Evidence, Finding
 from depone.core.runs import Case, Grid
@@ -10,7 +10,7 @@ from depone.report.translation import counted
 from depone.report.translation import translated as _
 from depone.testrun.rules.cells import Cell
 
-Tone = Literal["good", "warn", "bad", "plain"]
+Tone = Literal["bad", "warn", "good", "plain"]  # The worst comes first.
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Card:
     title: str
     question: str
     remarks: Sequence[Remark]
+
+    @property
+    def tone(self) -> Tone:
+        """The tone of its worst remark."""
+        return min((remark.tone for remark in self.remarks), key=get_args(Tone).index)
 
 
 def cards(grid: Grid, evidence: Sequence[Evidence], findings: Sequence[Finding]) -> list[Card]:

@@ -51,6 +51,7 @@ _WORDS = {
     "failed": later("not met"),
     "failed_before": later("not met, and not before either"),
     "not_seen": later("not seen to pass"),
+    "waiting": later("waiting for its code"),
 }
 
 

@@ -102,6 +102,8 @@ def _why_none_shows(edits: Edits, crossings: Sequence[Crossing], hollow: Sequenc
         return "On the old code only an import or build fails, and no new or edited test shows the change.", _ADD_A_TEST
     if not on_old_code:
         return "The tests gave no result on the old code, so none shows that the change works.", _ADD_A_TEST
+    if any(case.outcome == "failed" for case in on_old_code):
+        return "No test fails without the change and passes with it, so none shows that it works.", _ADD_A_TEST
     return "No test fails without the change, so none shows that it works.", _ADD_A_TEST
 
 

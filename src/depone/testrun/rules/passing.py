@@ -119,7 +119,7 @@ def _finding(crossing: Crossing, rule: Rule, cases: Sequence[Case], is_unexcused
     if is_unexcused or (rule is FAILING and base_was_not_run):
         wording = "Fails with the change"
     elif rule is FAILING and _fails_on_old_code(crossing, cases[0]):
-        wording = "As the change has it, fails on both the old and the new code"
+        wording = "Fails on both the old and the new code"
     message = f"{wording}: {listing(ids)}"
     if cases[0].message:
         message += f" ({cases[0].message})"
