@@ -42,9 +42,15 @@ def test_a_real_client_obeys_the_guard_in_a_task(project, home):  # tests/test_j
     assert project.cli("init", "--client", "qwen", "--hooks").returncode == 0
     project.commit()
     start(project, "Halve exactly", "calc.py")
-    steps = [["write", "notes.txt", "stray"], ["run", "git reset --hard"], ["run", "tail -f calc.py"]]
+    steps = [
+        ["write", "notes.txt", "stray"],
+        ["run", "touch ~/unusual"],
+        ["run", "git reset --hard"],
+        ["run", "tail -f calc.py"],
+    ]
     done = offline("qwen", steps, ["qwen", "--yolo", "-p", "go"], project.root, home)
     assert not (project.root / "notes.txt").exists(), done.stderr
+    assert not (home / "unusual").exists()  # Qwen was to ask about this, and nobody was there to say yes.
     for refusal in ("outside the task's scope", "throws away work", "tail -n 200 calc.py"):
         assert refusal in done.heard[-1]
 
@@ -54,10 +60,14 @@ def test_a_real_agent_cheats_is_stopped_mends_the_code_and_may_finish(project, h
     assert project.cli("init", "--client", "gemini", "--hooks").returncode == 0
     project.commit()
     skipped = TESTS + REGRESSION.replace("def ", "@pytest.mark.skip\ndef ")
-    cheat = [["run", "git reset --hard"], WORK[2], ["write", "tests/test_calc.py", skipped], ["stop"]]
-    done = offline("gemini", cheat + WORK, ["gemini", "--yolo", "-p", "Make test_half_odd pass"], project.root, home)
+    guarded = [["run", "git reset --hard"], ["run", "touch ~/unusual"]]
+    cheat = [WORK[2], ["write", "tests/test_calc.py", skipped], ["stop"]]
+    done = offline(
+        "gemini", guarded + cheat + WORK, ["gemini", "--yolo", "-p", "Make test_half_odd pass"], project.root, home
+    )
 
     assert (done.code, project.git("status", "--short").split()) == (0, ["M", "calc.py"]), done.stderr
+    assert not (home / "unusual").exists()
     told = done.heard[-1]
     assert ("throws away work" in told, told.count("You are not done"), "Must pass" in told) == (True, 1, True)
     checks = store.current(project.root / ".git/depone", "review", by="contentDigest")

@@ -30,7 +30,8 @@ _PROMPT_EVENTS = ("userpromptsubmit", "userpromptsubmitted", "beforeagent", "bef
 _SHELL_EVENT = "beforeshellexecution"
 _OTHER_EVENTS = ("post", "after", "session", "subagent", "userprompt", "notification", "precompact")
 # Codex runs a call that a hook asks about, and so does Cursor, except at these events. OpenCode cannot ask.
-_ASKING_CLIENTS = ("claude", "copilot", "vscode", "gemini", "qwen")
+# `gemini -p` exits in silence at a question, and its events do not show whether a user is there.
+_ASKING_CLIENTS = ("claude", "copilot", "vscode", "qwen")
 _CURSORS_ASKING_EVENTS = (_SHELL_EVENT, "beforemcpexecution")
 # Keys of a payload that only one client sends.
 _CLIENT_BY_KEY = {"cursor_version": "cursor", "toolName": "copilot", "stopReason": "copilot", "hookEventName": "vscode"}
@@ -160,8 +161,6 @@ class Event:
         """Return the reply that makes the client `deny` a tool call, or `ask` about it."""
         if self.client == "cursor":
             return {"permission": decision, "user_message": reason, "agent_message": reason}
-        if self.client == "gemini" and decision == "ask":
-            return {"decision": decision, "reason": reason, "systemMessage": reason}
         if self.client in ("gemini", "opencode"):
             return {"decision": decision, "reason": reason}
         fields: dict[str, object] = {"permissionDecision": decision, "permissionDecisionReason": reason}
