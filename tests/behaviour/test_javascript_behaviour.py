@@ -13,7 +13,8 @@ ID = "behaviour:changes"
 FEE = "function fee(total) {\n  if (total >= 50) return 0;\n  return 5;\n}\nmodule.exports = { fee };\n"
 SAME_FEE = "function fee(total) {\n  return total < 50 ? 5 : 0;\n}\nmodule.exports = { fee };\n"
 SCRIPTS = {"node": "node --test", "jest": "jest", "mocha": "mocha", "vitest": "vitest run"}
-CART = """export class Cart {
+CART = """import { FLOOR } from "@/limits";
+export class Cart {
   #prices: number[];
   constructor(prices: number[], private coupon = 0) {
     this.#prices = [...prices];
@@ -22,7 +23,7 @@ CART = """export class Cart {
     return less(this.#prices.reduce((sum, price) => sum + price, 0), this.coupon);
   }
 }
-const less = (amount: number, coupon: number): number => Math.max(0, amount - coupon);
+const less = (amount: number, coupon: number): number => Math.max(FLOOR, amount - coupon);
 """
 
 
@@ -59,12 +60,17 @@ def test_a_moved_boundary_asks_for_a_look_until_its_test_is_pasted(project, runn
 
 
 @needs("vitest")
-def test_a_private_function_of_typescript_is_reached_through_an_async_method(project):
+def test_a_private_function_of_typescript_is_reached_through_an_async_method_and_a_path_alias(project):
     tests = 'import { expect, it } from "vitest";\nimport { Cart } from "../src/cart";\n'
     tests += 'it("sums", async () => {\n  expect(await new Cart([3, 4], 2).total()).toBe(5);\n});\n'
-    started(project, "vitest", {"src/cart.ts": CART, "test/cart.test.ts": tests})
+    aliases = {
+        "tsconfig.json": '{"compilerOptions": {"paths": {"@/*": ["./src/*"],}}} // A comment',
+        "vitest.config.mjs": 'export default { resolve: { alias: { "@": "/src" } } };\n',
+        "src/limits.ts": "export const FLOOR: number = 0;\n",
+    }
+    started(project, "vitest", {"src/cart.ts": CART, "test/cart.test.ts": tests, **aliases})
     result = project.check(
-        {"src/cart.ts": CART.replace("Math.max(0, amount - coupon)", "amount - coupon")}, behaviour=True
+        {"src/cart.ts": CART.replace("Math.max(FLOOR, amount - coupon)", "amount - coupon")}, behaviour=True
     )
     found = result.one("behaviour.unexplained")
     assert found.message.startswith("new Cart([")

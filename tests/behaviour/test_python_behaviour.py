@@ -127,6 +127,13 @@ def test_a_function_that_takes_objects_is_also_reached_through_the_tests_entry_p
     assert {call.partition("(")[0] for call, _, _ in answers(result)} == {"title"}
 
 
+def test_a_mock_is_made_again_and_an_unused_argument_need_not_be_copied(project):
+    code = "def warn(mailer, stream, days):\n    if days >= 30:\n        mailer.send('late')\n"
+    tests = "import sys\nfrom unittest.mock import Mock\n" + calling("warn(Mock(), sys.__stdin__, 40) is None")
+    ((call, before, after),) = answers(compared(started(project, code, tests), code.replace(">=", ">")))
+    assert (call.endswith(", 30)"), before, after) == (True, "calls mock.send('late')", "calls no mock")
+
+
 RARE = "    if total * 7919 % 104729 == 77777:\n        return 1\n    if total >="
 LIMITS = "LIMIT = 50\n" + FEE
 COUNTING = "calls = []\n" + FEE.replace("    if", "    calls.append(total)\n    if")

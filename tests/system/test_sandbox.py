@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from depone.core.errors import DeponeError
+from depone.report import comment
 from depone.system import gateway, process
 from depone.system.sandbox import Box
 from support import BROKEN, CALC, FIXED, REGRESSION, TESTS, needs, policy, pr
@@ -121,3 +122,5 @@ def test_pr_run_catches_what_green_ci_hides(project, hub, tmp_path):
     refs, result = project.git("for-each-ref"), pr(run=True, path=project.root)
     assert (result.verdict, result.conclusion, result["tests:integrity"].state) == ("blocked", "passing", "failed")
     assert (result["run:isolation"].state, project.git("for-each-ref")) == ("verified", refs)
+    changed = comment.assessment(result.assessment, head).partition("What changed in behaviour")[2]
+    assert "<code>add(0, 1)</code>: <code>1</code> → <code>\\-1</code> (**unexplained**)" in changed
