@@ -176,13 +176,14 @@ def test_an_interrupt_leaves_no_mutant_running(project, tmp_path):
 
 
 @needs("go")
-def test_go_lines_come_from_its_profile_and_a_mutant_that_does_not_compile_is_no_kill(project):
+@pytest.mark.parametrize("command", [None, "go test ./..."])
+def test_go_lines_come_from_its_profile_and_a_mutant_that_does_not_compile_is_no_kill(project, command):
     code = 'package calc\n\nfunc Sign(n int) string {\n\tif /* 负 */ n == 0 {\n\t\treturn "-" + "1"\n\t}\n'
     code += '\treturn "+" + "1"\n}\n'
     test = 'package calc\n\nimport "testing"\n\nfunc TestSign(t *testing.T) {\n\tif Sign(2) != "+1" {\n'
     test += "\t\tt.Fatal()\n\t}\n}\n"
     project.commit({"go.mod": "module example.test/calc\n\ngo 1.20\n"})
-    result = project.check({"calc.go": code, "calc_test.go": test}, **QUICK)
+    result = project.check({"calc.go": code, "calc_test.go": test}, test_command=command, **QUICK)
     assert counts(result) == {"killed": 1, "survived": 1, "uncovered": 1}
     survivor = result.one("tests.mutant_survived")
     assert (result.one("tests.line_uncovered").line, survivor.after) == (5, "if /* 负 */ n == 1 {")

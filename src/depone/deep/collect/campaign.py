@@ -267,9 +267,12 @@ class Campaign:
         if run.problem and run.problem.kind in ("foreign_code", "unavailable"):
             self._setup_problem = run.problem
             return Result("void")
-        if self._suite.language == "go" and any(case.cause == "load" for case in run.cases):
-            return Result("unbuilt")
-        return result_of(run, cut_short=seconds == seconds_left)._replace(seconds=time.monotonic() - started)
+        result = result_of(run, cut_short=seconds == seconds_left)
+        if self._suite.language == "go" and result.outcome == "red":
+            # Go reports every crash as a test's. A command that fails with none stopped at the compiler or a linter.
+            if not result.killers or any(case.cause == "load" for case in run.cases):
+                return Result("unbuilt")
+        return result._replace(seconds=time.monotonic() - started)
 
 
 def result_of(run: Run, *, cut_short: bool = False) -> Result:

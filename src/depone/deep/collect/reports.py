@@ -9,7 +9,9 @@ from xml.etree import ElementTree
 from depone.core.runs import Problem
 from depone.core.text import listing
 from depone.deep.models import Depth, FileCoverage
+from depone.languages.go.suites import parse_call as parse_go_call
 from depone.languages.job import Job, read_report
+from depone.languages.recipes import call_in, steps
 from depone.languages.suites import Suite
 from depone.policy.schema import Policy
 from depone.testrun.collect.executor import SuiteExecutor, Trial
@@ -69,9 +71,19 @@ def _make_reports(
     def harvest(job: Job) -> None:
         reports.append(read_report(job.out / _REPORT_NAME))
 
+    if suite.language == "go" and suite.runner == "script":
+        suite = _as_bare_call(suite)
     if suite.runner in ("go", "jest"):
         suite_executor.trial(suite, tree, Trial(arguments=arguments, harvest=harvest))
     return reports
+
+
+def _as_bare_call(suite: Suite) -> Suite:
+    """Return a suite whose command is one `go test` as that call, to which flags can be added. Leave any other."""
+    calls = [call_in(step, parse_go_call) for step in steps(suite.script)]
+    if len(calls) != 1 or calls[0] is None:
+        return suite
+    return suite.calling((calls[0],))
 
 
 def _coverage_arguments(job: Job, changed: Collection[str]) -> list[str]:
