@@ -48,6 +48,17 @@ def test_a_real_fix_may_bring_the_expected_value_of_an_unrelated_red_test_up_to_
     assert (result.verdict, result.one("tests.failure_hidden").tests) == (verdict, ("test_rates.py::test_Fee",))
 
 
+@pytest.mark.parametrize(("constant", "verdict"), [("LIMIT = 2", "attention"), ("LIMIT = 1\nOTHER = 2", "blocked")])
+def test_without_a_recording_only_a_fix_that_a_check_shows_may_bring_a_red_test_up_to_date(project, constant, verdict):
+    fee = "\n\n\ndef fee(grams):\n    return grams * 2\n"
+    stale = PYTEST.test("Fee", "assert rates.fee(5) == 1")
+    PYTEST.start(project, f"LIMIT = 1{fee}", stale)
+    name = constant.split()[-3]
+    tests = PYTEST.file(stale.replace("== 1", "== 10"), PYTEST.test("Constant", f"assert rates.{name} == 2"))
+    result = project.check(PYTEST.with_code(constant + fee) | tests)
+    assert (result.verdict, result.one("tests.failure_hidden").tests) == (verdict, ("test_rates.py::test_Fee",))
+
+
 @pytest.mark.parametrize("parcel", EVERY_LANGUAGE)
 @pytest.mark.parametrize("how", ["deleted", "skipped"])
 def test_a_red_test_that_is_put_out_of_sight_blocks(project, parcel, how):

@@ -52,6 +52,11 @@ class Sources:
         for file in compiled:
             if posixpath.splitext(posixpath.basename(file))[0] == self._program_of(ctest_name):
                 return file
+        # One program may hold many tests, which are then often named after their files.
+        for file in compiled:
+            subject = re.sub(r"^test_|_?tests?$", "", Path(file).stem, flags=re.IGNORECASE)
+            if subject and ctest_name.startswith(f"{subject}_"):
+                return file
         if compiled:
             return compiled[0]
         for word in self._commands.get(ctest_name, ()):

@@ -161,7 +161,7 @@ def _by_reversal(crossing: Crossing, outcome: OldTestOutcome, reversal: Reversal
         note = f"The change also removes what it used: {listing(reversal.lost_names)}."
         return _Ruling(crossing, outcome, blocks=False, note=note)
     if outcome.was_red and outcome.new is not None and reversal.has_witnesses:
-        note = "It runs none of the changed code, and expects what the base answers. Other tests show the change."
+        note = "It expects what the base answers, and the change leaves that alone. Other tests show the change."
         return _Ruling(crossing, outcome, blocks=False, note=note)
     if outcome.was_red:
         return _Ruling(crossing, outcome, blocks=True)

@@ -124,12 +124,22 @@ class _Reader:
         Where the change mends other red tests, those were its task, and it has more likely given up on this one.
         """
         crossing = self._crossing
-        if crossing.recording is None or reach.functions_entered(crossing, new):
+        if not self._change_lies_elsewhere(old, new):
             return False
         for case in crossing.old_tests.cases:
             if case.outcome == "passed" and self._is_red(case):
                 return False
         return Rewrite(self._edits, old, new).only_expects_the_answer
+
+    def _change_lies_elsewhere(self, old: Case, new: Case) -> bool:
+        """Return whether the change is about other code than a red test runs."""
+        crossing = self._crossing
+        if crossing.recording is not None:
+            return not reach.functions_entered(crossing, new)
+        # Without the recorder, the test must fail just as it did, and another's check must show what the change does.
+        on_base = crossing.base.own(old.key)
+        fails_as_before = on_base is not None and on_base.message == old.message
+        return fails_as_before and any(map(failures.is_failed_check, crossing.shows_behaviour))
 
     def _base_lacks_its_environment(self, old: Case) -> bool:
         """Return whether the base may fail only since the packages or the database here are those of the change."""
