@@ -44,6 +44,12 @@ def test_a_fix_without_a_test_owes_a_command_that_reproduces_the_bug(project):
     assert step(project, "accept", reproduce="python -c 'import calc; assert calc.half(3) == 1.5'").ok
 
 
+def test_a_test_that_was_failing_already_reproduces_the_bug(project):
+    start(project.calc({"tests/test_calc.py": TESTS + REGRESSION}), "Fix the failing test")
+    accepted = step(project.write({"calc.py": FIXED}), "accept", cause="calc.py:6 floor division")
+    assert (accepted.ok, accepted.task.verification.failing_before) == (True, ("tests/test_calc.py::test_half_odd",))
+
+
 def test_tidying_owes_no_root_cause(project):
     start(project.calc({"calc.py": "import os\n" + CALC}), "Fix lint warnings")
     accepted = step(project.write({"calc.py": CALC}), "accept")

@@ -163,6 +163,23 @@ def test_one_yes_widens_the_scope_by_what_was_asked(on_branch, answer, refusal):
     assert (write(on_branch, "CHANGELOG.md"), write(on_branch, "docs/other.md")) == (refusal, "task.out_of_scope")
 
 
+@pytest.mark.parametrize(
+    ("question", "paths"),
+    [
+        ("May I also document it in README.rst?", ["README.rst"]),
+        ("Is it OK to bump the version in setup.cfg?", ["conf/setup.cfg"]),
+        ("Do you want me to mention it in the changelog?", ["CHANGELOG.md"]),
+        ("可以修改README.rst吗？", ["README.rst"]),
+        ("Should I also follow README.rst?", []),
+        ("Is README.rst still right?", []),
+        ("Should I add a flag for this?", []),
+    ],
+)
+def test_a_question_asks_for_the_paths_that_it_wants_to_change(question, paths):
+    files = ["README.rst", "CHANGELOG.md", "conf/setup.cfg", "a.py"]
+    assert widening.paths_asked_for(question, files, ["CHANGELOG.md"], ["a.py"]) == paths
+
+
 def test_only_a_plain_yes_is_one():
     assert all(map(widening.is_yes, ["y", "YES", "ok.", "Go ahead", "可以", "好的"]))
     assert not any(

@@ -9,8 +9,10 @@ import pytest
 
 from depone import cli
 from depone.cli import console
-from depone.tasks.commands import task
-from guarded import fill, start, step
+from depone.guard.decide import objection_to
+from depone.guard.standing import GuardRules
+from depone.tasks.commands import guarding, task
+from guarded import fill, start, step, write
 from support import Project, policy
 
 GUIDE = "docs/the guide.md"
@@ -152,6 +154,16 @@ def do_as_told(project, run, advice):
     else:
         status, said = run(project, commands_in([advice])[0])
         assert status == 0, f"{advice}\n{said}"
+
+
+def test_the_guards_advice_for_a_refused_edit_leads_to_that_edit(project, run):
+    path = "-it's new.md"
+    light(project.commit())
+    rules = GuardRules(json.loads(guarding.rules(project.root)))
+    _, advice = objection_to(path, rules)
+    do_as_told(project, run, advice)
+    do_as_told(project, run, task.status(project.root).next_steps[0])
+    assert write(project, path) is None
 
 
 @pytest.mark.parametrize("reach", STATES)

@@ -380,9 +380,11 @@ def objection_to(path: str, rules: GuardRules) -> Objection | None:
     for scope, scope_name in ((rules.allow, "task's scope"), (rules.slice, "present slice")):
         if scope and not covers(scope, path):
             patterns = ", ".join(scope[:8])
+            # shlex.quote would load `re`, which takes the hook longer than all else.
+            quoted = path.replace("'", "'\\''")
             return "task.out_of_scope", (
                 f"{path} is outside the {scope_name} ({patterns}). Stay inside it, or say why you need more "
-                "with `depone task ask`."
+                f"with `depone task ask 'WHY' --allow='{quoted}'`."
             )
     return None
 

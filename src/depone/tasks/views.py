@@ -11,12 +11,13 @@ from depone.report import common
 from depone.report.escape import markdown
 from depone.report.page import Page
 from depone.tasks.models.task import Card, Cards, Claimant, Contest, Explanation, Grants, TaskList, TaskReport, Undo
+from depone.tasks.rules import gates
 
 _WRITTEN = "Depone writes this file. Change it through `depone task`."
 _CHECKPOINT_NUMBER = re.compile(r"^CP\d: ")
 _KINDS = {
     "docs": "A change to the docs",
-    "feature": "A feature",
+    "feature": "A change",
     "bugfix": "A bug fix",
     "refactor": "A refactor",
     "security": "Security work",
@@ -56,6 +57,9 @@ def report(result: TaskReport, *, verbose: bool = False) -> Page:
         lead.append(f"Changed: {listing(result.changed, 8)}. {_EVIDENCE[result.evidence]}")
 
     blockers = [blocker for blocker in result.blockers if blocker not in result.next_steps]
+    if result.evidence in ("missing", "stale"):
+        # The lead says this already, and the next step runs the check.
+        blockers = [blocker for blocker in blockers if not blocker.startswith(gates.WHY_UNPROVEN[result.evidence])]
     if not verbose:
         blockers = [_CHECKPOINT_NUMBER.sub("", blocker) for blocker in blockers]
     sections = {"In the way": blockers}

@@ -30,7 +30,7 @@ def question(
         cause = "A question has to cite what was looked at first, and none of its citations is a file here."
         raise DeponeError(cause, "Add --looked-at PATH[:LINE] for each file that did not answer it.")
     text = typed.line(text, "The question")
-    if not patterns and widening.asks_for_scope(text):
+    if not patterns:
         patterns = _paths_asked_for(change, text, citations)
     number = len(change.task.questions) + 1
     return Question(id=number, text=text, looked_at=citations, deviation=deviation, allow=patterns)
@@ -40,9 +40,8 @@ def _paths_asked_for(change: TaskChange, text: str, citations: Sequence[str]) ->
     """Return the paths outside the scope that a question names, or else those that the task has just run into."""
     refused = [stray.path for stray in change.facts.strays] + _last_refused(change)
     files = {shown(entry.path) for entry in change.repo.entries(change.whole_tree)}
-    candidates = widening.paths_named(text, files, refused)
-    if not candidates and re.search("scope|范围", text, re.I):
-        candidates = refused or [_path_of(citation) for citation in citations if _path_of(citation) in files]
+    cited = [_path_of(citation) for citation in citations if _path_of(citation) in files]
+    candidates = widening.paths_asked_for(text, files, refused, cited)
     # What is forbidden, or is Depone's own, has to be asked for by name with --allow.
     strays = task_scope.strays(candidates, change.settings.standing())
     return tuple(stray.path for stray in strays if stray.rule == task_scope.OUTSIDE.id)[:_MOST_PATHS]

@@ -44,7 +44,7 @@ _MENDS_A_BUG = (
 )
 
 EvidenceState = Literal["missing", "stale", "unverified", "failed", "passed"]
-_WHY_UNPROVEN = {
+WHY_UNPROVEN = {
     "missing": "No check has run on this change.",
     "stale": "Files have changed since the last check.",
     "unverified": "The last check is known only from the task's files.",
@@ -207,8 +207,8 @@ def unproven(task: Task, facts: Facts) -> list[str]:
     if state == "passed":
         return []
     if task.is_planning or task.waiting:  # No check can run yet.
-        return [_WHY_UNPROVEN[state]]
-    return [f"{_WHY_UNPROVEN[state]} Run `depone task verify`."]
+        return [WHY_UNPROVEN[state]]
+    return [f"{WHY_UNPROVEN[state]} Run `depone task verify`."]
 
 
 def reproduction(task: Task, facts: Facts) -> str:

@@ -4,6 +4,7 @@ import shlex
 
 from depone.check.models.task import Task
 from depone.check.rules import task_scope
+from depone.core import limits
 from depone.core.text import listing
 from depone.tasks.rules import bugs, gates
 from depone.tasks.rules.gates import Facts
@@ -30,6 +31,8 @@ def while_open(task: Task, facts: Facts) -> list[str]:
         steps.append(_making(task))
     elif state == "failed" and not facts.strays:
         steps.append("Mend what the check reported. `depone check` shows it again.")
+        if task.failures == limits.FAILURES_IN_A_ROW - 1:
+            steps.append("If `task verify` or `task accept` fails once more, the task goes back to an analysis.")
     elif state == "passed" and bugs.lacks_reproduction(task):
         steps.append("Add a test that fails without the fix.")
 
@@ -45,10 +48,10 @@ def after_the_end(task: Task, card: str | None) -> list[str]:
     if task.stage != "accepted":
         return [f'Run `depone task start "GOAL"` for new work, or reopen this with `depone task resume {task.id}`.']
     commit = "Commit the change."
-    if card or task.folder:
-        commit = f"Commit {task.root}/{task.id}/ with the change."
-    if card:
-        commit = f"Its card is {task.root}/{task.id}/{task_scope.CARD}. {commit}"
+    if task.folder and card:
+        commit = f"Commit the change with {task.folder}/, which now holds its {task_scope.CARD}."
+    elif task.folder or card:
+        commit = f"Commit the change with {card or task.folder}."
     return [commit, "Open a pull request, and run `depone pr NUMBER`."]
 
 
@@ -101,4 +104,7 @@ def _leaving(task: Task, facts: Facts) -> str:
         return "Run `depone task advance`."
     if gates.problems_of_short_cause(task, facts):
         return f"Run `depone task accept {bugs.CAUSE_OPTION}`, with the place in the old code and what was wrong there."
+    if not facts.changed and task.work_type == "feature" and task.type_from == "goal":
+        # Until there is a diff, any goal may turn out to be a bug's.
+        return f"Run `depone task accept`. If the change mends a bug, add {bugs.CAUSE_OPTION}."
     return "Run `depone task accept`."

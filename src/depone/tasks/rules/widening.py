@@ -1,14 +1,22 @@
 """Questions about the scope: which paths one asks for, and whether its answer grants them."""
 
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 
 from depone.check.models.task import Task
 
-_ASKS_LEAVE = re.compile(
-    r"\bscope\b|范围|(可以|能|允许|是否).*(改|编辑|添加|新增|删除|创建)"
-    r"|\b(may|can|could|shall|should|ok(ay)?|allow\w*|permi\w+|need\w*|let)\b.*"
+_SCOPE = re.compile(r"\bscope\b|范围", re.I)
+_ASKS_TO_EDIT = re.compile(
+    r"(可以|能|允许|是否|需要).*(改|编辑|添加|新增|删除|创建|更新|写)"
+    r"|\b(may|can|could|shall|should|ok(ay)?|allow\w*|permi\w+|need\w*|let|want|ha(ve|s) to|must)\b.*"
     r"\b(edit|chang|touch|modif|updat|add|writ|creat|delet|remov|renam|fix|includ|widen)",
+    re.I,
+)
+# Whatever its verb, such a question asks for leave, unless the verb only takes something from a file.
+_ASKS_LEAVE = re.compile(
+    r"\b((may|can|could|shall|should) (i|we)|is it (ok(ay)?|fine|all ?right) (to|if i)|me to)( also| just)? "
+    r"(?!(also|just|read|look|use|follow|import|copy|rely|assume|trust|run|call|keep|leave|ignore)\b)",
     re.I,
 )
 _YES = re.compile(
@@ -20,8 +28,25 @@ _WORD = re.compile(r"[\w./*-]+", re.A)
 _FILE_NAME = re.compile(r"[\w./*-]*\w\w\.[A-Za-z]\w*|[\w./*-]+/[\w.*-]+\.\w+")
 
 
-def asks_for_scope(question: str) -> bool:
-    return _ASKS_LEAVE.search(question) is not None
+def paths_asked_for(question: str, files: Collection[str], refused: Sequence[str], cited: Sequence[str]) -> list[str]:
+    """Return the paths that a question asks leave to change.
+
+    `files` are the repository's, `refused` are what the task has run into, and `cited` are the files that were read.
+    """
+    if not any(pattern.search(question) for pattern in (_SCOPE, _ASKS_TO_EDIT, _ASKS_LEAVE)):
+        return []
+    named = _paths_named(question, files, refused)
+    for path in (*refused, *cited):
+        # People say "the changelog" for CHANGELOG.md.
+        stem = posixpath.basename(path).partition(".")[0]
+        if not named and len(stem) > 2 and re.search(rf"\b{re.escape(stem)}\b", question, re.I | re.A):
+            named.append(path)
+    if named:
+        return named
+    if _SCOPE.search(question):
+        return list(refused or cited)
+    # It does not say where, but it was asked after reading a file that the task may not change.
+    return [path for path in cited if path in refused]
 
 
 def is_yes(answer: str) -> bool:
@@ -29,8 +54,8 @@ def is_yes(answer: str) -> bool:
     return _YES.match(answer.strip()) is not None and not _RESERVATION.search(answer)
 
 
-def paths_named(question: str, files: Collection[str], refused: Sequence[str]) -> list[str]:
-    """Return the paths that a question names. `files` are the repository's, and `refused` what the task ran into."""
+def _paths_named(question: str, files: Collection[str], refused: Sequence[str]) -> list[str]:
+    """Return the paths that a question names."""
     # These are found whole, so they may have spaces or be in any script.
     named = [path for path in refused if re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-])", question, re.A)]
     for typed in _WORD.findall(question):
