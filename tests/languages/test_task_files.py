@@ -28,6 +28,7 @@ from depone.languages.suites import Package
         ("Taskfile.yml", "tasks:\n  test: go test -race {{.CLI_ARGS}}\n", "go test -race"),
         ("Taskfile.yml", "tasks:\n  vet: [go vet]\n  test: {deps: [vet], cmds: [go test]}\n", "go vet && go test"),
         ("Taskfile.yml", "tasks:\n  test: {dir: a, cmd: go test}\n", "task test"),
+        ("Taskfile.yml", "tasks:\n  test: |\n    go vet\n    go test\n", "bash -ec 'go vet\ngo test'"),
         ("Taskfile.yml", "tasks: [", None),
     ],
 )

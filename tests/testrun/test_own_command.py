@@ -235,8 +235,9 @@ def test_each_environment_that_tox_has_made_runs_its_own_steps(project):
 def test_an_environment_that_tox_never_made_runs_where_its_checker_is_installed(project):
     listed = "[tox]\nenvlist = py, lint, types\n[testenv]\ncommands = python -m pytest\n"
     others = "[testenv:lint]\ncommands = python -m pyflakes\n[testenv:types]\ncommands = python -m mypy\n"
-    project.calc({"mypy.py": GATE, "tox.ini": listed + others})
+    project.calc({"mypy.py": GATE, "tox.ini": listed + others}).write({".venv/bin/mypy": ""})
     result = project.check({"calc.py": f"{CALC}# TODO\n"})
+    assert result["tests:pass"].provenance.toolchain.endswith("and tox's types")
     assert "in tox's environment types: calc.py has a TODO" in result.one("tests.failing").message
 
 

@@ -63,7 +63,8 @@ def test_target(name: str, text: str) -> TestTarget | None:
     if not lines:
         return None
     exports = [f"export {variable}={shlex.quote(value)}" for variable, value in variables.items()]
-    command = " && ".join([*exports, *map(_in_its_own_shell, lines)])
+    steps = [_in_its_own_shell(tool, line) for line in lines]
+    command = " && ".join([*exports, *steps])
     return TestTarget(wanted, command, tuple(lines), variables, is_plain=not variables)
 
 
@@ -83,11 +84,14 @@ def _lines_of(tool: str, name: str, tasks: Mapping[str, _Task], seen: set[str]) 
     return lines
 
 
-def _in_its_own_shell(line: str) -> str:
+def _in_its_own_shell(tool: str, line: str) -> str:
     """Return a line in a form that can be joined to others, without its `cd`, `||` or comment reaching them."""
-    if re.search(r"[;|&#\n]|\b(cd|export|exit)\b", line):
-        return f"sh -c {shlex.quote(line)}"
-    return line
+    if not re.search(r"[;|&#\n]|\b(cd|export|exit)\b", line):
+        return line
+    if tool == "task":
+        # Task has a shell of its own, which is like Bash and stops at the first failure.
+        return f"bash -ec {shlex.quote(line)}"
+    return f"sh -c {shlex.quote(line)}"
 
 
 def _read_justfile(text: str) -> tuple[dict[str, _Task], dict[str, str]]:

@@ -22,6 +22,7 @@ from depone.system.process import Finished
 
 # pre-commit downloads its hooks, and rewrites files.
 _FETCHES = re.compile(r"\bpre[-_]commit\b|linkcheck")
+_AS_A_MODULE = re.compile(r"^python[\d.]* -m (?!unittest)")
 _JUDGES = re.compile(rf"(python[\d.]* -m )?(coverage run (\S+ )*?-m )?({'|'.join(CHECKERS)}|pytest|unittest)( |$)")
 _MISSING = re.compile(r"No module named '?[\w.]+|[\w.-]+: (command )?not found")
 
@@ -62,7 +63,7 @@ def _can_run_beside(python: Path, line: str) -> bool:
         return False
     judges = False
     for step in line.split(" && "):
-        program = task_runners.program_of(step)
+        program = task_runners.program_of(_AS_A_MODULE.sub("", step))
         if program and not (python.parent / program).exists():
             return False
         if step.startswith(("export ", "cd ")):

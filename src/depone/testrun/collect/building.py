@@ -8,7 +8,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from depone.core.change import ChangedFile
@@ -55,7 +55,10 @@ class Builder:
         self.changed = [path for file in files for path in file.paths]
         self.seconds = seconds
         self.python = python
-        self.plan: Callable[[str], BuildPlan] = cache(partial(_plan, repo, scratch, names_added(files)))
+        new_names = names_added(files)
+        sources = cache(lambda tree: TreeSources(repo, tree, scratch.lendable))
+        self.forgotten = cache(lambda tree: forgotten_data(repo, scratch.head, new_names, sources(tree)))
+        self.plan: Callable[[str], BuildPlan] = cache(lambda tree: BuildPlan(sources(tree), self.forgotten(tree)))
         self.store = BuildStore(lambda: scratch.base / "built")
         # The builds that a suite turned out to need, although its files did not show it.
         self.missed: dict[_SuiteId, set[tuple[str, str]]] = defaultdict(set)
@@ -63,11 +66,6 @@ class Builder:
     def for_copy(self, job: Job, tree: str, *, is_whole: bool = False) -> "CopyBuilder":
         """Return the builder of a job's copy. `is_whole` says that the project's own command will run there."""
         return CopyBuilder(self, job, self.plan(tree), Demand(job.suite, is_whole, self.changed))
-
-
-def _plan(repo: Repository, scratch: Scratch, new_names: set[str], tree: str) -> BuildPlan:
-    sources = TreeSources(repo, tree, scratch.lendable)
-    return BuildPlan(sources, forgotten_data(repo, scratch.head, new_names, sources))
 
 
 @dataclass(frozen=True)

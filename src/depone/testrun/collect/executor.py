@@ -420,7 +420,7 @@ class SuiteExecutor:
         watch: Watch | None = None,
         manner: Sequence[bool] = (),
     ) -> str:
-        how = (self._conditions(suite), watch.digest if watch else None, manner, self._builder.plan(tree).forgotten)
+        how = (self._conditions(suite), watch.digest if watch else None, manner, self._builder.forgotten(tree))
         what = (suite.root, suite.junit, suite.nested, tree, selection, how)
         return self.cache.key(self._with_inner(tools, suite), what)
 
