@@ -12,7 +12,10 @@ _RUST_RUNTIME_ERROR = re.compile(r"attempt to |index out of bounds|called `|not 
 
 
 def lacks_a_name(failure: Case) -> bool:
-    """Return whether a test failed because something that it names does not exist, or does not compile."""
+    """Return whether a test failed because something that it names does not exist, or does not compile.
+
+    A `SyntaxError` counts only while a file loads. Later, it is more likely what a parser under test has raised.
+    """
     if failure.cause == "load":
         return True
     if _ASSERTION.match(failure.message):

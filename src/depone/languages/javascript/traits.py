@@ -34,7 +34,8 @@ TRAITS = Traits(
     package_markers=("package.json",),
     command_sources=("package.json",),
     missing_name=(
-        r"\b(ReferenceError|SyntaxError)\b",
+        r"\bReferenceError\b",
+        r"Named export .* not found",
         r"is not a (function|constructor)",
         r"Cannot find (module|package)",
         r"Failed to (load|resolve)",

@@ -19,6 +19,6 @@ TRAITS = Traits(
         r"""(Class|Interface|Trait) ["'][\w\\]+["'] not found""",
         r"Undefined constant",
         r"Unknown named parameter",
-        r"\bParseError\b",
+        r"^ParseError: syntax error",
     ),
 )

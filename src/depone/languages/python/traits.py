@@ -32,7 +32,7 @@ TRAITS = Traits(
     package_markers=("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"),
     command_sources=("pyproject.toml", "setup.cfg", "tox.ini", "noxfile.py"),
     missing_name=(
-        r"\b(ImportError|ModuleNotFoundError|NameError|SyntaxError|IndentationError|FixtureLookupError)\b",
+        r"\b(ImportError|ModuleNotFoundError|NameError|FixtureLookupError)\b",
         r"\bAttributeError: (?!'NoneType')",
         r"fixture '\w+' not found",
         r"unexpected keyword argument",
