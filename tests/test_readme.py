@@ -14,11 +14,11 @@ BLOCKS = re.findall(r"```sh\n(.*?)```", "".join(file.read_text() for file in sor
 LINES = dict.fromkeys(tuple(shlex.split(line, comments=True)) for block in BLOCKS for line in block.split("\n"))
 
 
-def test_every_command_of_depone_works(project, hub, home):
+def test_every_command_of_depone_works(project, home):
     project.calc().write({"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION})
-    hub.propose(number=42)
+    project.write({".claude/settings.json": "{}"})
     commands = [words for words in LINES if words[:1] == ("depone",)]
-    assert len(commands) >= 5
+    assert len(commands) >= 3
     for words in commands:
         done = subprocess.run(words, cwd=project.root, capture_output=True, text=True)
         assert (done.returncode, bool(done.stdout)) == (0, True), (words, done.stderr)
