@@ -44,6 +44,12 @@ def test_a_red_test_that_the_prompt_names_must_pass(project):
     assert "Must pass, but on the new code the base's version still fails" in agent.stop()[0]
 
 
+def test_a_test_that_was_failing_already_is_reported_once_in_a_session(project):
+    agent = Agent(project.calc().commit({"tests/test_calc.py": TESTS + REGRESSION}))
+    assert "already failing" in agent.prompt().edit("notes.md", "one").stop()[1]
+    assert agent.prompt().edit("notes.md", "two").stop() == ("", "")
+
+
 def test_it_holds_while_a_task_allows_no_edit_and_only_tells_the_user_while_it_waits_for_them(project):
     assert start(project.calc(), "Tidy the sums", mode="controlled").task.is_planning
     to_agent, _ = Agent(project.write({"calc.py": BROKEN})).stop()

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from depone.core.digest import digest
-from depone.core.evidence import Assessment
+from depone.core.evidence import Assessment, Finding
+from depone.testrun.rules.passing import ALREADY_FAILING
 
 # Cursor stops obeying a hook at its fifth objection, and the others at their eighth. The user must hear of it before.
 MOST_OBJECTIONS = 4
@@ -35,3 +36,10 @@ def may_object(objection: str, made: Collection[str], gap: str, known_gaps: Coll
     if objection in made or len(made) >= MOST_OBJECTIONS:
         return False
     return not gap or gap not in known_gaps
+
+
+def old_failure_of(finding: Finding) -> str:
+    """Return a name for a finding on tests that were failing before the turn. For any other, it is empty."""
+    if finding.rule != ALREADY_FAILING.id or not finding.tests:
+        return ""
+    return digest([finding.rule, *finding.tests])

@@ -1,7 +1,10 @@
 """The few lines that an agent or its user gets at the end of a turn."""
 
+from collections.abc import Collection
+
 from depone.core.evidence import Assessment, Finding
 from depone.core.text import shortened
+from depone.turns import rules
 
 _MOST_REASONS = 4
 _MOST_REMEDIES = 2
@@ -24,34 +27,54 @@ STILL_RUNNING_TO_USER = (
 def objection(result: Assessment, command: str, hold: str) -> tuple[str, ...]:
     """Return why an agent is not done, and what to do. `hold` says why its task allows no edit now, if so."""
     remedies = [_line(remedy) for remedy in _remedies(result)[:_MOST_REMEDIES]]
-    lines = [f"{_HEADLINES[result.verdict]} You are not done.", *_reasons(result), f"To do: {' '.join(remedies)}"]
+    lines = [f"{_HEADLINES[result.verdict]} You are not done.", *_bullets(_obstacles(result))]
+    lines.append(f"To do: {' '.join(remedies)}")
     if hold:
         lines.append(f"The task allows no edit yet. {hold}")
     lines.append(f"`{command}` shows more. If you cannot mend it, or it is not yours, tell the user so plainly.")
     return tuple(lines)
 
 
-def verdict(result: Assessment, command: str) -> tuple[str, ...]:
-    """Return what a user is shown when the agent stops. A change that is ready needs no word."""
+def verdict(result: Assessment, command: str, told: Collection[str]) -> tuple[str, ...]:
+    """Return what a user is shown when the agent stops. A change that is ready needs no word.
+
+    `told` names the old failures that the session has reported. They would otherwise end every turn.
+    """
     if result.verdict == "ready":
         return ()
-    return (_HEADLINES[result.verdict], *_reasons(result), f"`{command}` shows more.")
+    if result.verdict == "attention":
+        reasons = _points_to_look_at(result, told)
+        if not reasons:
+            return ()
+    else:
+        reasons = _obstacles(result)
+    return (_HEADLINES[result.verdict], *_bullets(reasons), f"`{command}` shows more.")
 
 
 def fault(cause: str) -> tuple[str, ...]:
     return (f"This turn's change was not checked. {_line(cause)}",)
 
 
-def _reasons(result: Assessment) -> list[str]:
-    """Return a line for each of the worst things that decide a verdict."""
-    if result.verdict == "attention":
-        reasons = [_finding(finding) for finding in result.findings if finding.severity == "medium"]
-        reasons = reasons or [item.reason for item in result.evidence if not item.settled]
-    else:
-        reasons = [_finding(finding) for finding in result.findings if finding.blocks]
-        unsettled = [item for item in result.evidence if item.required and not item.settled]
-        # Evidence that failed repeats the findings behind it.
-        reasons += [item.reason for item in unsettled if item.state != "failed" or not reasons]
+def _points_to_look_at(result: Assessment, told: Collection[str]) -> list[str]:
+    findings = [finding for finding in result.findings if finding.severity == "medium"]
+    points = [_finding(finding) for finding in findings if rules.old_failure_of(finding) not in told]
+    for item in result.evidence:
+        # Evidence that is pending repeats the findings behind it.
+        if not item.settled and (item.state != "pending" or not findings):
+            points.append(item.reason)
+    return points
+
+
+def _obstacles(result: Assessment) -> list[str]:
+    """Return what keeps a change from passing, the worst first."""
+    obstacles = [_finding(finding) for finding in result.findings if finding.blocks]
+    unsettled = [item for item in result.evidence if item.required and not item.settled]
+    # Evidence that failed repeats the findings behind it.
+    return obstacles + [item.reason for item in unsettled if item.state != "failed" or not obstacles]
+
+
+def _bullets(reasons: list[str]) -> list[str]:
+    """Return a line for each of the first few reasons."""
     reasons = list(dict.fromkeys(reasons))
     lines = [f"- {_line(reason)}" for reason in reasons[:_MOST_REASONS]]
     if len(reasons) > _MOST_REASONS:

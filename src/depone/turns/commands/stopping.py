@@ -103,7 +103,11 @@ def _answer(repo: Repository, session: Session, request: StopRequest, deadline: 
             return Answer(to_agent=views.objection(result, command, gates.hold(task) if task else ""))
         end.unsettled_base = "" if task else job.base
     session.end_turn(end)
-    return Answer(to_user=views.verdict(result, command))
+    lines = views.verdict(result, command, session.texts("told"))
+    if result.verdict == "attention":
+        old_failures = [rules.old_failure_of(finding) for finding in result.findings]
+        session.note("told", [name for name in old_failures if name])
+    return Answer(to_user=lines)
 
 
 def _objects(session: Session, job: Job, result: Assessment) -> bool:
