@@ -33,7 +33,9 @@ from depone.testrun.collect import packages
 from depone.testrun.collect.executor import SuiteExecutor
 from depone.testrun.collect.scratch import Scratch
 
-POLICY = Policy.model_validate({"schemaVersion": 1, "tests": {"timeoutSeconds": 120}})
+# The project's own command may do more, such as trying each version of Python, and then no comparison would be fair.
+COMMAND = "python -m pytest -q"
+POLICY = Policy.model_validate({"schemaVersion": 1, "tests": {"timeoutSeconds": 180, "command": COMMAND}})
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
 
 
@@ -61,8 +63,9 @@ def pytest(clone, *options):
     return cost(clone, clone / ".venv/bin/python", "-m", "pytest", "-q", *options, env=env).seconds
 
 
-def check(clone, title, base="HEAD", env=os.environ):
-    done = cost(clone, sys.executable, "-m", "depone", "check", "--no-scan", "--format=json", "--base", base, env=env)
+def check(clone, title, base="HEAD", env=os.environ, command=COMMAND):
+    options = ("--no-scan", "--format=json", f"--base={base}", f"--test-command={command}")
+    done = cost(clone, sys.executable, "-m", "depone", "check", *options, env=env)
     result = json.loads(done.output)
     counts = [item["provenance"].get("reusedTests") for item in result["evidence"] if item["id"] == "tests:pass"]
     reused = counts[0]["reused"] if counts and counts[0] else 0
@@ -185,7 +188,7 @@ def faults(clone, count, dice):
 def scale(folder, count, _dice):
     results = []
     for tests in (count, 10 * count):
-        files = {"Makefile": "test:\n\tpython -m unittest\n"}
+        files = {}
         for number in range(tests // 100):
             files[f"part{number}.py"] = "".join(f"def f{n}():\n    return {n}\n" for n in range(100))
             cases = "".join(f"    def test_{n}(self):\n        assert part.f{n}() == {n}\n" for n in range(100))
@@ -194,7 +197,7 @@ def scale(folder, count, _dice):
         clone = repository(folder / str(tests), files)
         for title, text in (("first", "return 0 + 7\n"), ("later", "return 1 + 6\n")):
             (clone / "part0.py").write_text(files["part0.py"].replace("return 7\n", text))
-            results.append(check(clone, f"{tests} tests, {title}", env=ENV))
+            results.append(check(clone, f"{tests} tests, {title}", env=ENV, command="python -m unittest"))
     for title, small, large in zip(("first", "later"), results[:2], results[2:], strict=True):
         times = f"{large.seconds / small.seconds:.1f} times the time"
         print(f"The {title} check: {times}, and {large.megabytes / small.megabytes:.1f} times the memory")

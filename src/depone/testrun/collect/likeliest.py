@@ -1,6 +1,7 @@
 """Runs the tests that are likeliest to fail before a slow suite, so that a failure is known at once."""
 
 import hashlib
+import time
 
 from depone.core.base import Value
 from depone.core.runs import Case, Run, Selection
@@ -15,11 +16,14 @@ from depone.testrun.collect.executor import SuiteExecutor
 # Before a quicker suite, one more start of its runner would cost more than the early news is worth.
 SLOW_SECONDS = 10.0
 _MOST_TESTS = 20
+# The most that the early run may take, as a share of the suite's time.
+_LARGEST_SHARE = 0.25
 _LABEL = "the likeliest failures"
 
 
 class _LastRun(Value):
     seconds: float
+    early_seconds: float
     failures: tuple[Case, ...]
 
 
@@ -32,22 +36,28 @@ class Likeliest:
         self._store = Cache(executor.repo.state_dir / "last-runs")
         self._key = hashlib.sha256(ascii((suite.root, suite.language)).encode()).hexdigest()
         self._has_told = False
+        self._early_seconds = 0.0
 
     def remember(self, run: Run, seconds: float) -> None:
         """Keep what the suite's main run showed."""
-        self._store.put(self._key, _LastRun(seconds=seconds, failures=tuple(_failures_in(run)[:_MOST_TESTS])))
+        failures = tuple(_failures_in(run)[:_MOST_TESTS])
+        self._store.put(self._key, _LastRun(seconds=seconds, early_seconds=self._early_seconds, failures=failures))
 
     def run_first(self, tree: str, edits: Edits) -> None:
         """If the suite is slow, run the tests that failed last time, or else the edited ones, and tell of failures."""
         last = self._store.get(self._key, _LastRun)
-        # The project's own command may have slow steps of its own, which would run again.
-        is_cheap = runner_for(self._suite).can_select() and not self._suite.script
-        if last is None or last.seconds < SLOW_SECONDS or not is_cheap:
+        if last is None or not runner_for(self._suite).can_select():
+            return
+        self._early_seconds = last.early_seconds
+        # The project's own command may have slow steps of its own, or a runner that cannot keep to a few tests.
+        if last.seconds < SLOW_SECONDS or last.early_seconds > _LARGEST_SHARE * last.seconds:
             return
         wanted = selection.of_cases(last.failures) or self._edited_tests(edits)
         if not wanted:
             return
+        began = time.monotonic()
         failures = _failures_in(self._executor.run(self._suite, tree, wanted, _LABEL))
+        self._early_seconds = time.monotonic() - began
         if not failures:
             return
         again = self._executor.run(self._suite, tree, selection.of_cases(failures), f"{_LABEL} again")

@@ -102,6 +102,8 @@ function stamp(file) {
 function wasMadeForThisRun(file) {
   // The observer writes these anew around each linter.
   if (file in probedFiles) return false;
+  // Vite bundles its settings into such a file, and `noteViteSettings` has their sources.
+  if (/\.timestamp-[\w-]+\.mjs$/.test(file)) return false;
   const status = statSync(file, { throwIfNoEntry: false });
   return Boolean(status?.isFile()) && status.ctimeMs >= orders.copied_at / 1e6;
 }

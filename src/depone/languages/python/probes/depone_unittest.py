@@ -70,6 +70,8 @@ def cause_of(kind: type) -> str:
 class Reporter:
     """Has the methods of a `TestResult`, and is told all that the runner's own result is told."""
 
+    _with_a_passed_subtest: Any = None
+
     def startTest(self, test: Any) -> None:
         emit(started=key_of(test))
         depone_watch.now(json.dumps(key_of(test)))
@@ -86,7 +88,11 @@ class Reporter:
     addError = addFailure
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        record(test, "failed" if err else "passed", err)
+        # A test may have thousands of subtests, and one line for those that pass says it all.
+        if err or test is not self._with_a_passed_subtest:
+            record(test, "failed" if err else "passed", err)
+        if not err:
+            self._with_a_passed_subtest = test
 
     def addSkip(self, test: Any, reason: str) -> None:
         record(test, "skipped")

@@ -21,7 +21,7 @@ _ORDERS = {"python": "DEPONE_TRACE", "javascript": "DEPONE_TRACE_NODE", "go": "D
 def has_tracer(suite: Suite) -> bool:
     """Return whether what a suite's tests depend on can be learnt."""
     if suite.language == "javascript":
-        return suite.runner in ("jest", "vitest")
+        return suite.runner in ("jest", "vitest", "script")
     if suite.language == "go":
         return not suite.script
     return suite.language == "python"
