@@ -329,3 +329,13 @@ def test_a_slow_suite_tells_of_a_failure_first_and_runs_two_cells_at_once(projec
     with pytest.raises(InterruptedError):
         project.check({"calc.py": FIXED.replace("n / 2", "n / 3")}, progress=stop_at_the_whole_suite)
     assert steps[-2].startswith("Failed twice: tests/test_calc.py::test_half: ")
+
+
+def test_a_doctest_depends_on_the_functions_that_it_calls_and_not_on_its_whole_file(project, unmeasured):
+    project.environment(with_pytest=False)
+    source = CALC.replace("b):", 'b):\n    """\n    >>> for _ in "a": add(2, 3)\n    5\n    """')
+    source = source.replace("n):", 'n):\n    """\n    >>> for _ in "a": half(4)\n    2\n    """')
+    tests = "import doctest, unittest\ndef load_tests(*_): return doctest.DocTestSuite('calc')\n"
+    traced_run(project.commit({"calc.py": source, "test_calc.py": tests, "test_half.py": HALVES}))
+    run = traced_run(project.write({"calc.py": source.replace("a + b", "a - b")}))
+    assert (failures(run), run.reused_tests.reused) == ({"calc.add"}, 2)

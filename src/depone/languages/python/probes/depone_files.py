@@ -181,6 +181,8 @@ class Files:
     def _opened(self, usage: Usage, _event: str, arguments: tuple[Any, ...]) -> None:
         name, _, flags = arguments
         path = self.absolute(name)
+        if not usage.is_test and _module_that_asked().startswith("coverage."):
+            return  # Its report reads every source, after the tests.
         if not flags & (os.O_WRONLY | os.O_EXCL):
             self.note_read(usage, path)
         if flags & _WRITES:
@@ -205,7 +207,7 @@ class Files:
 
     def _connected_to_sqlite(self, usage: Usage, _event: str, arguments: tuple[Any, ...]) -> None:
         name = fsdecode(arguments[0])
-        if not name or ":memory:" in name or "mode=memory" in name:
+        if not name or ":memory:" in name or "mode=memory" in name or _CACHE.search(name):
             return
         # SQLite reads and writes by itself, for as long as the connection lasts.
         usage.untraceable = "opens a database file"

@@ -16,7 +16,7 @@ from collections import defaultdict
 from gc import get_referents, is_tracked
 from itertools import takewhile
 from operator import is_
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -174,6 +174,8 @@ class State:
             is_an_import = old is _MISSING and issubclass(type(new), ModuleType) and vars(new).get("__spec__")
             if _are_equal(old, new) or is_an_import or not isinstance(name, str) or _BOOKKEEPING.fullmatch(name):
                 continue
+            if namespace is vars(builtins) and name == "_" and not {type(old), type(new)} & {FunctionType, MethodType}:
+                continue  # A doctest leaves its last value here. Only gettext's function is meant for others.
             if namespace is sys.modules:
                 # Some modules bring others that have no file, as `os` brings `os.path`.
                 if old is not _MISSING or name.partition(".")[0] not in set(now) - set(before) - {name}:

@@ -170,6 +170,10 @@ class Tracer:
         getlines = linecache.getlines
 
         def getlines_and_note(filename: Any, module_globals: Any = None) -> list[str]:
+            if sys._getframe(1).f_globals.get("__name__") == "doctest":
+                # It only looks for the lines of docstrings, and an edited docstring makes every test run.
+                with self._quietly():
+                    return getlines(filename, module_globals)
             # Only the first reader of a source opens its file.
             self._handle(self._asked_for_source, "", (filename,))
             return getlines(filename, module_globals)
