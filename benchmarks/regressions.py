@@ -134,6 +134,7 @@ def parse_arguments():
     parser.add_argument("--timed", action="store_true", help="Also check each commit without the comparison.")
     parser.add_argument("--set", choices=projects.SETS, default="tuned")
     parser.add_argument("--project", action="append", metavar="NAME", help="Only this project. Repeat for more.")
+    parser.add_argument("--case", action="append", metavar="ID", help="Only this regression. Repeat for more.")
     parser.add_argument("--fixes", type=int, default=25, help="How many of a project's fixes to look into.")
     parser.add_argument("--mirror", type=Path, help="Clone from MIRROR/SET/PROJECT instead of from GitHub.")
     return parser.parse_args()
@@ -159,7 +160,8 @@ def main():
                 store.append(cases_file, identity | {"commit": commit, "fix": fix})
             continue
         for case in store.read(cases_file).values():
-            if case["project"] == project.name and case["id"] not in store.read(results_file):
+            is_wanted = case["project"] == project.name and case["id"] in (options.case or [case["id"]])
+            if is_wanted and case["id"] not in store.read(results_file):
                 store.append(results_file, check(clone, case, options.timed))
 
 

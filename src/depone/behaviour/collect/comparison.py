@@ -140,7 +140,7 @@ class Comparison:
                     continue
                 versions = versions or stack.enter_context(self._versions(suite, old_tree, new_tree, recorded))
                 searches.append(versions.search(start, budget, classes))
-            for target in self._entry_points(recorded, searches):
+            for target in self._entry_points(recorded, searches, crossing):
                 start = _Start(target, recorded, crossing)
                 versions = versions or stack.enter_context(self._versions(suite, old_tree, new_tree, recorded))
                 searches.append(versions.search(start, self.effort * limits.BEHAVIOUR_INPUTS, classes))
@@ -151,7 +151,9 @@ class Comparison:
             return Behaviour(gaps=(_TIME_WAS_UP,)) + result
         return result
 
-    def _entry_points(self, recorded: Recorded, searches: Sequence[Searched]) -> list[Target]:
+    def _entry_points(
+        self, recorded: Recorded, searches: Sequence[Searched], crossing: Crossing | None
+    ) -> list[Target]:
         """Return the functions through which the tests got to those targets that take no plain values.
 
         A parser's inner function takes a tree that cannot be varied, while its entry point takes a text that can.
@@ -159,7 +161,7 @@ class Comparison:
         called = {(one.target.file.path, one.target.routine.address) for one in searches}
         awkward = [one.target for one in searches if not one.takes_plain_values]
         reaches = tuple(dict.fromkeys(function for target in awkward for function in target.reaches))
-        entry_points = [entry for entry in recorded.entry_points(awkward) if entry not in called]
+        entry_points = [entry for entry in recorded.entry_points(awkward, crossing) if entry not in called]
         targets = []
         for path, name in entry_points[: limits.BEHAVIOUR_ENTRY_POINTS]:
             file = sources.unchanged(self.executor.repo, self.new_tree, path)

@@ -93,15 +93,23 @@ class Recorded:
     def module_of(self, target: Target) -> str:
         return self._modules.get(_key_of(target), "")
 
-    def entry_points(self, targets: Sequence[Target]) -> list[EntryPoint]:
-        """Return the functions through which the tests got to some targets, the most used first."""
-        found = {entry for target in targets for entry in self._entry_points[target.number]}
-        return sorted(found, key=lambda entry: (-len({test for _, test in self._calls[entry]}), entry))
+    def entry_points(self, targets: Sequence[Target], crossing: Crossing | None) -> list[EntryPoint]:
+        """Return the functions through which the tests got to some targets.
+
+        Those of the new and edited tests come first, and then those that the most tests use.
+        """
+        purposes = _purposes(crossing)
+
+        def rank(entry: EntryPoint) -> tuple[bool, int, EntryPoint]:
+            tests = {test for _, test in self._calls[entry]}
+            return not any(_is_among(test, purposes) for test in tests), -len(tests), entry
+
+        return sorted({entry for target in targets for entry in self._entry_points[target.number]}, key=rank)
 
     def seeds(self, target: Target, crossing: Crossing | None) -> list[Seed]:
         """Return a target's real calls: those of new and edited tests first, and then the simplest."""
         calls = self._calls[_key_of(target)]
-        purposes = {case.key for case in purposeful(crossing)} if crossing else set()
+        purposes = _purposes(crossing)
         if crossing and crossing.recording and not crossing.recording.changed_on_load:
             # Only these tests are sure to run in every check of this change.
             entering = [(call, test) for call, test in calls if crossing.recording.entered_by(test)]
@@ -112,7 +120,7 @@ class Recorded:
         for call, test in calls:
             if needs_receiver and (not call["items"] or values.kind_of(call["items"][0]) == "opaque"):
                 continue
-            is_purpose = test in purposes or (test[0], function_of(test)) in purposes
+            is_purpose = _is_among(test, purposes)
             for form in (values.as_constructed(call), values.as_found(call)):
                 key = values.key_of(form)
                 if (is_purpose or key not in seeds) and not _has_fields_of_new_constructor(form, target):
@@ -120,6 +128,14 @@ class Recorded:
                     seeds[key] = Seed(form, is_real=not target.is_entry, is_purpose=is_purpose)
         order = sorted(seeds, key=lambda key: (not seeds[key].is_purpose, len(key), key))
         return [seeds[key] for key in order]
+
+
+def _purposes(crossing: Crossing | None) -> set[Key]:
+    return {case.key for case in purposeful(crossing)} if crossing else set()
+
+
+def _is_among(test: Key, tests: set[Key]) -> bool:
+    return test in tests or (test[0], function_of(test)) in tests
 
 
 def _key_of(target: Target) -> int | EntryPoint:

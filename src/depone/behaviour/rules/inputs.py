@@ -19,6 +19,8 @@ _LARGEST_EDITED = 1e100
 _NUMBERS = (0, 1, -1, 2, 7, 10, 99, 100, 1000, 12345, -20, 1_000_000)
 _FRACTIONS = (0.5, 1.5, 2.5, -0.5, 0.1, 0.005, 999.999)
 _CHARACTERS = (" ", "\n", "-", "_", ".", "/", "0", "A", "é", "中", "\t", ",", '"', "\\", "%", ":", "ß")
+# Code may take these for more than text: for a template, a pattern, a quote, or a key that every object has.
+_LOADED_TEXTS = ("{", "{a}", "%s", "(", "*", "'", "constructor")
 
 
 class Inputs:
@@ -208,6 +210,8 @@ def _edits_of_text(text: str) -> list[str]:
     edits.append(text[:middle] + text[middle:][:1] + text[middle:])
     for character in _CHARACTERS:
         edits += [text + character, character + text, text[:middle] + character + text[middle:]]
+    for loaded in _LOADED_TEXTS:
+        edits += [loaded, text + loaded]
     # Doubling a separator, or taking it away, finds more than any letter does.
     for separator in list(dict.fromkeys(character for character in text if not character.isalnum()))[:6]:
         before, _, after = text.partition(separator)
