@@ -96,6 +96,18 @@ def test_a_task_waits_on_its_branch_while_a_hotfix_has_its_own(on_branch):
     assert write(on_branch, "docs/other.md") == "task.out_of_scope"
 
 
+def test_the_files_of_a_waiting_task_are_no_part_of_a_hotfix_even_after_a_careless_commit(on_branch):
+    folder = start(on_branch, "Reword the guide", "docs/guide.md", mode="standard").task.folder
+    on_branch.git("switch", "-qc", "urgent", "main")
+    start(on_branch, "Correct the other page", "docs/other.md")
+    accepted = step(on_branch.write({"docs/other.md": "Right.\n"}), "accept")
+    assert (accepted.next_steps[0], folder in accepted.warnings[0]) == ("Commit the change.", True)
+    remedy = on_branch.commit().read().one("task.out_of_scope").remedy
+    on_branch.git(*re.findall(r"`git ([^`]+)`", remedy)[0].split())
+    on_branch.git("commit", "-qm", "Take the other task out")
+    assert on_branch.read().verdict == "ready"
+
+
 def test_a_task_begun_on_main_goes_along_to_its_new_branch_through_a_rename_and_into_another_work_tree(project):
     first = start(project.commit({"a.md": "A.\n"}), "Reword", "a.md")
     project.write({"a.md": "B.\n"}).git("switch", "-qc", "draft")

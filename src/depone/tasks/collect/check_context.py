@@ -16,6 +16,7 @@ from depone.system.git.repository import Repository, shown
 from depone.tasks.collect import passes, record
 from depone.tasks.collect.standing import Settings, workspace_of
 from depone.tasks.collect.task_change import TaskChange
+from depone.tasks.rules import guidance
 from depone.testrun.collect.executor import Progress
 
 
@@ -67,12 +68,15 @@ def _without_an_open_task(found: Collected, tasks: record.Sorted) -> Collected:
     """Return a check with the risk of the task that made the change, and without the files of tasks that wait."""
     change = found.snapshot.change
     files = change.files
+    remedies = tasks.whereabouts()
     for waiting in tasks.elsewhere:
         # Files that are not committed come along to every branch, and are no part of its change.
         if waiting.folder and any(inside(file.path, waiting.folder) for file in files):
             committed = found.repo.entries(found.repo.tree(found.repo.commit("HEAD")), waiting.folder)
             paths = {shown(entry.path) for entry in committed}
             files = tuple(file for file in files if file.path in paths or not _is_document_of(waiting, file.path))
+            if paths:
+                remedies[waiting.id] += f" {guidance.remedy_for_swept_up_files(waiting)}"
 
     notes = TaskNotes()
     last = tasks.here
@@ -80,7 +84,7 @@ def _without_an_open_task(found: Collected, tasks: record.Sorted) -> Collected:
         code = {file.path for file in files if file.role != "docs" and not _is_document_of(last, file.path)}
         if code and code.issubset(last.changed):
             notes = notes_on(last)
-    notes = notes.model_copy(update={"elsewhere": tasks.whereabouts()})
+    notes = notes.model_copy(update={"elsewhere": remedies})
     if notes == TaskNotes():
         return found
     return _with_snapshot_fields(found, tasks=notes, change=change.model_copy(update={"files": files}))

@@ -47,6 +47,15 @@ class Sorted:
         """Return how to get to each of the other open tasks, by its id."""
         return {task.id: guidance.whereabouts(task, self.position.local_branches) for task in self.elsewhere}
 
+    def loose_files(self) -> tuple[str, ...]:
+        """Return a warning for each task that waits elsewhere, and whose uncommitted files have come along."""
+        repo = self.position.repo
+        warnings = []
+        for task in self.elsewhere:
+            if task.folder and repo.run("ls-files", "--others", "--exclude-standard", "--", f":(literal){task.folder}"):
+                warnings.append(f"{task.folder}/ belongs to a task that waits elsewhere. Do not commit it here.")
+        return tuple(warnings)
+
 
 def by_place(repo: Repository) -> Sorted:
     """Return the tasks that matter here. One belongs to its branch, in whichever work tree has that."""

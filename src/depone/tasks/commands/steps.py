@@ -53,9 +53,7 @@ class Steps:
         found = record.by_place(repo)
         task = found.here
         if task is None or not task.is_open:
-            waiting = {other.id for other in found.elsewhere}
-            carded = [other for other in resuming.in_the_change(repo) if other.id not in waiting]
-            carded = [other for other in carded if other.is_open or reopens]
+            carded = [other for other in _others_on_this_branch(found) if other.is_open or reopens]
             if not carded:
                 raise no_open_task(found)
             task = resuming.resume(repo, carded[-1].id)
@@ -143,7 +141,9 @@ class Steps:
             return self.report("The task is not accepted.", blockers)
         passed = dict.fromkeys([*self.task.checkpoints, "CP5"], "passed")
         accepted = self.task.but(stage="accepted", checkpoints=passed, changed=self.facts.changed)
-        if not accepted.folder and resuming.in_the_change(self.change.repo):
+        found = record.by_place(self.change.repo)
+        self.warnings += found.loose_files()
+        if not accepted.folder and _others_on_this_branch(found):
             # A check holds this branch to other tasks' scopes, and only a card tells it of this task's paths.
             accepted = accepted.but(cards="required")
         self._save(accepted, "accepted")
@@ -287,6 +287,12 @@ class Steps:
         saved = record.save(self.change.repo, before, after, event)
         self.change = replace(self.change, task=saved)
         self.warnings += extensions.after_transition(self.change.repo, policy, before, saved)
+
+
+def _others_on_this_branch(found: record.Sorted) -> list[Task]:
+    """Return the tasks whose files are in this branch's change, apart from those that wait elsewhere."""
+    waiting = {task.id for task in found.elsewhere}
+    return [task for task in resuming.in_the_change(found.position.repo) if task.id not in waiting]
 
 
 def no_open_task(found: record.Sorted) -> DeponeError:

@@ -70,8 +70,10 @@ def start(path: Path, options: StartOptions, profile: Profile | None = None) -> 
     warnings = extensions.after_transition(repo, Settings.of(repo.root, repo, task).policy, None, task)
     change = TaskChange.in_work_tree(repo, task) if options.adopt else TaskChange(repo, task, task.start)
     result = reporting.briefing(change, message)
-    elsewhere = tuple(record.by_place(repo).whereabouts().values())
-    return result.model_copy(update={"warnings": (*warnings, *result.warnings), "elsewhere": _places(elsewhere)})
+    found = record.by_place(repo)
+    warnings += [*found.loose_files(), *result.warnings]
+    elsewhere = _places(tuple(found.whereabouts().values()))
+    return result.model_copy(update={"warnings": tuple(warnings), "elsewhere": elsewhere})
 
 
 def status(path: Path) -> TaskReport:
@@ -88,7 +90,8 @@ def status(path: Path) -> TaskReport:
     resumable = [other for other in resuming.in_files(repo) if other.is_open and not record.stored(repo, other.id)]
     if resumable:
         next_step = f"Run `depone task resume {resumable[-1].id}`."
-    return TaskReport(message="No task is open here.", next_steps=(next_step,), elsewhere=elsewhere)
+    message = "No task is open here."
+    return TaskReport(message=message, next_steps=(next_step,), elsewhere=elsewhere, warnings=found.loose_files())
 
 
 def _places(whereabouts: tuple[str, ...]) -> tuple[str, ...]:

@@ -65,6 +65,12 @@ def whereabouts(task: Task, branches: set[str]) -> str:
     return f"The task {task.id} is open, and {lost}. Bring it here with {resume}, or have a person run {close}."
 
 
+def remedy_for_swept_up_files(task: Task) -> str:
+    """Return what to do if a task's files were committed on another branch, as `git add -A` does."""
+    command = f"`git rm -r --cached {shlex.quote(task.folder)}`"
+    return f"If its files were committed here by mistake, run {command}, and commit that."
+
+
 def remedy_for_stray(path: str, pattern: str | None) -> str:
     """Return what to do about a path outside the scope. `pattern` is what a person could allow, if anything."""
     # A leading dash would be read as an option.
