@@ -82,7 +82,7 @@ def by_place(repo: Repository) -> Sorted:
 def _candidates(position: Position) -> list[Task]:
     """Return the open tasks, and the last that ended on this branch and in this work tree, the newest first."""
     tasks = []
-    places_seen = set()
+    places_seen: set[str] = set()
     for work_tree, stage, branch, body, _ in store.rows(position.repo.state_dir, _TASKS):
         places = set()
         if work_tree == position.work_tree:

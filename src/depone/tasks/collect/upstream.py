@@ -159,7 +159,7 @@ def _runs(parents: dict[str, list[str]], foreign: Collection[str]) -> list[tuple
     """
     age = {commit: index for index, commit in enumerate(parents)}
     floors: dict[str, str | None] = {}
-    covered = set()
+    covered: set[str] = set()
     for commit in parents:
         if commit not in foreign:
             continue
