@@ -52,12 +52,12 @@ def timed(command: list, cwd: Path, **options) -> tuple[float, subprocess.Comple
     return cpu_seconds() - before, done
 
 
-def check(clone: Path) -> tuple[float, float, dict]:
+def check(clone: Path, *more_flags: str) -> tuple[float, float, dict]:
     """Return the CPU seconds of a deep check, those of its coverage and mutants alone, and what it measured."""
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "snapshot.json")
         flags = ["--deep", "--fresh", "--no-scan", "--budget=900", "--base=HEAD~1", f"--save-snapshot={saved}"]
-        seconds, done = timed([sys.executable, "-c", WITH_A_STOPWATCH, "check", *flags], clone, check=True)
+        seconds, done = timed([sys.executable, "-c", WITH_A_STOPWATCH, "check", *flags, *more_flags], clone, check=True)
         of_mutants = float(re.search(r"^stopwatch (.+)", done.stdout, re.MULTILINE)[1])
         return seconds, of_mutants, json.loads(saved.read_bytes())["snapshot"]["depth"]
 
@@ -126,6 +126,8 @@ def against_mutmut(python: str, clone: Path) -> bool:
     seconds, of_mutants, depth = check(clone)
     fates = [mutant["fate"] for mutant in depth["mutants"]]
     print(f"  check --deep: {seconds:.1f} s, of which coverage and mutants are {of_mutants:.1f} s", flush=True)
+    without_behaviour, _, _ = check(clone, "--no-behaviour")
+    print(f"  with --no-behaviour: {without_behaviour:.1f} s", flush=True)
     if not fates:
         print(f"  no mutants: {depth['mutantGaps']}")
         return False

@@ -17,6 +17,7 @@ from depone.proposals.rules.answers import Refused
 from depone.proposals.rules.briefs import Brief
 from depone.specs.collect import comparing
 from depone.specs.rules import compiler, expressions
+from depone.specs.rules.agreement import can_be_compared
 from depone.specs.rules.expressions import Invalid
 from depone.system.git import worktree
 from depone.testrun.collect.executor import SuiteExecutor
@@ -89,6 +90,8 @@ def _other_answer(executor: SuiteExecutor, tree: str, written: Written, call: st
         answers = comparing.answers(executor, tree, written.spec.imports, [(call, {})])
         if isinstance(answers, Problem):
             raise Refused(f"{call} could not be run. {answers.detail}")
+        if not can_be_compared(answers[0]):
+            raise Refused(f"{call} gave no answer to compare: it {answers[0]}")
         return answers[0]
 
     answer = ask()

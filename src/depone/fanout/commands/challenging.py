@@ -24,6 +24,7 @@ from depone.policy.spec import Written
 from depone.proposals.collect.rounds import Proposers, Round
 from depone.specs.collect import comparing
 from depone.specs.models import Difference
+from depone.specs.rules.agreement import can_be_compared
 from depone.system.git import trees
 from depone.system.git.repository import Entry, Repository
 from depone.testrun.collect import packages
@@ -152,7 +153,9 @@ def _attacks_with_inputs(executor: SuiteExecutor, tree: str, written: Written, e
             held = None
         else:
             answer = answers[index]
-            held = meaning(answer) == meaning(expected)
+            held = None
+            if can_be_compared(answer):
+                held = meaning(answer) == meaning(expected)
         values = "".join(f", {name} = {value}" for name, value in given.items())
         attacks.append(Attack(source=source, input=when + values, expected=expected, champion=answer, held=held))
     return attacks

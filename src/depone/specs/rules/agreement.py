@@ -5,6 +5,8 @@ from depone.behaviour.rules.answers import Answer, Attempt
 from depone.behaviour.rules.values import key_of, kind_of
 from depone.languages.routines import Dialect, Encoded
 
+_LONGEST_ANSWER = 300
+
 
 def essentials(answer: Answer) -> Answer:
     """Return an answer without what a spec leaves open: messages, output, and the order of a dictionary's keys."""
@@ -55,4 +57,11 @@ def in_words(answer: Answer, dialect: Dialect) -> str:
         words = f"was not called: {answer['unfit']}"
     else:
         words = answers.in_words(answer, "value", dialect)
-    return words[:300].encode("utf-8", "backslashreplace").decode()
+    return words[:_LONGEST_ANSWER].encode("utf-8", "backslashreplace").decode()
+
+
+def can_be_compared(words: str) -> bool:
+    """Return whether some words of `in_words` are the code's own answer, and not a value that was cut short."""
+    if words.startswith(("was stopped", "was not called")):
+        return False
+    return not words.startswith("returns") or len(words) < _LONGEST_ANSWER
