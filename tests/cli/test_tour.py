@@ -47,7 +47,7 @@ LONG = "x" * 5000
         ("spec compile", "There is no spec"),
         ("oracle freeze", "0 valid specs"),
         ("inbox add ' ' --id a", "needs an id"),
-        ("verify mutants", "no Python source"),
+        ("verify mutants", "no Python or Go source"),
         ("verify relations", "verify.yml"),
         ("verify fuzz 'not:a name'", "no function's name"),
         ("triage record abcd --as fixed", "0 alerts"),

@@ -107,8 +107,9 @@ class Trends:
         self._counts["verdictsByRisk"][risk][verdict] += step
 
     def _add_silenced(self, week: str, assessment: Any) -> None:
-        """Count each silenced test once for each branch or pull request."""
-        change = assessment["subject"].get("number") or assessment["subject"].get("ref")
+        """Count each silenced test once for each change, which is a pull request, or a branch on one base."""
+        subject = assessment["subject"]
+        change = subject.get("number") or (subject.get("ref"), subject.get("baseSha"))
         for finding in assessment["findings"]:
             if finding["rule"] not in ("tests.silenced", "tests.weakened", "tests.failure_hidden"):
                 continue
