@@ -197,9 +197,10 @@ def test_an_invented_input_has_no_effect(project, tmp_path, monkeypatch, effect,
     assert result.verdict == "attention"
 
 
-def test_chance_and_huge_allocations_give_no_false_difference(project):
-    code = "import random\n\n\ndef f(n):\n    return len('x' * n**3) + random.randrange(1000)\n"
-    result = compared(started(project, code, calling("f(2) >= 8")), code.replace("n**3", "(n * n * n)"))
+def test_chance_addresses_and_huge_allocations_give_no_false_difference(project):
+    code = "import functools, random\n\n\ndef f(n):\n"
+    code += "    return len('x' * n**3) + random.randrange(1000), functools.partial(max, n)\n"
+    result = compared(started(project, code, calling("f(2)[0] >= 8")), code.replace("n**3", "(n * n * n)"))
     assert answers(result) == []
     assert result[ID].counts["inputs"] > 5
 

@@ -150,7 +150,8 @@ class _Rivals:
     def difference_on(self, surface: Surface) -> Difference | None:
         """Return the first hard difference, or else the first new one. Raises CannotCompare."""
         soft = None
-        for subject in (*surface.samples, *surface.calls):
+        subjects: list[Sample | Call] = [*surface.samples, *surface.calls]
+        for subject in subjects:
             if isinstance(subject, Sample):
                 found = self._on_sample(subject)
             else:

@@ -12,7 +12,7 @@ def essentials(answer: Answer) -> Answer:
     """Return an answer without what a spec leaves open: messages, output, and the order of a dictionary's keys."""
     if not answers.has_outcome(answer):
         return answer
-    kept = {**answer, "message": "", "printed": "", "complained": "", "same": [], "aside": None}
+    kept: Answer = {**answer, "message": "", "printed": "", "complained": "", "same": [], "aside": None}
     if "raised" in answer:
         kept["raised"] = answer["raised"].rpartition(":")[2]
     else:

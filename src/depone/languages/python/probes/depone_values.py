@@ -22,6 +22,7 @@ import depone_doubles
 
 MOST_DEPTH = 30
 MOST_CHARACTERS = 50_000
+IMMUTABLE_TYPE = 1 << 8
 HEAP_TYPE = 1 << 9
 # The arguments from which some types of the standard library are made.
 MAKERS: dict[str, Callable[[Any], list[Any]]] = {
@@ -73,6 +74,11 @@ def is_found_by_name(thing: Any) -> bool:
         return thing.__module__ in sys.modules and bool(find(name_of(thing)) == thing)
     except Exception:
         return False
+
+
+def native_base_of(kind: type) -> Any:
+    """Return the first of a class's bases that is written in C. Its members are no fields: some hold addresses."""
+    return next(base for base in kind.__mro__ if base.__flags__ & IMMUTABLE_TYPE or not base.__flags__ & HEAP_TYPE)
 
 
 def attributes_of(value: Any) -> dict[str, Any] | None:
@@ -197,7 +203,7 @@ class Encoder:
         is_view = kind.__name__ in ("dict_keys", "dict_values", "dict_items")
         if self.drains and (is_view or (hasattr(kind, "__next__") and not hasattr(kind, "fileno"))):
             return self.drained(value)
-        native = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
+        native = native_base_of(kind)
         has_attributes = attributes_of(value) is not None or hasattr(kind, "__slots__")
         if has_attributes and (native is object or native in BASES):
             return self.instance(value, native)
@@ -350,7 +356,7 @@ class Decoder:
 
     def make_object(self, value: Any) -> Any:
         kind = find(value["type"])
-        native: Any = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
+        native: Any = native_base_of(kind)
         fields = dict(zip(value["names"], value["items"]))
         if native in (object, dict, list, set):
             made = self.holders[-1] = native.__new__(kind)
