@@ -6,9 +6,9 @@ from markdown_it import MarkdownIt
 
 from depone.cli import views
 from depone.core import limits
-from depone.report import escape
+from depone.report import escape, reasons
 from depone.report.text import Style
-from support import noise, policy
+from support import noise, policy, pr
 
 
 @given(st.lists(st.sampled_from([*"a_*`[]()<>|#!&\\~文", "<b>", "&amp;", "![a](b)", "https://a"]), max_size=10))
@@ -72,3 +72,17 @@ def test_open_shows_the_page_in_the_browser_and_leaves_the_work_tree_alone(proje
     page = project.root / ".git/depone/report.html"
     assert (done.returncode, done.stdout.split()[0], seen.read_text().strip()) == (1, "BLOCKED", page.as_uri())
     assert ('id="diff"' in page.read_text(), project.git("status", "--short")) == (True, "?? a.txt")
+
+
+def test_each_obstacle_of_a_pull_request_is_one_reason_with_its_own_remedy(hub):
+    hub.propose(approved=False, merge_state="blocked")
+    hub.workflow({"test": "failure"})
+    result = pr().assessment
+    topics = [topic for topic in reasons.topics(result) if topic.weight in ("blocked", "needs_evidence")]
+    assert [(topic.weight, topic.id) for topic in topics] == [
+        ("blocked", "ci.failed"),
+        ("needs_evidence", "review:aggregate"),
+    ]
+    for format in ("text", "markdown", "html"):
+        shown = views.assessment(result, format, Style())
+        assert all(f"To do: {blocker.remedy}" in shown for blocker in result.gate.blockers), shown

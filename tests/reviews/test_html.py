@@ -253,7 +253,8 @@ def test_a_finding_comes_back_and_the_dashboard_tells_what_became_of_each_block(
         ("taken_back", 1),
         ("mended", 2),
     ]
-    assert list(result.measures["verdicts"].rows.values()) == [{"blocked": 3, "attention": 1}]
+    for measure in ("verdictsByRisk", "verdictsByProfile"):
+        assert list(result.measures[measure].rows.values()) == [{"blocked": 3, "attention": 1}]
     page = opened(html.dashboard(result), audit=True)
     assert "Too few samples" in page.inner_text("main")
     listed = reviews.dashboard(result)

@@ -205,10 +205,13 @@ def what_changed(result: Assessment | ExpiringResult) -> list[str]:
     answers = [finding for finding in result.findings if is_changed_answer(finding)]
     if not answers:
         return _without_changed_answers(result)
+    # While a test objects to the change, no answer may be said to be what the tests ask.
+    a_test_objects = any(finding.blocks and finding.tests for finding in result.findings)
     lines = []
     for finding in answers[:_MOST_CHANGED_ANSWERS]:
         line = changed_answer(finding)
-        if finding.rule in _NOTES_ON_ANSWERS:
+        is_in_doubt = a_test_objects and finding.rule == "behaviour.intended"
+        if finding.rule in _NOTES_ON_ANSWERS and not is_in_doubt:
             line += f"  ({_(_NOTES_ON_ANSWERS[finding.rule])})"
         lines.append(line)
     if len(answers) > _MOST_CHANGED_ANSWERS:

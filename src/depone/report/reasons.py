@@ -168,7 +168,7 @@ def _of_evidence(result: Assessment | ExpiringResult) -> Iterator[Reason]:
         yield _of_stale(stale)
     for item in result.evidence:
         is_only_stale = item in stale and item.state in ("verified", "not_applicable")
-        if item.settled or is_only_stale or _repeats_findings(item, result.findings):
+        if item.settled or is_only_stale or repeats_findings(item, result.findings):
             continue
         if _follows_from_no_run(item, result.evidence):
             continue
@@ -198,7 +198,7 @@ def _follows_from_no_run(item: Evidence, evidence: Sequence[Evidence]) -> bool:
     return False
 
 
-def _repeats_findings(item: Evidence, findings: Sequence[Finding]) -> bool:
+def repeats_findings(item: Evidence, findings: Sequence[Finding]) -> bool:
     """Return whether all that is wrong with an item is said by findings that weigh as much."""
     if item.completeness != "complete" or item.id not in _SUMMED_RULES:
         return False

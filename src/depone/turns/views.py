@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from depone.core.evidence import Assessment, Finding
 from depone.core.text import shortened
+from depone.report.reasons import repeats_findings
 from depone.turns import rules
 
 _MOST_REASONS = 4
@@ -69,8 +70,7 @@ def _obstacles(result: Assessment) -> list[str]:
     """Return what keeps a change from passing, the worst first."""
     obstacles = [_finding(finding) for finding in result.findings if finding.blocks]
     unsettled = [item for item in result.evidence if item.required and not item.settled]
-    # Evidence that failed repeats the findings behind it.
-    return obstacles + [item.reason for item in unsettled if item.state != "failed" or not obstacles]
+    return obstacles + [item.reason for item in unsettled if not repeats_findings(item, result.findings)]
 
 
 def _bullets(reasons: list[str]) -> list[str]:

@@ -119,18 +119,23 @@ class Trends:
                     self._counts["silenced"][week]["tests"] += 1
 
     def _add_revision(self, record: str, revision: Any) -> None:
-        if revision["seconds"] is None:
-            return  # It has no timed verdict of its own, as when it only adds a model's opinions.
-        profile = revision["profile"]
         verdict = revision["verdict"]
-        self._values["secondsToVerdict"][profile].append(revision["seconds"])
         was_blocked_already = verdict == "blocked" and record in self._blocked_records
         if verdict == "blocked":
             self._blocked_records.add(record)
         else:
             self._blocked_records.discard(record)
-        version = revision["subject"].get("tree") or revision["subject"].get("sha")
-        if not was_blocked_already and self._is_first_sight(version, verdict == "blocked", "revision"):
+        if revision["seconds"] is None:
+            return  # It has no timed verdict of its own, as when it is empty or only adds a model's opinions.
+
+        profile = revision["profile"]
+        self._values["secondsToVerdict"][profile].append(revision["seconds"])
+        if verdict == "blocked":
+            is_repeat = was_blocked_already
+        else:
+            version = revision["subject"].get("tree") or revision["subject"].get("sha")
+            is_repeat = not self._is_first_sight(version, "revision")
+        if not is_repeat:
             self._counts["verdictsByProfile"][profile][verdict] += 1
 
     def _is_first_sight(self, *identity: object) -> bool:
