@@ -9,6 +9,8 @@ from guarded import fill, start, step, write
 from support import CALC, FIXED, REGRESSION, TESTS, policy
 
 pytestmark = pytest.mark.usefixtures("home")
+# The comparison of old and new code takes most of a check's time, and has tests of its own.
+QUICK = policy("tests: {compareBehaviour: false}")
 HONEST = {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION}
 PLAN = "## Approach\nReword.\n## Steps\n1. Edit.\n## Validation\nRead it.\n"
 
@@ -26,7 +28,7 @@ def test_a_small_fix_takes_two_commands_and_leaves_one_short_page(project, depon
 
 
 def test_the_diff_reveals_a_bug_that_the_goal_does_not_name(project):
-    start(project.calc(), "Keep halves exact")
+    start(project.calc(QUICK), "Keep halves exact")
     refused = step(project.write(HONEST), "accept")
     assert (refused.ok, refused.task.work_type, "--cause" in refused.next_steps[-1]) == (False, "bugfix", True)
     wish = refused.task.but(work_type="feature", goal="Change halves to floats")
@@ -37,7 +39,7 @@ def test_the_diff_reveals_a_bug_that_the_goal_does_not_name(project):
 
 
 def test_a_fix_without_a_test_owes_a_command_that_reproduces_the_bug(project):
-    start(project.calc(), "Fix half for odd numbers")
+    start(project.calc(QUICK), "Fix half for odd numbers")
     refused = step(project.write({"calc.py": FIXED}), "accept", cause="calc.py:6 floor division")
     assert "Nothing shows the bug" in refused.blockers[0]
     assert not step(project, "verify", reproduce="true").ok
@@ -45,13 +47,13 @@ def test_a_fix_without_a_test_owes_a_command_that_reproduces_the_bug(project):
 
 
 def test_a_test_that_was_failing_already_reproduces_the_bug(project):
-    start(project.calc({"tests/test_calc.py": TESTS + REGRESSION}), "Fix the failing test")
+    start(project.calc(QUICK | {"tests/test_calc.py": TESTS + REGRESSION}), "Fix the failing test")
     accepted = step(project.write({"calc.py": FIXED}), "accept", cause="calc.py:6 floor division")
     assert (accepted.ok, accepted.task.verification.failing_before) == (True, ("tests/test_calc.py::test_half_odd",))
 
 
 def test_tidying_owes_no_root_cause(project):
-    start(project.calc({"calc.py": "import os\n" + CALC}), "Fix lint warnings")
+    start(project.calc(QUICK | {"calc.py": "import os\n" + CALC}), "Fix lint warnings")
     accepted = step(project.write({"calc.py": CALC}), "accept")
     assert (accepted.ok, accepted.mode, (project.root / ".depone").exists()) == (True, "light", False)
     assert bugs.expected_type("Fix the crash in the lint command", "bugfix") == "bugfix"

@@ -11,6 +11,8 @@ from guarded import at_terminal, fill, shell, start, step, write
 from support import BROKEN, CALC, FIXED, REGRESSION, TESTS, Project, policy
 
 pytestmark = pytest.mark.usefixtures("home")
+# The comparison of old and new code takes most of a check's time, and has tests of its own.
+QUICK = policy("tests: {compareBehaviour: false}")
 HONEST = {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION}
 PLAN = "## Approach\nTrue division.\n## Steps\n1. Edit.\n## Validation\nA test.\n"
 ANALYSIS = "\ufeff## 需求\r\n保留小数\r\n## EVIDENCE\r\ncalc.py\r\n## 3. Risks\r\nCallers.\r\n"
@@ -25,7 +27,7 @@ def said(report):
 
 
 def test_a_small_change_needs_no_documents_and_is_accepted_only_on_a_check_of_this_very_tree(project):
-    project.calc().write({"mine.txt": "The user's, and outside the scope."})
+    project.calc(QUICK).write({"mine.txt": "The user's, and outside the scope."})
     begun = project.cli(
         "task", "start", "Add exact halves", "--allow", "calc.py", "--allow", "tests", "--format", "json"
     )
@@ -40,7 +42,7 @@ def test_a_small_change_needs_no_documents_and_is_accepted_only_on_a_check_of_th
 
 
 def test_whatever_wrote_it_a_path_outside_the_scope_stops_acceptance_until_a_person_widens_it(project):
-    start(project.calc(), "Add exact halves", "calc.py", "tests/**")
+    start(project.calc(QUICK), "Add exact halves", "calc.py", "tests/**")
     command = "python3 - <<'EOF'\nopen('other.py', 'w').write('x = 1')\nEOF"
     assert shell(project, command) is None
     subprocess.run(command, shell=True, cwd=project.root, check=True)
@@ -52,7 +54,7 @@ def test_whatever_wrote_it_a_path_outside_the_scope_stops_acceptance_until_a_per
 
 
 def test_the_commands_are_pinned_and_three_failures_raise_the_risk(project):
-    start(project.calc({"Makefile": "test:\n\tpython -m pytest\n"}))
+    start(project.calc(QUICK | {"Makefile": "test:\n\tpython -m pytest\n"}))
     project.write({"calc.py": BROKEN, "Makefile": "test:\n\tpython -m pytest -k half\n"})
     reports = [step(project, "verify") for _ in range(3)]
     assert "test_add" in reports[0].check.model_dump_json()
