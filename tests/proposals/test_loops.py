@@ -188,8 +188,7 @@ def test_a_contract_has_to_be_proved_and_false_for_a_mutant_and_then_starts_by_i
 def test_an_attack_has_to_reproduce_and_becomes_a_criterion(project, depone):
     # An object's address differs from one process to the next.
     odd_cases = (
-        "    if title == '?':\n        return str(id(slugify))\n"
-    odd_cases += "    if title == '!':\n        open('log', 'w')\n"
+        "    if title == '?':\n        return str(id(slugify))\n    if title == '!':\n        open('log', 'w')\n"
     )
     moody = WRONG.replace("    return", odd_cases + "    return")
     shop(project, QUICK)
@@ -205,9 +204,7 @@ def test_an_attack_has_to_reproduce_and_becomes_a_criterion(project, depone):
     flag = writes(*entries, first=f"grep -q log shop/text.py && {reads('blastRadius')}")
     report = json.loads(depone(f"fanout challenge --format json {flag}"))
     said = [proposal["reason"] for proposal in report["proposals"]["items"]]
-    assert_says(
-        said, "the generator says", "champion holds", "twice", "stopped", "no answer", "not known"
-    )
+    assert_says(said, "the generator says", "champion holds", "twice", "stopped", "no answer", "not known")
     assert (report["verdict"], [attack["input"] for attack in report["attacks"]]) == ("attention", ["slugify('a_b')"])
     assert take(project, f"`{report['proposals']['command']}`") == ["specs/slug.md", "tests/specs/test_spec_slug.py"]
     depone("spec check", "2 to pass")
