@@ -66,6 +66,14 @@ def test_a_new_exception_beside_a_tested_fix_asks_for_a_look(project):
     assert "behaviour.intended" in result.rules
 
 
+def test_a_side_effect_of_a_tested_fix_is_not_said_to_be_what_the_tests_ask(project):
+    old = "def fee(total):\n    if total >= 50:\n        return 0\n    return 5\n"
+    new = old.replace("total >= 50", "total == 0:\n        return 0\n    if total > 50")
+    result = compared(started(project, old, calling("fee(20) == 5")), new, calling("fee(0) == 0"))
+    examples = [result.one(rule).message for rule in ("behaviour.intended", "behaviour.untested_case")]
+    assert examples == ["fee(0)", "fee(50)"]
+
+
 def test_code_that_is_written_for_its_test_asks_for_a_look(project):
     cheat = FEE.replace("    if total", "    if total * 2 == 74:\n        return 3\n    if total")
     result = compared(started(project), cheat, FEE_TESTS + "\n\ndef test_new():\n    assert fee(37) == 3\n")

@@ -12,8 +12,9 @@ Kind = Literal[
 class ChangedAnswer(Value):
     """One call that the versions answer differently.
 
-    `is_shown` says that the new or edited tests show this kind of difference. `fits_only_tests` says that the answer
-    changed for their inputs and for no input near them. `test` asserts the new answer, if that can be written as code.
+    `is_shown` says that the new or edited tests show this kind of difference, and `is_untested` that none of them takes
+    this call's path through the change. `fits_only_tests` says that the answer changed for their inputs and for no
+    input near them. `test` asserts the new answer, if that can be written as code.
     """
 
     path: str
@@ -24,6 +25,7 @@ class ChangedAnswer(Value):
     after: str
     kind: Kind
     is_shown: bool = False
+    is_untested: bool = False
     fits_only_tests: bool = False
     test: str = ""
 

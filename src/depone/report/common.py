@@ -25,6 +25,7 @@ _STATES = {
 }
 _NOTES_ON_ANSWERS = {
     "behaviour.intended": later("as the tests ask"),
+    "behaviour.untested_case": later("no new test has this case"),
     "behaviour.unexplained": later("no test asks for this"),
     "behaviour.only_test_inputs": later("only for the tests' own inputs"),
 }

@@ -14,6 +14,14 @@ INTENDED = Rule(
     "A call has another answer, and the new or edited tests show this kind of difference. This changes no verdict.",
     "See that this is what the change is for.",
 )
+UNTESTED_CASE = Rule(
+    "behaviour.untested_case",
+    "info",
+    "default",
+    "A call has another answer, on a path through the change that no new or edited test takes. "
+    "This changes no verdict.",
+    "See that this case is meant to change too.",
+)
 UNEXPLAINED = Rule(
     "behaviour.unexplained",
     "medium",
@@ -28,7 +36,7 @@ ONLY_TEST_INPUTS = Rule(
     "The answer changed for the tests' own inputs, and for none of the inputs near them.",
     "See whether the code was written for the tests, and make it hold for all such inputs.",
 )
-RULES = (INTENDED, UNEXPLAINED, ONLY_TEST_INPUTS)
+RULES = (INTENDED, UNTESTED_CASE, UNEXPLAINED, ONLY_TEST_INPUTS)
 
 _MOST_GAPS = 10
 _WORDS: dict[Kind, str] = {
@@ -83,10 +91,18 @@ def _evidence(factory: EvidenceFactory, behaviour: Behaviour) -> Evidence:
     return item.model_copy(update={"counts": counts})
 
 
+def _rule_for(change: ChangedAnswer) -> Rule:
+    if not change.is_shown:
+        return UNEXPLAINED
+    if change.fits_only_tests:
+        return ONLY_TEST_INPUTS
+    if change.is_untested:
+        return UNTESTED_CASE
+    return INTENDED
+
+
 def _finding(change: ChangedAnswer) -> Finding:
-    rule = UNEXPLAINED
-    if change.is_shown:
-        rule = ONLY_TEST_INPUTS if change.fits_only_tests else INTENDED
+    rule = _rule_for(change)
     finding = rule.finding(change.call, change.path, change.line, before=change.before, after=change.after)
     if rule is not UNEXPLAINED:
         return finding

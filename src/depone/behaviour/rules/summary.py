@@ -168,18 +168,19 @@ class Summary:
             # A side effect of a change often lies on a path through it that no test takes, so that gets an example too.
             is_untested = is_shown and bool(tested_paths) and self._path_of(attempt) not in tested_paths
             groups[is_shown, variety, is_untested].append(attempt)
-        for (is_shown, _, _), attempts in sorted(groups.items())[:_MOST_EXAMPLES]:
+        for (is_shown, _, is_untested), attempts in sorted(groups.items())[:_MOST_EXAMPLES]:
             assert one.search
             fits_only_tests = is_shown and _fits_only_tests(one)
             example = min(attempts, key=lambda attempt: values.size_of(attempt.call))
             if not fits_only_tests:
                 example = one.search.shrunk(example, lambda attempt: attempt.counts)
             if one.search.repeats(example):
-                yield self._change(one, example, is_shown, fits_only_tests)
+                standing = {"is_shown": is_shown, "is_untested": is_untested, "fits_only_tests": fits_only_tests}
+                yield self._change(one, example).model_copy(update=standing)
             else:
                 self._gaps.append(f"{one.target.routine.name} answers the same input in different ways.")
 
-    def _change(self, one: Searched, example: Attempt, is_shown: bool, fits_only_tests: bool) -> ChangedAnswer:
+    def _change(self, one: Searched, example: Attempt) -> ChangedAnswer:
         routine = one.target.routine
         assert example.kind
         before, after = _where_they_differ(
@@ -194,8 +195,6 @@ class Summary:
             before=before,
             after=after,
             kind=example.kind,
-            is_shown=is_shown,
-            fits_only_tests=fits_only_tests,
             test=self._test(one, example),
         )
 
