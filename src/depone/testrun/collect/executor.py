@@ -189,7 +189,9 @@ class SuiteExecutor:
 
     def _shelf(self, suite: Suite, tools: Toolchain, tree: str) -> Shelf:
         what = (self._conditions(suite), suite.root, suite.nested, self._scratch.fingerprint_for(tree))
-        return Shelf(self.repo.state_dir / "reuse", self.cache.digest(self._with_inner(tools, suite), what)[:24])
+        key = self.cache.digest(self._with_inner(tools, suite), what)[:24]
+        # A compiled module holds each text of its source, and cannot be redacted.
+        return Shelf(self.repo.state_dir / "reuse", key, keeps_code=not self._secrets)
 
     def _execute_traced(
         self, suite: Suite, tools: Toolchain, tree: str, trial: Trial, main: bool, watch: Watch | None

@@ -29,10 +29,13 @@ def has_tracer(suite: Suite) -> bool:
 
 @dataclass
 class Attempt:
-    """`known` is the trace of the tests that may be left out. After the run, `reused` has those that were."""
+    """`known` is the trace of the tests that may be left out. After the run, `reused` has those that were.
+
+    `code_prefix` is how the paths of compiled modules begin. Without it, they are kept only for this run.
+    """
 
     language: str
-    code_prefix: str
+    code_prefix: str | None
     known: Trace = field(default_factory=Trace)
     reused: set[Key] = field(default_factory=set)
     trace: Trace | None = None
@@ -41,12 +44,13 @@ class Attempt:
         """Write the orders, and return the variable that names them. The copy must not have been built in yet."""
         out = _folder_of(job)
         out.mkdir()
+        code_prefix = self.code_prefix or str(job.out / "code-")
         orders = {
             "copy": str(job.copy),
             "tmp": job.env["TMPDIR"],
-            "own": [str(job.out), str(job.build_cache), str(Path(self.code_prefix).parent)],
+            "own": [str(job.out), str(job.build_cache), str(Path(code_prefix).parent)],
             "out": str(out),
-            "code": self.code_prefix,
+            "code": code_prefix,
             "copied_at": files.next_tick(job.out / "clock"),
             "reused": [usage.key for usage in self.known.usages if usage.name],
             "stamps": {path: stamp for usage in self.known.usages for path, stamp in usage.stamps.items()},

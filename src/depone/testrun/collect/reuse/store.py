@@ -35,12 +35,15 @@ class Notes(Value):
 class Shelf:
     """The files of one suite under one set of conditions. Losing any of them costs a run and nothing else."""
 
-    def __init__(self, folder: Path, key: str) -> None:
+    def __init__(self, folder: Path, key: str, *, keeps_code: bool = True) -> None:
         self._folder = folder
         self._key = key
+        self._keeps_code = keeps_code
 
-    def code_prefix(self) -> str:
-        """Return how the paths of compiled modules begin. The tests' own processes write those."""
+    def code_prefix(self) -> str | None:
+        """Return how the paths of compiled modules begin, if those are kept. The tests' own processes write them."""
+        if not self._keeps_code:
+            return None
         with contextlib.suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return str(self._folder / f"{self._key}-code-")
