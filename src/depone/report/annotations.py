@@ -17,7 +17,7 @@ def assessment(result: Assessment) -> str:
     warnings = [command for command in commands if command.startswith("::warning")]
     lines = errors[:_MOST_PER_LEVEL] + warnings[:_MOST_PER_LEVEL]
 
-    notice = f"{result.verdict}: {common.summary(result)}"
+    notice = f"{result.verdict}: {common.summary(result)} {common.cache_notice(result)}".strip()
     if len(commands) > len(lines):
         notice += f" {len(commands) - len(lines):,} more are in the full report."
     lines.append(f"::notice title=Depone::{notice}")

@@ -170,7 +170,7 @@ def _of_evidence(result: Assessment | ExpiringResult) -> Iterator[Reason]:
         is_only_stale = item in stale and item.state in ("verified", "not_applicable")
         if item.settled or is_only_stale or repeats_findings(item, result.findings):
             continue
-        if _follows_from_no_run(item, result.evidence):
+        if _follows_from_no_run(item, result.evidence) or _stands_for_ci(item, result.evidence):
             continue
         own_blockers = [blocker for blocker in blockers if blocker.evidence == item.id]
         if own_blockers:
@@ -196,6 +196,13 @@ def _follows_from_no_run(item: Evidence, evidence: Sequence[Evidence]) -> bool:
         if other.id == "tests:pass" and other.state == "unverified" and other.completeness == "omitted":
             return other.required or not item.required
     return False
+
+
+def _stands_for_ci(item: Evidence, evidence: Sequence[Evidence]) -> bool:
+    """Return whether an item only repeats CI's evidence, as `tests:pass` does for a pull request that was not run."""
+    if item.id != "tests:pass":
+        return False
+    return any(other.id.startswith("ci:") and other.provenance == item.provenance for other in evidence)
 
 
 def repeats_findings(item: Evidence, findings: Sequence[Finding]) -> bool:
