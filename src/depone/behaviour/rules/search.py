@@ -114,7 +114,7 @@ class Search:
             heapq.heappush(self._waiting, (turn, self._spent["queued"], attempt.call, place, part))
 
     def shrunk(self, attempt: Attempt, serves: Callable[[Attempt], bool]) -> Attempt:
-        """Return the simplest input that can be found which `serves` as well, and takes the same path."""
+        """Return the simplest input that can be found which `serves` as well."""
         if "cut" in attempt.new:
             return attempt
         tried: set[str] = set()
@@ -128,7 +128,7 @@ class Search:
             tried.update(map(key_of, calls))
             for call, pair in zip(calls, self._ask(calls), strict=False):
                 simpler = Attempt(call, *pair, is_purpose=attempt.is_purpose)
-                if _sort_of(simpler) == _sort_of(attempt) and serves(simpler):
+                if serves(simpler):
                     attempt = simpler
                     break
         return attempt
@@ -138,7 +138,3 @@ class Search:
         expected = [answers.essence_of(attempt.old), answers.essence_of(attempt.new)]
         again = self._ask([attempt.call] * _REPEATS)
         return bool(again) and all([answers.essence_of(side) for side in pair] == expected for pair in again)
-
-
-def _sort_of(attempt: Attempt) -> tuple[object, ...]:
-    return attempt.variety, attempt.new.get("raised"), attempt.new.get("marks")

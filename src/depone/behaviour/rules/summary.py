@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from depone.behaviour.models import Behaviour, ChangedAnswer
 from depone.behaviour.rules import answers, plan, values
@@ -173,7 +174,7 @@ class Summary:
             fits_only_tests = is_shown and _fits_only_tests(one)
             example = min(attempts, key=lambda attempt: values.size_of(attempt.call))
             if not fits_only_tests:
-                example = one.search.shrunk(example, lambda attempt: attempt.counts)
+                example = one.search.shrunk(example, partial(_is_like, example))
             if one.search.repeats(example):
                 standing = {"is_shown": is_shown, "is_untested": is_untested, "fits_only_tests": fits_only_tests}
                 yield self._change(one, example).model_copy(update=standing)
@@ -251,6 +252,13 @@ class Summary:
                 doubtful.setdefault(_doubt(attempt), attempt)
         for doubt, attempt in doubtful.items():
             yield f"{self._call_in_words(routine, attempt, _LONGEST_TEXT)} {doubt}."
+
+
+def _is_like(example: Attempt, other: Attempt) -> bool:
+    """Return whether another call differs in the same way as an example, and takes the same path."""
+    if not other.counts or other.variety != example.variety:
+        return False
+    return all(other.new.get(part) == example.new.get(part) for part in ("raised", "marks"))
 
 
 def _kinds_shown_by(attempt: Attempt) -> set[str]:
