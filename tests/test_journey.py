@@ -91,7 +91,7 @@ def test_from_init_to_a_release(project, hub, home, tmp_path, monkeypatch, how):
 
     depone("init", status=2, then="--client")
     depone("init", "--client", "opencode", "--write", then="Restart OpenCode")
-    depone("init", "--client", "opencode", "--hooks", then="depone task start")
+    depone("init", "--client", "opencode", "--hooks", then="depone doctor")
     depone("attest", "keygen", "--output", key, then="depone attest sign")
     signer = {"name": "ci", "key": Path(f"{key}.pub").read_text(), "roles": ["source"]}
     base = project.commit(policy(f"trust: {json.dumps({'signers': [signer]})}")).git("rev-parse", "HEAD")

@@ -62,7 +62,8 @@ def test_derived_inputs_keep_their_kinds():
     call = {"kind": "call", "names": ["", "", "", "flag"], "items": [3, "a-b", listed, True]}
     inputs = Inputs((), [call], [2.5, "x", 7], [0])
     chance = random.Random(0)
-    derived = [other for _, other in inputs.near(call)] + [inputs.far(call, chance) for _ in range(200)]
+    derived = [inputs.edited(call, place, part) for _, place, part in inputs.edits_of(call)]
+    derived += [inputs.far(call, chance) for _ in range(200)]
     derived += inputs.smaller(call)
     assert len({values.key_of(other) for other in derived}) > 200
     for other in derived:

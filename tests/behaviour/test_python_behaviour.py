@@ -114,7 +114,8 @@ def test_a_private_method_is_reached_through_its_caller_and_a_constructor(projec
 )
 def test_more_than_the_result_is_compared(project, old, new, test, after):
     started(project, f"def f(xs):\n    {old}\n", calling(test))
-    assert compared(project, f"def f(xs):\n    {new}\n").one("behaviour.unexplained").after.startswith(after)
+    differences = compared(project, f"def f(xs):\n    {new}\n").all("behaviour.unexplained")
+    assert {difference.after[: len(after)] for difference in differences} == {after}
 
 
 def test_annotations_give_inputs_to_a_function_that_no_test_calls(project):

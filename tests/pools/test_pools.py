@@ -197,7 +197,8 @@ def test_without_the_listed_files_depone_still_races_and_judges(project, home, t
     words = ("fanout", "race", "slug", "-n", "1", "--enforce")
     assert "has no pools" in shop(project, QUICK).cli(*words, "--pool", "cnb", env=env).stderr
     assert project.cli(*words, "--command", f"printf %s {shlex.quote(RIGHT)} > shop/text.py", env=env).returncode == 0
-    assert ("pool" in cli("--help").stdout, "pool" in cli("--help", env=env).stdout) == (True, False)
+    assert "pool" in cli("help", "--all").stdout
+    assert "pool" not in cli("help", "--all", env=env).stdout
 
 
 def test_the_quota_is_read_although_the_build_logs_do_not_name_their_cores(project, cnb):

@@ -203,10 +203,10 @@ def test_a_break_is_found_however_its_function_reaches_a_test(shop):
     [
         (edited(FILES, "shop.py", "RATE = 2", "RATE = 3"), "test_constant", False),
         (edited(FILES, "shop.py", 'return "import"', "return 0"), "test_import", False),
-        (edited(FILES, "shop.py", 'return "harmless"', 'LIMITS["most"] = 6'), "test_limits", False),
+        (edited(FILES, "shop.py", 'return "harmless"', 'LIMITS["most"] = 6'), "test_limits", True),
         (edited(FILES, "tests/test_a.py", "shop.harmless()", "os.environ['SHOP'] = ''"), "test_variable", False),
         (edited(FILES, "tests/test_a.py", "shop.harmless()", "open('litter', 'w').close()"), "test_no_litter", False),
-        (edited(FILES, "tests/test_a.py", "import shop\n", "import shop\nshop.RATE = 3\n"), "test_constant", False),
+        (edited(FILES, "tests/test_a.py", "import shop\n", "import shop\nshop.RATE = 3\n"), "test_constant", True),
         (edited(FILES, "tests/test_b.py", 'WORD = "word"', 'WORD = ""'), "test_word", True),
         (edited(FILES, "tests/test_b.py", "[1]", "[2]"), "test_parameter", True),
         ({"data.json": "2"}, "test_data", False),
