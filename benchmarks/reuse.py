@@ -116,7 +116,8 @@ def edits(clone, count, dice):
         checks.append(check(clone, f"{file.name}:{node.lineno}").seconds)
         testmon.append(pytest(clone, "--testmon"))
     again = check(clone, "the same tree").seconds
-    replace_node(file, node, lambda text: "answer = None".ljust(len(text)))
+    git(clone, "checkout", "-q", ".")
+    replace_node(file, node, lambda _: "return None")
     broken = check(clone, "a break of that line").seconds
     git(clone, "checkout", "-q", ".")
 

@@ -239,6 +239,11 @@ def test_a_file_outside_the_checkout_counts_and_a_flaky_test_always_runs(project
     assert failures(traced_run(project.write({terms: ""}))) == {"test_up", "test_terms"}
 
 
+def test_asking_about_the_machine_on_import_does_not_stop_reuse(project, unmeasured):
+    traced_run(project.calc({"conftest.py": "import platform\n\nplatform.architecture()\n", "NOTES.md": ""}))
+    assert traced_run(project.write({"NOTES.md": "More"})).reused_tests.ran == 0
+
+
 def test_a_test_gets_what_an_earlier_one_leaves_where_no_trace_shows_it(project, unmeasured):
     tests = "import itertools\n\nids = itertools.count()\n\ndef test_one(): next(ids)\n"
     traced_run(project.calc({"tests/test_ids.py": tests}))

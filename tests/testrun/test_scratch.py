@@ -10,6 +10,8 @@ import pytest
 
 from depone.core import limits
 from depone.system import disk, overlay
+from depone.system.git import trees
+from depone.system.git.repository import Repository
 from support import FIXED, NODE_MODULES, REGRESSION, TESTS, Project, needs
 
 T = "tests/test_calc.py"
@@ -129,3 +131,18 @@ def test_a_full_disk_is_named_and_blames_no_code(project, monkeypatch):
     result = project.calc().check(with_test("open('/dev/full', 'wb', buffering=0).write(b'1')"))
     assert (result.verdict, result.rules - {"tests.no_assertion"}) == ("needs_evidence", set())
     assert result["tests:pass"].reason.startswith("The disk that holds /")
+
+
+@pytest.mark.parametrize(
+    "remote",
+    ["https://me:s3cret@example.com/acme/calc", "git@example.com:acme/calc.git", "ssh://git@example.com:22/acme/calc"],
+)
+def test_a_copy_has_the_tags_and_the_origin_of_a_clone_but_cannot_push(project, tmp_path, remote):
+    project.commit({"a.txt": "a"}).git("tag", "--annotate", "--message=One", "v1.0")
+    project.git("remote", "add", "origin", remote)
+    repo = Repository.find(project.root)
+    copy = tmp_path / "copy"
+    trees.check_out(repo, repo.tree("HEAD"), copy, repo.commit("HEAD"))
+    assert Repository.find(copy).ask("describe") == "v1.0"
+    assert Repository.find(copy).remote_url() == "https://example.com/acme/calc.git"
+    assert Repository.find(copy).ask("remote", "get-url", "--push", "origin") == os.devnull

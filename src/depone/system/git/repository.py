@@ -57,6 +57,7 @@ _FIXED_VARIABLES = {
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # `scheme://host/owner/name` or `host:owner/name`. The group leaves out the host, and any credentials with it.
 _HOSTED_URL = re.compile(r"(?:\w+://[^/]+/|[^/]+:)([\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/?")
+_HOST_AT_THE_END = re.compile(r"([A-Za-z][\w.-]*)(?::\d+)?[:/]$")
 
 
 def git(
@@ -200,6 +201,14 @@ class Repository:
         if urls.get("remote.origin.url"):
             return urls["remote.origin.url"]
         return next(iter(urls.values()), None)
+
+    def public_address(self) -> str | None:
+        """Return a hosted remote's address for HTTPS, never with credentials."""
+        hosted = _HOSTED_URL.fullmatch(self.remote_url() or "")
+        if not hosted:
+            return None
+        host = _HOST_AT_THE_END.search(hosted.string[: hosted.start(1)])
+        return f"https://{host[1]}/{hosted[1]}.git" if host else None
 
     def name(self) -> str:
         """Return `owner/name` from the remote, never with credentials; else the folder's name."""

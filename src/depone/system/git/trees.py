@@ -146,6 +146,18 @@ def _make_borrowing_repository(repo: Repository, tree: str, folder: Path, head: 
         (git_dir / "HEAD").write_text(f"{head}\n")
     if (repo.common_dir / "shallow").exists():
         shutil.copy(repo.common_dir / "shallow", git_dir)
+    _give_what_a_clone_has(repo, folder)
+
+
+def _give_what_a_clone_has(repo: Repository, folder: Path) -> None:
+    """Give a copy the tags and the address of origin, from which builds take a version and linters their links."""
+    tags = repo.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    (folder / ".git/packed-refs").write_bytes(tags)
+    address = repo.public_address()
+    if address:
+        # The address for pushes leads nowhere, so that no step of the tests can publish anything.
+        with (folder / ".git/config").open("a", encoding="utf-8") as settings:
+            settings.write(f'[remote "origin"]\n\turl = {address}\n\tpushurl = {os.devnull}\n')
 
 
 def edited_submodules(repo: Repository) -> list[str]:

@@ -301,6 +301,9 @@ class FourWay:
             return
         self._likeliest.tell(lasting)
         self._run("old_old", wanted)
+        if all(case.cause == "load" for case in lasting):
+            # A typing error keeps every file from loading, and one more run of them all would tell nothing new.
+            return
         base = self._crossing.base
         if any("passed" in base.outcomes(case.key) for case in lasting):
             self._run("old_old", wanted)

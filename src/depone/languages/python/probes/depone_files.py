@@ -24,7 +24,7 @@ _STARTS_A_PROCESS = (
     *("os.startfile", "_posixsubprocess.fork_exec"),
 )
 # Python's own library asks these about the machine.
-_HARMLESS_PROGRAMS = ("uname", "ldconfig")
+_HARMLESS_PROGRAMS = ("uname", "ldconfig", "file")
 _USES_A_SOCKET = ("socket.connect", "socket.sendto", "socket.sendmsg")
 _ASKS_THE_NETWORK = ("socket.getaddrinfo", "socket.gethostbyname")
 # Each of these events, with the positions of the paths that it changes.
