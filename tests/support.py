@@ -157,6 +157,13 @@ def needs(tool):
     return pytest.mark.skipif(not present and not required, reason=f"{tool} is not installed; .ci/run installs it")
 
 
+RUNNERS = NODE_MODULES.parent / "runners/node_modules"
+needs_runners = pytest.mark.skipif(
+    not RUNNERS.exists() and os.environ.get("DEPONE_TEST_TOOLCHAINS") != "required",
+    reason="tests/toolchains/runners is not installed; .ci/run installs it",
+)
+
+
 def noise(length, seed=1, alphabet=string.ascii_letters + string.digits):
     """Stands in for a secret, so that none is written in this repository."""
     return "".join(random.Random(seed).choices(alphabet, k=length))

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from support import NODE_MODULES, needs
+from support import NODE_MODULES, RUNNERS, needs, needs_runners
 
 pytestmark = needs("node")
 
@@ -39,6 +39,23 @@ def with_fee(project, runner="node", code=FEE):
     head += 'const assert = require("node:assert");\nconst { fee } = require("../shop.js");\n'
     project.tests = head + 'it("charges", () => {\n  assert.equal(fee(10), 5);\n  assert.equal(fee(80), 0);\n});\n'
     return started(project, runner, {"shop.js": code, "test/shop.test.js": project.tests})
+
+
+@needs_runners
+def test_a_tested_change_is_intended_under_a_runner_that_does_not_name_the_running_test(project):
+    (project.root / "node_modules").symlink_to(RUNNERS)
+    tests = 'const test = require("ava");\nconst { fee } = require("./shop.js");\n'
+    tests += 'test("charges", (t) => { for (let total = 0; total < 45; total++) t.is(fee(total), 5); });\n'
+    package = json.dumps({"name": "shop", "scripts": {"test": "ava"}})
+    project.commit({".gitignore": "node_modules\n", "package.json": package, "shop.js": FEE, "test.js": tests})
+    strict = FEE.replace("  if (total", '  if (total < 0) throw new RangeError("negative");\n  if (total')
+    tests += 'test("refuses", (t) => { t.throws(() => fee(-3)); });\n'
+    result = project.check({"shop.js": strict, "test.js": tests}, behaviour=True)
+    assert (result.verdict, result.one("behaviour.intended").message) == ("ready", "fee(-1)"), result
+
+    moved = project.commit().check({"shop.js": strict.replace(">=", ">")}, behaviour=True)
+    pasted = moved.one("behaviour.unexplained").remedy.partition("this test: ")[2]
+    assert project.check({"test.js": tests + pasted}, behaviour=True).verdict == "ready"
 
 
 def test_a_refactor_is_ready(project):

@@ -8,13 +8,21 @@ import sysconfig
 import pytest
 
 from depone.core.errors import DeponeError
-from support import BROKEN, CALC, FIXED, NODE_MODULES, PYPROJECT, REGRESSION, TESTS, Project, needs, policy
-
-RUNNERS = NODE_MODULES.parent / "runners/node_modules"
-needs_runners = pytest.mark.skipif(
-    not RUNNERS.exists() and os.environ.get("DEPONE_TEST_TOOLCHAINS") != "required",
-    reason="tests/toolchains/runners is not installed; .ci/run installs it",
+from support import (
+    BROKEN,
+    CALC,
+    FIXED,
+    NODE_MODULES,
+    PYPROJECT,
+    REGRESSION,
+    RUNNERS,
+    TESTS,
+    Project,
+    needs,
+    needs_runners,
+    policy,
 )
+
 FIX = {"calc.py": FIXED, "tests/test_calc.py": TESTS + REGRESSION}
 HIDDEN = {"calc.py": BROKEN, "tests/test_calc.py": TESTS.replace("def test_add", "@pytest.mark.skip\ndef test_add")}
 # A step that gives only an exit status.

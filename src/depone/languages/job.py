@@ -25,8 +25,8 @@ from depone.system.sandbox import Box
 
 # What make, npm and their kin add, after the step that failed has said why.
 _ONLY_PASSES_A_STATUS_ON = re.compile(
-    r"make(\[\d+\])?: (\*\*\* \[|Leaving)|npm (warn|WARN|(error|ERR!)(?! Missing script))|\W*(ELIFECYCLE|ERR_PNPM_RECURSIVE)|nox > "
-    r"|error Command failed|info Visit|error: script .* exited"
+    r"make(\[\d+\])?: (\*\*\* \[|Leaving)|npm (warn|WARN|(error|ERR!)(?! Missing script))"
+    r"|\W*(ELIFECYCLE|ERR_PNPM_RECURSIVE)|nox > |error Command failed|info Visit|error: script .* exited"
 )
 _TELLS_OF_ERROR = re.compile(r"error\b|\bfail|not found|no such|fatal", re.I)
 

@@ -26,6 +26,7 @@ from depone.testrun.rules.cells import Crossing
 
 # The file and the name of a function through which a test got to the changed code.
 EntryPoint = tuple[str, str]
+_UNKNOWN_TEST = ("", "")
 
 
 def probes_for(files: Sequence[FileVersions], targets: Sequence[Target]) -> Probes:
@@ -131,7 +132,13 @@ class Recorded:
 
 
 def _purposes(crossing: Crossing | None) -> set[Key]:
-    return {case.key for case in purposeful(crossing)} if crossing else set()
+    if crossing is None:
+        return set()
+    purposes = {case.key for case in purposeful(crossing)}
+    if purposes and not witnessed(crossing):
+        # Under a runner such as AVA, any call may be one of those tests'.
+        purposes.add(_UNKNOWN_TEST)
+    return purposes
 
 
 def _is_among(test: Key, tests: set[Key]) -> bool:

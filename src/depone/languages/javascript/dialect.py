@@ -2,9 +2,30 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from depone.languages.javascript import routines
 from depone.languages.routines import Dialect, Encoded, Expectation, Listing, Routine
+
+
+class _Checks(NamedTuple):
+    """How a test asserts a result, an exception and a rejected promise."""
+
+    equals: str
+    throws: str
+    rejects: str
+
+
+_WITH_ASSERT = _Checks(
+    "assert.deepStrictEqual({answer}, {result})", "assert.throws(() => {call})", "await assert.rejects({call})"
+)
+_WITH_EXPECT = _Checks(
+    "expect({answer}).toEqual({result})", "expect(() => {call}).toThrow()", "await expect({call}).rejects.toThrow()"
+)
+_CHECKS = {
+    **dict.fromkeys(("jest", "vitest", "bun", "playwright"), _WITH_EXPECT),
+    "ava": _Checks("t.deepEqual({answer}, {result})", "t.throws(() => {call})", "await t.throwsAsync({call})"),
+}
 
 
 class JavaScriptDialect(Dialect):
@@ -48,18 +69,15 @@ class JavaScriptDialect(Dialect):
     def test_for(self, expected: Expectation, runner: str) -> str:
         call = self.spell_call(expected.routine, expected.call)
         result = self.spell(expected.result)
-        has_expect = runner in ("jest", "vitest", "bun")
-        if expected.raised and expected.is_awaited:
-            check = f"await expect({call}).rejects.toThrow()" if has_expect else f"await assert.rejects({call})"
-        elif expected.raised:
-            check = f"expect(() => {call}).toThrow()" if has_expect else f"assert.throws(() => {call})"
+        checks = _CHECKS.get(runner, _WITH_ASSERT)
+        if expected.raised:
+            check = (checks.rejects if expected.is_awaited else checks.throws).format(call=call)
         else:
             answer = f"await {call}" if expected.is_awaited else call
-            check = (
-                f"expect({answer}).toEqual({result})" if has_expect else f"assert.deepStrictEqual({answer}, {result})"
-            )
+            check = checks.equals.format(answer=answer, result=result)
         opening = "it" if runner == "mocha" else "test"
-        function = "async () =>" if expected.is_awaited else "() =>"
+        parameters = "(t)" if runner == "ava" else "()"
+        function = f"async {parameters} =>" if expected.is_awaited else f"{parameters} =>"
         return f"{opening}({json.dumps(call[:60], ensure_ascii=False)}, {function} {{ {check}; }});"
 
 

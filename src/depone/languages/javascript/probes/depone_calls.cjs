@@ -6,6 +6,8 @@ const { Encoder, makers, offer } = require("./depone_values.cjs");
 const MOST_PARTS = 1500;
 // The more values a function's calls have had in all, the fewer calls of each further test are kept.
 const CALLS_IN_A_TEST = [[5000, 40], [25000, 8], [100000, 1]];
+// Under a runner that does not tell which test is running, the calls of all the tests come under this one name.
+const UNKNOWN_TEST = '["",""]';
 const { stringify } = JSON;
 const report = openSync(process.env.DEPONE_CALLS, "a");
 const tallies = new Map();
@@ -18,7 +20,8 @@ function write(routine, style, receiver, given, scope) {
   const limits = CALLS_IN_A_TEST.find(([mostParts]) => tally.parts < mostParts);
   if (!limits) return;
   const tests = [];
-  if (routine >= 0) process.__depone((test) => (tally.calls.get(test) ?? 0) < limits[1] && tests.push(test), scope);
+  const hasRoom = (test) => test === UNKNOWN_TEST || (tally.calls.get(test) ?? 0) < limits[1];
+  if (routine >= 0) process.__depone((test) => hasRoom(test) && tests.push(test), scope);
   if (!tests.length && style !== "constructor") return;
   for (const test of tests) tally.calls.set(test, (tally.calls.get(test) ?? 0) + 1);
 
