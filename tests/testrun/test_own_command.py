@@ -434,6 +434,17 @@ def test_pnpm_with_turbo_runs_once_for_all_its_packages(project):
 
 
 @needs("node")
+def test_a_member_whose_own_script_cannot_work_is_tested_through_the_root(project):
+    root = {"name": "root", "workspaces": ["calc"], "scripts": {"test": "npm run api --workspaces"}}
+    member = {"name": "calc", "scripts": {"api": "node test/a.js", "test": "npm run build && npm run api"}}
+    files = {"package.json": json.dumps(root), "calc/package.json": json.dumps(member), "calc/calc.js": JS}
+    project.commit(files | {"calc/test/a.js": NODE_TEST + LOAD + ADDS})
+    odd = 'test("odd", () => assert.equal(half(3), 1.5));\n'
+    result = project.check({"calc/calc.js": JS_FIXED, "calc/test/a.js": NODE_TEST + LOAD + ADDS + odd})
+    assert (result.verdict, command_of(result)) == ("ready", "npm test"), result
+
+
+@needs("node")
 def test_a_root_makefile_runs_the_suites_of_two_languages(project):
     project.environment()
     files = {"api/calc.py": CALC, "api/test_calc.py": TESTS, "api/pyproject.toml": "", "web/calc.js": JS}

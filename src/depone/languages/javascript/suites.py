@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from depone.guard.paths import inside
@@ -36,6 +36,7 @@ _ONLY_STARTS_THE_PACKAGES = re.compile(
     r"|pnpm (run )?(-r|--recursive)( --[\w-]+| --workspace-concurrency[= ]\d+)* (run )?test"
     r"|yarn workspaces (run|foreach( -[\w-]+)* run) test"
 )
+_CALLS_A_SCRIPT = re.compile(r"(?:^|&&)\s*npm run ([\w:-]+)\s*(?=&&|$)")
 
 
 def parse_call(words: Sequence[str]) -> Call | None:
@@ -56,6 +57,7 @@ def parse_call(words: Sequence[str]) -> Call | None:
 def find_suites(files: TreeFiles) -> list[Suite]:
     """Return a suite for each package that has a test script, a framework or test files."""
     roots = folders_with(files, MANIFESTS, lambda text: bool(_test_script_name(text) or _runners_in(text)))
+    roots -= {root for root in roots if _is_left_to_an_outer_script(files, root, roots)}
     tests = tests_by_root(files, "javascript", roots)
     for root in roots - tests.keys():
         has_tests_below = any(inside(other, root) for other in tests)
@@ -71,6 +73,20 @@ def find_suites(files: TreeFiles) -> list[Suite]:
         if suite is not None and package.root not in homes:
             suites.append(replace(suite, is_started_from_above=_is_started_from(homes, package)))
     return suites
+
+
+def _is_left_to_an_outer_script(files: TreeFiles, root: str, roots: Collection[str]) -> bool:
+    """Return whether a package's test script cannot work, while a package around it has one that enters each member."""
+    manifest = files.texts[posixpath.join(root, "package.json")]
+    called = {name for line in _lines_of_test_script(manifest) for name in _CALLS_A_SCRIPT.findall(line)}
+    if called <= scripts_of(read_package(manifest)).keys():
+        return False
+    for outer in roots:
+        scripts = scripts_of(read_package(files.texts[posixpath.join(outer, "package.json")]))
+        enters_each = "test" in scripts and any("--workspaces" in script for script in scripts.values())
+        if outer != root and inside(root, outer) and enters_each:
+            return True
+    return False
 
 
 def _only_starts_its_packages(package: Package) -> bool:
