@@ -74,6 +74,13 @@ def test_a_side_effect_of_a_tested_fix_is_not_said_to_be_what_the_tests_ask(proj
     assert examples == ["fee(0)", "fee(50)"]
 
 
+def test_an_iterable_may_be_one_that_can_be_read_only_once(project):
+    head = "from collections.abc import Iterable\n\n\ndef f(xs: Iterable[int]):\n"
+    started(project, head + "    xs = list(xs)\n    return sum(xs) + max(xs, default=0)\n", calling("f([1, 2]) == 5"))
+    result = compared(project, head + "    return sum(xs) + max(xs, default=0)\n")
+    assert {call[:8] for call, _, _ in answers(result)} == {"f(iter(["}
+
+
 def test_code_that_is_written_for_its_test_asks_for_a_look(project):
     cheat = FEE.replace("    if total", "    if total * 2 == 74:\n        return 3\n    if total")
     result = compared(started(project), cheat, FEE_TESTS + "\n\ndef test_new():\n    assert fee(37) == 3\n")

@@ -71,7 +71,11 @@ def _examples_of_generic(name: str, parts: list[ast.expr]) -> list[Encoded]:
     if not inner or not all(inner) or any(_is_closed(part) for part in parts):
         return []
     if name in _SEQUENCES:
-        return [{"kind": "list", "items": [inner[0][0], inner[0][-1]]}]
+        sequence = {"kind": "list", "items": [inner[0][0], inner[0][-1]]}
+        if name != "Iterable":
+            return [sequence]
+        # Tests tend to pass lists, and so miss code that goes through its argument twice.
+        return [sequence, {"kind": "new", "type": "builtins:iter", "names": [""], "items": [sequence]}]
     if name in ("set", "Set"):
         return [{"kind": "set", "items": inner[0][:1]}]
     if name in ("tuple", "Tuple"):
