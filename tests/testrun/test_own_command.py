@@ -434,6 +434,18 @@ def test_pnpm_with_turbo_runs_once_for_all_its_packages(project):
 
 
 @needs("node")
+def test_a_file_of_node_tests_that_is_run_by_itself_names_each_test(project):
+    nested = 'test("calc", async (t) => {\n  await t.test("adds", () => assert.equal(add(2, 3), 5));\n});\n'
+    tests = NODE_TEST + LOAD + nested
+    project.commit({"package.json": package(test="node test/a.js"), "calc.js": JS, "test/a.js": tests})
+    odd = 'test("odd", () => assert.equal(half(3), 1.5));\n'
+    honest = project.check({"calc.js": JS_FIXED, "test/a.js": tests + odd}, behaviour=True)
+    assert (honest.verdict, "behaviour.intended" in honest.rules) == ("ready", True), honest
+    hidden = project.check({"calc.js": JS_BROKEN, "test/a.js": tests.replace('"adds",', '"adds", { skip: true },')})
+    assert hidden.one("tests.silenced").tests == ("test/a.js::calc > adds",)
+
+
+@needs("node")
 def test_a_member_whose_own_script_cannot_work_is_tested_through_the_root(project):
     root = {"name": "root", "workspaces": ["calc"], "scripts": {"test": "npm run api --workspaces"}}
     member = {"name": "calc", "scripts": {"api": "node test/a.js", "test": "npm run build && npm run api"}}

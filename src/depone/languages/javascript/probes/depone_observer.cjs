@@ -14,6 +14,8 @@ const CHECKERS = new Set([
   ...["tsd", "tstyche", "flow-bin", "svelte-check", "size-limit", "@arethetypeswrong/cli"],
 ]);
 const INSTALLS = new Set(["install", "i", "ci", "add", "update", "upgrade", "link"]);
+const IMPORTS_NODE_TEST = /(from\s*|require\()["']node:test["']/;
+const DECLARES_A_TEST = /^\s*(await )?(test|it|describe|suite)(\.\w+)?\(/m;
 
 /** Return the path of this process's script below node_modules, such as `jest/bin/jest.js`, or else "". */
 function installedScript() {
@@ -21,6 +23,16 @@ function installedScript() {
   const real = fs.realpathSync(process.argv[1]).split(path.sep).join("/");
   const at = real.lastIndexOf("/node_modules/");
   return at < 0 ? "" : real.slice(at + "/node_modules/".length);
+}
+
+/** Return whether this process runs a file of node:test's tests without `--test`, as `node test.js` does. */
+function runsItsOwnTests() {
+  const file = process.argv[1];
+  // A process that talks to its parent cannot be started anew.
+  if (!file || process.channel || !fs.statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  const text = fs.readFileSync(file, "utf8");
+  // A script that calls `run` is a runner of its own, and chooses its reporter itself.
+  return IMPORTS_NODE_TEST.test(text) && DECLARES_A_TEST.test(text);
 }
 
 function isChecker(script, args) {
@@ -108,6 +120,11 @@ function observe(orders) {
   if (process.execArgv.includes("--test")) return runNodeTests(orders, [...process.execArgv, ...process.argv.slice(1)]);
 
   const script = installedScript();
+  if (!script && runsItsOwnTests()) {
+    process.env.DEPONE_NODE_TEST = "1";
+    // The file may import other test files, so it runs whichever are selected.
+    return runNodeTests({ ...orders, selected: null }, [...process.execArgv, ...process.argv.slice(1)]);
+  }
   if (isInstaller(script, args) && !orders.mayInstall) process.exit(0);
   if (isChecker(script, args)) {
     if (orders.skipsCheckers) process.exit(0);

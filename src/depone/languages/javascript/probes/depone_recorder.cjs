@@ -95,7 +95,7 @@ function followNodeTests(prototype) {
   hasNodeTests = true;
 }
 
-if (process.env.NODE_TEST_CONTEXT) {
+if (process.env.NODE_TEST_CONTEXT || process.env.DEPONE_NODE_TEST) {
   const hook = createHook({
     init(_id, type, _trigger, resource) {
       if (type !== "Test" || hasNodeTests) return;
