@@ -95,7 +95,8 @@ def _check_sections(check: Assessment) -> dict[str, list[str]]:
             evidence.append(f"{item.id} {common.state(item)}: {item.reason}")
     findings = []
     for finding in check.findings[:30]:
-        findings.append(f"{finding.severity} {finding.rule} {common.place(finding)}\n{finding.message}")
+        message = common.changed_answer(finding) if common.is_changed_answer(finding) else finding.message
+        findings.append(f"{finding.severity} {finding.rule} {common.place(finding)}\n{message}")
     return {"Evidence": evidence, "Findings": findings}
 
 

@@ -315,12 +315,16 @@ class FourWay:
     def _run_new_tests_on_old_code(self, main: Run, new_tests: Selection) -> None:
         if self._trees.old_new == self._trees.new_new:
             self._add("old_new", main)
-        elif new_tests is None:
+        elif new_tests is None or (not new_tests and self._only_untouched_tests_can_show_it()):
             self._run("old_new", None)
         elif self._edits.product or new_tests:
             # A test that does not run now may have been stopped by the changed code.
             not_run = [case for case in main.cases if case.outcome not in ("passed", "failed")]
             self._run("old_new", selection.of_cases(not_run, new_tests))
+
+    def _only_untouched_tests_can_show_it(self) -> bool:
+        """Return whether the change edits no test, so that the whole suite is wanted on the old code in any case."""
+        return not self._edits.files and bool(self._edits.acts and self._crossing.passing)
 
     def _try_untouched_tests_on_old_code(self) -> None:
         """When no edited test fails on the old code, an untouched one still may."""
