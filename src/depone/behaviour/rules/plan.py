@@ -25,6 +25,11 @@ class Edited:
         assert routine
         return routine
 
+    @property
+    def versions(self) -> list[Routine]:
+        """The versions that exist, the old one first."""
+        return [version for version in (self.old, self.new) if version]
+
     @cached_property
     def changed_steps(self) -> tuple[list[Step], list[Step]]:
         """The steps that only the old version has, and those that only the new one has."""
@@ -95,7 +100,7 @@ class FileVersions:
     def callers_of(self, name: str) -> list[Edited]:
         callers = []
         for function in self.functions:
-            if any(name in routine.mentions for routine in (function.old, function.new) if routine):
+            if any(name in routine.mentions for routine in function.versions):
                 callers.append(function)
         return callers
 
@@ -133,16 +138,36 @@ def targets(files: Sequence[FileVersions]) -> list[Target]:
             is_private = file.is_private(function.routine)
             if is_private and _can_be_called(function) and function.is_called_alike:
                 fallbacks.append(Target(file, function.routine, (function,), is_fallback=True))
-            if is_private or not _can_be_called(function):
-                for other in files:
-                    if other is file or not is_private or not (function.old and function.new):
-                        for caller in _public_users(other, [function.routine.short_name]):
-                            reaching.setdefault((other, caller), []).append(function)
-        names = [name for side in file.changed_outer for statement in side for name in sorted(statement.names)]
-        for user in _public_users(file, names):
+            for place in _callers_to_go_through(function, file, files):
+                reaching.setdefault(place, []).append(function)
+        for user in _public_users(file, _names_changed_outside_functions(file)):
             reaching.setdefault((file, user), [])
     public = [Target(file, function.routine, tuple(reached)) for (file, function), reached in reaching.items()]
     return public + fallbacks
+
+
+def _callers_to_go_through(
+    function: Edited, file: FileVersions, files: Sequence[FileVersions]
+) -> Iterator[tuple[FileVersions, Edited]]:
+    """Yield the public functions that lead to a changed one which is not called directly, each with its file."""
+    is_private = file.is_private(function.routine)
+    if not is_private and _can_be_called(function):
+        return
+    # A private function that both versions have can only be used by its own file.
+    is_local = is_private and len(function.versions) == 2
+    for other in files:
+        if is_local and other is not file:
+            continue
+        for caller in _public_users(other, [function.routine.short_name]):
+            yield other, caller
+
+
+def _names_changed_outside_functions(file: FileVersions) -> list[str]:
+    removed, added = file.changed_outer
+    names = []
+    for statement in removed + added:
+        names += sorted(statement.names)
+    return names
 
 
 def _can_be_called(function: Edited) -> bool:
@@ -163,14 +188,26 @@ def _public_users(file: FileVersions, names: Sequence[str]) -> list[Edited]:
 def constants(target: Target) -> tuple[list[Constant], list[Constant]]:
     """Return the constants of the changed code that a target reaches, and those of the code around it."""
     file = target.file
-    changed = [step for function in target.reaches for side in function.changed_steps for step in side]
-    routines = [target.routine, *(routine for one in target.reaches for routine in (one.old, one.new) if routine)]
-    mentioned = {name for routine in routines for name in routine.mentions}
+    changed: list[Step | Outer] = []
+    routines = [target.routine]
+    for function in target.reaches:
+        removed, added = function.changed_steps
+        changed += removed + added
+        routines += function.versions
+    for statements in file.changed_outer:
+        changed += statements
+
+    mentioned: set[str] = set()
+    for routine in routines:
+        mentioned |= routine.mentions
     routines += [routine for routine in file.new.routines if routine.short_name in mentioned]
-    changed_outer = [statement for side in file.changed_outer for statement in side]
-    named = [statement for statement in (*file.old.outer, *file.new.outer) if statement.names & mentioned]
-    around = [step for routine in routines for step in routine.steps]
-    return _constants_of([*changed, *changed_outer]), _constants_of([*named, *around])
+    around: list[Step | Outer] = []
+    for statement in (*file.old.outer, *file.new.outer):
+        if statement.names & mentioned:
+            around.append(statement)
+    for routine in routines:
+        around += routine.steps
+    return _constants_of(changed), _constants_of(around)
 
 
 def _constants_of(parts: Sequence[Step | Outer]) -> list[Constant]:
@@ -219,7 +256,7 @@ def _blind_spot_of(file: FileVersions, function: Edited) -> str | None:
     callers = [caller.routine for caller in file.callers_of(routine.short_name)] if is_private else []
     if any(not caller.address and not file.is_private(caller) for caller in callers):
         return "is used by a function that cannot be called"
-    versions = [version for version in (function.old, function.new) if version]
+    versions = function.versions
     if any(version.reads_the_clock for version in versions):
         return "depends on the clock"
     if any(_acts_outside(side, version) for side in (file.old, file.new) for version in versions):

@@ -12,7 +12,7 @@ from depone.behaviour.rules.plan import Edited, FileVersions, Target
 from depone.behaviour.rules.search import Search
 from depone.core.recording import FunctionId
 from depone.core.text import listing
-from depone.languages.routines import Dialect, Expectation, Listing, Routine, Step
+from depone.languages.routines import Constant, Dialect, Encoded, Expectation, Listing, Routine, Step
 
 _LONGEST_TEXT = 180
 _LONGEST_TEST = 600
@@ -97,13 +97,18 @@ class Summary:
         self._dialect = dialect
         self._runner = runner
         self._gaps: list[str] = []
-        self._old_raises = {mark for file in files for mark in _raising_marks(file.old)}
-        self._new_raises = {mark for file in files for mark in _raising_marks(file.new)}
-        edits = [function.changed_steps for file in files for function in file.changed]
-        self._changed_marks = [frozenset(step.mark for steps in edits for step in steps[side]) for side in (0, 1)]
+        self._old_raises: set[int] = set()
+        self._new_raises: set[int] = set()
+        self._removed_marks: set[int] = set()
+        self._added_marks: set[int] = set()
         self._function_at: dict[int, FunctionId] = {}
         for file in files:
+            self._old_raises |= _raising_marks(file.old)
+            self._new_raises |= _raising_marks(file.new)
             for function in file.changed:
+                removed, added = function.changed_steps
+                self._removed_marks.update(step.mark for step in removed)
+                self._added_marks.update(step.mark for step in added)
                 if function.new:
                     self._function_at[function.new.steps[0].mark] = (file.path, function.new.name)
 
@@ -128,17 +133,10 @@ class Summary:
         for one in self._searches:
             self._gaps += self._doubts(one)
         answered = [sum(attempt.is_answered for attempt in one.attempts) for one in self._searches]
-        lines = {
-            (file.path, side, step.line)
-            for file in self._files
-            for function in file.changed
-            for side, steps in enumerate(function.changed_steps)
-            for step in steps
-        }
         return Behaviour(
             functions=sum(map(bool, answered)),
             inputs=sum(answered),
-            lines=len(lines),
+            lines=sum(map(_count_of_changed_lines, self._files)),
             changes=tuple(changes),
             gaps=tuple(_short(gap, 400) for gap in dict.fromkeys(self._gaps)),
         )
@@ -153,8 +151,9 @@ class Summary:
 
     def _path_of(self, attempt: Attempt) -> tuple[frozenset[int], ...]:
         """Return the changed steps that a call ran, in the old and in the new code."""
-        sides = zip(self._changed_marks, (attempt.old, attempt.new), strict=True)
-        return tuple(changed.intersection(answer.get("marks", ())) for changed, answer in sides)
+        in_old = frozenset(attempt.old.get("marks", ())) & self._removed_marks
+        in_new = frozenset(attempt.new.get("marks", ())) & self._added_marks
+        return in_old, in_new
 
     def _changes(self, one: Searched) -> Iterator[ChangedAnswer]:
         """Yield one small example for each kind of difference, those that no test shows first."""
@@ -254,6 +253,17 @@ class Summary:
             yield f"{self._call_in_words(routine, attempt, _LONGEST_TEXT)} {doubt}."
 
 
+def _count_of_changed_lines(file: FileVersions) -> int:
+    """Return how many lines with a step were removed from a file's functions or added to them."""
+    old_lines: set[int] = set()
+    new_lines: set[int] = set()
+    for function in file.changed:
+        removed, added = function.changed_steps
+        old_lines.update(step.line for step in removed)
+        new_lines.update(step.line for step in added)
+    return len(old_lines) + len(new_lines)
+
+
 def _is_like(example: Attempt, other: Attempt) -> bool:
     """Return whether another call differs in the same way as an example, and takes the same path."""
     if not other.counts or other.variety != example.variety:
@@ -282,11 +292,20 @@ def _fits_only_tests(one: Searched) -> bool:
     neighbours = [attempt for attempt in one.attempts if attempt.is_answered and attempt.call not in own]
     if len(neighbours) < _LEAST_NEIGHBOURS or any(attempt.kind for attempt in neighbours):
         return False
-    old = {c for function in one.target.reaches if function.old for step in function.old.steps for c in step.constants}
-    added = {c for function in one.target.reaches for step in function.changed_steps[1] for c in step.constants}
+    old_constants: set[Constant] = set()
+    added_constants: set[Constant] = set()
+    for function in one.target.reaches:
+        for step in function.old.steps if function.old else ():
+            old_constants.update(step.constants)
+        for step in function.changed_steps[1]:
+            added_constants.update(step.constants)
+    given: set[Encoded] = set()
+    for attempt in differing:
+        given.update(part for part in values.parts_of(attempt.call) if not isinstance(part, dict))
+
     # A boundary that the old code already had is no input that was copied from a test.
-    given = {part for attempt in differing for part in values.parts_of(attempt.call) if not isinstance(part, dict)}
-    return bool(added - old - set(_EDGES)) and bool(given - old - {*_EDGES, None})
+    unremarkable = {*old_constants, *_EDGES, None}
+    return bool(added_constants - unremarkable) and bool(given - unremarkable)
 
 
 def _doubt(attempt: Attempt) -> str:

@@ -20,8 +20,12 @@ RULES = (IGNORED_CODE,)
 
 def findings(grids: Sequence[Grid]) -> list[Finding]:
     """Return one finding for all such code in the change's own runs, or none."""
-    paths = sorted({path for grid in grids for run in grid.new_new for path in run.ignored_code})
-    if not paths:
+    loaded: set[str] = set()
+    for grid in grids:
+        for run in grid.new_new:
+            loaded.update(run.ignored_code)
+    if not loaded:
         return []
+    paths = sorted(loaded)
     message = f"The tests load code that Git ignores, and that Depone cannot make again: {listing(paths)}"
     return [IGNORED_CODE.finding(message, paths[0])]

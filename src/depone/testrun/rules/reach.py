@@ -85,10 +85,11 @@ def _reads_the_source(edits: Edits, test: Case, recording: Recording) -> bool:
 def findings(crossings: Sequence[Crossing]) -> Iterator[Finding]:
     """Yield a finding for each file with changed functions that no test entered, or lines that none reached."""
     recordings = [crossing.recording for crossing in crossings if crossing.recording]
-    entered = {function for one in recordings for footprint in one.footprints for function in footprint.functions}
+    entered: set[FunctionId] = set()
     reached: dict[str, set[int]] = defaultdict(set)
     for recording in recordings:
         for footprint in recording.footprints:
+            entered.update(footprint.functions)
             for path, lines in footprint.lines.items():
                 reached[path].update(lines)
 

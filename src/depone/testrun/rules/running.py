@@ -31,8 +31,11 @@ def dated(evidence: Sequence[Evidence], cached_at: str | None) -> list[Evidence]
 
 def with_reuse(evidence: Sequence[Evidence], grids: Sequence[Grid], may_be_signed: bool) -> list[Evidence]:
     """Return the evidence with the counts of the change's own runs, if any run has reused a result."""
-    cells = [cell for grid in grids for cell in (grid.new_new, grid.old_new, grid.new_old, grid.old_old)]
-    trees = [tree for cell in cells for run in cell if run.reused_tests for tree in run.reused_tests.trees]
+    trees: list[str] = []
+    for grid in grids:
+        for run in (*grid.new_new, *grid.old_new, *grid.new_old, *grid.old_old):
+            if run.reused_tests:
+                trees += run.reused_tests.trees
     if not trees:
         return list(evidence)
     main_runs = [grid.new_new[0] for grid in grids if grid.new_new]
