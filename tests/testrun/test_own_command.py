@@ -446,6 +446,19 @@ def test_a_file_of_node_tests_that_is_run_by_itself_names_each_test(project):
 
 
 @needs("node")
+def test_a_script_that_calls_a_missing_package_manager_still_runs_each_step(project, monkeypatch, tmp_path):
+    programs = tmp_path / "programs"
+    programs.mkdir()
+    for name in ("node", "npm", "git", "sh", "env", "grep", "rm", "cp", "cat"):
+        (programs / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(programs))
+    scripts = package(lint="yarn exec grep -q half calc.js && ! grep console calc.js", test="pnpm lint && node --test")
+    project.commit({"package.json": scripts, "calc.js": JS, "test/a.js": NODE_TEST + LOAD + ADDS})
+    assert project.check({"calc.js": JS_FIXED})["tests:pass"].state == "verified"
+    assert project.check({"calc.js": JS_FIXED + "console.log(1);\n"}).verdict == "blocked"
+
+
+@needs("node")
 def test_a_member_whose_own_script_cannot_work_is_tested_through_the_root(project):
     root = {"name": "root", "workspaces": ["calc"], "scripts": {"test": "npm run api --workspaces"}}
     member = {"name": "calc", "scripts": {"api": "node test/a.js", "test": "npm run build && npm run api"}}

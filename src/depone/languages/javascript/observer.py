@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from depone.languages.javascript.jest import JEST, VITEST
 from depone.languages.javascript.mocha import MOCHA
 from depone.languages.javascript.node_test import NODE_TEST
 from depone.languages.javascript.playwright import PLAYWRIGHT
-from depone.languages.job import Job, Report, read_report, write_shim
+from depone.languages.job import Job, Report, read_report, write_script, write_shim
 from depone.languages.observed_calls import ended
 from depone.system.process import Finished
 
@@ -55,6 +56,17 @@ if [ "$DEPONE_INSIDE" != {calls} ]; then
 fi
 exec "$real" "$@"
 """
+# Stands in for pnpm or Yarn where a script calls one that is missing. What only they can do stays "not found".
+_MISSING_MANAGER = """\
+[ "$1" = run ] && shift
+case "$1" in
+  exec) shift; exec "$@" ;;
+  "" | -* | install | add | dlx | workspace*) echo "${0##*/}: not found" >&2; exit 127 ;;
+esac
+name=$1; shift
+if npm pkg get "scripts.$name" | grep -q '"'; then exec npm run "$name" -- "$@"; fi
+exec "$name" "$@"
+"""
 
 
 def observe(job: Job) -> dict[str, str]:
@@ -79,6 +91,9 @@ def observe(job: Job) -> dict[str, str]:
         starter=shlex.quote(str(starter)),
     )
     write_shim(job, "node", shim)
+    for manager in ("pnpm", "yarn"):
+        if shutil.which(manager, path=search_path(job)) is None:
+            write_script(job.shims / manager, _MISSING_MANAGER)
     node_options = f"--require {_quoted(preload)} {job.env.get('NODE_OPTIONS', '')}"
     return _QUIET_AND_UNCACHED | bun.observe(job) | {"NODE_OPTIONS": node_options}
 
