@@ -74,6 +74,13 @@ def test_a_side_effect_of_a_tested_fix_is_not_said_to_be_what_the_tests_ask(proj
     assert examples == ["fee(0)", "fee(50)"]
 
 
+def test_a_new_optional_parameter_hides_no_difference_in_the_old_calls(project):
+    started(project, "def f(n):\n    return n >= 50\n", calling("f(80)"))
+    new = "def f(n, label='', sign=-1):\n    return label or n > 50\n"
+    result = compared(project, new, calling("f(80) and f(1, label='x') == 'x'"))
+    assert ("f(50)", "True", "False") in answers(result)
+
+
 def test_an_iterable_may_be_one_that_can_be_read_only_once(project):
     head = "from collections.abc import Iterable\n\n\ndef f(xs: Iterable[int]):\n"
     started(project, head + "    xs = list(xs)\n    return sum(xs) + max(xs, default=0)\n", calling("f([1, 2]) == 5"))

@@ -152,12 +152,20 @@ def _look_alike(old: Encoded, new: Encoded) -> bool:
         fields = [dict(zip(side["names"], side["items"], strict=True)) for side in (old, new)]
         if any(not name.startswith("_") for name in fields[0].keys() - fields[1].keys()):
             return False
-        return all(_look_alike(fields[0][name], fields[1][name]) for name in fields[0].keys() & fields[1].keys())
+        shared = fields[0].keys() & fields[1].keys()
+        return all(_is_alike_as_a_field(name, fields[0][name], fields[1][name]) for name in shared)
     if not (isinstance(old, dict) and isinstance(new, dict) and "items" in old and "items" in new):
         return key_of(old) == key_of(new)
     if {**old, "items": len(old["items"])} != {**new, "items": len(new["items"])}:
         return False
     return all(_look_alike(*pair) for pair in zip(old["items"], new["items"], strict=True))
+
+
+def _is_alike_as_a_field(name: str, old: Encoded, new: Encoded) -> bool:
+    # A private field that now holds another class of object tells of how the work is done, and not of its result.
+    if name.startswith("_") and kind_of(old) == "object" == kind_of(new) and old["type"] != new["type"]:
+        return True
+    return _look_alike(old, new)
 
 
 def _kind_of_change(old: Encoded, new: Encoded) -> Kind:

@@ -36,6 +36,17 @@ def listed(arguments: ast.arguments, *, skips_first: bool) -> tuple[Parameter, .
     return tuple(parameters[1:] if skips_first else parameters)
 
 
+def plain_defaults(arguments: ast.arguments) -> dict[str, str]:
+    """Return the text of each default that is a literal which cannot change, by its parameter's name."""
+    texts = {}
+    for argument, default, _ in _each(arguments):
+        value = default.operand if isinstance(default, ast.UnaryOp) else default
+        is_empty_tuple = isinstance(value, ast.Tuple) and not value.elts
+        if default and (isinstance(value, ast.Constant) or is_empty_tuple):
+            texts[argument.arg] = ast.unparse(default).encode("ascii", "backslashreplace").decode()
+    return texts
+
+
 def _each(arguments: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr | None, str]]:
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]

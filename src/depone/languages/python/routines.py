@@ -106,7 +106,9 @@ def _note_of_call(node: _Definition, style: Style) -> str:
     pairs = [f"{name!r}: {name}" for name in keywords]
     if arguments.kwarg:
         pairs.append(f"**{arguments.kwarg.arg}")
-    return f"{_NOTE}({NUMBER}, {style == 'constructor'}, [{', '.join(positional)}], {{{', '.join(pairs)}}})"
+    defaults = [f"{name!r}: {text}" for name, text in parameters.plain_defaults(arguments).items()]
+    given = f"[{', '.join(positional)}], {{{', '.join(pairs)}}}, {{{', '.join(defaults)}}}"
+    return f"{_NOTE}({NUMBER}, {style == 'constructor'}, {given})"
 
 
 def _import_the_probe(module: ast.Module) -> None:

@@ -41,7 +41,9 @@ class CallRecorder:
         self.is_busy = False
         self.last_entry = ""
 
-    def note(self, number: int, constructs: bool, positional: list[Any], keywords: dict[str, Any]) -> None:
+    def note(
+        self, number: int, constructs: bool, positional: list[Any], keywords: dict[str, Any], defaults: dict[str, Any]
+    ) -> None:
         """Write down one call. A routine with a negative number is only watched for the objects that it makes."""
         if self.is_busy:
             return
@@ -57,7 +59,7 @@ class CallRecorder:
         encoder = Encoder(MOST_PARTS, self.made, {}, is_recording=True)
         try:
             encoder.named = self.sentinels_of(scope)
-            call = encoder.call(positional[constructs:], keywords)
+            call = encoder.call(positional[constructs:], without_defaults(keywords, defaults))
             if is_wanted:
                 self.write(number, call, scope["__name__"])
             if is_new:
@@ -122,6 +124,17 @@ class CallRecorder:
         elif len(self.made) < MOST_OBJECTS:
             # It is kept alive, so that no other object takes its id.
             self.made[key] = (thing, call)
+
+
+def without_defaults(keywords: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """Return the keywords that a caller must have given. The old code may have other defaults, or lack a parameter."""
+    given = {}
+    for name, value in keywords.items():
+        # The types are compared first, since `==` may do anything for an object of the project's.
+        has_default = name in defaults and type(value) is type(defaults[name]) and value == defaults[name]
+        if not has_default:
+            given[name] = value
+    return given
 
 
 def entry_point_of(frame: types.FrameType) -> types.FrameType:
