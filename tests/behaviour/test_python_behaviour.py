@@ -81,6 +81,12 @@ def test_a_new_optional_parameter_hides_no_difference_in_the_old_calls(project):
     assert ("f(50)", "True", "False") in answers(result)
 
 
+def test_an_example_holds_no_address_of_an_object(project):
+    started(project, "def f(xs):\n    return sum(xs)\n", calling("f(map(abs, [0, 0])) >= 0"))
+    result = compared(project, "def f(xs):\n    return 1 + sum(xs)\n")
+    assert [call for call, _, _ in answers(result)] == ["f(<map object at 0x…>)"]
+
+
 def test_an_iterable_may_be_one_that_can_be_read_only_once(project):
     head = "from collections.abc import Iterable\n\n\ndef f(xs: Iterable[int]):\n"
     started(project, head + "    xs = list(xs)\n    return sum(xs) + max(xs, default=0)\n", calling("f([1, 2]) == 5"))

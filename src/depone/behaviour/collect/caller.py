@@ -51,6 +51,11 @@ _LOOK_SECONDS = 0.5
 _IDLE_SECONDS = 15
 
 
+def without_addresses(text: str) -> str:
+    """Return a probe's text without the addresses of objects, which differ from one run to the next."""
+    return _ADDRESS.sub("0x…", text)
+
+
 class Caller:
     """One version's process. It is started again, a few times at most, when an input ends it.
 
@@ -140,7 +145,7 @@ class Caller:
             text = line.removeprefix(_PREFIX).decode("utf-8", "replace").replace(str(self._job.copy), ".")
             text = text.replace(self._job.env["TMPDIR"], "TMPDIR")
             with suppress(ValueError):
-                answer: Answer = json.loads(_ADDRESS.sub("0x…", text))
+                answer: Answer = json.loads(without_addresses(text))
                 return answer
         self.close()
         return None

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from depone.behaviour.collect.caller import without_addresses
 from depone.behaviour.rules import values
 from depone.behaviour.rules.plan import FileVersions, Target
 from depone.behaviour.rules.search import Seed
@@ -62,7 +63,7 @@ class Recorded:
         for line in read_report(job.recorded_calls).split("\n"):
             # A process that was killed may have written half a line.
             with suppress(ValueError):
-                self._keep(json.loads(line), job)
+                self._keep(json.loads(without_addresses(line)), job)
 
     def run_for(self, executor: SuiteExecutor, suite: Suite, tree: str, probes: Probes) -> None:
         """Run the tests only to record their calls. A check needs this if its own run came from the cache."""
