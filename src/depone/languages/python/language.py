@@ -43,6 +43,7 @@ class Python(Language):
             return None
         _drop_version(module)
         _drop_docstrings(module)
+        _drop_idle_annotations(module)
         first_lines = text.split("\n", 2)[:2]
         return [line for line in first_lines if _ACTIVE_COMMENT.match(line)], ast.dump(module)
 
@@ -82,6 +83,33 @@ def _drop_version(module: ast.Module) -> None:
         match statement:
             case ast.Assign([ast.Name("__version__")], ast.Constant(str()) as number):
                 number.value = ""
+
+
+def _drop_idle_annotations(module: ast.Module) -> None:
+    """Drop the annotations of functions that no decorator reads, and `if TYPE_CHECKING:` blocks of imports.
+
+    Those of fields stay, since dataclasses and their kin act on them.
+    """
+    module.body = [statement for statement in module.body if not _only_imports_for_checkers(statement)]
+    owners = [module, *(node for node in module.body if isinstance(node, ast.ClassDef) and not node.decorator_list)]
+    for owner in owners:
+        for function in owner.body:
+            if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) or function.decorator_list:
+                continue
+            # A framework tells what to pass from a parameter's `Annotated` or from a default such as `Depends()`.
+            if any(isinstance(node, ast.Call) for node in ast.walk(function.args)):
+                continue
+            function.returns = None
+            for node in ast.walk(function.args):
+                if isinstance(node, ast.arg):
+                    node.annotation = None
+
+
+def _only_imports_for_checkers(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.If) or statement.orelse:
+        return False
+    is_for_checkers = ast.unparse(statement.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING")
+    return is_for_checkers and all(isinstance(inner, ast.Import | ast.ImportFrom) for inner in statement.body)
 
 
 def _drop_docstrings(module: ast.Module) -> None:
