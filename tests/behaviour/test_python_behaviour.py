@@ -87,6 +87,13 @@ def test_an_example_holds_no_address_of_an_object(project):
     assert [call for call, _, _ in answers(result)] == ["f(<map object at 0x…>)"]
 
 
+def test_a_function_that_an_object_holds_is_the_same_on_another_line(project):
+    old = "class Box:\n    def __init__(self):\n        self.key = lambda x: x\n\n"
+    old += "    def twice(self, n):\n        self.last = n\n        return n + n\n\n\nf = Box\n"
+    started(project, old, calling("f().twice(2) == 4"))
+    assert answers(compared(project, "TWO = 2\n" + old.replace("n + n", "TWO * n"))) == []
+
+
 def test_an_iterable_may_be_one_that_can_be_read_only_once(project):
     head = "from collections.abc import Iterable\n\n\ndef f(xs: Iterable[int]):\n"
     started(project, head + "    xs = list(xs)\n    return sum(xs) + max(xs, default=0)\n", calling("f([1, 2]) == 5"))

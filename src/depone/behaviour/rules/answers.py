@@ -154,6 +154,9 @@ def _look_alike(old: Encoded, new: Encoded) -> bool:
             return False
         shared = fields[0].keys() & fields[1].keys()
         return all(_is_alike_as_a_field(name, fields[0][name], fields[1][name]) for name in shared)
+    if kind_of(old) == "function" == kind_of(new):
+        # Other code may well do the same. It is a doubt, and no difference that a caller has seen.
+        return bool(old["text"] == new["text"])
     if not (isinstance(old, dict) and isinstance(new, dict) and "items" in old and "items" in new):
         return key_of(old) == key_of(new)
     if {**old, "items": len(old["items"])} != {**new, "items": len(new["items"])}:

@@ -227,7 +227,8 @@ class Encoder:
             held = [cell.cell_contents for cell in value.__closure__ or ()]
         except ValueError:
             return {"kind": "opaque", "text": "<function>"}
-        code = value.__code__.replace(co_filename="<test>")
+        # An edit above a function moves it, and does not change it.
+        code = value.__code__.replace(co_filename="<test>", co_firstlineno=1)
         data = [value.__module__, base64.b64encode(marshal.dumps(code, 2)).decode()]
         items = self.each([value.__defaults__, value.__kwdefaults__, *held])
         return {"kind": "function", "text": f"<function {value.__name__}>", "data": data, "items": items}
