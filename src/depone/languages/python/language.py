@@ -91,18 +91,21 @@ def _drop_idle_annotations(module: ast.Module) -> None:
     Those of fields stay, since dataclasses and their kin act on them.
     """
     module.body = [statement for statement in module.body if not _only_imports_for_checkers(statement)]
-    owners = [module, *(node for node in module.body if isinstance(node, ast.ClassDef) and not node.decorator_list)]
-    for owner in owners:
-        for function in owner.body:
-            if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) or function.decorator_list:
-                continue
-            # A framework tells what to pass from a parameter's `Annotated` or from a default such as `Depends()`.
-            if any(isinstance(node, ast.Call) for node in ast.walk(function.args)):
-                continue
-            function.returns = None
-            for node in ast.walk(function.args):
-                if isinstance(node, ast.arg):
-                    node.annotation = None
+    statements = list(module.body)
+    for statement in module.body:
+        if isinstance(statement, ast.ClassDef) and not statement.decorator_list:
+            statements += statement.body
+
+    for function in statements:
+        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) or function.decorator_list:
+            continue
+        # A framework tells what to pass from a parameter's `Annotated` or from a default such as `Depends()`.
+        if any(isinstance(node, ast.Call) for node in ast.walk(function.args)):
+            continue
+        function.returns = None
+        for node in ast.walk(function.args):
+            if isinstance(node, ast.arg):
+                node.annotation = None
 
 
 def _only_imports_for_checkers(statement: ast.stmt) -> bool:
