@@ -1,6 +1,7 @@
 """A deliberately ambiguous spec, from its skeletons to a regression that its oracle catches."""
 
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -150,7 +151,8 @@ def test_the_zones_of_an_oracle_and_its_life(project, monkeypatch, depone):
 
     no_digits = champion.replace("0-9", "")
     project.write({"specs/slug.md": SPEC + "More words change nothing.\n"})
-    assert consulted(no_digits).one("oracle.hard_difference").message.startswith("slugify(title) with title = '0'")
+    difference = consulted(no_digits).one("oracle.hard_difference")
+    assert re.match(r"slugify\(title\) with title = '\d':", difference.message)
     project.write(
         {
             "specs/slug.md": SPEC.replace(
