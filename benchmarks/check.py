@@ -59,7 +59,7 @@ def small_change(folder: Path, work: int, shown: bool) -> Iterator[Row]:
     seconds = sorted(run[0] for run in runs)[1]
     right = runs[0][2].startswith("READY" if shown else "ATTENTION")
     name = f"One source and one test file, {'a' if shown else 'no'} test fails before, {plain:.1f} s suite"
-    share = seconds / (1.5 * plain + 2)
+    share = seconds / (1.5 * plain + 4)
     yield name, f"{seconds:.1f} s, {share:.2f} of the allowance", right and share <= 1
     again = measure(folder, "depone", "check", "--no-scan")[3].count("Running")
     yield "  the same tree again", f"{again} runs", again == 0

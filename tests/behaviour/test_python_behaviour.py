@@ -81,6 +81,25 @@ def test_a_new_optional_parameter_hides_no_difference_in_the_old_calls(project):
     assert ("f(50)", "True", "False") in answers(result)
 
 
+def test_a_hot_loop_leaves_the_recorder_alone_and_the_next_test_is_still_recorded(project):
+    tests = (
+        "import sys\nfrom shop import *\n\n\n"
+        "def test_hot():\n"
+        "    for _ in range(100):\n"
+        "        fee(10)\n"
+        "    entered = []\n"
+        "    sys.setprofile(lambda frame, event, _: entered.append(frame.f_code.co_name) if event == 'call' else 0)\n"
+        "    fee(10)\n"
+        "    sys.setprofile(None)\n"
+        "    assert entered == ['fee']\n\n\n"
+        "def test_rare():\n"
+        "    assert fee(918273) in (0, 1)\n"
+    )
+    result = compared(started(project, tests=tests), FEE.replace("return 0", "return int(total % 100003 == 18246)"))
+    assert result["tests:pass"].state == "verified", result
+    assert [(before, after) for _, before, after in answers(result)] == [("0", "1")]
+
+
 def test_an_example_holds_no_address_of_an_object(project):
     started(project, "def f(xs):\n    return sum(xs)\n", calling("f(map(abs, [0, 0])) >= 0"))
     result = compared(project, "def f(xs):\n    return 1 + sum(xs)\n")

@@ -10,8 +10,8 @@ from depone.languages.functions import Probe
 # A value of the project's, as the probes write it in JSON. `behaviour/rules/values.py` describes the format.
 Encoded = Any
 Constant = str | int | float
-# This stands for the routine's number in the note of its probe.
-NUMBER = "<number>"
+# This stands for the routine's number in the note of its probe. No text of the project's there can hold a NUL.
+NUMBER = "\0number"
 Style = Literal["function", "method", "constructor", "getter", "setter"]
 
 

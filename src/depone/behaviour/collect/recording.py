@@ -40,7 +40,7 @@ def probes_for(files: Sequence[FileVersions], targets: Sequence[Target]) -> Prob
             probe = routine.probe
             if probe and (probe.number in wanted or routine.style == "constructor"):
                 number = probe.number if probe.number in wanted else -1 - probe.number
-                probes[file.path].append(replace(probe, note=probe.note.replace(NUMBER, str(number), 1)))
+                probes[file.path].append(replace(probe, note=probe.note.replace(NUMBER, str(number))))
     return {path: of_file for path, of_file in probes.items() if of_file}
 
 

@@ -13,6 +13,7 @@ from depone.languages.routines import NUMBER, Constant, Listing, Outer, Routine,
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _PROBE = "__depone__"
 _NOTE = "__depone_note__"
+_NOTED = "__depone_noted__"
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "dataclass", "dataclasses.dataclass"}
 _INERT_CALLS = {"re.compile", "frozenset", "set", "tuple", "dict", "list", "object", "range", "Decimal", "TypeVar"}
@@ -108,7 +109,7 @@ def _note_of_call(node: _Definition, style: Style) -> str:
         pairs.append(f"**{arguments.kwarg.arg}")
     defaults = [f"{name!r}: {text}" for name, text in parameters.plain_defaults(arguments).items()]
     given = f"[{', '.join(positional)}], {{{', '.join(pairs)}}}, {{{', '.join(defaults)}}}"
-    return f"{_NOTE}({NUMBER}, {style == 'constructor'}, {given})"
+    return f"{NUMBER} in {_NOTED} or {_NOTE}({NUMBER}, {style == 'constructor'}, {given})"
 
 
 def _import_the_probe(module: ast.Module) -> None:

@@ -47,11 +47,16 @@ class CallRecorder:
         """Write down one call. A routine with a negative number is only watched for the objects that it makes."""
         if self.is_busy:
             return
-        if number >= 0 and self.has_room(ENTRIES):
-            self.note_entry(number, sys._getframe(1))
+        wants_entry = number >= 0 and self.has_room(ENTRIES)
         is_wanted = number >= 0 and self.has_room(number)
+        wants_objects = constructs and self.parts_made < CALLS_IN_A_TEST[-1][0]
+        if not (wants_entry or is_wanted or wants_objects):
+            self.recorder.noted.add(number)
+            return
+        if wants_entry:
+            self.note_entry(number, sys._getframe(1))
         # The first constructor to be entered is the one that the caller named.
-        is_new = constructs and self.parts_made < CALLS_IN_A_TEST[-1][0] and id(positional[0]) not in self.made
+        is_new = wants_objects and id(positional[0]) not in self.made
         if not is_wanted and not is_new:
             return
         self.is_busy = True

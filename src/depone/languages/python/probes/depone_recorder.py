@@ -18,6 +18,9 @@ from typing import Any
 
 MARK = "__depone_mark__"
 NOTE = "__depone_note__"
+# A probe first looks for its number in one of these sets. In a hot loop, that costs far less than a call.
+MARKED = "__depone_marked__"
+NOTED = "__depone_noted__"
 OUTSIDE_ANY_TEST = '["", ""]'
 
 
@@ -26,7 +29,9 @@ class Recorder:
         self.report = orders["report"]
         self.probes_by_file = orders["files"]
         self.test = OUTSIDE_ANY_TEST
+        # The probes that the present test has reached, and the routines of which it has made enough calls.
         self.reached: set[int] = set()
+        self.noted: set[int] = set()
         self.unwritten: list[int] = []
         self.process = os.getpid()
         self.compiled: list[CodeType] = []
@@ -34,8 +39,6 @@ class Recorder:
         self.system = (os.open, os.write, os.close, os.getpid)
 
     def mark(self, number: int) -> None:
-        if number in self.reached:
-            return
         self.reached.add(number)
         self.unwritten.append(number)
         # Only the runner's own process is sure to reach the end of the test, where it writes all at once.
@@ -45,7 +48,8 @@ class Recorder:
     def switch_to(self, test: str) -> None:
         self.flush()
         self.test = test or OUTSIDE_ANY_TEST
-        self.reached = set()
+        self.reached.clear()
+        self.noted.clear()
 
     def flush(self) -> None:
         numbers, self.unwritten = self.unwritten, []
@@ -88,7 +92,8 @@ class Recorder:
 def insert_probes(module: ast.Module, probes: list[list[Any]]) -> None:
     code_by_place: dict[tuple[int, int], list[str]] = {}
     for number, line, column, note in probes:
-        code_by_place.setdefault((line, column), []).append(note or f"{MARK}({number})")
+        mark = f"{number} in {MARKED} or {MARK}({number})"
+        code_by_place.setdefault((line, column), []).append(note or mark)
     for node in list(ast.walk(module)):
         for field in ("body", "orelse", "finalbody"):
             block = getattr(node, field, None)
@@ -114,6 +119,8 @@ def start(orders_file: str) -> Recorder:
         orders = json.load(file)
     recorder = Recorder(orders)
     setattr(builtins, MARK, recorder.mark)
+    setattr(builtins, MARKED, recorder.reached)
+    setattr(builtins, NOTED, recorder.noted)
     if any(probe[-1] for probes in orders["files"].values() for probe in probes):
         from depone_calls import CallRecorder
 
