@@ -48,6 +48,12 @@ def measure(folder: Path, *args: str) -> tuple[float, float, str, str]:
         return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), out.read(), err.read()
 
 
+def first_check(folder: Path) -> tuple[float, float, str, str]:
+    """A check that finds nothing stored. With `--fresh` it would not trace the tests, and so would cost less."""
+    shutil.rmtree(folder / ".git/depone", ignore_errors=True)
+    return measure(folder, "depone", "check", "--no-scan")
+
+
 def small_change(folder: Path, work: int, shown: bool) -> Iterator[Row]:
     tests = "from calc import half\n\n\n" + "".join(TEST.format(n=n, work=work) for n in range(20))
     files = {f"tests/test_{n}.py": tests for n in range(10)}
@@ -55,7 +61,7 @@ def small_change(folder: Path, work: int, shown: bool) -> Iterator[Row]:
     new = f"def test_new():\n    assert half({'3) == 1.5' if shown else '8) == 4'}\n"
     write(folder, {"calc.py": "def half(n):\n    return n / 2\n", "tests/test_0.py": tests + new})
     plain = sorted(measure(folder, "pytest", "-q")[0] for _ in range(3))[1]
-    runs = [measure(folder, "depone", "check", "--no-scan", "--fresh") for _ in range(3)]
+    runs = [first_check(folder) for _ in range(3)]
     seconds = sorted(run[0] for run in runs)[1]
     right = runs[0][2].startswith("READY" if shown else "ATTENTION")
     name = f"One source and one test file, {'a' if shown else 'no'} test fails before, {plain:.1f} s suite"
