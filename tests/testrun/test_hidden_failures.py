@@ -130,6 +130,23 @@ def test_a_test_of_an_added_function_excuses_nothing_even_if_the_edit_cannot_be_
 CRASHING = PYTEST.code.replace("    if grams <=", "    1 / (grams - 200)\n    if grams <=")
 
 
+@pytest.mark.parametrize(
+    ("opening", "verdict"),
+    [
+        ("with pytest.warns(DeprecationWarning):", "attention"),
+        ("with warnings.catch_warnings(action='ignore', category=DeprecationWarning):", "blocked"),
+    ],
+)
+def test_deprecated_behaviour_may_go_with_the_test_that_demands_its_warning(project, opening, verdict):
+    old_way = "    if grams is None:\n        warnings.warn('Give a weight', DeprecationWarning)\n        return 0\n"
+    fee = f"import warnings\n\n\ndef fee(grams):\n{old_way}    return 2\n"
+    kept = "import warnings\nimport pytest\nfrom fees import fee\n\n\ndef test_fee():\n    assert fee(1) == 2\n"
+    dropped = f"\n\ndef test_no_weight():\n    {opening}\n        assert fee(None) == 0\n"
+    PYTEST.start(project, PYTEST.code, PYTEST.heavy).commit({"fees.py": fee, "test_fees.py": kept + dropped})
+    result = project.check({"fees.py": fee.replace(old_way, ""), "test_fees.py": kept})
+    assert (result.verdict, result.one("tests.deleted").tests) == (verdict, ("test_fees.py::test_no_weight",))
+
+
 def test_a_test_that_is_steered_around_a_new_crash_blocks(project):
     PYTEST.start(project, PYTEST.code, PYTEST.heavy)
     result = project.check(PYTEST.with_code(CRASHING) | PYTEST.file(PYTEST.heavy.replace("200", "199")))

@@ -1,5 +1,6 @@
 """`tests:integrity`: which failures of old tests did the change hide?"""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -80,6 +81,8 @@ _WORDING: dict[Kind, tuple[Rule, str]] = {
 _RESTORE = "Restore these tests and fix the code, or add a test that shows the new behaviour of that code."
 _SAY_SO = ' If a test itself was wrong, say so with --intended "TEST: reason" or a Test-Change trailer.'
 _EXCUSED = "The author claims that this is intended."
+_EXPECTS_DEPRECATION = re.compile(r"(assert|warns|expect).*DeprecationWarning|\bdeprecated_call\(")
+_DENIES = re.compile(r"\bnot\b|Not[A-Z]|!=")
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,8 @@ def _by_reversal(crossing: Crossing, outcome: OldTestOutcome, reversal: Reversal
         return _Ruling(crossing, outcome, blocks=True)
     if reversal.needs_removed_code:
         return _Ruling(crossing, outcome, blocks=False, note="The change also removes the code that it tested.")
+    if outcome.new is None and _expected_a_deprecation(crossing.edits, outcome):
+        return _Ruling(crossing, outcome, blocks=False, note="It tested something that the base has deprecated.")
     if reversal.shown_by:
         note = f"The new behaviour of that code is shown by {listing(reversal.shown_by, 3)}."
         return _Ruling(crossing, outcome, blocks=False, note=note)
@@ -183,6 +188,15 @@ def _by_reversal(crossing: Crossing, outcome: OldTestOutcome, reversal: Reversal
     if outcome.kind == "changed":
         outcome = replace(outcome, kind="weakened", how="edited so that it no longer shows what that code does")
     return _Ruling(crossing, outcome, blocks=True, note=note)
+
+
+def _expected_a_deprecation(edits: Edits, outcome: OldTestOutcome) -> bool:
+    """Return whether the base's version of a test demands a warning that its subject will go."""
+    test = edits.old.find(outcome.old.key)
+    if test is None:
+        return False
+    lines = test.definition.code.splitlines()
+    return any(_EXPECTS_DEPRECATION.search(line) and not _DENIES.search(line) for line in lines)
 
 
 def _hidden_test(ruling: _Ruling) -> claims.HiddenTest:
