@@ -35,7 +35,6 @@ from depone.testrun.collect.scratch import Scratch
 
 # The project's own command may do more, such as trying each version of Python, and then no comparison would be fair.
 COMMAND = "python -m pytest -q"
-POLICY = Policy.model_validate({"schemaVersion": 1, "tests": {"timeoutSeconds": 180, "command": COMMAND}})
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
 
 
@@ -139,12 +138,13 @@ def commits(clone, count, _dice):
     print(f"A later check: {median(of_plain[1:]):.2f} runs, and {median(of_testmon[1:]):.2f} of two testmon runs")
 
 
-def run_suite(clone, fresh):
+def run_suite(clone, seconds, fresh):
+    policy = Policy.model_validate({"schemaVersion": 1, "tests": {"timeoutSeconds": seconds, "command": COMMAND}})
     repo = Repository.find(clone)
     tree = worktree.snapshot(repo)
-    suite = packages.pairs(repo, tree, tree, POLICY, POLICY)[0].new
+    suite = packages.pairs(repo, tree, tree, policy, policy)[0].new
     with closing(Scratch(repo, repo.commit("HEAD"))) as scratch:
-        executor = SuiteExecutor(repo, scratch, POLICY, (), fresh, lambda _: None)
+        executor = SuiteExecutor(repo, scratch, policy, (), fresh, lambda _: None)
         return executor.run(suite, tree, None, "", main=True, is_traced=True)
 
 
@@ -168,13 +168,15 @@ def inject(clone, dice):
 
 def faults(clone, count, dice):
     forget(clone)
-    known = failures(run_suite(clone, fresh=False))
+    # Some faults make a test hang, and each of those costs this much.
+    seconds = 10 + int(4 * pytest(clone))
+    known = failures(run_suite(clone, seconds, fresh=False))
     with_reuse = noticed = missed = 0
     for _ in range(count):
         place = inject(clone, dice)
-        run = run_suite(clone, fresh=False)
+        run = run_suite(clone, seconds, fresh=False)
         # A run that has left nothing out is a whole run.
-        whole = run_suite(clone, fresh=True) if run.reused_tests else run
+        whole = run_suite(clone, seconds, fresh=True) if run.reused_tests else run
         git(clone, "checkout", "-q", ".")
         hidden = failures(whole) - failures(run)
         with_reuse += bool(run.reused_tests)
