@@ -100,6 +100,32 @@ def test_a_hot_loop_leaves_the_recorder_alone_and_the_next_test_is_still_recorde
     assert [(before, after) for _, before, after in answers(result)] == [("0", "1")]
 
 
+def test_recording_a_decorated_method_runs_none_of_its_descriptors(project):
+    counted = (
+        "looks = []\n\n\n"
+        "class Counted:\n"
+        "    def __init__(self, method):\n"
+        "        self.method = method\n\n"
+        "    def __get__(self, instance, owner):\n"
+        "        looks.append(owner)\n"
+        "        return self.method\n"
+    )
+    tests = (
+        "from shop import *\n\n\n"
+        "class Till:\n"
+        "    @Counted\n"
+        "    def sum():\n"
+        "        return 1\n\n\n"
+        "def test_it():\n"
+        "    assert Till.sum() == 1\n"
+        "    assert len(looks) == 1\n"
+    )
+    started(project, counted, tests).write({"shop.py": counted.replace("(owner)", "(owner.__name__)")})
+    steps = project.cli("check", "--no-scan").stderr
+    assert "Comparing the old code with the new" in steps
+    assert "unrecorded" not in steps
+
+
 def test_an_example_holds_no_address_of_an_object(project):
     started(project, "def f(xs):\n    return sum(xs)\n", calling("f(map(abs, [0, 0])) >= 0"))
     result = compared(project, "def f(xs):\n    return 1 + sum(xs)\n")

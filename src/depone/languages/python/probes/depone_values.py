@@ -70,10 +70,16 @@ def find(name: str) -> Any:
 
 
 def is_found_by_name(thing: Any) -> bool:
+    """Look only in dictionaries. `getattr` would run the project's descriptors, and a test may notice that."""
     try:
-        return thing.__module__ in sys.modules and bool(find(name_of(thing)) == thing)
+        found = sys.modules[thing.__module__]
+        for part in thing.__qualname__.split("."):
+            found = vars(found)[part]
     except Exception:
         return False
+    if type(found) is staticmethod:
+        return found.__func__ is thing
+    return found is thing
 
 
 def native_base_of(kind: type) -> Any:
