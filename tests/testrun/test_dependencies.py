@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import tarfile
+import venv
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -197,7 +198,11 @@ def test_with_leave_each_side_gets_its_own_pin_and_later_checks_use_it_again(app
     assert asks_to_install(app.check())
 
 
-def test_two_checks_of_a_fresh_clone_install_once(project, index):
+def test_two_checks_of_a_fresh_clone_install_once(project, index, tmp_path, monkeypatch):
+    # Depone would also install the pytest plug-ins of an environment that the developer has activated.
+    venv.create(tmp_path / "empty", symlinks=True)
+    monkeypatch.setenv("PATH", str(tmp_path / "empty/bin"), prepend=os.pathsep)
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         installed = importlib.metadata.distribution(name)
         with zipfile.ZipFile(index / f"{name}-{installed.version}-py3-none-any.whl", "w") as archive:
