@@ -108,3 +108,9 @@ def test_a_loosened_checker_asks_for_a_look(project, base, change, says):
 )
 def test_a_checker_that_asks_for_as_much_or_more_is_left_alone(project, base, change):
     assert project.commit(base).read(change).all("checks.loosened") == []
+
+
+def test_a_checker_that_leaves_ci_is_not_made_up_for_by_a_makefile(project):
+    project.commit(workflow("run: mypy src", "run: pytest"))
+    result = project.read(workflow("run: pytest") | {"Makefile": "lint:\n\tmypy src\n"})
+    assert result.one("checks.loosened").path == CI

@@ -60,3 +60,8 @@ def test_only_the_bases_ignore_comments_count(project):
 @needs("zizmor")
 def test_the_stock_labeler_is_fine_with_zizmor_too(project):
     assert project.commit().read({PATH: CASES["labeler"][0]}, scan=True).verdict == "ready"
+
+
+def test_a_workflow_that_cannot_be_read_hides_nothing_in_the_next(project):
+    change = {".github/workflows/a.yml": b"on: \xff\x00", PATH: workflow(step=TITLE)}
+    assert project.commit().read(change).one("workflows.injection").path == PATH
