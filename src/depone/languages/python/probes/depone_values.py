@@ -72,7 +72,7 @@ def find(name: str) -> Any:
 def is_found_by_name(thing: Any) -> bool:
     """Look only in dictionaries. `getattr` would run the project's descriptors, and a test may notice that."""
     try:
-        found = sys.modules[thing.__module__]
+        found: Any = sys.modules[thing.__module__]
         for part in thing.__qualname__.split("."):
             found = vars(found)[part]
     except Exception:
