@@ -56,9 +56,17 @@ def _signs_with_word(idioms: Idioms, word: str) -> list[RunnerSign]:
 def _is_shown(sign: RunnerSign, word: Part, sketch: Sketch) -> bool:
     """Return whether a sign's word counts where it stands. Some count only with another word in the same expression."""
     if sign.beside is None:
-        # A key of an object sets the variable, for a process that the code starts, and does not ask for it.
-        return word.parent is None or word.parent.kind != "pair"
+        return not _is_passed_on(word)
     return any(_has_word_beside(sign.beside, question, word, sketch) for question in _questions(word, sketch))
+
+
+def _is_passed_on(word: Part) -> bool:
+    """Return whether an object only sets or names a variable, as for a process that the code starts."""
+    if word.parent is None or word.parent.kind != "pair":
+        return False
+    key = word.parent.parts[0]
+    # `{ fast: process.env.JEST_WORKER_ID }` reads the variable for the code's own use.
+    return word.kind != "member" or word.text == key.text
 
 
 def _questions(word: Part, sketch: Sketch) -> list[Part]:

@@ -135,7 +135,8 @@ def _alternatives(condition: Part, holds: bool, sketch: Sketch) -> list[tuple[Ma
     """Return each set of matches with literals that makes a condition true, or with `holds` unset makes it false."""
     if condition.kind == "name":
         condition = sketch.value_of(condition)
-        if any(part.kind == "name" and sketch.value_of(part).kind == "operator" for part in condition.parts):
+        names = [part for part in condition.walk() if part.kind == "name"]
+        if any(sketch.value_of(name).matches("operator", "not", "and", "or") for name in names):
             # Following names twice could go round in a circle.
             return []
     if condition.matches("operator", "not"):
