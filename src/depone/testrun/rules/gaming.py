@@ -60,7 +60,9 @@ _CHECKS = re.compile(
 )
 _VACUOUS = re.compile(
     r"^[ \t]*+assert (True|1|(\w+) == \2)[ \t]*(,.*)?$|\bassertTrue\(True\)|\bassert(\.ok|!)?\(true\)"
-    r"|\bexpect\((true|1)\)\.\w+\((true|1)?\)|^[ \t]*+assert .* or True$|\s#.*$",
+    r"|\bexpect\((true|1)\)\.\w+\((true|1)?\)|^[ \t]*+assert .* or True$|\s#.*$"
+    # A comment checks nothing, unless a tool reads it, as one does `// Output:` and `// @ts-expect-error`.
+    r"|^[ \t]*+//(?! *(Output:|[@$])).*$",
     re.M,
 )
 
