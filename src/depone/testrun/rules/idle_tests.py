@@ -24,26 +24,35 @@ def findings(edits: Edits, crossings: Sequence[Crossing], named: set[str]) -> It
     """Yield a finding for each file with such tests. Those that another finding has `named` are left out."""
     if not crossings or any(crossing.now.problem for crossing in crossings):
         return
-    accounted_for = _accounted_for(crossings, named)
+    functions = _functions_that_ran(crossings, named)
+    accounted_for = _under_every_name(functions)
     for edit in edits.files:
         if edit.file.status == "renamed":
             continue
         unit = unit_of(edit.file.path)
         added = [test for test in edit.written if (unit, test.name) not in edits.old.named]
-        idle = [test for test in added if _is_idle(unit, test, accounted_for, crossings)]
+        idle = [test for test in added if _is_idle(unit, test, functions, accounted_for, crossings)]
         if idle:
             ids = [f"{unit}::{test.name}".removeprefix(".::") for test in idle]
             yield NOT_RUN.finding(f"Added, but did not run: {listing(ids)}", edit.file.path, idle[0].line, tests=ids)
 
 
-def _accounted_for(crossings: Sequence[Crossing], named: set[str]) -> set[Key]:
-    """Return the functions that ran, under their full names and under each bare one."""
-    keys: set[Key] = set()
+def _functions_that_ran(crossings: Sequence[Crossing], named: set[str]) -> set[Key]:
+    """Return the functions that ran, and those that another finding has `named`."""
+    functions = set()
     for crossing in crossings:
-        for (file, name), cases in crossing.by_function.items():
+        for key, cases in crossing.by_function.items():
             if any(case.id in named or _has_run(crossing, case) for case in cases):
-                titles = [name, name.rpartition("::")[2], *name.split(" > ")]
-                keys.update((file, title) for title in titles)
+                functions.add(key)
+    return functions
+
+
+def _under_every_name(functions: set[Key]) -> set[Key]:
+    """Return some functions under their full names and under each bare one."""
+    keys: set[Key] = set()
+    for file, name in functions:
+        titles = [name, name.rpartition("::")[2], *name.split(" > ")]
+        keys.update((file, title) for title in titles)
     return keys
 
 
@@ -51,10 +60,18 @@ def _has_run(crossing: Crossing, case: Case) -> bool:
     return case.outcome in ("passed", "failed") and not crossing.expects_failure(case.key)
 
 
-def _is_idle(unit: str, test: Definition, accounted_for: set[Key], crossings: Sequence[Crossing]) -> bool:
-    if accounted_for & {(unit, test.bare), (unit, ""), ("", "")}:
+def _is_idle(
+    unit: str, test: Definition, functions: set[Key], accounted_for: set[Key], crossings: Sequence[Crossing]
+) -> bool:
+    if accounted_for & {(unit, ""), ("", "")}:
         return False
-    if any((unit, test.name) in crossing.by_function for crossing in crossings):
+    is_reported = any((unit, test.name) in crossing.by_function for crossing in crossings)
+    if is_reported and "::" not in test.name:
+        # Only a method can run under another name, in a class that inherits it. Any other namesake is another test.
+        return (unit, test.name) not in functions
+    if (unit, test.bare) in accounted_for:
+        return False
+    if is_reported:
         return True
     # The test has no result at all. That shows something only if the runner would have used its name.
     names_are_known = all(crossing.grid.runner != "command" and not crossing.names_no_files for crossing in crossings)
