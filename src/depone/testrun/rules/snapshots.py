@@ -12,11 +12,15 @@ def was_removed(edits: Edits, test: Case) -> bool:
     folder, name = posixpath.split(test.file)
     path = posixpath.join(folder, "__snapshots__", f"{name}.snap")
     for file in edits.support:
-        if file.path != path:
+        if path not in file.paths:
             continue
         located = edits.new.find(test.key)
-        if located and "MatchSnapshot" not in located.definition.text:
+        if located and not re.search(r"Match(ing)?Snapshot", located.definition.text):
             return False
+        if file.path != path:
+            # The file was renamed, and only a test that has moved too can still find it.
+            has_stayed = located is not None or test.file not in edits.units
+            return has_stayed and (file.old is None or _has_entry(file.old, test))
         if file.old is None:
             # The file is too large to be kept, so its entries are not known.
             return file.status == "deleted"
@@ -25,6 +29,8 @@ def was_removed(edits: Edits, test: Case) -> bool:
 
 
 def _has_entry(snapshots: str, test: Case) -> bool:
+    # The key is a template string, so these signs are escaped in it.
+    name = re.sub(r"[`\\]|\$\{", r"\\\g<0>", test.name)
     # Vitest joins a test's groups as Depone does, and Jest with spaces. A hint may follow after a colon.
-    titles = "|".join(re.escape(title) for title in (test.name, test.name.replace(" > ", " ")))
+    titles = "|".join(re.escape(title) for title in (name, name.replace(" > ", " ")))
     return re.search(rf"^exports\[`({titles})((:| >) .*)? \d+`\] = ", snapshots, re.MULTILINE) is not None
