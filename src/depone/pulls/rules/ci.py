@@ -275,7 +275,13 @@ def _report_lack_of_evidence(blockers: MergeBlockers, results: list[CheckResult]
     """Add a blocker if nothing stands in the way, and yet no check passed."""
     if blockers.holds(CI) or any(result.state == "passing" for result in results):
         return
-    cause = "Every check was skipped" if results else "No check has reported on this commit"
+    if not results:
+        cause = "No check has reported on this commit"
+    elif all(result.state == "skipped" for result in results):
+        cause = "Every check was skipped"
+    else:
+        # An optional check has failed, or is still running.
+        cause = "No check passed"
     blockers.add("no_evidence", CI, f"{cause}, so nothing shows that it works.", "Run the tests in CI on this commit.")
 
 
