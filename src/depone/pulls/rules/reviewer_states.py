@@ -119,8 +119,8 @@ class ReviewerStates:
             return None
         head = self._snapshot.pull.head_sha
         if review.commit != head:
-            approved = review.commit or "since removed"
-            return f"approved an older head, {approved[:8]}, and the head is now {head[:8]}"
+            approved = review.commit[:8] if review.commit else "since removed"
+            return f"approved an older head, {approved}, and the head is now {head[:8]}"
         # GitHub can move an approval to a newer head, so the time of the last push is looked at too.
         push = self._snapshot.last_push
         if isinstance(push, Push) and (review.submitted_at or "") < push.at:
