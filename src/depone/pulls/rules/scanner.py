@@ -36,6 +36,7 @@ _PROVIDERS = {
 _OFFICIAL_ACTIONS = {"gitleaks": "gitleaks/gitleaks-action", "trufflehog": "trufflesecurity/trufflehog"}
 _MOST_TRACED = 20
 _PATH_LIKE = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
+_LOCAL_ACTION = re.compile(rf"""uses:\s*["']?\./({_PATH_LIKE.pattern})""")
 _SETTINGS_FILE = re.compile(r"\.?(gitleaks|trufflehog).*", re.I)
 _REMEDY = "On the base branch, run Gitleaks or TruffleHog in a job of that name, pinned to a commit."
 
@@ -171,9 +172,12 @@ def _doubt_about_change(snapshot: PullSnapshot, workflow: Document) -> str | Non
     if snapshot.files_gap:
         return "not every changed file is known"
     words = set(_PATH_LIKE.findall(workflow.text.replace("./", " ")))
+    action_folders = tuple(f"{folder}/" for folder in _LOCAL_ACTION.findall(workflow.text))
     for file in snapshot.change.files:
         for path in file.paths:
-            is_named_in_workflow = "." in path and path in words
+            # A bare word, such as "build", is too common to be taken for a file's name.
+            is_written_as_path = "." in path or "/" in path or f"./{path}" in workflow.text
+            is_named_in_workflow = (is_written_as_path and path in words) or path.startswith(action_folders)
             if path == workflow.path or is_named_in_workflow or _SETTINGS_FILE.fullmatch(posixpath.basename(path)):
                 return f"the pull request edits {path}, which decides what it scans"
     return None
