@@ -223,15 +223,20 @@ class Crossing:
         old = self.edits.old.find(key)
         if old:
             return old.path, None
-        if key[0] in ("", ".", EXIT_STATUS, COMMAND_OUTPUT):
-            return None, None
-        return key[0], None
+        return reported_path(key), None
 
     def label(self, text: str) -> str:
         """Return a message with the suite's folder in front, unless that is the root."""
         if not self.grid.root:
             return text
         return f"{self.grid.root}: {text}"
+
+
+def reported_path(key: Key) -> str | None:
+    """Return the file or folder under which a test is reported, or None if the report names none."""
+    if key[0] in ("", ".", EXIT_STATUS, COMMAND_OUTPUT):
+        return None
+    return key[0]
 
 
 def _as_result_of(key: Key, container: Case) -> Case:

@@ -7,6 +7,7 @@ from depone.core.rule import EvidenceFactory, Judgement, Rule
 from depone.core.runs import Case
 from depone.core.text import count, listing
 from depone.testrun.models import MustPass
+from depone.testrun.rules.cells import reported_path
 
 ID = "tests:must-pass"
 
@@ -52,7 +53,7 @@ def _findings(entry: MustPass) -> list[Finding]:
         message = f"Must pass, but on the new code the base's version {words}: {listing(ids)}"
         if cases[0].message:
             message += f" ({cases[0].message})"
-        findings.append(NOT_MENDED.finding(message, cases[0].file.strip(".") or None, tests=ids))
+        findings.append(NOT_MENDED.finding(message, reported_path(cases[0].key), tests=ids))
     if entry.not_run:
         message = f"Must pass, but on the new code the base's version does not run: {listing(entry.not_run)}"
         findings.append(NOT_MENDED.finding(message, tests=entry.not_run))
