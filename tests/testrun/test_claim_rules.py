@@ -98,3 +98,7 @@ def test_only_an_unapproved_claim_that_excuses_something_waits(
 ):
     (evidence,) = claims.judge(FACTORY, [claim], awaits_person=awaits_person, approver=approver).evidence
     assert (evidence.required, evidence.limitations) == (is_required, limitations)
+
+
+def test_a_reason_may_hold_colons():
+    assert claims.weigh("test_price: see: the tariff", [hidden(KEY)], allowed=True).excuses == (KEY,)

@@ -61,6 +61,8 @@ def test_two_failures_are_one_if_they_differ_only_in_what_varies(failure, on_bas
         (raised("OSError: closed"), raised("KeyError: closed")),
         (raised("OSError: closed twice"), raised("OSError: closed")),
         (raised("OSError: the disk is …"), raised("OSError: the pipe is closed")),
+        (raised("OSError: cannot open …/a.db for writing"), raised("OSError: cannot open …/a.db")),
+        (raised("ValueError: too light to …"), raised("ValueError: too light")),
         (raised("closed"), failed(message="closed")),
         (NO_YAML, raised("ModuleNotFoundError: No module named 'toml'")),
     ],

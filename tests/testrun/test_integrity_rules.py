@@ -311,3 +311,8 @@ def test_the_base_need_not_list_old_tests_that_load(old):
 def test_a_file_that_could_not_be_crossed_asks_for_a_look_if_it_may_hide_a_failure(may_hide, expected):
     evidence, _ = judge(crossing(SOURCE, now=passed()), shared=[SharedFile("Not crossed.", may_hide)])
     assert (standing(evidence), evidence.limitations) == (expected, ("Not crossed.",))
+
+
+def test_a_suite_that_was_cut_short_does_not_excuse_another():
+    evidence, _ = judge(crossing(WEAKER, now=run(problem=TIMEOUT)), silenced())
+    assert standing(evidence) == ("failed", True, "partial")

@@ -327,3 +327,8 @@ def test_a_test_is_judged_once():
 def test_an_outcome_may_block_if_it_hides_a_failure_or_is_suspect(kind, is_suspect, was_red, may_block):
     outcome = OldTestOutcome(kind, "", failed(), is_suspect=is_suspect)
     assert (outcome.was_red, outcome.may_block) == (was_red, may_block)
+
+
+def test_a_skipped_old_test_does_not_hide_those_after_it():
+    found = broken(TEST_DELETED, old_tests=[skipped("test_slow"), failed()], now=OTHER)
+    assert found == [("deleted", "deleted, and it fails on the new code", True)]

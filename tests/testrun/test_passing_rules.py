@@ -258,3 +258,15 @@ def test_an_exit_status_counts_as_one_test_and_the_evidence_says_so():
 )
 def test_the_evidence_says_with_whose_packages_each_side_ran(old, new, notes):
     assert judge(suite(now=passed(), conditions=conditions(old, new)))[0].limitations == notes
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"now": [raised(NO_YAML, "test_other"), failed(cause="setup")], "conditions": LACKS_YAML},
+        {"now": [unloadable("test_a.py"), unloadable()], "base": [unloadable("test_a.py"), unloadable(message="No")]},
+    ],
+)
+def test_a_failure_that_is_explained_does_not_excuse_the_next(cells):
+    evidence, findings = judge(suite(**cells))
+    assert (evidence.state, findings[-1].rule, findings[-1].path) == ("failed", "tests.failing", FILE)

@@ -204,6 +204,7 @@ NOT_MENDED = {
     "a dropped call": (NO_COST, f"rates.cost()\n{CHECK}", CHECK),
     "a swapped call that was not at fault": (NO_COST, f"cart.pay()\n{CHECK}", f"cart.show()\n{CHECK}"),
     "a new mock": (CRASH, CHECK, f"with mock:\n    {CHECK}"),
+    "a fake for the missing function": (NO_COST, "assert rates.cost(1) == 3", "f = fake\nassert f(1) == 3"),
     "its own copy of the subject": (CRASH, CHECK, f"price = fake\n{CHECK}"),
 }
 
@@ -229,6 +230,7 @@ def test_any_other_edit_of_a_red_test_is_more_than_mending(failure, old, new):
         (unloadable(message="ImportError: 'RATE'"), "from rates import RATE", "RATE = None", False),
         (unloadable(message="ImportError: 'RATE'"), "from old import price", f"{IMPORT}\nRATE = None", True),
         (CRASH, "price = make(5)", "price = make(6)", False),
+        (CRASH, "price = make(5)", "price = make(5, db)", True),
         (NO_COST, "price = make('rates.cost')", "price = make('rates.price')", True),
         (CRASH, "price = make()", "price = make(mock)", False),
         (CRASH, "price = make(mock)", "price = make(mock, db)", True),

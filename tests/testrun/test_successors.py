@@ -50,6 +50,13 @@ def test_a_test_is_followed_into_another_suite(file, new):
     assert successor(failed(), file, others=[crossing(file, now=new)]) == Successor(new)
 
 
+def test_an_untouched_test_is_followed_to_its_own_row_in_any_suite():
+    rows = [passed("test_price[1]"), skipped("test_price[2]")]
+    expected = Successor(rows[1], "skipped")
+    assert successor(failed("test_price[2]"), now=rows) == expected
+    assert successor(failed("test_price[2]"), others=[crossing(), crossing(now=rows)]) == expected
+
+
 def test_a_renamed_test_is_followed_to_the_same_parameters():
     rows = [passed("test_cost[1]"), skipped("test_cost[2]")]
     assert successor(failed("test_price[2]"), RENAMED, now=rows) == Successor(rows[1], "skipped")

@@ -142,7 +142,7 @@ def _has_one_reason(now: Cell, failure: Case, on_base: Case) -> bool:
     if any(_words_of(case) != _words_of(failure) for case in repeats):
         # It says something else each time, so only the kind of error can be compared.
         return _kind_of(failure) == _kind_of(on_base)
-    return _begin_alike(_words_of(failure), _words_of(on_base), is_cut="…" in failure.message + on_base.message)
+    return _words_of(failure) == _words_of(on_base) or _is_cut_from(failure, on_base) or _is_cut_from(on_base, failure)
 
 
 def _kind_of(failure: Case) -> str:
@@ -156,9 +156,9 @@ def _words_of(failure: Case) -> list[str]:
     return _INCIDENTAL.sub("#", gist).removesuffix(" …").split()
 
 
-def _begin_alike(one: Sequence[str], other: Sequence[str], *, is_cut: bool) -> bool:
-    """Compare two messages. Long ones are cut at a fixed length, and so not always at the same word."""
-    if not is_cut:
-        return one == other
-    length = min(len(one), len(other))
-    return one[:length] == other[:length]
+def _is_cut_from(short: Case, long: Case) -> bool:
+    """Return whether one message is the start of another. Long ones are cut, and not always at the same word."""
+    if not short.message.endswith("…"):
+        return False
+    start = _words_of(short)
+    return _words_of(long)[: len(start)] == start
