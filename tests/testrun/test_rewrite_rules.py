@@ -189,12 +189,18 @@ MENDED = {
     ),
     "the target of an old patch": (NO_COST, f"patch('rates.cost')\n{CHECK}", f"patch('rates.price')\n{CHECK}"),
     "a call on a missing module": (NO_IMP, f"imp.load_source(p)\n{CHECK}", f"runpy.run_path(p)\n{CHECK}"),
+    "another fixture": (CRASH, "assert price(tmpdir) == 3", "assert price(tmp_path) == 3"),
+    "a missing first argument": (CRASH, CHECK, "assert price(db, 1) == 3"),
+    "a constant that is gone": (raised("NameError: name 'OLD' is not defined"), "price(OLD)", "price(NEW)"),
     "a missing step": (CRASH, CHECK, f"connect()\n{CHECK}"),
 }
 NOT_MENDED = {
     "a failed check": (failed(), CHECK, f"connect()\n{CHECK}"),
     "a weaker check": (CRASH, CHECK, "assert price(1) >= 3"),
     "another input": (CRASH, CHECK, "assert price(2) == 3"),
+    "another constant": (CRASH, "assert price(LIGHT) == 3", "assert price(HEAVY) == 3"),
+    "input and answer swapped": (CRASH, CHECK, "assert price(3) == 1"),
+    "two inputs swapped": (CRASH, "assert ratio(1, 0) == 3", "assert ratio(0, 1) == 3"),
     "an input less": (CRASH, "assert price(1, 2) == 3", CHECK),
     "an input more": (CRASH, CHECK, "assert price(1, 'air') == 3"),
     "a number for the missing name": (NO_COST, f"use('cost')\n{CHECK}", f"use(5)\n{CHECK}"),

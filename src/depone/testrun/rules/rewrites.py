@@ -132,7 +132,7 @@ class Rewrite:
         """Whether the old test never reached a failed check, and the new one has the same inputs and checks."""
         if failures.is_failed_check(self._failure) or adds_result_hook(self._edits):
             return False
-        if self.lost_force or self._changes_values() or self._drops_a_call():
+        if self.lost_force or self._changes_values() or self._swaps_an_input() or self._drops_a_call():
             return False
         return not (self._gains_stand_in() or self._edits_its_data() or self._calls_something_else())
 
@@ -180,6 +180,16 @@ class Rewrite:
             for literal in edit.old.literals - edit.new.literals:
                 if not self._names_the_fault(literal):
                     return True
+        return False
+
+    def _swaps_an_input(self) -> bool:
+        """Return whether a call now begins with another literal or constant, though the test has the same literals."""
+        old_calls = _calls_on_fixed_input(self._old)
+        new_calls = _calls_on_fixed_input(self._new)
+        with_new_input = {name for name, _ in new_calls - old_calls}
+        for name, argument in old_calls - new_calls:
+            if name in with_new_input and self._fault_words.isdisjoint(_words(argument)):
+                return True
         return False
 
     def _names_the_fault(self, literal: Token) -> bool:
@@ -306,6 +316,12 @@ def _rigour_of_test(test: Located) -> Rigour:
     # A title is no input.
     del rigour.literals[Token("string", test.definition.bare)]
     return rigour
+
+
+def _calls_on_fixed_input(rigour: Rigour) -> set[tuple[str, str]]:
+    """Return the calls that begin with a literal or a constant. Any other name may be a fixture, which is machinery."""
+    literals = {literal.text for literal in rigour.literals}
+    return {(name, argument) for name, argument in rigour.calls if argument in literals or argument.isupper()}
 
 
 def _rigour_of_all(path: str, statements: list[Statement]) -> Rigour:
