@@ -117,7 +117,7 @@ def test_the_worst_findings_in_workflows_come_first_and_the_mildest_are_left_out
     many = "on: pull_request_target\npermissions: {}\njobs: {a: {steps: [" + "run: make, " * 201 + "]}}\n"
     result = workflows(many, WRITE_ALL)
     assert result.findings[0].description == "w1.yml:2: The workflow's token has write-all."
-    assert (len(result.findings), result.errors) == (200, ("2 milder findings are left out.",))
+    assert (len(result.findings), result.errors) == (200, ("The list leaves out 2 milder findings.",))
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,14 @@ def test_a_result_that_passed_does_not_apply_or_has_gone_is_no_alert():
 
 
 @pytest.mark.parametrize(
-    ("named", "rule"), [({"ruleId": "a"}, "a"), ({"rule": {"id": "b"}}, "b"), ({"ruleIndex": 1}, "exec"), ({}, "")]
+    ("named", "rule"),
+    [
+        ({"ruleId": "a"}, "a"),
+        ({"rule": {"id": "b"}}, "b"),
+        ({"ruleIndex": 1}, "exec"),
+        ({"ruleIndex": -1}, ""),
+        ({}, ""),
+    ],
 )
 def test_a_rule_is_named_in_any_of_three_ways_and_an_alert_need_have_no_place(named, rule):
     (alert,) = read({"message": {"text": "m"}, **named})

@@ -20,6 +20,8 @@ LineOf = Callable[[str, int], str]
 _SEVERITY_OF_LEVEL: dict[str, Severity] = {"error": "high", "warning": "medium", "note": "low", "none": "info"}
 # The "file://" of a URI, with the slash that comes before a Windows drive letter.
 _FILE_SCHEME = re.compile(r"^file:(//)?(/(?=[A-Za-z]:))?")
+# SARIF's value for an index that is not known.
+_NO_INDEX = -1
 _MOST_READ = 5000
 _MOST_KEPT = 500
 
@@ -107,7 +109,7 @@ def _rule_id(result: Any, rules: list[Any]) -> Any:
     rule_id = result.get("ruleId") or result.get("rule", {}).get("id")
     if rule_id:
         return rule_id
-    if "ruleIndex" in result:
+    if result.get("ruleIndex", _NO_INDEX) != _NO_INDEX:
         return rules[result["ruleIndex"]]["id"]
     return ""
 
@@ -147,7 +149,7 @@ def _uri(artifact: Any, run: Any) -> Any:
     """Return the URI of a file, which is given in place or as an index into the run's files, or else ""."""
     if artifact.get("uri"):
         return artifact["uri"]
-    if "index" in artifact:
+    if artifact.get("index", _NO_INDEX) != _NO_INDEX:
         return run["artifacts"][artifact["index"]]["location"]["uri"]
     return ""
 

@@ -4,6 +4,7 @@ from depone.audits.models.audits import Remark, WorkflowAudit, WorkflowConclusio
 from depone.core import limits
 from depone.core.change import Document
 from depone.core.evidence import Finding, rank
+from depone.core.text import count
 from depone.core.untrusted import guarded
 from depone.github.models import Checkout
 from depone.policy import yamltree
@@ -30,7 +31,7 @@ def audit_workflows(checkout: Checkout, ref: str) -> WorkflowAudit:
     shown = findings[: limits.FINDINGS_PER_RULE]
     left_out = len(findings) - len(shown)
     if left_out:
-        errors.append(f"{left_out:,} milder findings are left out.")
+        errors.append(f"The list leaves out {count(left_out, 'milder finding')}.")
 
     result = WorkflowAudit(
         repo=checkout.repo.full_name,
