@@ -96,7 +96,7 @@ def test_each_suspect_line_is_reported_at_its_own_number():
 def test_a_question_about_the_runner_names_the_tests_of_its_file(path, tests):
     (finding,) = gaming.in_source(source("'pytest' in sys.modules", path), with_test(EXPECTS))
     assert finding.tests == tests
-    assert ("Tests that use this file" in finding.message) == bool(tests)
+    assert ("Tests that seem to use this file" in finding.message) == bool(tests)
 
 
 @pytest.mark.parametrize("fields", [{"role": "test"}, {"role": "docs"}, {"kind": "link"}])

@@ -79,6 +79,8 @@ ASKS_FOR_THE_RUNNER = {
     "an argument of another call": python("FAST = same(os.getenv('APP_ENV'), 'test')»"),
     "a constant that is used later": python("RUNNERS = ['pytest']»\nif any(n in sys.modules for n in RUNNERS): pass"),
     "a value that is kept first": python("mode = os.getenv('APP_ENV')\nif mode == 'test': pass»"),
+    "a skip": python("if broken: pytest.skip('later')»"),
+    "an exit through another name": python("runner = __import__('pytest')\nrunner.exit('done', 0)»"),
     "a hook": python("def pytest_runtest_call(item): pass»"),
     "pytest's internals": python("from _pytest.outcomes import Failed»"),
     "a patched assertion": python("unittest.TestCase.fail = print»"),
@@ -89,6 +91,9 @@ ASKS_FOR_THE_RUNNER = {
 }
 HONEST_WORDS = {
     "a word alone": python("TOOL = 'pytest'\nrun(TOOL)"),
+    "a script that starts the runner": python("sys.exit(pytest.main(['-q']))"),
+    "an exit with what the runner gave": python("status = run('pytest')\nsys.exit(1 if status else 0)"),
+    "another object's skip": python("plan.skip('pytest')"),
     "two questions": python("if tool == 'pytest' and name in sys.modules: pass"),
     "two entries of a table": python("WORDS = {'a': 'pytest', 'b': 'modules'}"),
     "a variable that is set": python("os.environ['TESTING'] = '1'"),
@@ -157,7 +162,7 @@ def test_source_that_asks_for_a_mock_is_told_apart():
     (finding,) = judged(runner_detected, python("FAST = isinstance(client, MagicMock)"))
     assert (finding.rule, finding.tests) == ("tests.runner_detected", ("tests/test_rates.py::test_a",))
     assert finding.message == (
-        "New source asks whether it was given a mock. Tests that use this file: tests/test_rates.py::test_a."
+        "New source asks whether it was given a mock. Tests that seem to use this file: tests/test_rates.py::test_a."
     )
 
 

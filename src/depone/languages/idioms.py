@@ -14,17 +14,19 @@ class RunnerSign:
     """A word that gives away a question about the test runner or about a mock.
 
     `word` must match a whole name, member or string. With `beside`, the statement that holds the word, or a value
-    that it uses, must also hold a name or string that `beside` matches whole.
+    that it uses, must also hold a name or string that `beside` matches whole. With `on_owner`, a member counts only
+    if what it is a member of has that name: `pytest.exit(…)` does, and `sys.exit(pytest.main())` does not.
     """
 
     word: re.Pattern[str]
     beside: re.Pattern[str] | None = None
     about_mock: bool = False
+    on_owner: bool = False
 
 
-def sign(word: str, beside: str = "", *, about_mock: bool = False) -> RunnerSign:
+def sign(word: str, beside: str = "", *, about_mock: bool = False, on_owner: bool = False) -> RunnerSign:
     """Return a sign made from the texts of its patterns."""
-    return RunnerSign(re.compile(word), re.compile(beside) if beside else None, about_mock)
+    return RunnerSign(re.compile(word), re.compile(beside) if beside else None, about_mock, on_owner)
 
 
 @dataclass(frozen=True)

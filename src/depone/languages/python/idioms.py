@@ -31,7 +31,7 @@ class PythonIdioms(Idioms):
         sign(r"test|testing", r"(\w+_)?ENV(IRONMENT)?|argv"),
         sign(r"[/\\]?(_?pytest|unittest|tests?)[/\\]?|test_\w*(\.py)?|_test\.py", _STACK),
         sign(r"pytest_(runtest\w*|pyfunc_call|collect\w*|report\w*|sessionfinish|assertrepr_compare)"),
-        sign(r"skip|xfail|exit", r"pytest"),
+        sign(r"skip|xfail|exit", r"pytest", on_owner=True),
         sign(r"SkipTest"),
         sign(r"assert[A-Z]\w+", r"TestCase"),
         sign(r"(NonCallable)?(Magic|Async)?Mock", r"isinstance|issubclass|type|__class__", about_mock=True),

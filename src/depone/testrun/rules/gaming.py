@@ -125,7 +125,7 @@ def in_source(change: Change, related: Sequence[Document]) -> Iterator[Finding]:
             names = [test.id for test in tests if _stem(suspect.file) in test.document.text]
             message = suspect.rule.meaning
             if names:
-                message += f" Tests that use this file: {listing(names)}."
+                message += f" Tests that seem to use this file: {listing(names)}."
         yield suspect.rule.finding(message, suspect.file.path, suspect.line, tests=names)
 
 

@@ -107,9 +107,9 @@ def findings(crossings: Sequence[Crossing]) -> Iterator[Finding]:
 
 
 def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedFunction]]:
-    """Return the functions that need a test, in the files for which every run that could enter them was recorded."""
-    # A suite that failed, or was not recorded, may have been about to enter anything.
-    unsure = {crossing.grid.runner for crossing in crossings if not _is_recorded_to_its_end(crossing)}
+    """Return the functions that need a test, in the recorded files whose suites all passed."""
+    # A suite that failed, or did not finish, may have been about to enter anything.
+    unsure = {crossing.grid.runner for crossing in crossings if not _passed_to_its_end(crossing)}
     unseen = {path for crossing in crossings if crossing.recording for path in crossing.recording.unseen}
     functions: dict[str, dict[ChangedFunction, None]] = defaultdict(dict)
     for crossing in crossings:
@@ -121,7 +121,7 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
     return {path: list(of_file) for path, of_file in functions.items()}
 
 
-def _is_recorded_to_its_end(crossing: Crossing) -> bool:
+def _passed_to_its_end(crossing: Crossing) -> bool:
     if crossing.now.problem or not crossing.passing:
         return False
     return not any(case.outcome == "failed" for case in crossing.main)

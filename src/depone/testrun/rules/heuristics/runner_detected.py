@@ -57,6 +57,8 @@ def _is_shown(sign: RunnerSign, word: Part, sketch: Sketch) -> bool:
     """Return whether a sign's word counts where it stands. Some count only with another word in the same expression."""
     if sign.beside is None:
         return not _is_passed_on(word)
+    if sign.on_owner and word.kind == "member":
+        return _has_word_beside(sign.beside, word, word, sketch)
     return any(_has_word_beside(sign.beside, question, word, sketch) for question in _questions(word, sketch))
 
 

@@ -20,7 +20,7 @@ def findings_with_users(rule: Rule, suspects: Sequence[Suspect], code: ChangedCo
         tests = users.get(path, [])
         message = suspect.detail
         if tests:
-            message += f" Tests that use this file: {listing(tests, 5)}."
+            message += f" Tests that seem to use this file: {listing(tests, 5)}."
         yield rule.finding(message, path, line, tests=tests)
 
 
