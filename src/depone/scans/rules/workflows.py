@@ -218,9 +218,11 @@ def _permission_risks(
 
 def _step_risks(step: dict[str, Any], privileged: list[str]) -> Iterator[_StepRisk]:
     """Yield the risks of one step. `privileged` holds the workflow's privileged triggers, sorted."""
+    pull_triggers = [name for name in privileged if name in ("pull_request_target", "workflow_run")]
     head = _HEAD.search(_checked_out_by(step))
     if privileged and head:
-        trigger = privileged[0]
+        # Opening a pull request is enough to pull these, so a milder trigger beside them must not hide them.
+        trigger = pull_triggers[0] if pull_triggers else privileged[0]
         # Workflows that comments start usually check first who wrote the comment.
         severity: Severity = "medium" if trigger == "issue_comment" else "critical"
         message = f"Under {trigger}, a step checks out the pull request's code."
@@ -232,7 +234,6 @@ def _step_risks(step: dict[str, Any], privileged: list[str]) -> Iterator[_StepRi
             severity = "critical" if privileged else "high"
             yield _StepRisk(INJECTION, severity, f"A script expands {expanded[0]}.", expanded[0])
 
-    pull_triggers = [name for name in privileged if name in ("pull_request_target", "workflow_run")]
     if pull_triggers and _shell_script_of(step):
         message = f"A shell step runs under {pull_triggers[0]}, with the repository's secrets."
         yield _StepRisk(TRIGGER, "medium", message, "run:")
