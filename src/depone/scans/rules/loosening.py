@@ -88,7 +88,10 @@ class Comparison:
             return
         for level in _levels_in_settings(versions.old_path, versions.old or ""):
             self._old[level.checker].append(_Setting(file, level))
-        for level in _levels_in_settings(file.path, versions.new or ""):
+        if versions.new is None:
+            # An empty file would set the checker's defaults, which a deleted one does not.
+            return
+        for level in _levels_in_settings(file.path, versions.new):
             self._new[level.checker].append(_Setting(file, level))
         self._in_comments += _loosenings_in_comments(versions)
 
@@ -160,8 +163,7 @@ def _losses(old: list[_Setting], new: list[_Setting]) -> Iterator[_Loss]:
         else:
             old_strictness = level.default
         if level.strictness < old_strictness and not _was_unchecked(level, old):
-            first_word = re.split(r"[ :=]", level.shown)[0]
-            yield _Loss(setting.file, _described(level), level.item or first_word)
+            yield _Loss(setting.file, _described(level), _telling_word(level))
     for key, setting in before.items():
         if key in after:
             continue
@@ -184,6 +186,15 @@ def _described(level: Level) -> str:
     if level.scope and level.name != levels.RUNS:
         return f"{level.shown} (for {level.scope})"
     return level.shown
+
+
+def _telling_word(level: Level) -> str:
+    """Return a word that stands on the line which sets a level."""
+    # A comment that turns every rule off does not write the item that stands for them.
+    if level.item and level.item != EVERYTHING:
+        return level.item
+    # A comment's setting is shown as a flag, though it is written without the dashes.
+    return re.split(r"[ :=]", level.shown.lstrip("-"))[0]
 
 
 def _was_unchecked(exemption: Level, old: list[_Setting]) -> bool:
@@ -228,6 +239,9 @@ def _covers(wide: Level, narrow: Level) -> bool:
         return True
     if wide.is_path:
         return inner.startswith(f"{outer}/")
+    if outer == "PL":
+        # In Ruff, this one prefix stands for four others.
+        return bool(re.fullmatch(r"PL[CERW]\d*", inner))
     return bool(re.fullmatch(rf"{re.escape(outer)}\d+", inner))
 
 
