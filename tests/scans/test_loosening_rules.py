@@ -48,6 +48,7 @@ def ci(command):
         ("", "per-file-ignores = {'a.py' = ['F401']}", "per-file-ignores: F401 (for a.py)"),
         ("per-file-ignores = {'a.py' = ['F401']}", "ignore = ['F401']", "ignore: F401"),
         ("", "exclude = ['src']", "exclude: src"),
+        ("", "exclude = ['app/build.py']", "exclude: app/build.py"),
         ("", "exclude = ['SQL']", "exclude: SQL"),
         ("exclude = ['src']", "exclude = ['src', 'src2']", "exclude: src2"),
         ("exclude = ['src/old']", "exclude = ['src']", "exclude: src"),
@@ -249,3 +250,10 @@ def test_an_import_that_a_fresh_clone_lacks_names_what_is_missing_and_who_decide
     assert "`yaml`, which pyproject.toml does not declare" in undeclared.message
     assert (ignored.rule, ignored.path, ignored.line) == ("imports.ignored_file", "b.py", 2)
     assert "local.py, which .gitignore:3 keeps out of Git" in ignored.message
+
+
+@pytest.mark.parametrize(("base_runs_it", "says"), [(False, []), (True, [("line-length = 120",)])])
+def test_a_checkers_first_settings_loosen_it_only_if_the_base_ran_it(base_runs_it, says):
+    comparison = loosening.Comparison()
+    comparison.read(versions("ruff.toml", None, "line-length = 120\n"))
+    assert [found.how for found in comparison.loosenings(lambda _: base_runs_it)] == says

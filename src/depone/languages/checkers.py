@@ -90,8 +90,7 @@ class Option:
 class Checker:
     """A linter, a type checker or a coverage tool.
 
-    `files` maps a regular expression for a file's name to the dotted key of the checker's table in that file. If
-    `first_file_wins`, the checker reads only the first of them that a folder has.
+    `files` maps a regular expression for a file's name to the dotted key of the checker's table in that file.
     """
 
     name: str
@@ -99,7 +98,6 @@ class Checker:
     files: Mapping[str, str] = field(default_factory=dict)
     options: tuple[Option, ...] = ()
     short_flags: Mapping[str, str] = field(default_factory=dict)
-    first_file_wins: bool = False
     # A test runner is a checker only for its coverage floor. Whether it runs, and on what, is for other rules.
     runs_tests: bool = False
 

@@ -161,7 +161,6 @@ _JEST = Checker(
     "Jest",
     programs=("jest",),
     files={rf"jest\.config\.({_SCRIPT}|json)": "", r"package\.json": "jest"},
-    first_file_wins=True,
     runs_tests=True,
     options=(
         Option("coveragethreshold", floor),

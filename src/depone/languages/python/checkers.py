@@ -85,7 +85,6 @@ _MYPY = Checker(
     "mypy",
     programs=("mypy", "dmypy"),
     files={r"mypy\.ini": "mypy", r"\.mypy\.ini": "mypy", r"pyproject\.toml": "tool.mypy", r"setup\.cfg": "mypy"},
-    first_file_wins=True,
     options=(
         Option(r"ignore(errors|missingimports)|allow\w+|implicit(optional|reexport)|nostrictoptional", looser_if_on),
         Option(_MYPY_STRICT_FLAGS, stricter_if_on, implied_by="strict"),
@@ -102,7 +101,6 @@ _PYRIGHT = Checker(
     "Pyright",
     programs=("pyright", "basedpyright"),
     files={r"pyrightconfig\.json": "", r"pyproject\.toml": "tool.pyright"},
-    first_file_wins=True,
     options=(
         Option(
             "typecheckingmode", ladder("off", "basic", "standard", "strict", "recommended", "all", default="standard")
@@ -119,7 +117,6 @@ _TY = Checker(
     "ty",
     programs=("ty check",),
     files={r"ty\.toml": "", r"pyproject\.toml": "tool.ty"},
-    first_file_wins=True,
     options=(
         Option("rules", _ty_severities),
         Option("ignore", exempt_rules),
@@ -142,7 +139,6 @@ _RUFF = Checker(
     "Ruff",
     programs=("ruff check", "ruff-check", "ruff"),
     files={r"\.ruff\.toml": "", r"ruff\.toml": "", r"pyproject\.toml": "tool.ruff"},
-    first_file_wins=True,
     options=(
         Option(r"format\.exclude", lambda _: ()),
         Option("select", required_rules, "select", unset=["E4", "E7", "E9", "F"]),
@@ -166,7 +162,6 @@ _PYLINT = Checker(
     "Pylint",
     programs=("pylint",),
     files={r"\.?pylintrc(\.toml)?": "", r"pyproject\.toml": "tool.pylint", r"setup\.cfg|tox\.ini": "pylint"},
-    first_file_wins=True,
     options=(
         Option("disable", exempt_rules, "ignore"),
         Option("enable|failon|loadplugins", required_rules, "select"),
@@ -198,7 +193,6 @@ _COVERAGE = Checker(
         r"tox\.ini": "coverage",
         r"pyproject\.toml": "tool.coverage",
     },
-    first_file_wins=True,
     runs_tests=True,
     options=(
         Option("(cov)?failunder", floor, "failunder"),

@@ -27,5 +27,6 @@ def inspect_files(changed: Iterable[FileVersions]) -> Inspection:
             markers += conflicts.markers_in_change(versions)
         comparison.read(versions)
     # Without the base's tree, nothing shows that it runs a checker for which it has no settings.
-    loosenings = comparison.loosenings(base_uses=lambda _: False)
+    # A new file of the checker's own is judged all the same, since it may shadow settings that are not in sight.
+    loosenings = comparison.loosenings(base_uses=comparison.gains_own_file)
     return Inspection(conflict_markers=tuple(markers), loosenings=tuple(loosenings))

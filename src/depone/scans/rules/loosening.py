@@ -27,7 +27,9 @@ RULES = (LOOSENED,)
 
 # Nobody means to check these, so leaving them out loosens nothing.
 _NOT_THE_PROJECTS_CODE = re.compile(
-    r"node_modules|\b(dist|build|coverage|vendor|venv|site|target|generated|__pycache__)\b|\.(git|tox|nox|next|cache)\b"
+    r"node_modules|\b(dist|vendor|venv|generated|__pycache__)\b|\.(git|tox|nox|next|cache)\b"
+    # These are common names of modules too, such as `build.py`.
+    r"|\b(build|coverage|site|target)\b(?!\.(pyi?|[cm]?[jt]sx?)\b)"
 )
 _SAMPLES = re.compile(r"(^|/)(fixtures?|__fixtures__|testdata|vendor|_vendor|third_party|node_modules)/")
 
@@ -80,20 +82,28 @@ class Comparison:
         self._old: dict[str, list[_Setting]] = defaultdict(list)
         self._new: dict[str, list[_Setting]] = defaultdict(list)
         self._in_comments: list[Loosening] = []
+        self._with_new_file: set[str] = set()
 
     def read(self, versions: FileVersions) -> None:
         """Note the levels of both versions of one file."""
         file = versions.file
         if not may_loosen(file):
             return
+        # An empty file of a checker's own sets its defaults, and a missing one sets nothing.
         for level in _levels_in_settings(versions.old_path, versions.old or ""):
-            self._old[level.checker].append(_Setting(file, level))
+            if versions.old is None:
+                self._with_new_file.add(level.checker)
+            else:
+                self._old[level.checker].append(_Setting(file, level))
         if versions.new is None:
-            # An empty file would set the checker's defaults, which a deleted one does not.
             return
         for level in _levels_in_settings(file.path, versions.new):
             self._new[level.checker].append(_Setting(file, level))
         self._in_comments += _loosenings_in_comments(versions)
+
+    def gains_own_file(self, checker: Checker) -> bool:
+        """Return whether the change adds a file that takes the place of a checker's defaults, such as `ruff.toml`."""
+        return checker.name in self._with_new_file
 
     def loosenings(self, base_uses: Callable[[Checker], bool]) -> list[Loosening]:
         """Return how the change loosens each checker. `base_uses` tells whether the base runs one without settings."""
