@@ -23,6 +23,8 @@ _WHOLE_SECTIONS = {"trust", "deep.coverage", "tasks.rollback", "extends"}
 # These are not taken from the organisation's policy. Path rules are merged in a step of their own.
 _NOT_INHERITED = {"extends", "pathRules", "agents", "schemaVersion", "language"}
 _BLOCKING_LABELS = "labels.releaseBlocking"
+# These lists cannot hold two entries that differ only in letter case. In any other, such entries differ in meaning.
+_IGNORING_CASE = {"requiredChecks", "optionalChecks", "acceptance.producers", "protectedPaths", _BLOCKING_LABELS}
 
 # How the two values of a field combine. For a field that is in none of these, the organisation's stands if it has one.
 _UNION = {
@@ -125,6 +127,7 @@ def tighten(upper: Policy, lower: Policy, skip: Sequence[str] = ()) -> tuple[Pol
     """
     above = _written_fields(upper, skip)
     below = _written_fields(lower)
+    _follow_renamed_risk_rules(above, below)
     merged = dict(below)
     overruled = []
     for field, value in above.items():
@@ -140,7 +143,7 @@ def tighten(upper: Policy, lower: Policy, skip: Sequence[str] = ()) -> tuple[Pol
 
     if _BLOCKING_LABELS in above and _BLOCKING_LABELS not in below:
         # The lower policy relies on the default labels, which have to go on blocking.
-        merged[_BLOCKING_LABELS] = _union(above[_BLOCKING_LABELS], lower.labels.release_blocking)
+        merged[_BLOCKING_LABELS] = _union(_BLOCKING_LABELS, above[_BLOCKING_LABELS], lower.labels.release_blocking)
 
     written_rules = below.get("pathRules", [])
     upper_rules = above.get("pathRules", [])
@@ -184,9 +187,10 @@ def _nested(fields: _Fields) -> dict[str, Any]:
 def _combine(field: str, upper: Any, lower: Any) -> Any:
     """Return the value of a field that both policies write."""
     if field in _UNION:
-        return _union(upper, lower)
+        return _union(field, upper, lower)
     if field in _INTERSECTION:
-        shared = [item for item in lower if item in upper]
+        permitted = {_spelling(field, item) for item in upper}
+        shared = [item for item in lower if _spelling(field, item) in permitted]
         if field == "tasks.allow" and not shared:
             # An empty scope would allow everything.
             return upper
@@ -202,20 +206,47 @@ def _combine(field: str, upper: Any, lower: Any) -> Any:
     return upper
 
 
-def _union(upper: list[Any], lower: list[Any]) -> list[Any]:
-    """Return the upper list, followed by the items of the lower one that it lacks. Letter case is ignored."""
-    known = {repr(item).lower() for item in upper}
+def _spelling(field: str, item: Any) -> str:
+    """Return a text that two items of a field's list share if they count as the same."""
+    if field in _IGNORING_CASE:
+        return repr(item).lower()
+    return repr(item)
+
+
+def _union(field: str, upper: list[Any], lower: list[Any]) -> list[Any]:
+    """Return the upper list, followed by the items of the lower one that it lacks."""
+    known = {_spelling(field, item) for item in upper}
     taken_ids = {item["id"].lower() for item in upper if isinstance(item, dict) and "id" in item}
     items = list(upper)
     for item in lower:
-        if repr(item).lower() in known:
+        if _spelling(field, item) in known:
             continue
         if taken_ids and item["id"].lower() in taken_ids:
             # A rule with the id of one of the organisation's stands beside it, and not in its place.
-            items.append(item | {"id": f"{item['id'][:90]}.own"})
+            items.append(item | {"id": _own_id(item["id"])})
         else:
             items.append(item)
     return items
+
+
+def _own_id(taken_id: str) -> str:
+    return f"{taken_id[:90]}.own"
+
+
+def _follow_renamed_risk_rules(above: _Fields, below: _Fields) -> None:
+    """Make the lower policy's reviewer rules name its risk rules by the ids that those have after the union.
+
+    Otherwise they would name the organisation's rule of that id, and ask for nobody on the paths that they were for.
+    """
+    upper_rules = above.get("riskRules", [])
+    taken_ids = {rule["id"].lower() for rule in upper_rules}
+    new_ids = {}
+    for rule in below.get("riskRules", []):
+        if rule["id"].lower() in taken_ids and rule not in upper_rules:
+            new_ids[rule["id"]] = _own_id(rule["id"])
+    for rule in below.get("review.requiredReviewers", []):
+        if "riskRuleIds" in rule:
+            rule["riskRuleIds"] = [new_ids.get(name, name) for name in rule["riskRuleIds"]]
 
 
 def _raise_profile(
