@@ -102,3 +102,8 @@ def test_the_paths_of_a_slice_may_be_written_in_several_ways(line):
 def test_a_slice_needs_paths_inside_the_scope(text, problem):
     _, problems = documents.slices(task(**BUG, allow=("src/**", "a.py")), {"slices.md": text})
     assert problems == [f"{FOLDER}/slices.md{problem}"]
+
+
+def test_one_bad_slice_hides_no_other():
+    listed, problems = documents.slices(task(**BUG), {"slices.md": "## Bad\nPaths: /a\n" + TEXTS["slices.md"]})
+    assert (listed, len(problems)) == (SLICES, 1)

@@ -19,6 +19,7 @@ FILES = ["Makefile", "CHANGELOG.md", "docs/guide.md", "src/calc.py", "src/util.p
         ("May I edit the docs and deploy?", []),
         ("May I edit and/or delete it?", []),
         ("May I edit /etc/a.conf, ../a.py or **?", []),
+        ("May I edit /etc/a.conf and Makefile?", ["Makefile"]),
         ("May I read src/calc.py?", []),
         ("Is src/calc.py right?", []),
     ],
