@@ -41,6 +41,8 @@ def path_rules(*rules):
         ("profile", "review", "fast", "review", True),
         ("deep.minMutationScore", "60", "80", "80", False),
         ("sandbox.required", "true", "false", "true", True),
+        ("tests.compareBehaviour", "false", "true", "true", False),
+        ("tests.compareBehaviour", "true", "false", "true", True),
         ("waivers.maxDays", "30", "10", "10", False),
         ("guard.breakGlass", "false", "true", "false", True),
         ("commands.lint", "auto", "other", "auto", True),

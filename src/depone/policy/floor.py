@@ -55,6 +55,7 @@ _MAXIMUM = {
     "sandbox.required",
     "tasks.required",
     "tasks.confirmStages",
+    "tests.compareBehaviour",
     "deep.minChangedLineCoverage",
     "deep.minMutationScore",
     "release.requireChangelog",
