@@ -36,7 +36,12 @@ RUNS = "\n\ndef runs(seq):\n    return [(item, len(list(run))) for item, run in 
 
 
 def install(folder, how):
-    """Into a new environment. Nothing is downloaded: the dependencies are borrowed from the suite's."""
+    """Into a new environment. Nothing is downloaded: the dependencies are borrowed from the suite's.
+
+    If `how` is an absolute path, it names an environment that has Depone already, with dependencies of its own.
+    """
+    if Path(how).is_absolute():
+        return Path(how, "bin")
     source = Project(folder / "source")
     shutil.copytree(ROOT / "src", source.root / "src", ignore=shutil.ignore_patterns("__pycache__"))
     source.commit({name: (ROOT / name).read_bytes() for name in ("pyproject.toml", "README.md", "LICENSE")})
