@@ -28,7 +28,9 @@ def risky_branches(sources: Mapping[str, str], changed: Mapping[str, Collection[
             entry = {"path": path, "line": line, "code": lines[line - 1].strip()[:200], "changed": is_changed}
             ranked.append(((not is_changed, -parts - boundaries, path, line), entry))
     ranked.sort(key=lambda pair: pair[0])
-    by_line = {(entry["path"], entry["line"]): entry for _, entry in ranked}
+    by_line: dict[tuple[object, object], dict[str, Any]] = {}
+    for _, entry in ranked:
+        by_line.setdefault((entry["path"], entry["line"]), entry)
     return list(by_line.values())[:_MOST_BRANCHES]
 
 
