@@ -17,8 +17,10 @@ def essentials(answer: Answer) -> Answer:
         kept["raised"] = answer["raised"].rpartition(":")[2]
     else:
         kept["returned"] = _plain(answer["returned"])
-    if "left" in answer:
-        kept["left"] = [_plain(item) for item in answer["left"]]
+    # What one call has left is compared with what the other was given, if that one changed nothing.
+    for field in ("left", "given"):
+        if field in answer:
+            kept[field] = [_plain(item) for item in answer[field]]
     return kept
 
 
