@@ -62,7 +62,7 @@ def spelt(text: str) -> str:
 def claim(text: str, names: Collection[str]) -> None:
     """Check an expression that is asserted. Raises Invalid unless it is valid, and could come out either way."""
     tree = parse(text, names)
-    has_fixed_truth = isinstance(tree, ast.Tuple | ast.GeneratorExp)
+    has_fixed_truth = isinstance(tree, ast.Tuple | ast.List | ast.Set | ast.Dict | ast.GeneratorExp)
     if has_fixed_truth or used(tree).isdisjoint(names):
         raise Invalid("it says nothing about the code, so it could never fail, or never pass")
 
