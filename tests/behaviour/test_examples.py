@@ -47,6 +47,11 @@ def test_an_example_is_shrunk_only_as_far_as_it_differs_in_the_same_way():
     ]
 
 
+def test_a_long_input_of_a_test_is_shrunk_to_the_part_that_matters():
+    behaviour = compared(fee("len(n)"), fee("len(set(n))"), [f"fee({[None] * 12})"])
+    assert told(behaviour) == [("fee([None, None])", "value", False)]
+
+
 def test_a_difference_is_shown_by_a_new_test_and_not_by_one_that_was_there():
     old, new = fee("n"), fee("n + 1")
     assert told(compared(old, new, new_tests=["fee(7)"])) == [("fee(0)", "value", True)]

@@ -155,3 +155,20 @@ def test_a_function_takes_plain_values_if_the_old_code_returned_for_some(argumen
     search = search_with(old, returning(1), versions(OLD, NEW), argument)
     assert search.takes_plain_values is can_be_varied
     assert not Searched(search.target).takes_plain_values
+
+
+def test_each_function_that_was_not_compared_is_named_even_after_one_that_was():
+    tax = "def tax(n):\n    return n\n"
+    assert compared(OLD + tax, NEW + tax.replace("return n", "return +n"), ["fee(True)"]).gaps == (
+        "tax was not compared: no test calls it.",
+    )
+
+
+def test_a_statement_counts_and_a_doubt_is_seen_whatever_earlier_inputs_did():
+    file = versions(OLD, OLD.replace("+", "*"))
+    old = {None: REFUSED, True: returning(1, marks=[]), False: returning(1, random=True)}
+    new = {**old, False: returning(2)}
+    seeds = [Seed(call(argument)) for argument in old]
+    sides = (lambda one, side=side: side[one["items"][0]] for side in (old, new))
+    search = searched(plan.targets([file])[0], seeds, *sides, budget=3)
+    assert summed(file, [search]).gaps == ("fee(False) differs, but depends on chance.",)

@@ -1,5 +1,7 @@
 """Which functions are called for a change, and what of it no call can show."""
 
+from dataclasses import replace
+
 import pytest
 from code_versions import versions
 
@@ -150,3 +152,16 @@ def test_a_constant_that_changes_or_moves_is_a_blind_spot_in_both_versions(old, 
 )
 def test_an_ordinary_refactor_has_no_blind_spot(old, new):
     assert list(plan.blind_spots(versions(old, new))) == []
+
+
+def test_a_private_function_is_a_blind_spot_if_no_probe_can_find_its_public_caller():
+    file = edited(HELPER + USER)
+    helper, user = file.new.routines
+    file = replace(file, new=replace(file.new, routines=(helper, replace(user, address=""))))
+    assert called(file) == ["fallback _rate: _rate"]
+    assert list(plan.blind_spots(file)) == ["_rate is used by a function that cannot be called."]
+
+
+def test_a_target_is_known_to_the_recorder_by_the_number_of_its_probe():
+    (target,) = plan.targets([edited(FEE + define("tax", "n or ?"))])
+    assert target.number == target.routine.probe.number

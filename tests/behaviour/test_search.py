@@ -149,3 +149,8 @@ def test_a_hang_is_not_shrunk_and_nothing_is_once_it_is_late(new, is_late):
 def test_an_example_has_to_give_the_same_answers_twice_more(again, repeats):
     search = search_of(ask=lambda calls: [(returning(old), returning(new)) for old, new in again[: len(calls)]])
     assert search.repeats(Attempt(call(1), returning(0), returning(1))) is repeats
+
+
+def test_shrinking_keeps_its_example_if_no_more_answers_can_be_had():
+    example = Attempt(call(4000), returning(0), returning(1))
+    assert search_of(ask=lambda _: []).shrunk(example, differs) is example

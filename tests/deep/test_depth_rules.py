@@ -46,6 +46,7 @@ def test_a_change_without_source_lines_has_nothing_to_measure():
         ((1, 2, 3), (4,), None, (), "attention", "The tests run 3 of 4 changed lines."),
         ((1, 2, 3), (4,), 75, (), "attention", "The tests run 3 of 4 changed lines."),
         ((1, 2, 3), (4,), 76, (), "blocked", "lines. That is 75%, and the policy asks for 76%."),
+        (tuple(range(1, 200)), (200,), 100, (), "blocked", "That is 99%, and the policy asks for 100%."),
         ((), (4,), 1, (), "blocked", "That is 0%, and the policy asks for 1%."),
         ((1,), (), 100, (), "ready", "The tests run 1 of 1 changed line."),
         ((1,), (), 80, (GAP,), "needs_evidence", "The tests run 1 of 1 changed line."),

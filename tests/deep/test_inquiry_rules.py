@@ -90,6 +90,11 @@ def test_the_pilot_adopts_the_comparison_if_it_settles_half_of_the_functions(unk
     assert (item.state, item.required) == ("not_applicable", False)
 
 
+def test_the_pilot_gives_its_findings_by_the_minute():
+    (item,) = inquiries.pilot(FACTORY, [inquiry("refuted")] * 3, seconds=120)
+    assert "1.5 findings per minute" in item.reason
+
+
 def test_there_is_no_pilot_if_no_function_was_tried():
     assert inquiries.pilot(FACTORY, [inquiry("unknown", NOT_COMPARED)], seconds=8) == []
 

@@ -58,6 +58,7 @@ def test_a_set_or_a_dictionary_cannot_hold_a_key_twice():
         ("tuple[bool, None]", [(False, None), (True, None)]),
         ("tuple[()]", [()]),
         ({"type": "set[bool]", "min": 3}, []),
+        ({"type": "int", "max": -1}, [-7, -1]),
     ],
 )
 def test_the_examples_of_a_domain_are_a_usual_value_and_its_edges(described, expected):
@@ -72,7 +73,8 @@ def test_the_bounds_and_letters_at_any_depth_guide_the_search():
 @pytest.mark.parametrize(
     ("described", "source"),
     [
-        ({"oneOf": [1, "a"]}, '_st.sampled_from([1, "a"])'),
+        ({"oneOf": [1, {"a": None}]}, '_st.sampled_from([1, {"a": None}])'),
+        ("set[int]", "_st.sets(_st.integers())"),
         ({"type": "list[int]", "min": 1, "max": 2}, "_st.lists(_st.integers(), min_size=1, max_size=2)"),
         ({"type": "int", "max": 20_000}, "_st.integers(max_value=20000)"),
     ],
