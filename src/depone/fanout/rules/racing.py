@@ -54,8 +54,8 @@ def has_converged(measure: Skeletons, settings: Fanout) -> bool:
     """Return whether some skeletons raised no question, and agreed as far as the policy asks."""
     if measure.questions:
         return False
-    percentage = 100 * (measure.convergence or 0)
-    return percentage >= settings.converged
+    # Shares are compared, since 100 * 0.58 is a little less than 58.
+    return (measure.convergence or 0) >= settings.converged / 100
 
 
 def is_exempt(history: Sequence[Skeletons], settings: Fanout) -> bool:

@@ -7,6 +7,7 @@ import ast
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -154,11 +155,38 @@ def _standard_type(annotation: ast.expr | None) -> str:
     """Return one spelling for a type, so that `Optional[List[int]]` equals `list[int] | None`. `Any` says nothing."""
     if annotation is None:
         return ""
-    text = re.sub(r"typing\.|['\" ]", "", ast.unparse(annotation))
-    text = re.sub(r"\b(List|Dict|Set|Tuple)\b", lambda match: match[0].lower(), text)
-    text = re.sub(r"^Optional\[(.*)\]$", r"\1|None", text)
-    alternatives = sorted(text.split("|"))
-    return "|".join(alternatives).replace("Any", "")
+    alternatives = set(_alternatives(annotation))
+    if "Any" in alternatives:
+        return ""
+    return "|".join(sorted(alternatives))
+
+
+def _alternatives(node: ast.expr) -> list[str]:
+    """Return the types that a union allows, however it is written. Any other type is its own only alternative."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        # A type may be in quotes. Other texts, such as those of a `Literal`, need not be Python.
+        with suppress(SyntaxError):
+            node = ast.parse(node.value.strip(), mode="eval").body
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+        return _alternatives(node.left) + _alternatives(node.right)
+    if not isinstance(node, ast.Subscript):
+        return [_type_name(node)]
+
+    name = _type_name(node.value)
+    arguments = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    if name == "Optional":
+        return [*_alternatives(node.slice), "None"]
+    if name == "Union":
+        return [alternative for argument in arguments for alternative in _alternatives(argument)]
+    types = [_standard_type(argument) for argument in arguments]
+    if not any(types):
+        return [name]
+    return [f"{name}[{','.join(types)}]"]
+
+
+def _type_name(node: ast.expr) -> str:
+    text = re.sub(r"typing\.|['\" ]", "", ast.unparse(node))
+    return re.sub(r"\b(List|Dict|Set|Tuple)\b", lambda match: match[0].lower(), text)
 
 
 def _of_plain_values(examples: Sequence[WrittenExample | _ObjectExample]) -> Iterator[WrittenExample]:
