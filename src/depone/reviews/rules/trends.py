@@ -43,6 +43,8 @@ class Trends:
         self._seen: set[int] = set()
         # The week, the risk and the verdict under which each tree that is not blocked is counted.
         self._counted: dict[int, tuple[str, str, str]] = {}
+        # The same for the table by profile, which counts the revisions of review records.
+        self._counted_by_profile: dict[int, tuple[str, str]] = {}
         self._blocked_records: set[str] = set()
         self.blocks = Blocks()
 
@@ -130,13 +132,17 @@ class Trends:
 
         profile = revision["profile"]
         self._values["secondsToVerdict"][profile].append(revision["seconds"])
+        counts = self._counts["verdictsByProfile"]
         if verdict == "blocked":
-            is_repeat = was_blocked_already
-        else:
-            version = revision["subject"].get("tree") or revision["subject"].get("sha")
-            is_repeat = not self._is_first_sight(version, "revision")
-        if not is_repeat:
-            self._counts["verdictsByProfile"][profile][verdict] += 1
+            if not was_blocked_already:
+                counts[profile][verdict] += 1
+            return
+        version = hash(revision["subject"].get("tree") or revision["subject"].get("sha"))
+        if version in self._counted_by_profile:
+            earlier_profile, earlier_verdict = self._counted_by_profile[version]
+            counts[earlier_profile][earlier_verdict] -= 1
+        self._counted_by_profile[version] = (profile, verdict)
+        counts[profile][verdict] += 1
 
     def _is_first_sight(self, *identity: object) -> bool:
         is_first = hash(identity) not in self._seen
