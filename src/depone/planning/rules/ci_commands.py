@@ -28,7 +28,7 @@ _PATTERNS: dict[Purpose, str] = {
 # A line that needs a shell or the runner to say what it means is not passed on.
 _SIMPLE = re.compile(r"[\w ./:=,+@\[\]'\"*-]{1,200}")
 # Neither is one that publishes something or rewrites files, since an agent will run it.
-_HAS_EFFECTS = re.compile(r"\b(publish|deploy|upload|release:)|(:|--)(fix|write)\b")
+_HAS_EFFECTS = re.compile(r"\b(publish|deploy|upload|release:)|(:|--)(fix|write)\b|ruff format(?!.* --(check|diff))")
 
 
 def in_workflow(path: str, text: str) -> Iterator[tuple[str, Command]]:

@@ -28,10 +28,14 @@ class _KnownPaths:
 
     def __init__(self, paths: Collection[str]) -> None:
         self._files = set(paths)
-        self._folders = {posixpath.dirname(path) for path in paths}
+        self._folders: set[str] = set()
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             self._by_name[posixpath.basename(path)].append(path)
+            folder = posixpath.dirname(path)
+            while folder not in self._folders:
+                self._folders.add(folder)
+                folder = posixpath.dirname(folder)
 
     def meant_by(self, word: str) -> str | None:
         """Return the file or folder that a word means, or None. A folder's path ends in a slash."""

@@ -102,7 +102,8 @@ def may_miss_files(snapshot: WorkSnapshot, named: Sequence[str]) -> bool:
     """Return whether a related file, or an owner of one, may be missing from what `files` returns."""
     if snapshot.checkout.paths_gap or isinstance(snapshot.codeowners, Gap):
         return True
-    return len(named) >= MOST_RELATED
+    tests = list(hints.tests_beside(named, snapshot.checkout.paths))
+    return len(named) >= MOST_RELATED or len(tests) > _MOST_TESTS
 
 
 def pulls(snapshot: WorkSnapshot, named: Sequence[str]) -> list[RecentPull]:
