@@ -147,7 +147,7 @@ def essence_of(answer: Answer) -> str:
 
 
 def _look_alike(old: Encoded, new: Encoded) -> bool:
-    """Return whether two values are equal, apart from private fields that only one of them has."""
+    """Return whether two values are equal, apart from fields that an object gains, and private ones that it loses."""
     if kind_of(old) == "object" == kind_of(new) and old["type"] == new["type"]:
         fields = [dict(zip(side["names"], side["items"], strict=True)) for side in (old, new)]
         if any(not name.startswith("_") for name in fields[0].keys() - fields[1].keys()):

@@ -165,7 +165,7 @@ def _alternatives(node: ast.expr) -> list[str]:
     """Return the types that a union allows, however it is written. Any other type is its own only alternative."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         # A type may be in quotes. Other texts, such as those of a `Literal`, need not be Python.
-        with suppress(SyntaxError):
+        with suppress(SyntaxError, ValueError):
             node = ast.parse(node.value.strip(), mode="eval").body
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
         return _alternatives(node.left) + _alternatives(node.right)
