@@ -168,7 +168,8 @@ class Guard:
         if effect.hazard == LONG_DIFF:
             sides = [word for word in effect.target.split() if word in ("--cached", "--staged", "HEAD")]
             summary = self._git(["diff", "--shortstat", "--no-ext-diff", "--no-textconv", *sides, "--"])
-            return sum(int(word) for word in summary.split() if word.isdecimal()) > _MOST_DIFFERING_LINES
+            counts = [int(word) for word in summary.split() if word.isdecimal()]
+            return sum(counts[1:]) > _MOST_DIFFERING_LINES  # The first count is that of the files.
         return True
 
     def _how_to_undo(self) -> str:

@@ -13,7 +13,7 @@ _SHOWING = "cat tac less more head tail nl od xxd hexdump strings base64 bat cut
 # Each rewrites the files that it is given: always, or with one of these options.
 _FORMATTERS = {"gofmt": "-w", "goimports": "-w", "prettier": "-w --write", "clang-format": "-i", "dos2unix": ""}
 _RECURSIVE_REMOVERS = ("remove-item", "ri", "del", "rimraf", "trash")
-_BACKUP_SUFFIXES = (".bak", ".backup", ".orig", ".old", ".tmp")
+_BACKUP_SUFFIXES = ("", ".bak", ".backup", ".orig", ".old", ".tmp")
 _LONGEST_NAME = 255
 # Past this many files of a copied folder, the comparison of trees judges the rest.
 _MOST_COPIED_FILES = 2000
@@ -187,7 +187,8 @@ def _text_filter(valued: str, script_options: str, in_place_options: str = "") -
     """
 
     def note_effects(call: Call) -> None:
-        call.words = _without_backup_suffixes(call.words)
+        if in_place_options:
+            call.words = _without_backup_suffixes(call.words)
         options, paths = call.split(f"{valued} {script_options}")
         if not options.has(script_options):
             paths = paths[1:]
@@ -206,8 +207,9 @@ def _without_backup_suffixes(words: list[str]) -> list[str]:
     """Return a command without the suffix that follows -i. On macOS that is a word of its own, and often empty."""
     kept: list[str] = []
     for word in words:
-        is_suffix = kept[-1:] in (["-i"], ["-I"]) and word in _BACKUP_SUFFIXES
-        if word and not is_suffix:
+        previous = kept[-1] if kept else ""
+        follows_option = previous.startswith("-") and previous.endswith(("i", "I"))  # As in `-i` and `-Ei`.
+        if not (follows_option and word in _BACKUP_SUFFIXES):
             kept.append(_without_backup_suffix(word))
     return kept
 

@@ -52,8 +52,9 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
             call.flag(hazard)
     if command not in _INERT_COMMANDS.split():
         call.may_write_anything()
-    if command in ("checkout", "switch") and not options.has("--ours --theirs"):
-        call.session.branches.append(options.first_value("-b -B -c -C") or first_word(operands))
+    only_restores_files = hazard == "discard" and not options.has("-f --force --discard-changes")
+    if command in ("checkout", "switch") and not options.has("--ours --theirs") and not only_restores_files:
+        call.session.branches.append(_branch_entered(options, operands))
     if command in _REMOTE_COMMANDS:
         _note_remotes(call, command, operands)
 
@@ -75,6 +76,16 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
     if words in (["branch", "--show-current"], ["rev-parse", "--abbrev-ref", "HEAD"]):
         return _current_branch(call)
     return UNSEEN
+
+
+def _branch_entered(options: Options, operands: list[str]) -> str:
+    """Return the branch that a checkout or a switch goes to, or an empty string if the command does not name it."""
+    new_branch = options.first_value("-b -B -c -C")
+    if new_branch:
+        return new_branch
+    if options.has("-t --track"):
+        return ""  # The operand is a remote's branch, from which Git derives the name.
+    return first_word(operands)
 
 
 def _note_narrow_discard(call: Call, command: str, options: Options, operands: list[str]) -> bool:

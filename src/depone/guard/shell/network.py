@@ -7,18 +7,22 @@ from depone.guard.effects import UNSEEN, WIPE
 from depone.guard.shell.session import Call, Options
 
 # These list the options that take a value.
-_CURL_SENDS = "-d -F -H -T -K --data --data-binary --data-urlencode --json --form --header --upload-file --config"
+_CURL_SENDS = (
+    "-d -F -H -T -K --data --data-ascii --data-binary --data-urlencode --json --form --header --upload-file --config "
+    "--url-query"
+)
 _CURL_SAVES = "-o -c -D --output --cookie-jar --dump-header"
 _CURL_OTHERS = (
     "-X -u -A -e -b -m -w -x -r -C -E -z --request --user --user-agent --referer --cookie --max-time --write-out "
     "--connect-timeout --retry --retry-delay --retry-max-time --proxy --url --proto --cacert --cert --key --data-raw "
-    "--resolve --max-redirs --output-dir --unix-socket --limit-rate --noproxy"
+    "--resolve --max-redirs --output-dir --unix-socket --limit-rate --noproxy --form-string --oauth2-bearer"
 )
 # With one of these, a request carries more than its address.
-_CURL_ADDS = f"{_CURL_SENDS} --data-raw --data-ascii --form-string --url-query -u --user -b --cookie --oauth2-bearer"
+_CURL_ADDS = f"{_CURL_SENDS} --data-raw --form-string -u --user -b --cookie --oauth2-bearer"
 _WGET_ADDS = "--post-file --post-data --body-file --body-data --method --header --user --password -i"
-_WGET = "-O -o -P -t -T -U -i --output-document --directory-prefix --header --post-file --post-data --tries --timeout"
+_WGET = f"{_WGET_ADDS} -O -o -P -t -T -U --output-document --directory-prefix --tries --timeout"
 _SSH = "-i -p -P -l -o -F -L -R -D -J -b -c -e -E -m -S -w -W"
+_SCP = "-i -P -l -o -F -D -J -c -S -X"
 _RSYNC = "-e --rsh --exclude --include --filter"
 
 
@@ -51,7 +55,7 @@ def _wget(call: Call) -> None:
     """Note the hosts that wget reaches, the file that it sends, and those that it saves."""
     options, addresses = call.split(_WGET)
     call.reach(addresses, only_reads=not options.has(_WGET_ADDS))
-    call.read(options.values_of("--post-file"))
+    call.read(options.values_of("--post-file --body-file"))
     if options.has("-O --output-document"):
         call.write(options.values_of("-O --output-document"))
     elif "--spider" not in options:
@@ -76,7 +80,7 @@ def _connect(call: Call) -> None:
 
 def _copy(call: Call) -> None:
     """Note the hosts that scp or rsync reaches, and the local files that it reads and writes."""
-    valued = _SSH if call.program == "scp" else _RSYNC
+    valued = _SCP if call.program == "scp" else _RSYNC
     options, operands = call.split(valued)
     call.reach(word for word in operands if is_remote(word))
     if len(operands) < 2:

@@ -68,7 +68,10 @@ _RUNNER_FOLDER_OPTIONS = "--directory -C --dir --cwd"
 # These change no file. Nor do those in `files.PROGRAMS`, beyond what is noted of them, unless they take a script.
 _INERT = ("date", "sleep", "whoami", "id", "uname", "nproc", "tr", "seq", "column", "comm", "ps", "fd", "curl", "wget")
 _SCRIPTED = ("perl", "ruby", "awk", "gawk", "sqlite3", "ed", "ex", "vi", "vim", "nvim", "unzip")
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su", "script", "flock", "pwsh", "powershell"}
+_POSIX_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash"}
+_SHELLS = _POSIX_SHELLS | {"fish", "su", "script", "flock", "pwsh", "powershell"}
+_SHELL_OPTIONS = "-o -O --rcfile --init-file --emulate"
+_FLOCK_OPTIONS = "-w -E --wait --timeout --conflict-exit-code"
 _FIND_FILTERS = ("-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-mtime", "-mmin", "-size", "-newer")
 _XARGS_OPTIONS = "-I -J -n -P -L -R -S -d -s -a -E --max-args --max-procs --delimiter"
 _MOST_DEPTH = 50
@@ -125,8 +128,11 @@ def _command_started_by(call: Call) -> tuple[Options, list[str]] | None:
             later_options, started_words = call.split(_RUNNER_OPTIONS, after_action, stop_at_operand=True)
             return Options(options | later_options), started_words
     is_python = call.program.rstrip("0123456789.") in ("python", "py")
-    if is_python and "-m" in call.words[1:5]:
-        return Options(), call.words[call.words.index("-m") + 1 :]
+    if is_python and "-m" in call.words:
+        # After the name of a script, `-m` is the script's own option.
+        options, _ = call.split("-W -X", stop_at_operand=True)
+        if "-m" in options:
+            return Options(), call.words[call.words.index("-m") + 1 :]
     return None
 
 
@@ -177,13 +183,14 @@ def _wrapper(call: Call) -> str:
 def _shell(call: Call) -> str:
     """Follow what a shell runs: the line after `-c`, a script, or its input."""
     session = call.session.subshell()
-    after_option = _words_after_command_option(call.words)
-    if after_option is not None:
+    valued = _FLOCK_OPTIONS if call.program == "flock" else _SHELL_OPTIONS
+    options, operands = call.split(valued, stop_at_operand=True)
+    after_option = _words_after_command_option(call)
+    if after_option is not None and not _passes_arguments_on(call.program, options, operands):
         if UNSEEN in first_word(after_option):
             call.may_write_anything()
         session.set_positional(after_option[1:])
         return call.follow(first_word(after_option), session)
-    options, operands = call.split("-o -O", stop_at_operand=True)
     # Without `-c`, flock takes a file and then a command. So does the `script` of macOS.
     if call.program in ("flock", "script"):
         return _run_inner(call, operands[1:])
@@ -196,12 +203,24 @@ def _shell(call: Call) -> str:
     return call.follow(call.stdin, session)
 
 
-def _words_after_command_option(words: list[str]) -> list[str] | None:
+def _passes_arguments_on(program: str, options: Options, operands: list[str]) -> bool:
+    """Return whether a shell starts a script or a program, so that a later `-c` is an option of that one."""
+    if "-c" in options or not operands:
+        return False
+    if program == "flock":
+        return not first_word(operands[1:]).startswith("-")  # Its own `-c` follows the file at once.
+    # A word such as `+x` switches an option off.
+    return program in _POSIX_SHELLS and not operands[0].startswith("+")
+
+
+def _words_after_command_option(call: Call) -> list[str] | None:
     """Return the words after a shell's `-c`, `-lc` or `-Command`, other than options. None means that it has none."""
-    for position, word in enumerate(words):
-        is_short_options = word.startswith("-") and not word.startswith("--")
-        if word.lower() in ("-command", "--command") or (is_short_options and "c" in word):
-            return [later for later in words[position + 1 :] if not later.startswith("-")]
+    # Each of PowerShell's options is a whole word, such as `-ExecutionPolicy`.
+    joins_options = call.program not in ("pwsh", "powershell")
+    for position, word in enumerate(call.words):
+        is_short_options = joins_options and word.startswith("-") and not word.startswith("--")
+        if word in ("-c", "--command") or word.lower() == "-command" or (is_short_options and "c" in word):
+            return [later for later in call.words[position + 1 :] if not later.startswith("-")]
     return None
 
 
