@@ -34,6 +34,8 @@ def hazards(line, root):
         ("docker compose up", "docker compose up --detach"),
         ("docker-compose up web", "docker-compose up web --detach"),
         ("docker stats", "docker stats --no-stream"),
+        ("docker stats web", "docker stats web --no-stream"),
+        ("journalctl -fxe", "journalctl -n 200 -xe"),
         ("watch -n 1 ls -l", "ls -l"),
         ("ping localhost", "ping -c 4 localhost"),
         ("top", "ps aux | head -n 200"),

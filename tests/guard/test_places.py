@@ -152,6 +152,8 @@ def test_a_state_file_without_a_readable_epoch_has_none(tmp_path):
         ("a/**/c", "a/bc", False),
         ("**/*.py", "a/b.py", True),
         ("a*a", "a", False),
+        ("**/*b", "a/ab", True),
+        ("*a*b", "aaab", True),
     ],
 )
 def test_only_two_stars_cross_a_folder(pattern, path, matches):

@@ -6,6 +6,12 @@ from plain_workspace import described, effects_of_line, work_tree
 from depone.guard.effects import HIDDEN_WRITE, Unreadable
 from depone.guard.shell import script
 
+WRAPPERS = (
+    "nohup, repeat 2, gtimeout 1, taskset 1, exec -a name, time -o log, noglob, nocorrect, caffeinate -t 1, "
+    "arch -arm64, xcrun --sdk name, doas -u me, ionice -c 2, stdbuf -o 0, strace -e open, xvfb-run -n 1, "
+    "cross-env A=1, corepack"
+)
+
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
@@ -20,6 +26,7 @@ def root(tmp_path_factory):
         ('"\\$x \\y"', ["$x \\y"]),
         ("x\\\ny", ["xy"]),
         ("x  y", ["x", "y"]),
+        ("v w x\\\ny", ["v", "w", "xy"]),
         ("{x,y{1,2}}", ["x", "y1", "x", "y2"]),
         ("'{x,y}' {z}", ["{x,y}", "{z}"]),
         ("src/*.py", ["src/one.py"]),
@@ -72,12 +79,14 @@ def test_the_home_and_temporary_folders_come_from_the_environment(root, monkeypa
         ("echo 2>&1 >&2 3>&-", ""),
         ("echo > 1", "write 1"),
         ("echo >& x", "write x"),
+        ("echo >! x", "write x"),
         ("echo > ''", ""),
         ("> x", "write x"),
         ("touch > x y", "write x, write y"),
         ("cd src && echo > x", "write src/x"),
         ("! cd src > x", "write x"),
         ("echo | cat > x", "write x"),
+        ("echo touch y | cat > x; sh x", "write x, read x, write y"),
         ("{ echo; echo; } > x", "write x"),
         ("touch x # ; touch y", "write x"),
         ("touch x\r\ntouch y\r\n", "write x, write y"),
@@ -111,6 +120,8 @@ def test_every_command_and_redirection_of_a_line_is_found(root, line, effects):
         ("cd new; touch x", "write new/x, write x"),
         ("(cd new)\ntrue && cd new\ntouch x", "write new/x, write x"),
         ("cd new || true; touch x", "write new/x, write x"),
+        ("if true; then cd new; fi; touch x", "write new/x, write x"),
+        ("true && cd new; touch x", "write new/x, write x"),
         ("mkdir new; cd new; touch x", "write new/…, write new/x"),
         ("cd $OTHER; touch x *", "write …/x, write …/*"),
         ("cd src; cd -; touch x", "write x"),
@@ -133,6 +144,7 @@ def test_a_path_is_judged_from_each_folder_that_the_shell_may_be_in(root, line, 
         ("X=x; sh <<E\ntouch $X\nE", "write x"),
         ("cat <<'E' | sh\ntouch x\nE", "write x"),
         ("cat <<E > x\ntext\nE", "write x"),
+        ("cat <<E | cat > x\ntext\nE", "write x"),
         ("tee <<E x\ntext\nE", "write x"),
         ("cat <<E && touch x\ntext\nE", "write x"),
         ("cat <<E; touch x\ntext\nE", "write x"),
@@ -148,9 +160,6 @@ def test_a_here_document_is_data_unless_a_shell_reads_it(root, line, effects):
     ("line", "effects"),
     [
         ("sudo -u me nice -n 5 timeout -s KILL 3 touch x", "write x"),
-        ("nohup repeat 2 gtimeout 1 taskset 1 exec -a name time -o log touch x", "write x"),
-        ("noglob nocorrect caffeinate -t 1 arch -arm64 xcrun --sdk name doas -u me touch x", "write x"),
-        ("ionice -c 2 stdbuf -o 0 strace -e open xvfb-run -n 1 cross-env A=1 corepack touch x", "write x"),
         ("env -C src touch x; touch y", "write src/x, write y"),
         ("sudo -D src touch x", "write src/x"),
         ("env -S 'touch x' y", "write x, write y"),
@@ -166,6 +175,7 @@ def test_a_here_document_is_data_unless_a_shell_reads_it(root, line, effects):
         ("uv --directory src run --with name touch x; touch y", "write src/x, write y"),
         ("uv run --directory src touch x", "write src/x"),
         ("uv tool run touch x", "write x"),
+        ("uv run rm -r src", "wipe src"),
         ("pnpm dlx touch x", "write x"),
         ("npm run touch x", ""),
         ("uv add touch x", ""),
@@ -175,6 +185,7 @@ def test_a_here_document_is_data_unless_a_shell_reads_it(root, line, effects):
         ("eval touch x", "write x"),
         ("trap 'touch x' EXIT", "write x"),
         ("watch -n 1 touch -c x", "write x"),
+        ("watch rm -r src", "wipe src"),
         ("flock -w 5 lock touch x", "write x"),
         ("flock lock -c 'touch x'", "write x"),
         ("flock lock git -c color.ui=never reset --hard", "discard"),
@@ -182,6 +193,11 @@ def test_a_here_document_is_data_unless_a_shell_reads_it(root, line, effects):
 )
 def test_a_wrapper_is_looked_through(root, line, effects):
     assert effects_of_line(line, root) == effects
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS.split(", "))
+def test_the_command_begins_after_a_wrappers_own_words(root, wrapper):
+    assert effects_of_line(f"{wrapper} touch x", root) == "write x"
 
 
 @pytest.mark.parametrize(
@@ -220,6 +236,7 @@ def test_a_shell_is_followed_into_its_command_its_input_and_a_script_that_the_li
         ("echo x y | xargs -n 1 touch", "write x, write y"),
         ("echo x y | xargs -I % touch %.py", "write x.py, write y.py"),
         ("ls | xargs touch", "write …"),
+        ("echo src | xargs rm -r", "wipe src"),
         ("echo touch x | xargs", ""),
         ("find -L src docs -delete", "wipe src, wipe docs"),
         ("find -name '*.pyc' -delete", "write ./…"),
@@ -227,6 +244,7 @@ def test_a_shell_is_followed_into_its_command_its_input_and_a_script_that_the_li
         ("find src -exec rm {} +", "wipe src"),
         ("find src -name x -exec cat {} \\; -exec touch y \\;", "read src/…, write y"),
         ("find src -exec cat {}", "read src"),
+        ("find src -exec rm -- {} \\; -exec date \\; -print", "wipe src"),
     ],
 )
 def test_find_and_xargs_run_their_command_on_what_they_are_given(root, line, effects):
