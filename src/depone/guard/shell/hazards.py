@@ -46,7 +46,10 @@ def note(call: Call) -> None:
     # A word such as the one in `cargo +stable` chooses a toolchain.
     operands = [word for word in operands if not word.startswith("+")]
     if program in ("mvn", "mvnw", "gradle", "gradlew"):  # Each operand is a goal of its own.
-        operands = [word for word in operands if word in ("deploy", "publish")]
+        goals = [word.rpartition(":")[2] for word in operands]  # As in `:lib:publish`.
+        operands = [goal for goal in goals if goal in ("deploy", "publish")]
+    if "uninstall" in operands and "depone" in operands:  # It may be one package among several.
+        operands = [*operands[: operands.index("uninstall") + 1], "depone"]
     words = [program, *operands]
     if "--help" in options or words[:3] == ["depone", "allow", "list"]:
         return

@@ -23,6 +23,7 @@ _WGET_ADDS = "--post-file --post-data --body-file --body-data --method --header 
 _WGET = f"{_WGET_ADDS} -O -o -P -t -T -U --output-document --directory-prefix --tries --timeout"
 _SSH = "-i -p -P -l -o -F -L -R -D -J -b -c -e -E -m -S -w -W"
 _SCP = "-i -P -l -o -F -D -J -c -S -X"
+_FILE_TRANSFER = f"{_SCP} -b -B -R -s"
 _RSYNC = "-e --rsh --exclude --include --filter"
 
 
@@ -71,7 +72,8 @@ def _file_name_of(address: str) -> str:
 
 def _connect(call: Call) -> None:
     """Note the host of a program such as ssh or nc, which is its first operand."""
-    options, operands = call.split(_SSH, stop_at_operand=True)
+    valued = _FILE_TRANSFER if call.program in ("sftp", "ftp") else _SSH
+    options, operands = call.split(valued, stop_at_operand=True)
     # To ssh, `-l` gives the user's name. To the others, it means to listen.
     only_listens = "-l" in options and not call.program.startswith(("ssh", "sftp"))
     if not only_listens:
