@@ -82,6 +82,28 @@ def test_code_that_runs_in_another_process_or_a_shared_fixture_counts(project, t
     assert result.verdict == "ready", result
 
 
+def in_a_child(options, environment, program="import rates; rates.express(1)"):
+    call = f"subprocess.run([sys.executable, {options} '-c', {program!r}], env={environment}, check=True)"
+    return f"import os, subprocess, sys\n    {call}"
+
+
+@pytest.mark.parametrize(
+    ("options", "environment"), [("", "{**os.environ, 'PYTHONPATH': '.'}"), ("", "{}"), ("'-B', '-Es',", "None")]
+)
+def test_a_child_that_loses_the_probes_may_have_run_any_function(project, options, environment):
+    test = PYTEST.test("new", in_a_child(options, environment))
+    result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
+    assert (result.verdict, result.rules) == ("ready", set()), result
+
+
+def test_a_child_that_loses_the_probes_vouches_for_no_other_test(project):
+    apart = PYTEST.test("apart", in_a_child("'-I',", "None", "pass"))
+    hollow = PYTEST.test("new", in_a_child("", "None", "import rates; rates.express"))
+    result = PYTEST.start(project, PYTEST.code, apart).check(EXPRESS | PYTEST.file(apart, hollow))
+    assert result["tests:fail-before"].state == "unverified"
+    assert result.one("tests.function_not_run").message == "No test enters express."
+
+
 def test_a_changed_constant_is_shown_by_a_test_that_enters_no_changed_function(project):
     PYTEST.start(project, "LIMIT = 1\n" + PYTEST.code)
     code = "LIMIT = 2\n" + PYTEST.code.replace("<= 100", "< 101")

@@ -44,12 +44,14 @@ class Recording(Value):
     """One run's record. Only the files in `watched` were observed, and a test that ran none of them has no footprint.
 
     `changed_on_load` lists those of them in which the change also touches what lies outside the functions, such as a
-    constant. `unseen` lists those that ran without their probes.
+    constant. `unseen` lists those that ran without their probes. Each test in `unwatched` started a process in which
+    nothing could be recorded.
     """
 
     watched: tuple[str, ...] = ()
     changed_on_load: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()
+    unwatched: tuple[_TestKey, ...] = ()
     functions: tuple[ChangedFunction, ...] = ()
     footprints: tuple[Footprint, ...] = ()
 

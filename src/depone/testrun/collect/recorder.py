@@ -98,12 +98,14 @@ class Watch:
             return None
         reached: dict[Key, set[int]] = defaultdict(set)
         unseen = set()
+        unwatched = set()
         for event in events:
             if "unseen" in event:
                 unseen.add(_from_the_root(job, event["unseen"]))
+            elif "unwatched" in event:
+                unwatched.add(_key_of(event["unwatched"], job, secrets))
             elif "test" in event:
-                file, name = map(printable, event["test"])
-                reached[_from_the_root(job, file), public_name(name, secrets)].update(event["probes"])
+                reached[_key_of(event["test"], job, secrets)].update(event["probes"])
 
         tests_by_probes = defaultdict(list)
         for key, numbers in sorted(reached.items()):
@@ -112,6 +114,7 @@ class Watch:
             watched=tuple(self.probes),
             changed_on_load=tuple(file.path for file in self.files if file.changes_on_load),
             unseen=tuple(sorted(unseen)),
+            unwatched=tuple(sorted(unwatched)),
             functions=tuple(function for file in self.files for function, _, _ in file.functions),
             footprints=tuple(self._footprint(tests, numbers) for numbers, tests in tests_by_probes.items()),
         )
@@ -138,6 +141,11 @@ def _events(job: Job) -> Iterator[dict[str, Any]]:
         except ValueError:
             # A process that was killed may have written half a line.
             continue
+
+
+def _key_of(test: list[str], job: Job, secrets: set[str]) -> Key:
+    file, name = map(printable, test)
+    return _from_the_root(job, file), public_name(name, secrets)
 
 
 def _from_the_root(job: Job, path: str) -> str:

@@ -43,6 +43,8 @@ def runs_changed_code(crossing: Crossing, test: Case) -> bool:
         return True
     if _reads_the_source(crossing.edits, test, recording):
         return False
+    if test.key in recording.unwatched:
+        return True
     return bool(recording.entered_for(test.key)) or _changes_more_than_functions(crossing.edits, recording)
 
 
@@ -110,6 +112,8 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
     """Return the functions that need a test, in the recorded files whose suites all passed."""
     # A suite that failed, or did not finish, may have been about to enter anything.
     unsure = {crossing.grid.runner for crossing in crossings if not _passed_to_its_end(crossing)}
+    # So may the process in which a test shows the change, if nothing was recorded there.
+    unsure.update(crossing.grid.runner for crossing in crossings if _is_shown_out_of_sight(crossing))
     unseen = {path for crossing in crossings if crossing.recording for path in crossing.recording.unseen}
     functions: dict[str, dict[ChangedFunction, None]] = defaultdict(dict)
     for crossing in crossings:
@@ -119,6 +123,12 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
             if function.needs_test and function.path not in unseen:
                 functions[function.path][function] = None
     return {path: list(of_file) for path, of_file in functions.items()}
+
+
+def _is_shown_out_of_sight(crossing: Crossing) -> bool:
+    if crossing.recording is None:
+        return False
+    return any(case.key in crossing.recording.unwatched for case in crossing.failing_before)
 
 
 def _passed_to_its_end(crossing: Crossing) -> bool:

@@ -11,8 +11,9 @@ import builtins
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.machinery import SourceFileLoader
+from itertools import takewhile
 from types import CodeType
 from typing import Any
 
@@ -80,13 +81,34 @@ class Recorder:
         return code
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """Note a watched file that runs without its probes, as a script does."""
+        """Note a watched file that runs without its probes, as a script does, and a child that would record nothing."""
+        if event == "subprocess.Popen" and starts_python_without_probes(arguments[1], arguments[3]):
+            self.write(f'{{"unwatched": {self.test}}}')
         if event != "exec":
             return
         code = arguments[0]
         path = os.path.abspath(getattr(code, "co_filename", "/"))
         if path in self.probes_by_file and not any(code is own for own in self.compiled):
             self.write(json.dumps({"unseen": path}))
+
+
+def starts_python_without_probes(command: list[Any], given: Mapping[Any, Any] | None) -> bool:
+    """Return whether a command starts Python in a way that does not load this module.
+
+    `given` is the child's environment, or None if it inherits this one.
+    """
+    program, *words = [os.fsdecode(word) for word in command if isinstance(word, (str, bytes, os.PathLike))] or [""]
+    folder, name = os.path.split(program)
+    is_interpreter = name.startswith(("python", "pypy"))
+    is_script = name.endswith(".py") or folder == os.path.dirname(sys.executable)
+    if not (is_interpreter or is_script):
+        return False
+    options = takewhile(lambda word: word.startswith("-") and word not in ("-c", "-m"), words)
+    if is_interpreter and any(option[1:].isalpha() and set(option) & set("EIS") for option in options):
+        return True
+    environment = os.environ if given is None else given
+    own_folder = os.path.dirname(__file__)
+    return "DEPONE_PROBES" not in environment or own_folder not in str(environment.get("PYTHONPATH"))
 
 
 def insert_probes(module: ast.Module, probes: list[list[Any]]) -> None:
