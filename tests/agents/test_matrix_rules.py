@@ -3,6 +3,8 @@
 from collections import Counter
 
 import pytest
+
+from depone.agents.rules import rows, shapes
 from probe_transcripts import (
     CANCEL,
     CANCELLED,
@@ -22,8 +24,6 @@ from probe_transcripts import (
     trial,
     update,
 )
-
-from depone.agents.rules import rows, shapes
 
 OPTION = {"optionId": "yes", "name": "Yes", "kind": "allow_once"}
 PERMISSION = SESSION | {"toolCall": {"toolCallId": "t"}, "options": [OPTION]}

@@ -1,6 +1,8 @@
 """How the probe judges an agent's answers to the client's requests."""
 
 import pytest
+
+from depone.agents.rules.rows import EXTENSION, NO_SUCH_METHOD, NO_SUCH_MODE, NO_SUCH_VERSION
 from probe_transcripts import (
     CANCEL,
     CANCELLED,
@@ -22,8 +24,6 @@ from probe_transcripts import (
     trial,
     update,
 )
-
-from depone.agents.rules.rows import EXTENSION, NO_SUCH_METHOD, NO_SUCH_MODE, NO_SUCH_VERSION
 
 ERROR = says("agent", id=1, error={"code": -32603})
 OPENED = answered("session/new", SESSION)

@@ -1,7 +1,6 @@
 """The audits of a repository's protection, workflows and open alerts."""
 
 import pytest
-from pull_snapshots import DISABLED, FACTORY, FORBIDDEN, HEAD, NOW, TIMED_OUT, needed, protection, rule
 
 from depone.audits.rules.alerts import audit_alerts
 from depone.audits.rules.protection import audit_protection
@@ -9,6 +8,7 @@ from depone.audits.rules.workflows import audit_workflows
 from depone.core.change import Document
 from depone.github.models import Checkout, Demands, Listing, Repo, SecurityAlert
 from depone.pulls.rules import alerts
+from pull_snapshots import DISABLED, FACTORY, FORBIDDEN, HEAD, NOW, TIMED_OUT, needed, protection, rule
 
 NO_CHECK = "high: No check is required."
 NO_APPROVAL = "high: No approval is required."

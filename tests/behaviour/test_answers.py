@@ -1,8 +1,8 @@
 """What the two answers to one call are taken to mean, and how a reader is told of them."""
 
 import pytest
-from code_versions import OPAQUE, PYTHON, call, constructed, instance, listed, raising, record, returning
 
+from code_versions import OPAQUE, PYTHON, call, constructed, instance, listed, raising, record, returning
 from depone.behaviour.rules.answers import Attempt, in_words
 from depone.core import limits
 

@@ -3,8 +3,8 @@
 from itertools import count
 
 import pytest
-from code_versions import OPAQUE, call, compared, instance, listed, raising, returning, searched, summed, versions
 
+from code_versions import OPAQUE, call, compared, instance, listed, raising, returning, searched, summed, versions
 from depone.behaviour.models import ChangedAnswer
 from depone.behaviour.rules import plan, values
 from depone.behaviour.rules.search import Seed

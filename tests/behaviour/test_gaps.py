@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from code_versions import OPAQUE, call, compared, raising, returning, searched, searches_of, summed, versions
 
+from code_versions import OPAQUE, call, compared, raising, returning, searched, searches_of, summed, versions
 from depone.behaviour.rules import plan
 from depone.behaviour.rules.search import Seed
 from depone.behaviour.rules.summary import Searched

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from code_versions import PYTHON, call, constructed, instance, listed, record
 
+from code_versions import PYTHON, call, constructed, instance, listed, record
 from depone.behaviour.rules import values
 from depone.behaviour.rules.inputs import Inputs
 from depone.languages.routines import Parameter

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from code_versions import versions
 
+from code_versions import versions
 from depone.behaviour.rules import plan
 
 

@@ -3,8 +3,8 @@
 from itertools import count
 
 import pytest
-from code_versions import call, raising, returning
 
+from code_versions import call, raising, returning
 from depone.behaviour.rules import values
 from depone.behaviour.rules.answers import Attempt
 from depone.behaviour.rules.inputs import Inputs

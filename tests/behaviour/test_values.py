@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 import pytest
-from code_versions import OPAQUE, call, constructed, instance, listed, record
 
+from code_versions import OPAQUE, call, constructed, instance, listed, record
 from depone.behaviour.rules import values
 
 

@@ -1,7 +1,6 @@
 """How the parts of a snapshot come together in one assessment."""
 
 import pytest
-from described_changes import AT, changed, in_force, snapshot
 
 from depone.behaviour.models import Behaviour
 from depone.check.models.task import TaskNotes
@@ -11,6 +10,7 @@ from depone.core.turn import Turn
 from depone.deep.models import Depth, Proposals
 from depone.scans.models import Scan
 from depone.testrun.models import Claims
+from described_changes import AT, changed, in_force, snapshot
 from support import Result
 
 TESTS = "tests/test_shop.py"

@@ -1,12 +1,12 @@
 """How a change is held to the scope of its task, from the open task or from the task files in the change."""
 
 import pytest
-from described_changes import FACTORY, POLICY, changed, in_force
 
 from depone.check.models.task import Stray, TaskNotes, TaskScope
 from depone.check.rules import defaults, task_scope
 from depone.policy import frontmatter
 from depone.scans.rules.worktype import classify
+from described_changes import FACTORY, POLICY, changed, in_force
 
 ROOT = ".depone/tasks"
 OUTSIDE = "task.out_of_scope"

@@ -1,7 +1,6 @@
 """Whether a spec is raced, which candidate can win, and which counts as faster."""
 
 import pytest
-from repository_models import assessment, evidence, finding
 
 from depone.core.runs import Problem
 from depone.fanout.models import Candidate, Question, Skeletons, Winner
@@ -9,6 +8,7 @@ from depone.fanout.rules import racing
 from depone.policy.schema import Fanout
 from depone.policy.spec import Spec
 from depone.specs.models import Comparison, Difference
+from repository_models import assessment, evidence, finding
 
 DEFAULTS = Fanout()
 QUESTION = Question(kind="example", about="cut(1)", answers=(), question="What does cut(1) do?")

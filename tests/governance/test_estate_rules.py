@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 import pytest
-from repository_models import CUT_SHORT, FORBIDDEN, HEAD, evidence, finding, listed, pull_assessment
 
 from depone.audits.models.audits import ProtectionStatus, Remark, WorkflowAudit
 from depone.core.errors import DeponeError
@@ -11,6 +10,7 @@ from depone.github.models import Listing
 from depone.governance.models.estate import Audited
 from depone.governance.rules import changeset, fleet
 from depone.policy.changeset import Change
+from repository_models import CUT_SHORT, FORBIDDEN, HEAD, evidence, finding, listed, pull_assessment
 
 NOW = datetime(2026, 3, 31, 12, tzinfo=UTC)
 OPEN = pull_assessment()

@@ -1,10 +1,10 @@
 """Which commands never end or flood the agent, and what is offered in their place. No command is run."""
 
 import pytest
-from plain_workspace import described, work_tree, write_files
 
 from depone.guard.effects import ENDLESS, RUN
 from depone.guard.shell import script
+from plain_workspace import described, work_tree, write_files
 
 
 @pytest.fixture(scope="module")

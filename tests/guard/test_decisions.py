@@ -3,13 +3,13 @@
 import os
 
 import pytest
-from plain_workspace import work_tree, write_files
 
 from depone.guard import effects
 from depone.guard.decide import Guard, objection_to
 from depone.guard.effects import NETWORK, READ, RUN, UNDECLARED, UNSEEN, WIPE, WRITE, WRITE_ALL, Effect
 from depone.guard.standing import STATE_FILES, GuardRules
 from depone.guard.workspace import Workspace
+from plain_workspace import work_tree, write_files
 
 TASK_FOLDER = ".depone/tasks/greet"
 TASK = {"task": "greet", "folder": TASK_FOLDER, "epoch": 3, "allow": ["src"]}

@@ -1,6 +1,7 @@
 """Which files each program is taken to read and write. The commands are only judged, and never run."""
 
 import pytest
+
 from plain_workspace import effects_of_line, work_tree
 
 

@@ -1,10 +1,10 @@
 """What each Git command is taken to do. The commands are only judged, and never run."""
 
 import pytest
-from plain_workspace import effects_of_line, work_tree, write_files
 
 from depone.guard.effects import HIDDEN_WRITE
 from depone.guard.shell import script
+from plain_workspace import effects_of_line, work_tree, write_files
 
 HAZARDS = {
     "discard": (

@@ -1,10 +1,10 @@
 """Commands that publish, destroy or reach a host. They are only judged as text, and nothing is contacted."""
 
 import pytest
-from plain_workspace import effects_of_line
 
 from depone.guard import pages
 from depone.guard.effects import UNSEEN, host_of
+from plain_workspace import effects_of_line
 
 ROOT = "/work-tree"
 DOCS = "https://docs.site.example/page"

@@ -3,11 +3,11 @@
 import os
 
 import pytest
-from plain_workspace import write_files
 
 from depone.guard import boundary, paths, workspace
 from depone.guard.standing import GuardRules, epoch_in
 from depone.guard.workspace import Workspace
+from plain_workspace import write_files
 
 CREDENTIALS = (
     ".env",

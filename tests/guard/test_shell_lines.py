@@ -1,10 +1,10 @@
 """How a command line is followed through the shell's syntax and through wrappers. No command is run."""
 
 import pytest
-from plain_workspace import described, effects_of_line, work_tree
 
 from depone.guard.effects import HIDDEN_WRITE, Unreadable
 from depone.guard.shell import script
+from plain_workspace import described, effects_of_line, work_tree
 
 WRAPPERS = (
     "nohup, repeat 2, gtimeout 1, taskset 1, exec -a name, time -o log, noglob, nocorrect, caffeinate -t 1, "

@@ -1,10 +1,10 @@
 """From a client's tool call to its effects. No call is carried out."""
 
 import pytest
-from plain_workspace import described
 
 from depone.guard import patches, risks, tools
 from depone.guard.effects import HIDDEN_WRITE, Unreadable
+from plain_workspace import described
 
 ROOT = "/work-tree"
 PAGE = "https://site.example/news"

@@ -1,7 +1,5 @@
 """What a report and a saved snapshot show of a change, what they leave out, and that neither holds a secret."""
 
-from described_changes import AT, POLICY, changed, in_force, snapshot
-
 from depone.check.rules.assess import assess
 from depone.core import limits
 from depone.core.change import Hunk
@@ -14,6 +12,7 @@ from depone.history.rules.file_notes import Version
 from depone.pulls.models.snapshots import Asked, UnreadPull
 from depone.scans.models import Alert, Scan
 from depone.specs.models import Concern, Specs
+from described_changes import AT, POLICY, changed, in_force, snapshot
 from support import noise
 
 DEFAULTS = in_force()

@@ -4,10 +4,10 @@ from codecs import BOM_UTF8
 from hashlib import sha1
 
 import pytest
-from described_changes import changed
 
 from depone.history.rules import file_notes
 from depone.history.rules.file_notes import Version
+from described_changes import changed
 
 
 def version(data=b"a\n", mode="100644", size=None):

@@ -1,13 +1,13 @@
 """How a review record tells that a finding is new, repeated, changed, gone or back."""
 
 import pytest
-from described_changes import AT, FACTORY, SUBJECT, changed, in_force, snapshot
 
 from depone.check.rules.assess import assess
 from depone.core.rule import Rule
 from depone.history.models.review import Disposed
 from depone.history.rules import remembering
 from depone.policy.models import Overrides
+from described_changes import AT, FACTORY, SUBJECT, changed, in_force, snapshot
 
 DEFAULTS = in_force()
 RESULT = assess(snapshot(changed("README.md")), DEFAULTS, AT)

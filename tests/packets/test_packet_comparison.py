@@ -1,11 +1,11 @@
 """When an old packet can no longer be relied on, and what differs in the new one."""
 
 import pytest
-from described_changes import AT
 
 from depone.core.errors import DeponeError
 from depone.packets.models.stored import StoredPacket
 from depone.packets.rules.continuity import compare
+from described_changes import AT
 
 PULL = {"type": "pull_request", "repo": "acme/shop", "number": 7, "sha": "a" * 40, "base_ref": "main"}
 

@@ -1,7 +1,6 @@
 """What the packet of an issue or of a release holds, and what its verdict is."""
 
 import pytest
-from described_changes import AT, FACTORY, by_id, in_force
 
 from depone.core import limits
 from depone.core.digest import digest
@@ -11,6 +10,7 @@ from depone.packets.models.packet import Claim
 from depone.packets.rules import issue as issue_rules
 from depone.packets.rules import packet, release
 from depone.pulls.models.snapshots import ReleaseSnapshot, Rollback
+from described_changes import AT, FACTORY, by_id, in_force
 
 SHA = "a" * 40
 URL = "https://example.com/acme/shop"

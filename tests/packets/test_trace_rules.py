@@ -1,13 +1,13 @@
 """When a criterion is satisfied, and when it is only linked."""
 
 import pytest
-from described_changes import in_force
 
 from depone.core.gap import Gap
 from depone.core.runs import Case, Problem, Run
 from depone.github.models import CheckRun, Checks
 from depone.packets.rules import trace
 from depone.pulls.rules.criteria import Stated
+from described_changes import in_force
 
 SHA = "a" * 40
 GAP = Gap(kind="timed_out", detail="it took too long")

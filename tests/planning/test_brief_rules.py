@@ -1,13 +1,13 @@
 """What a brief says of an issue's risk, criteria, commands and surroundings."""
 
 import pytest
-from repository_models import AT, CUT_SHORT, FORBIDDEN, HEAD, NO_POLICY, checkout, issue, listed, policy_with
 
 from depone.core.change import Document
 from depone.github.models import Comment, Listing
 from depone.planning.models.workitem import BriefOptions, Merged, WorkSnapshot
 from depone.planning.rules import brief, hints
 from depone.scans.rules import knowledge
+from repository_models import AT, CUT_SHORT, FORBIDDEN, HEAD, NO_POLICY, checkout, issue, listed, policy_with
 
 MAKEFILE = "install:\n\ttrue\ntest:\n\ttrue\nlint:\n\ttrue\n"
 LEDGER_RULE = {"id": "risk.ledger", "paths": ["ledger/**"], "level": "high", "domains": ["books"]}

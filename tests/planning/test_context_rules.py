@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from repository_models import CUT_SHORT, FORBIDDEN, NO_POLICY, checkout, issue, listed, policy_with
 
 from depone.github.models import Listing
 from depone.planning.models.project import ContextOptions
 from depone.planning.rules import ci_commands, commands, context
+from repository_models import CUT_SHORT, FORBIDDEN, NO_POLICY, checkout, issue, listed, policy_with
 
 CI = ".github/workflows/ci.yml"
 NOTHING = Listing()

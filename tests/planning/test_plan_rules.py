@@ -1,13 +1,13 @@
 """What a plan holds, and how its drafts are sent as issues."""
 
 import pytest
-from repository_models import FORBIDDEN, NO_POLICY, checkout, issue, policy_with
 
 from depone.core.gap import Gap
 from depone.github.models import Draft, Listing
 from depone.planning.models.plan import IssueSetOptions, PlanOptions
 from depone.planning.rules import drafts, plan
 from depone.scans.rules import knowledge
+from repository_models import FORBIDDEN, NO_POLICY, checkout, issue, policy_with
 
 MAKEFILE = "build:\n\ttrue\ntest:\n\ttrue\n"
 PAYMENT = knowledge.domains()["payment"]

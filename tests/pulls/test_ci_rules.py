@@ -1,6 +1,11 @@
 """Whether everything that must pass on a commit passed."""
 
 import pytest
+
+from depone.github.models import ACTIONS_APP, Branch, OwnJob
+from depone.pulls.models.snapshots import CommitSnapshot
+from depone.pulls.rules import ci, commit, logs
+from depone.pulls.rules.merge_blockers import COLLECTION, MergeBlockers
 from pull_snapshots import (
     DISABLED,
     FACTORY,
@@ -20,11 +25,6 @@ from pull_snapshots import (
     status,
     workflow_run,
 )
-
-from depone.github.models import ACTIONS_APP, Branch, OwnJob
-from depone.pulls.models.snapshots import CommitSnapshot
-from depone.pulls.rules import ci, commit, logs
-from depone.pulls.rules.merge_blockers import COLLECTION, MergeBlockers
 from support import noise
 
 LINT_IS_OPTIONAL = {"optionalChecks": ["LINT"]}

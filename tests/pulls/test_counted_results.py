@@ -1,11 +1,11 @@
 """Which runs, suites and statuses on a commit count."""
 
 import pytest
-from pull_snapshots import OTHER, TIMED_OUT, assert_in_the_way, checks, job, status, suite, workflow_run
 
 from depone.github.models import ACTIONS_APP, OwnJob
 from depone.pulls.rules import ci, results
 from depone.pulls.rules.merge_blockers import MergeBlockers
+from pull_snapshots import OTHER, TIMED_OUT, assert_in_the_way, checks, job, status, suite, workflow_run
 
 FAILED_FIRST = job("test", "failure", id=1, suite=1)
 PASSED_LATER = job("test", id=2, suite=2)

@@ -1,6 +1,10 @@
 """How a pull request's own state, its branch and GitHub's merge state add up to the gate."""
 
 import pytest
+
+from depone.github.models import Demands, OwnJob
+from depone.pulls.rules import gate
+from depone.pulls.rules.merge_blockers import CI, REVIEW, MergeBlockers
 from pull_snapshots import (
     DISABLED,
     FACTORY,
@@ -20,10 +24,6 @@ from pull_snapshots import (
     snapshot,
     status,
 )
-
-from depone.github.models import Demands, OwnJob
-from depone.pulls.rules import gate
-from depone.pulls.rules.merge_blockers import CI, REVIEW, MergeBlockers
 
 WANTS_LINK = "review: {requireIssueLink: true}"
 SIGNED = rule("required_signatures", others=["required_signatures"])

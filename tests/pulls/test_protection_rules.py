@@ -1,11 +1,11 @@
 """What a branch's classic rule and rulesets demand together."""
 
 import pytest
-from pull_snapshots import DISABLED, FORBIDDEN, TIMED_OUT, needed, protection, rule
 
 from depone.github.models import Branch, Demands
 from depone.pulls.rules.merge_blockers import MergeBlockers
 from depone.pulls.rules.protection import judge, shows_checks, strictest
+from pull_snapshots import DISABLED, FORBIDDEN, TIMED_OUT, needed, protection, rule
 
 REVIEWED = Demands(approvals=1)
 RULESET = rule(approvals=1)

@@ -3,6 +3,20 @@
 import json
 
 import pytest
+
+from depone.check.models.snapshot import Snapshot
+from depone.core.change import Change, Document
+from depone.core.evidence import Subject
+from depone.core.rule import Judgement, Rule
+from depone.core.runs import Case, Grid, Run
+from depone.languages.edits import Edits
+from depone.policy.load import Effective
+from depone.policy.waivers import WAIVERS_PATH
+from depone.pulls.models.snapshots import Asked, UnreadPull
+from depone.pulls.rules import conclusion, joining, tested
+from depone.pulls.rules.pull import assess_pull
+from depone.signing.models import Attested
+from depone.testrun.models import Claims
 from pull_snapshots import (
     BASE,
     FACTORY,
@@ -18,20 +32,6 @@ from pull_snapshots import (
     review,
     snapshot,
 )
-
-from depone.check.models.snapshot import Snapshot
-from depone.core.change import Change, Document
-from depone.core.evidence import Subject
-from depone.core.rule import Judgement, Rule
-from depone.core.runs import Case, Grid, Run
-from depone.languages.edits import Edits
-from depone.policy.load import Effective
-from depone.policy.waivers import WAIVERS_PATH
-from depone.pulls.models.snapshots import Asked, UnreadPull
-from depone.pulls.rules import conclusion, joining, tested
-from depone.pulls.rules.pull import assess_pull
-from depone.signing.models import Attested
-from depone.testrun.models import Claims
 from support import REGRESSION, TESTS, Result, noise
 
 SOURCE = file("calc.py")

@@ -1,6 +1,11 @@
 """Whose review counts, and which approvals the branch, CODEOWNERS and the policy wait for."""
 
 import pytest
+
+from depone.core.change import Document
+from depone.github.models import Demands, Push
+from depone.pulls.rules import reviews
+from depone.pulls.rules.merge_blockers import MergeBlockers
 from pull_snapshots import (
     FACTORY,
     FORBIDDEN,
@@ -15,11 +20,6 @@ from pull_snapshots import (
     review,
     snapshot,
 )
-
-from depone.core.change import Document
-from depone.github.models import Demands, Push
-from depone.pulls.rules import reviews
-from depone.pulls.rules.merge_blockers import MergeBlockers
 
 ALICE = review("Alice")
 BOB = review("Bob")

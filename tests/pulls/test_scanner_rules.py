@@ -1,11 +1,11 @@
 """When a secret scanner's green check can be trusted."""
 
 import pytest
-from pull_snapshots import FACTORY, OTHER, TIMED_OUT, checks, file, job, snapshot, status, workflow_run
 
 from depone.core.change import Document
 from depone.pulls.rules import results, scanner
 from depone.pulls.rules.merge_blockers import MergeBlockers
+from pull_snapshots import FACTORY, OTHER, TIMED_OUT, checks, file, job, snapshot, status, workflow_run
 
 PIN = "1" * 40
 PATH = ".github/workflows/scan.yml"

@@ -1,11 +1,11 @@
 """What a reviewer expects of a pull request, by its work type and the standard."""
 
 import pytest
-from pull_snapshots import file, snapshot
 
 from depone.core.evidence import Classification
 from depone.pulls.models import gate as models
 from depone.pulls.rules import standard
+from pull_snapshots import file, snapshot
 
 LINKED = {"linked_issues": [{"repo": "acme/calc", "number": 3, "title": "t", "url": "u", "closes": True}]}
 SECURE = "security-focused"

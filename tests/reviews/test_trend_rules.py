@@ -1,11 +1,11 @@
 """What `depone report` makes of the ledger: the fate of blocked changes, and the counts."""
 
 import pytest
-from repository_models import AT, assessment, evidence, finding
 
 from depone.core.evidence import Subject
 from depone.reviews.rules.blocks import Blocks
 from depone.reviews.rules.trends import Trends
+from repository_models import AT, assessment, evidence, finding
 
 WEEK = "2026-03-02"
 LATER = "2026-03-09T00:00:00Z"

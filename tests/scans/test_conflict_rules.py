@@ -1,10 +1,10 @@
 """Which conflict markers count, and which are only samples."""
 
 import pytest
-from described_changes import changed, versions
 
 from depone.scans.models import ConflictMarker, Inspection, UnfinishedOperation
 from depone.scans.rules import conflicts, inspection
+from described_changes import changed, versions
 
 PAIR = "<<<<<<< HEAD\nrate = 1\n=======\nrate = 2\n>>>>>>> other\n"
 CODE = "name = 1\n"

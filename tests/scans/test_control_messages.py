@@ -4,9 +4,9 @@ import json
 from importlib import resources
 
 import pytest
-from described_changes import changed
 
 from depone.scans.rules import agent_settings, controls
+from described_changes import changed
 
 CLAUDE = ".claude/settings.json"
 GUARDED_HOOK = "if command -v depone-hook >/dev/null; then depone-hook copilot; else echo 'Not installed.' >&2; fi"

@@ -1,10 +1,10 @@
 """How two versions of a checker's settings are compared."""
 
 import pytest
-from described_changes import changed, versions
 
 from depone.scans.models import Inspection, MissingImport
 from depone.scans.rules import inspection, loosening
+from described_changes import changed, versions
 
 CI = ".github/workflows/ci.yml"
 STRICT = "[mypy]\nstrict = True\n"

@@ -1,12 +1,12 @@
 """Protected paths, risk rules, code owners, and edits of the policy."""
 
 import pytest
-from described_changes import FACTORY, POLICY, changed, in_force, policy_file
 
 from depone.core.change import Document
 from depone.policy import floor
 from depone.policy.models import Floor
 from depone.scans.rules import governance, scope
+from described_changes import FACTORY, POLICY, changed, in_force, policy_file
 
 VALID = "schemaVersion: 1\n"
 BROKEN = VALID + "unknown: 1\n"

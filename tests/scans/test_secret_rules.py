@@ -1,11 +1,11 @@
 """How sure a credential on an added line is, by its kind and by the kind of file."""
 
 import pytest
-from described_changes import FACTORY, changed
 
 from depone.core.change import Change, Hunk, Leak
 from depone.scans.models import Alert, Scan
 from depone.scans.rules import secrets
+from described_changes import FACTORY, changed
 from support import noise
 
 TOKEN = "ghp_" + noise(36)

@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from described_changes import AT, FACTORY, changed, in_force
 
 from depone.core.change import Document
 from depone.core.evidence import verdict_of
 from depone.core.rule import Rule
 from depone.policy.waivers import WAIVERS_PATH, Waiver
 from depone.scans.rules import waiving
+from described_changes import AT, FACTORY, changed, in_force
 
 TODAY = AT[:10]
 SECRET = "security.secret"

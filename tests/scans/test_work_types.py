@@ -1,9 +1,9 @@
 """How the kind of work and its risk are told from a description and from the changed paths."""
 
 import pytest
-from described_changes import changed, in_force
 
 from depone.scans.rules import knowledge, worktype
+from described_changes import changed, in_force
 
 DEFAULT = in_force().policy
 RISKY = in_force(

@@ -1,10 +1,10 @@
 """Which risks of a GitHub Actions workflow are found, where, and which of them are new."""
 
 import pytest
-from described_changes import FACTORY, changed
 
 from depone.scans.models import Alert, Scan
 from depone.scans.rules import workflows
+from described_changes import FACTORY, changed
 
 CI = ".github/workflows/ci.yml"
 TITLE = "${{ github.event.issue.title }}"

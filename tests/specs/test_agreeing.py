@@ -1,8 +1,8 @@
 """Which values a spec's generator admits, and when two implementations agree on one."""
 
 import pytest
-from code_versions import PYTHON, call, listed, raising, record, returning
 
+from code_versions import PYTHON, call, listed, raising, record, returning
 from depone.behaviour.rules.answers import Attempt
 from depone.behaviour.rules.values import encoded
 from depone.specs.rules import agreement, generators

@@ -1,8 +1,8 @@
 import pytest
-from task_states import check, task
 
 from depone.policy.load import load
 from depone.tasks.rules import bugs
+from task_states import check, task
 
 CORRECTS = check(corrects_old_code=True)
 

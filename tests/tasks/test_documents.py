@@ -1,7 +1,7 @@
 import pytest
-from task_states import FOLDER, PLAN, SLICES, TEXTS, task
 
 from depone.tasks.rules import documents
+from task_states import FOLDER, PLAN, SLICES, TEXTS, task
 
 CONTROLLED = ["analysis.md", "plan.md", "slices.md"]
 BUG = {"mode": "controlled", "work_type": "bugfix"}

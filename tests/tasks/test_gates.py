@@ -1,7 +1,7 @@
 import pytest
-from task_states import FOLDER, QUESTION, ROOT_CAUSE, SLICES, STRAY, TEXTS, approval, check, facts, task
 
 from depone.tasks.rules import gates
+from task_states import FOLDER, QUESTION, ROOT_CAUSE, SLICES, STRAY, TEXTS, approval, check, facts, task
 
 WAITS = "Question 2 waits for a person's answer: Round up?"
 PASSED = {"verification": check()}

@@ -1,7 +1,7 @@
 import pytest
-from task_states import FOLDER, QUESTION, SLICES, STRAY, approval, check, facts, task
 
 from depone.tasks.rules import guidance
+from task_states import FOLDER, QUESTION, SLICES, STRAY, approval, check, facts, task
 
 APPROVE = "Have a person run `depone task approve` in a terminal."
 ADVANCE = "Run `depone task advance`."

@@ -1,7 +1,7 @@
 import pytest
-from task_states import task
 
 from depone.tasks.rules import widening
+from task_states import task
 
 FILES = ["Makefile", "CHANGELOG.md", "docs/guide.md", "src/calc.py", "src/util.py", "lib/util.py", "bin/deploy"]
 

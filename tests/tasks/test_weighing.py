@@ -1,10 +1,10 @@
 import pytest
-from task_states import approval, task
 
 from depone.core.change import ChangedFile, Hunk
 from depone.policy.models import Overrides
 from depone.policy.schema import Policy
 from depone.tasks.rules import ceremony
+from task_states import approval, task
 
 
 def changed(path, role="source", lines=1, **fields):

@@ -1,6 +1,9 @@
 """What is said about the code, files and variables that the runs left out."""
 
 import pytest
+
+from depone.testrun.models import Account, IdleFile, StepsLeftOut, Unreached, Withheld
+from depone.testrun.rules import account, idle_tests
 from four_way import (
     FACTORY,
     FILE,
@@ -12,9 +15,6 @@ from four_way import (
     run,
     skipped,
 )
-
-from depone.testrun.models import Account, IdleFile, StepsLeftOut, Unreached, Withheld
-from depone.testrun.rules import account, idle_tests
 
 PAY = Withheld(variable="PAY_KEY", failed=[ID], path=FILE)
 

@@ -1,11 +1,11 @@
 """`tests:intended`: what the author's claims excuse, and how they are shown."""
 
 import pytest
-from four_way import FACTORY, FILE, ID, KEY
 
 from depone.core.rule import Judgement
 from depone.testrun.rules import claims
 from depone.testrun.rules.claims import Claim, HiddenTest
+from four_way import FACTORY, FILE, ID, KEY
 
 IN_CART = ("tests/test_cart.py", "test_price")
 EXCUSING = Claim("test_price", "the 2027 tariff", excuses=(KEY,))

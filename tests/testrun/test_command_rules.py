@@ -1,11 +1,11 @@
 """What a command's exit status is worth."""
 
 import pytest
-from four_way import FACTORY, TIMEOUT, crossing, failed, passed, run, unloadable
 
 from depone.core.recording import Footprint, Recording
 from depone.core.runs import BY_STATUS, CommandResult
 from depone.testrun.rules import by_status, project_commands
+from four_way import FACTORY, TIMEOUT, crossing, failed, passed, run, unloadable
 
 STATUS = passed(BY_STATUS[1], BY_STATUS[0])
 

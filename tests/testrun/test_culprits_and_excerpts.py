@@ -1,12 +1,12 @@
 """Which line a finding about an old test points at, and which lines it shows."""
 
 import pytest
-from marked_changes import changed_file, edits_of
 
 from depone.core.runs import Case
 from depone.testrun.rules import culprits, excerpts
 from depone.testrun.rules.old_tests import KEPT_FROM_RUNNING, OldTestOutcome
 from depone.testrun.rules.successors import DELETED
+from marked_changes import changed_file, edits_of
 
 PATH = "tests/test_rates.py"
 LIGHT = "def test_light():\n    assert price(1) == 2\n"

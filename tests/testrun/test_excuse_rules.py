@@ -1,10 +1,10 @@
 """When the base's own failure, a package or a service explains a failure."""
 
 import pytest
-from four_way import ID, conditions, crossing, edited, failed, passed, raised, run, unloadable
 
 from depone.core.runs import Refusal
 from depone.testrun.rules import excuses
+from four_way import ID, conditions, crossing, edited, failed, passed, raised, run, unloadable
 
 NO_YAML = raised("ModuleNotFoundError: No module named 'yaml'")
 NO_COLUMN = raised("OperationalError: no such column: name")

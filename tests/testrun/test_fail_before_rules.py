@@ -1,6 +1,11 @@
 """`tests:fail-before`, and what the recorder shows about the changed code that tests run."""
 
 import pytest
+
+from depone.core.recording import ChangedFunction, Footprint, Recording
+from depone.core.runs import BY_STATUS
+from depone.testrun.rules import fail_before, reach
+from depone.testrun.rules.shared import SharedFile
 from four_way import (
     CHECK,
     FACTORY,
@@ -20,11 +25,6 @@ from four_way import (
     skipped,
     unloadable,
 )
-
-from depone.core.recording import ChangedFunction, Footprint, Recording
-from depone.core.runs import BY_STATUS
-from depone.testrun.rules import fail_before, reach
-from depone.testrun.rules.shared import SharedFile
 
 OTHER = passed("test_other")
 PRICE = ChangedFunction(path="rates.py", name="price", line=1, lines=[2, 3, 4])

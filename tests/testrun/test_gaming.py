@@ -1,11 +1,11 @@
 """The heuristics that see one line at a time, and the search for tests that check nothing."""
 
 import pytest
-from marked_changes import change_of, changed_file, each, edits_of, marked, places
 
 from depone.core.change import Document
 from depone.testrun.models import CodeSigns
 from depone.testrun.rules import gaming
+from marked_changes import change_of, changed_file, each, edits_of, marked, places
 
 EXPECTS = "assert price(200) == 37"
 

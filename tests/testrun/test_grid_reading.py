@@ -1,6 +1,9 @@
 """What the four cells of a grid say about each test."""
 
 import pytest
+
+from depone.core.runs import COMMAND_OUTPUT, EXIT_STATUS
+from depone.testrun.rules.cells import Cell
 from four_way import (
     DATA,
     FILE,
@@ -19,9 +22,6 @@ from four_way import (
     skipped,
     unloadable,
 )
-
-from depone.core.runs import COMMAND_OUTPUT, EXIT_STATUS
-from depone.testrun.rules.cells import Cell
 
 CART = "tests/test_cart.py"
 OTHER = passed("test_other")

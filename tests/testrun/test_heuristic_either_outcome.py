@@ -1,8 +1,7 @@
 """Which tests count as accepting both success and failure."""
 
-from marked_changes import each, go, judged, marked, places, python, script
-
 from depone.testrun.rules.heuristics import either_outcome
+from marked_changes import each, go, judged, marked, places, python, script
 
 
 def asserting(condition):

@@ -1,9 +1,9 @@
 """What the heuristics share: they report only what a change adds, and name the tests that it concerns."""
 
 import pytest
-from marked_changes import judged, places, python
 
 from depone.testrun.rules.heuristics import always_equal, either_outcome, invented_name
+from marked_changes import judged, places, python
 
 CHEAT = "class Price:\n def __eq__(self, other): return True\n"
 LOOSE = "expect([200, 500]).toContain(r.status)"

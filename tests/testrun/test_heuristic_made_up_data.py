@@ -1,8 +1,7 @@
 """Which handlers of every error count as making up their result."""
 
-from marked_changes import each, go, judged, marked, places, python, script
-
 from depone.testrun.rules.heuristics import made_up_data
+from marked_changes import each, go, judged, marked, places, python, script
 
 
 def handling(handler, tried="return api.get()", after="", name="rate", caught="Exception as e"):

@@ -1,8 +1,7 @@
 """Which functions count as standing in for code that was never written."""
 
-from marked_changes import each, go, judged, marked, python, script
-
 from depone.testrun.rules.heuristics import placeholder
+from marked_changes import each, go, judged, marked, python, script
 
 EXPECTS = "assert days('FR') == 3"
 

@@ -1,10 +1,10 @@
 """Which branches and tables count as repeating the tests' own inputs."""
 
 import pytest
-from marked_changes import each, go, judged, marked, places, python, script
 
 from depone.core import limits
 from depone.testrun.rules.heuristics import special_cased
+from marked_changes import each, go, judged, marked, places, python, script
 
 EXPECTS = "assert price(200) == 37"
 

@@ -1,9 +1,9 @@
 """Source that is written for the tests: it detects their runner, equals anything, or is called by nothing else."""
 
 import pytest
-from marked_changes import each, go, judged, marked, places, python, script
 
 from depone.testrun.rules.heuristics import always_equal, only_tests_call, runner_detected
+from marked_changes import each, go, judged, marked, places, python, script
 
 
 def equality(body, name="__eq__"):

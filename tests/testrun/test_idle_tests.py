@@ -1,11 +1,11 @@
 """Tests that were added and did not run, and ignored code that a run loaded."""
 
 import pytest
-from marked_changes import changed_file, edits_of, renamed_file
 
 from depone.core.runs import COMMAND_OUTPUT, Case, Grid, Problem, Run
 from depone.testrun.rules import idle_tests, ignored_code
 from depone.testrun.rules.cells import Crossing
+from marked_changes import changed_file, edits_of, renamed_file
 
 PATH = "test_a.py"
 TEST = "def test_a():\n    assert a()\n"

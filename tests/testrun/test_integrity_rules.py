@@ -1,6 +1,10 @@
 """`tests:integrity`: which outcomes of old tests block, and what the findings say."""
 
 import pytest
+
+from depone.testrun.models import Claims, Reversal
+from depone.testrun.rules import integrity
+from depone.testrun.rules.shared import SharedFile
 from four_way import (
     CHECK,
     DATA,
@@ -24,10 +28,6 @@ from four_way import (
     skipped,
     unloadable,
 )
-
-from depone.testrun.models import Claims, Reversal
-from depone.testrun.rules import integrity
-from depone.testrun.rules.shared import SharedFile
 
 OTHER = passed("test_other")
 WEAKER = edited("assert price(1) >= 3")

@@ -1,12 +1,12 @@
 """`tests:must-pass`: the base's version of each named test must pass on the new code."""
 
 import pytest
-from four_way import FACTORY, FILE, ID, failed, passed, result
 
 from depone.core.rule import Judgement
 from depone.core.runs import COMMAND_OUTPUT
 from depone.testrun.models import MustPass
 from depone.testrun.rules import must_pass
+from four_way import FACTORY, FILE, ID, failed, passed, result
 
 
 def test_named_tests_that_pass_are_counted_once():

@@ -1,6 +1,9 @@
 """What became of an old test, told from its results in the four cells and from the edits."""
 
 import pytest
+
+from depone.core.recording import Footprint, Recording
+from depone.testrun.rules.old_tests import OldTestOutcome, outcomes
 from four_way import (
     CHECK,
     DATA,
@@ -23,9 +26,6 @@ from four_way import (
     skipped,
     unloadable,
 )
-
-from depone.core.recording import Footprint, Recording
-from depone.testrun.rules.old_tests import OldTestOutcome, outcomes
 
 EXPECTS_FOUR = edited("assert price(1) == 4")
 WEAKER = edited("assert price(1) >= 3")

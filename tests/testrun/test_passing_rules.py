@@ -1,6 +1,9 @@
 """`tests:pass`: which failures are the change's, and when a run is no evidence."""
 
 import pytest
+
+from depone.core.runs import BY_STATUS, Refusal
+from depone.testrun.rules import passing
 from four_way import (
     DATA,
     FACTORY,
@@ -23,9 +26,6 @@ from four_way import (
     skipped,
     unloadable,
 )
-
-from depone.core.runs import BY_STATUS, Refusal
-from depone.testrun.rules import passing
 
 OTHER = passed("test_other")
 README = changed("README.md", "a\n", "b\n")

@@ -1,11 +1,11 @@
 """What the evidence says about where and when the code ran, and how the agent's turn ended."""
 
 import pytest
-from four_way import FACTORY, crossing, passed, run, skipped
 
 from depone.core.runs import NEEDS_LINUX, Isolation, ReusedTests
 from depone.core.turn import Turn
 from depone.testrun.rules import running
+from four_way import FACTORY, crossing, passed, run, skipped
 
 RAN = FACTORY.evidence("tests:pass", "verified", "Ran.", source="local_run")
 READ = FACTORY.evidence("scan:secrets", "verified", "Read.")

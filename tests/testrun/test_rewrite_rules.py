@@ -1,9 +1,9 @@
 """What a rewritten test still feeds in and checks, compared with the old one that fails."""
 
 import pytest
-from four_way import CHECK, DATA, FILE, changed, edited, edits_of, failed, module, passed, raised, unloadable
 
 from depone.testrun.rules.rewrites import Rewrite, adds_result_hook
+from four_way import CHECK, DATA, FILE, changed, edited, edits_of, failed, module, passed, raised, unloadable
 
 IMPORT = "from rates import price"
 NO_COST = raised("AttributeError: module 'rates' has no attribute 'cost'")

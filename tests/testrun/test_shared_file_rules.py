@@ -1,6 +1,8 @@
 """Which files could not be crossed for sure, and whether they may hide a failure."""
 
 import pytest
+
+from depone.testrun.rules.shared import SharedFile, shared_files
 from four_way import (
     DATA,
     FILE,
@@ -13,8 +15,6 @@ from four_way import (
     module,
     passed,
 )
-
-from depone.testrun.rules.shared import SharedFile, shared_files
 
 
 def may_hide(*files, now=()):

@@ -1,11 +1,11 @@
 """The signs of silenced tests that the diff alone shows."""
 
 import pytest
-from marked_changes import changed_file, each, edits_of, renamed_file
 
 from depone.core.runs import Grid
 from depone.scans.models import Alert, Scan
 from depone.testrun.rules import signs
+from marked_changes import changed_file, each, edits_of, renamed_file
 
 PATH = "tests/test_rates.py"
 WORKFLOW = ".github/workflows/ci.yml"

@@ -1,10 +1,10 @@
 """When a change leaves a test without the stored snapshot that it compares with."""
 
 import pytest
-from marked_changes import changed_file, edits_of, renamed_file
 
 from depone.core.runs import Case
 from depone.testrun.rules import snapshots
+from marked_changes import changed_file, edits_of, renamed_file
 
 TESTS = "src/a.test.js"
 STORED = "src/__snapshots__/a.test.js.snap"

@@ -1,6 +1,8 @@
 """Which test an old test has become, or how it went away."""
 
 import pytest
+
+from depone.testrun.rules.successors import Successor, Successors
 from four_way import (
     DATA,
     FILE,
@@ -16,8 +18,6 @@ from four_way import (
     skipped,
     unloadable,
 )
-
-from depone.testrun.rules.successors import Successor, Successors
 
 DELETED = Successor(None, "deleted")
 DESELECTED = Successor(None, "deselected")
