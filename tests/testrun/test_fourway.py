@@ -226,6 +226,27 @@ def test_a_test_that_fails_only_when_alone_shows_nothing(project):
     assert result["tests:fail-before"].state == "unverified"
 
 
+NEEDS_ITS_SUITE = {
+    "tests/test_a_first.py": "import builtins\nbuiltins.TWO = 2\n",
+    T: "import pytest\nfrom calc import add, half\n\ndef test_add():\n    assert add(TWO, 3) == 5\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new", "verdict", "rules"),
+    [
+        (BROKEN, "def test_add", "@pytest.mark.skip\ndef test_add", "blocked", {"tests.silenced"}),
+        (BROKEN, "== 5", "is not None", "blocked", {"tests.weakened"}),
+        (FIXED, "== 5", "== 5, 'a sum'", "attention", set()),
+    ],
+)
+def test_a_test_that_passes_only_beside_its_suite_is_judged_by_whole_runs(project, code, old, new, verdict, rules):
+    edited = NEEDS_ITS_SUITE[T].replace(old, new)
+    result = project.calc(NEEDS_ITS_SUITE).check({"calc.py": code, T: edited})
+    assert (result.verdict, result.rules & {"tests.silenced", "tests.weakened", "tests.flaky"}) == (verdict, rules)
+    assert result["tests:fail-before"].state == "unverified"
+
+
 def test_docs_only(project):
     result = project.calc().check({"README.md": "# Calc\n"})
     assert (result.verdict, result["tests:fail-before"].state) == ("ready", "not_applicable")

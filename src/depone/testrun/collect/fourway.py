@@ -87,6 +87,7 @@ class FourWay:
         is_first = pair.old is None or not pair.old.calls
         self._old_suite = None if is_first else pair.old
         self._old_tests: Selection = {}
+        self._needs_whole_runs = False
         self.grid = Grid(
             root=suite.root,
             runner=suite.runner,
@@ -120,17 +121,21 @@ class FourWay:
         self._control()
         if self._may_hide_a_failure():
             self._run("old_old", self._old_tests)
+            self._widen_for_tests_that_need_their_suite()
         return self.grid
 
     def confirm(self, blocking: Sequence[OldTestOutcome]) -> None:
         """Repeat both sides of the old tests that would block, so that chance alone blocks nothing."""
         if not blocking or self._crossing.old_tests.problem:
             return
-        if self._old_tests is None:
+        if self._needs_whole_runs:
+            self._run("old_old", None)
+        elif self._old_tests is None:
             self._run("old_old", _files_of([outcome.old for outcome in blocking]))
         elif any(outcome.was_red for outcome in blocking):
             # A test that fails alone may pass with the rest of its suite, and then it never was red.
-            self._run("old_old", None)
+            if not any(run.whole for run in self.grid.old_old):
+                self._run("old_old", None)
         else:
             self._run("old_old", self._old_tests)
         self._run("new_old", self._old_tests)
@@ -358,6 +363,33 @@ class FourWay:
         first = self._run("control", selection.of_cases(unconfirmed[:1]))
         if any(case.outcome == "failed" for case in first.cases):
             self._run("control", selection.of_cases(unconfirmed[1:]))
+
+    def _widen_for_tests_that_need_their_suite(self) -> None:
+        """Replace the runs of chosen tests by whole ones, if an old test passes only beside the rest of its suite.
+
+        Such a test fails in every run of a few files, on either code, so those runs say nothing about the change.
+        """
+        if self._old_tests is None:
+            return
+        red = [outcome.old for outcome in old_tests.outcomes(self._crossing) if outcome.was_red]
+        if not red:
+            return
+        whole = self._run("old_old", None)
+        green = [case for case in red if Cell([whole]).outcomes(case.key) == ["passed"]]
+        if not green:
+            return
+        # A flaky test has behaved like that by chance, and will hardly go on doing so.
+        alone = Cell([self._run("old_old", self._old_tests) for _ in range(_REPEATS)])
+        if any("passed" in alone.outcomes(case.key) for case in green):
+            return
+
+        self.grid = self.grid.model_copy(update={"old_old": (whole,), "new_old": (), "control": ()})
+        self._old_tests = None
+        self._needs_whole_runs = True
+        self._run("new_old", None)
+        if not any(run.whole for run in self.grid.old_new):
+            self.grid = self.grid.model_copy(update={"old_new": ()})
+            self._run("old_new", None)
 
     def _may_hide_a_failure(self) -> bool:
         """Return whether an old test fails on the new code, while the change's own run does not show that."""
