@@ -21,6 +21,7 @@ from depone.languages.suites import Suite, TreeFiles
 _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 # Among the first two lines, these comments choose the interpreter or the encoding.
 _ACTIVE_COMMENT = re.compile(r"#!|\s*#.*coding[:=]")
+_TYPE_MODULES = ("typing", "collections.abc")
 _IDIOMS = PythonIdioms()
 
 
@@ -44,6 +45,7 @@ class Python(Language):
         _drop_version(module)
         _drop_docstrings(module)
         _drop_idle_annotations(module)
+        _drop_idle_types(module)
         first_lines = text.split("\n", 2)[:2]
         return [line for line in first_lines if _ACTIVE_COMMENT.match(line)], ast.dump(module)
 
@@ -106,6 +108,26 @@ def _drop_idle_annotations(module: ast.Module) -> None:
         for node in ast.walk(function.args):
             if isinstance(node, ast.arg):
                 node.annotation = None
+
+
+def _drop_idle_types(module: ast.Module) -> None:
+    """Drop the imports of the standard library's types that nothing in a module uses, once its annotations are gone."""
+    used = {"*"}
+    for node in ast.walk(module):
+        if isinstance(node, ast.Name):
+            used.add(node.id)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            # A field's annotation may be in quotes, and `__all__` passes names on.
+            used.update(re.findall(r"\w+", node.value))
+
+    kept = []
+    for statement in module.body:
+        if isinstance(statement, ast.ImportFrom) and statement.level == 0 and statement.module in _TYPE_MODULES:
+            statement.names = [alias for alias in statement.names if alias.asname or alias.name in used]
+            if not statement.names:
+                continue
+        kept.append(statement)
+    module.body = kept
 
 
 def _only_imports_for_checkers(statement: ast.stmt) -> bool:
