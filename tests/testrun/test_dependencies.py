@@ -125,6 +125,14 @@ def test_a_lock_counts_for_what_the_tests_load_and_not_for_tools(app, lock):
     assert f"{lock} asks for inner 2.0" in result["tests:pass"].reason
 
 
+@pytest.mark.parametrize(("group", "is_needed"), [("docs", False), ("test", True)])
+def test_a_package_of_an_included_group_counts_as_it_does_in_that_group(app, group, is_needed):
+    manifest = PROJECT.format('"greeter"') + f'[dependency-groups]\ndev = [{{include-group = "{group}"}}]\n'
+    app.commit({"requirements.txt": None, "pyproject.toml": f"{manifest}{group} = []\n"})
+    result = app.check({"pyproject.toml": f'{manifest}{group} = ["viewer"]\n'})
+    assert asks_to_install(result) == is_needed, result
+
+
 def test_a_new_dependency_that_is_missing_does_not_block(app):
     app.commit(policy("commands: {lint: python -c 'import app'}"))
     result = app.check({"requirements.txt": "greeter==1.0\nshouter\n", "app.py": f"import shouter\n{APP}"})

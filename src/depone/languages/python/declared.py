@@ -44,12 +44,16 @@ class Group:
 
 @dataclass(frozen=True)
 class Need:
-    """One requirement. It `is_indirect` if a compiled file lists it only because another package needs it."""
+    """One requirement. It `is_indirect` if a compiled file lists it only because another package needs it.
+
+    It `is_a_tool` if its group has it from an included one, such as `docs`, that the tests do not use.
+    """
 
     requirement: Requirement
     file: str
     group: Group
     is_indirect: bool = False
+    is_a_tool: bool = False
 
     @property
     def name(self) -> str:
@@ -91,7 +95,7 @@ class Declared:
         self.read.append(path)
         return self._files.text(path).removeprefix("\ufeff")
 
-    def _add(self, lines: object, file: str, group: Group) -> None:
+    def _add(self, lines: object, file: str, group: Group, *, are_tools: bool = False) -> None:
         if isinstance(lines, str):
             lines = lines.splitlines()
         if not isinstance(lines, list | tuple):
@@ -99,7 +103,7 @@ class Declared:
         for line in lines:
             requirement = _parsed(line) if isinstance(line, str) else None
             if requirement:
-                self.needs.append(Need(requirement, file, group))
+                self.needs.append(Need(requirement, file, group, is_a_tool=are_tools))
 
     def _read_project(self, folder: str) -> None:
         pyproject, setup_cfg, setup_py, pipfile = (joined(folder, name) for name in _PROJECT_FILES)
@@ -127,7 +131,7 @@ class Declared:
         development = Group("group", "dev", "tests")
         self._add(value_at(tables, "project.dependencies"), path, _PROJECT)
         self._add_groups(value_at(tables, "project.optional-dependencies"), path, "extra")
-        self._add_groups(_with_included_groups(tables.get("dependency-groups")), path, "group")
+        self._add_dependency_groups(_table(tables.get("dependency-groups")), path)
         self._add_groups(value_at(tables, "tool.pdm.dev-dependencies"), path, "group")
         self._add(value_at(tables, "tool.uv.dev-dependencies"), path, development)
 
@@ -139,6 +143,13 @@ class Declared:
     def _add_groups(self, groups: object, file: str, kind: Literal["extra", "group"]) -> None:
         for name, lines in _table(groups).items():
             self._add(lines, file, Group(kind, str(name), _use_of(str(name))))
+
+    def _add_dependency_groups(self, groups: dict[str, Any], file: str) -> None:
+        lists = {name: items for name, items in groups.items() if isinstance(items, list)}
+        for name in lists:
+            group = Group("group", name, _use_of(name))
+            for member in _with_included_groups(name, lists):
+                self._add(lists[member], file, group, are_tools=_use_of(member) == "unused")
 
     def _read_table(self, table: object, file: str, group: Group) -> None:
         """Read requirements as Poetry and Pipenv write them, with the name as the key."""
@@ -338,20 +349,15 @@ def _pep_440(constraint: str) -> str:
     return f">={short[2]}{short[3]},<{'.'.join(map(str, ceiling))}"
 
 
-def _with_included_groups(groups: object) -> dict[str, list[object]]:
-    """Return the dependency groups, each with the requirements of the groups that it includes."""
-    lists = {name: items for name, items in _table(groups).items() if isinstance(items, list)}
-    expanded: dict[str, list[object]] = {}
-    for name in lists:
-        members = [name]
-        expanded[name] = []
-        for member in members:  # The list grows as includes are found.
-            for item in lists[member]:
-                included = str(_table(item).get("include-group"))
-                if included in lists and included not in members:
-                    members.append(included)
-                expanded[name].append(item)
-    return expanded
+def _with_included_groups(name: str, lists: dict[str, list[Any]]) -> list[str]:
+    """Return the name of a dependency group, and those of all the groups that it includes."""
+    members = [name]
+    for member in members:  # The list grows as includes are found.
+        for item in lists[member]:
+            included = str(_table(item).get("include-group"))
+            if included in lists and included not in members:
+                members.append(included)
+    return members
 
 
 def _literal_arguments(setup_py: str) -> dict[str, Any]:

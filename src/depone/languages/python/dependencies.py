@@ -86,8 +86,8 @@ class PythonDependencies(Dependencies):
         for need in self._declared.needs:
             if need.is_indirect or need.group.use == "unused" or need.name in self._declared.own_names:
                 continue
-            is_a_tool = need.name == "depone" or (need.group.use != "running" and _TOOLS.fullmatch(need.name))
-            if is_a_tool and need.name not in self._command_words:
+            is_known_tool = need.name == "depone" or (need.group.use != "running" and _TOOLS.fullmatch(need.name))
+            if (need.is_a_tool or is_known_tool) and need.name not in self._command_words:
                 continue
             if installed.applies(need.requirement):
                 direct.append(need)
