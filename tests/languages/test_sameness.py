@@ -52,7 +52,7 @@ def test_edits_that_change_nothing_that_runs(path, old, new):
         ("a.py", "x = 1\n", "if TYPE_CHECKING:\n    import b\nelse:\n    run()\nx = 1\n"),
         ("a.py", "from typing import cast\ndef f(a): cast(A, a)\n", "def f(a): cast(A, a)\n"),
         ("a.py", "from typing import Any\nclass A:\n    n: 'Any'\n", "class A:\n    n: 'Any'\n"),
-        ("a.py", "from typing import Any as Any\n", "\n"),
+        ("a.py", "from typing import Any\n", "\n"),
         ("a.py", "from typing import *\n", "\n"),
         ("a.py", "from .typing import Any\n", "\n"),
         ("a.py", "limit = '1'\n", "limit = '2'\n"),

@@ -44,8 +44,9 @@ class Python(Language):
             return None
         _drop_version(module)
         _drop_docstrings(module)
+        words = _words_in(module)
         _drop_idle_annotations(module)
-        _drop_idle_types(module)
+        _drop_types(module, words - _words_in(module))
         first_lines = text.split("\n", 2)[:2]
         return [line for line in first_lines if _ACTIVE_COMMENT.match(line)], ast.dump(module)
 
@@ -110,20 +111,23 @@ def _drop_idle_annotations(module: ast.Module) -> None:
                 node.annotation = None
 
 
-def _drop_idle_types(module: ast.Module) -> None:
-    """Drop the imports of the standard library's types that nothing in a module uses, once its annotations are gone."""
-    used = {"*"}
+def _words_in(module: ast.Module) -> set[str]:
+    """Return the names that a module uses. A text may hold one too, as an annotation in quotes does."""
+    words = set()
     for node in ast.walk(module):
         if isinstance(node, ast.Name):
-            used.add(node.id)
+            words.add(node.id)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            # A field's annotation may be in quotes, and `__all__` passes names on.
-            used.update(re.findall(r"\w+", node.value))
+            words.update(re.findall(r"\w+", node.value))
+    return words
 
+
+def _drop_types(module: ast.Module, names: set[str]) -> None:
+    """Drop the imports of some names from the standard library's modules of types."""
     kept = []
     for statement in module.body:
         if isinstance(statement, ast.ImportFrom) and statement.level == 0 and statement.module in _TYPE_MODULES:
-            statement.names = [alias for alias in statement.names if alias.asname or alias.name in used]
+            statement.names = [alias for alias in statement.names if alias.asname or alias.name not in names]
             if not statement.names:
                 continue
         kept.append(statement)
