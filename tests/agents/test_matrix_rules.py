@@ -27,7 +27,7 @@ from probe_transcripts import (
 
 OPTION = {"optionId": "yes", "name": "Yes", "kind": "allow_once"}
 PERMISSION = SESSION | {"toolCall": {"toolCallId": "t"}, "options": [OPTION]}
-WRITE = SESSION | {"path": "/work/a.txt", "content": ""}
+WRITE = SESSION | {"path": "/project/a.txt", "content": ""}
 LOGIN = {"id": "login", "name": "Log in"}
 TERMINAL_LOGIN = LOGIN | {"type": "terminal"}
 NO_HANDSHAKE = trial("handshake", request("initialize"))

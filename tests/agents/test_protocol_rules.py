@@ -221,13 +221,13 @@ def test_a_resume_replays_nothing_and_says_if_it_works_only_in_memory():
     assert note.startswith("Only while its process lives")
 
 
-OTHER_SESSION = {"sessionId": "other", "cwd": "/work"}
+OTHER_SESSION = {"sessionId": "other", "cwd": "/project"}
 
 
 @pytest.mark.parametrize(
     ("listed", "expected"),
     [
-        ({"sessions": [OTHER_SESSION, {"sessionId": "s", "cwd": "/work"}]}, ("PASS", "")),
+        ({"sessions": [OTHER_SESSION, {"sessionId": "s", "cwd": "/project"}]}, ("PASS", "")),
         ({"sessions": [OTHER_SESSION], "nextCursor": "2"}, ("PASS", "")),
         ({"sessions": [OTHER_SESSION]}, ("FAIL", "The list lacks the open session.")),
         ({"sessions": 3}, ("FAIL", "In its answer, sessions is not a list.")),

@@ -22,7 +22,10 @@ def test_only_evidence_from_runs_is_marked_with_its_isolation_and_its_age():
     ("fields", "reason"),
     [
         ({}, "on this machine, in a bubblewrap sandbox, and had no network."),
-        ({"hosts": ["pypi.org"]}, "on this machine, in a bubblewrap sandbox, and could reach only pypi.org."),
+        (
+            {"hosts": ["packages.example"]},
+            "on this machine, in a bubblewrap sandbox, and could reach only packages.example.",
+        ),
         ({"cluster": True}, "on this machine and the cluster's workers, in a bubblewrap sandbox, and had no network."),
     ],
 )
