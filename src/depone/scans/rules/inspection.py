@@ -28,5 +28,5 @@ def inspect_files(changed: Iterable[FileVersions]) -> Inspection:
         comparison.read(versions)
     # Without the base's tree, nothing shows that it runs a checker for which it has no settings.
     # A new file of the checker's own is judged all the same, since it may shadow settings that are not in sight.
-    loosenings = comparison.loosenings(base_uses=comparison.gains_own_file)
+    loosenings = comparison.loosenings(base_uses=comparison.seems_in_use)
     return Inspection(conflict_markers=tuple(markers), loosenings=tuple(loosenings))

@@ -82,18 +82,17 @@ class Comparison:
         self._old: dict[str, list[_Setting]] = defaultdict(list)
         self._new: dict[str, list[_Setting]] = defaultdict(list)
         self._in_comments: list[Loosening] = []
-        self._with_new_file: set[str] = set()
+        self._with_a_table: set[str] = set()
 
     def read(self, versions: FileVersions) -> None:
         """Note the levels of both versions of one file."""
         file = versions.file
         if not may_loosen(file):
             return
+        self._with_a_table.update(levels.tables_in(versions.old_path, versions.old or ""))
         # An empty file of a checker's own sets its defaults, and a missing one sets nothing.
-        for level in _levels_in_settings(versions.old_path, versions.old or ""):
-            if versions.old is None:
-                self._with_new_file.add(level.checker)
-            else:
+        if versions.old is not None:
+            for level in _levels_in_settings(versions.old_path, versions.old):
                 self._old[level.checker].append(_Setting(file, level))
         if versions.new is None:
             return
@@ -101,9 +100,9 @@ class Comparison:
             self._new[level.checker].append(_Setting(file, level))
         self._in_comments += _loosenings_in_comments(versions)
 
-    def gains_own_file(self, checker: Checker) -> bool:
-        """Return whether the change adds a file that takes the place of a checker's defaults, such as `ruff.toml`."""
-        return checker.name in self._with_new_file
+    def seems_in_use(self, checker: Checker) -> bool:
+        """Return whether a changed file had a table for a checker, or is one of its own, such as a new `ruff.toml`."""
+        return checker.name in self._with_a_table
 
     def loosenings(self, base_uses: Callable[[Checker], bool]) -> list[Loosening]:
         """Return how the change loosens each checker. `base_uses` tells whether the base runs one without settings."""
