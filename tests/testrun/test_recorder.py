@@ -88,10 +88,30 @@ def in_a_child(options, environment, program="import rates; rates.express(1)"):
 
 
 @pytest.mark.parametrize(
-    ("options", "environment"), [("", "{**os.environ, 'PYTHONPATH': '.'}"), ("", "{}"), ("'-B', '-Es',", "None")]
+    ("options", "environment"),
+    [
+        ("", "{**os.environ, 'PYTHONPATH': '.'}"),
+        ("", "{}"),
+        ("", "{**os.environ, 'DEPONE_PROBES': 'other.json'}"),
+        ("'-B', '-Es',", "None"),
+    ],
 )
 def test_a_child_that_loses_the_probes_may_have_run_any_function(project, options, environment):
     test = PYTEST.test("new", in_a_child(options, environment))
+    result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
+    assert (result.verdict, result.rules) == ("ready", set()), result
+
+
+def test_a_child_loses_the_probes_to_another_sitecustomize(project):
+    environment = "{**os.environ, 'PYTHONPATH': 'tests/hooks:' + os.environ['PYTHONPATH']}"
+    PYTEST.start(project, PYTEST.code).commit({"tests/hooks/sitecustomize.py": "LOADED = True\n"})
+    result = project.check(EXPRESS | PYTEST.file(PYTEST.test("new", in_a_child("", environment))))
+    assert (result.verdict, result.rules) == ("ready", set()), result
+
+
+def test_a_shell_that_loses_the_probes_may_have_run_any_function(project):
+    line = "sys.executable + ' -c \"import rates; rates.express(1)\"'"
+    test = PYTEST.test("new", f"import subprocess, sys\n    subprocess.run({line}, shell=True, env={{}}, check=True)")
     result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
     assert (result.verdict, result.rules) == ("ready", set()), result
 

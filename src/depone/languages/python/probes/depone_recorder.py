@@ -23,6 +23,8 @@ NOTE = "__depone_note__"
 MARKED = "__depone_marked__"
 NOTED = "__depone_noted__"
 OUTSIDE_ANY_TEST = '["", ""]'
+OWN_ORDERS = os.environ.get("DEPONE_PROBES")
+SHELLS = ("sh", "bash")
 
 
 class Recorder:
@@ -93,22 +95,35 @@ class Recorder:
 
 
 def starts_python_without_probes(command: list[Any], given: Mapping[Any, Any] | None) -> bool:
-    """Return whether a command starts Python in a way that does not load this module.
+    """Return whether a command may start Python in a way that does not load this module.
 
     `given` is the child's environment, or None if it inherits this one.
     """
     program, *words = [os.fsdecode(word) for word in command if isinstance(word, (str, bytes, os.PathLike))] or [""]
-    folder, name = os.path.split(program)
+    name = os.path.basename(program)
     is_interpreter = name.startswith(("python", "pypy"))
-    is_script = name.endswith(".py") or folder == os.path.dirname(sys.executable)
-    if not (is_interpreter or is_script):
-        return False
     options = takewhile(lambda word: word.startswith("-") and word not in ("-c", "-m"), words)
     if is_interpreter and any(option[1:].isalpha() and set(option) & set("EIS") for option in options):
         return True
+
     environment = os.environ if given is None else given
-    own_folder = os.path.dirname(__file__)
-    return "DEPONE_PROBES" not in environment or own_folder not in str(environment.get("PYTHONPATH"))
+    has_same_orders = environment.get("DEPONE_PROBES") == OWN_ORDERS
+    if has_same_orders and finds_the_probes_first(str(environment.get("PYTHONPATH"))):
+        return False
+    if is_interpreter or name.endswith(".py") or name in SHELLS:
+        return True
+    # The project's console scripts lie beside the interpreter.
+    return os.path.isfile(os.path.join(os.path.dirname(sys.executable), name))
+
+
+def finds_the_probes_first(python_path: str) -> bool:
+    """Return whether Python would load Depone's `sitecustomize`. It loads only the first that it finds."""
+    for folder in python_path.split(os.pathsep):
+        if folder == os.path.dirname(__file__):
+            return True
+        if os.path.isfile(os.path.join(folder, "sitecustomize.py")):
+            return False
+    return False
 
 
 def insert_probes(module: ast.Module, probes: list[list[Any]]) -> None:
