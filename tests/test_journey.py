@@ -41,6 +41,7 @@ def install(folder, how):
     If `how` is an absolute path, it names an environment that has Depone already, with dependencies of its own.
     """
     if Path(how).is_absolute():
+        assert Path(how, "bin/depone").is_file()
         return Path(how, "bin")
     source = Project(folder / "source")
     shutil.copytree(ROOT / "src", source.root / "src", ignore=shutil.ignore_patterns("__pycache__"))
