@@ -100,6 +100,7 @@ def test_a_child_that_loses_the_probes_may_have_run_any_function(project, option
     test = PYTEST.test("new", in_a_child(options, environment))
     result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
     assert (result.verdict, result.rules) == ("ready", set()), result
+    assert "in which nothing was recorded" in " ".join(result["tests:fail-before"].limitations)
 
 
 def test_a_child_loses_the_probes_to_another_sitecustomize(project):

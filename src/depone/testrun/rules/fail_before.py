@@ -48,6 +48,9 @@ def judge(
 
     limitations = [file.limitation for file in shared] + _problems_on_old_code(crossings)
     if showing:
+        unwatched = [case.id for crossing in crossings for case in reach.shown_out_of_sight(crossing)]
+        if unwatched:
+            limitations.append(f"These start a process in which nothing was recorded: {listing(unwatched)}.")
         if hollow:
             limitations.append(f"These fail without the change too, but run none of its code: {listing(hollow)}.")
         return factory.evidence(ID, "verified", _how_they_fail(showing), source="local_run", limitations=limitations)

@@ -113,7 +113,7 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
     # A suite that failed, or did not finish, may have been about to enter anything.
     unsure = {crossing.grid.runner for crossing in crossings if not _passed_to_its_end(crossing)}
     # So may the process in which a test shows the change, if nothing was recorded there.
-    unsure.update(crossing.grid.runner for crossing in crossings if _is_shown_out_of_sight(crossing))
+    unsure.update(crossing.grid.runner for crossing in crossings if shown_out_of_sight(crossing))
     unseen = {path for crossing in crossings if crossing.recording for path in crossing.recording.unseen}
     functions: dict[str, dict[ChangedFunction, None]] = defaultdict(dict)
     for crossing in crossings:
@@ -125,10 +125,11 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
     return {path: list(of_file) for path, of_file in functions.items()}
 
 
-def _is_shown_out_of_sight(crossing: Crossing) -> bool:
+def shown_out_of_sight(crossing: Crossing) -> list[Case]:
+    """Return the tests that fail without the change, and start a process that the recorder could not watch."""
     if crossing.recording is None:
-        return False
-    return any(case.key in crossing.recording.unwatched for case in crossing.failing_before)
+        return []
+    return [case for case in crossing.failing_before if case.key in crossing.recording.unwatched]
 
 
 def _passed_to_its_end(crossing: Crossing) -> bool:
