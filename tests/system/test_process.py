@@ -1,10 +1,13 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
-from depone.system import process
+from depone.core import limits
+from depone.system import process, survivors
 
 
 def run(code, **options):
@@ -30,3 +33,43 @@ def test_no_child_outlives_the_run(detached):
 
 def test_a_missing_program_is_a_result():
     assert process.run(["no-such-program"], cwd=Path(), env=os.environ, seconds=5).code == 127
+
+
+def test_the_wait_for_the_dying_lasts_until_they_are_dead_and_leaves_their_exit_status():
+    with subprocess.Popen(["sh", "-c", "sleep 0.2; exit 7"]) as slow:
+        survivors.wait_until_dead([psutil.Process(slow.pid)])
+        assert slow.poll() == 7
+
+
+def test_the_wait_gives_up_on_a_process_that_does_not_die(monkeypatch):
+    monkeypatch.setattr(limits, "DYING_SECONDS", 0.05)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stuck:
+        survivors.wait_until_dead([psutil.Process(stuck.pid)])
+        assert stuck.poll() is None
+
+
+# Like the first process of many containers, it inherits every orphan and collects none.
+CARELESS_INIT = """
+import ctypes, os, pathlib, sys, psutil
+from depone.system import process
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+for _ in range(15):  # Who dies first is a race.
+    with process.started(sys.argv[1], cwd=pathlib.Path(), env=os.environ, supervised=True) as shell:
+        shell.stdout.readline()
+print([child.name() for child in psutil.Process().children()])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the launcher")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo started; exec sleep 600",
+        "sleep 600 & echo started; wait",
+        "(setsid env -i sleep 600 &); echo started; sleep 600",
+    ],
+)
+def test_a_supervised_run_that_is_cut_short_leaves_nothing_for_the_system_to_collect(command):
+    done = subprocess.run([sys.executable, "-c", CARELESS_INIT, command], capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr

@@ -127,7 +127,7 @@ def started(
         finally:
             # A launcher that was not killed has ended all that its command left, so nothing has to be searched for.
             if not has_launcher or process.returncode is None or process.returncode < 0:
-                _end(process, mark)
+                _end(process, mark, has_launcher)
 
 
 def _behind_launcher(
@@ -146,16 +146,22 @@ def _behind_launcher(
     return overlay.launched(command, overlays)
 
 
-def _end(process: "subprocess.Popen[bytes]", mark: str) -> None:
-    """Kill a process, its descendants, its group, and whatever else carries its mark."""
+def _end(process: "subprocess.Popen[bytes]", mark: str, has_launcher: bool) -> None:
+    """Kill a process, its descendants, its group, and whatever else carries its mark, and wait for them to die."""
+    descendants = []
     if process.returncode is None:
-        survivors.kill_descendants(process.pid)
+        descendants = survivors.kill_descendants(process.pid)
+    if has_launcher and descendants:
+        # The launcher collects the dead and then exits. Killed sooner, it would leave them behind as zombies.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(limits.DYING_SECONDS)
     if sys.platform == "win32":
         process.kill()
     else:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     survivors.kill_marked(mark)
+    survivors.wait_until_dead(descendants)
     process.wait()
 
 

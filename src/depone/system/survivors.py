@@ -2,11 +2,15 @@
 
 import contextlib
 import os
+import time
 import uuid
 
 import psutil
 
+from depone.core import limits
+
 _ROUNDS = 10  # A process can start another while it is being killed.
+_POLL_SECONDS = 0.002
 
 
 def new_mark() -> str:
@@ -14,20 +18,40 @@ def new_mark() -> str:
     return f"DEPONE_RUN_{uuid.uuid4().hex}"
 
 
-def kill_descendants(process_id: int) -> None:
-    """Kill everything below a process that is still running, whatever group or session it has moved to."""
+def kill_descendants(process_id: int) -> list[psutil.Process]:
+    """Kill everything below a process that is still running, whatever group or session it has moved to.
+
+    Return what was killed, which may not be dead yet.
+    """
+    killed = []
     with contextlib.suppress(psutil.Error):
         parent = psutil.Process(process_id)
         for _ in range(_ROUNDS):
-            if not _kill(parent.children(recursive=True)):
-                return
+            in_this_round = _kill(parent.children(recursive=True))
+            if not in_this_round:
+                break
+            killed += in_this_round
+    return killed
 
 
 def kill_marked(mark: str) -> None:
-    """Kill every other process that has the variable `mark`."""
+    """Kill every other process that has the variable `mark`, and wait until they are dead."""
+    killed = []
     for _ in range(_ROUNDS):
-        if not _kill(_marked(mark)):
-            return
+        in_this_round = _kill(_marked(mark))
+        if not in_this_round:
+            break
+        killed += in_this_round
+    wait_until_dead(killed)
+
+
+def wait_until_dead(processes: list[psutil.Process]) -> None:
+    """Wait a short while for killed processes, which hold their files and ports until they are dead."""
+    # psutil.wait_procs would take a child's exit status from its owner, and would wait for zombies too.
+    deadline = time.monotonic() + limits.DYING_SECONDS
+    for process in processes:
+        while _is_alive(process) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
 
 
 def _marked(mark: str) -> list[psutil.Process]:
@@ -40,12 +64,18 @@ def _marked(mark: str) -> list[psutil.Process]:
     return found
 
 
-def _kill(processes: list[psutil.Process]) -> bool:
-    """Kill processes, and return whether any of them was still alive."""
-    any_alive = False
-    for process in processes:
+def _kill(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """Kill processes, and return those that were still alive."""
+    killed = []
+    for process in filter(_is_alive, processes):
         with contextlib.suppress(psutil.Error):
-            if process.status() != psutil.STATUS_ZOMBIE:
-                process.kill()
-                any_alive = True
-    return any_alive
+            process.kill()
+            killed.append(process)
+    return killed
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
