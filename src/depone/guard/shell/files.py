@@ -78,6 +78,8 @@ def transfer(call: Call, start: int = 1, program: str = "") -> None:
         else:
             call.read([source])
         call.write(_copied_files(call.session.likeliest_place(source), destination))
+        if call.names_folder(source):
+            call.session.note_new_folder(destination)
 
 
 def _sources_and_destinations(call: Call, program: str, options: Options, operands: list[str]) -> list[tuple[str, str]]:

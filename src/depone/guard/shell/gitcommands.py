@@ -60,6 +60,10 @@ def run(call: Call, note_patches: Callable[[Call, list[str]], None]) -> str:
 
     if command == "clone" and operands:
         _note_clone(call, operands)
+    elif command == "init" and operands:
+        call.session.note_new_folder(operands[-1])
+    elif command == "worktree" and len(operands) > 1 and operands[0] == "add":
+        call.session.note_new_folder(operands[1])
     elif command == "mv":
         files.transfer(call, after_command, "mv")
     elif command == "rm" and not options.has("--cached -n --dry-run"):

@@ -6,7 +6,7 @@ import re
 from tree_sitter import Node
 
 from depone.guard.effects import HIDDEN_WRITE, NETWORK, READ, UNSEEN, WRITE, Effect, Unreadable
-from depone.guard.shell import bounds, programs
+from depone.guard.shell import bounds, chains, programs
 from depone.guard.shell.session import Call, Session
 from depone.guard.shell.syntax import in_doubt, parse, text_of
 from depone.guard.shell.words import Expander
@@ -72,6 +72,8 @@ class _Walker:
         self._strict = strict
         self._steps = 0
         self._functions: dict[str, Node] = {}
+        # Where the shell is once a part of the line is over, if a `cd` in that part has failed.
+        self._folders_after_failure: dict[Node, list[str]] = {}
 
     def follow(self, line: str, session: Session) -> str:
         """Parse a command line and run through it."""
@@ -90,6 +92,12 @@ class _Walker:
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise Unreadable(f"This command has more than {_MOST_STEPS:,} steps.")
+        output = self._run_by_type(node, session, outer_redirects, stdin)
+        if node in self._folders_after_failure:
+            session.may_also_be_in(self._folders_after_failure.pop(node))
+        return output
+
+    def _run_by_type(self, node: Node, session: Session, outer_redirects: list[Node], stdin: str) -> str:
         children = [child for child in node.named_children if child.type != "comment"]
         own_redirects = [child for child in children if child.type in _REDIRECTS]
         redirects = own_redirects + outer_redirects
@@ -105,7 +113,7 @@ class _Walker:
                 outputs.append(self._run(child, session, outer_redirects, stdin))
             return "".join(outputs)
         if node.type == "pipeline":
-            return self._run_pipeline(children, session, outer_redirects, stdin)
+            return self._run_pipeline(node, children, session, outer_redirects, stdin)
         if node.type == "negated_command":
             return self._run(children[0], session, outer_redirects, stdin)
 
@@ -121,15 +129,24 @@ class _Walker:
             session.texts[place] = session.texts.get(place, "") + output
         return ""
 
-    def _run_pipeline(self, commands: list[Node], session: Session, redirects: list[Node], stdin: str) -> str:
+    def _run_pipeline(
+        self, node: Node, commands: list[Node], session: Session, redirects: list[Node], stdin: str
+    ) -> str:
         """Run each command in a subshell, and feed it what the one before prints."""
+        earlier_output = ""
         piped = stdin
+        chain = chains.chain_before_pipe(node)
+        if chain is not None:
+            earlier_output = self._run(chain.named_children[0], session, [], stdin)
+            its_redirects = [child for child in commands[0].named_children if child.type in _REDIRECTS]
+            piped = self._run(chain.named_children[-1], session.subshell(), its_redirects, stdin)
+            commands = commands[1:]
         for command in commands:
             if command == commands[-1]:
                 piped = self._run(command, session.subshell(), redirects, piped)
             else:
                 piped = self._run(command, session.subshell(), [], piped)
-        return piped
+        return earlier_output + piped
 
     def _run_construct(self, node: Node, parts: list[Node], session: Session, stdin: str) -> str:
         """Run an assignment, a loop, a function's definition or any other node. Every branch is taken to run."""
@@ -161,7 +178,9 @@ class _Walker:
         """Run a simple command, with the assignments before it."""
         words = self._command_words(node, session, streams.trailing_arguments)
         assignments = [child for child in node.named_children if child.type == "variable_assignment"]
-        if assignments and words:
+        own_words = _without_builtin(words)
+        changes_folder = bool(own_words) and own_words[0] in ("cd", "pushd", "popd")
+        if assignments and words and not changes_folder:
             session = session.subshell()  # The variables are set for this command alone.
         for assignment in assignments:
             self._run(assignment, session, [], streams.stdin)
@@ -169,8 +188,8 @@ class _Walker:
             return ""
         if words[0] in self._functions:
             self._run_function(words, session, streams.stdin)
-        if words[0] in ("cd", "pushd", "popd"):
-            session.enter(_folder_entered(words, session), certain=_rest_depends_on(node))
+        if changes_folder:
+            self._change_folder(node, _folder_entered(own_words, session), session)
             return ""
         outer_limits = session.limits
         if session.wants_bounds:
@@ -178,6 +197,13 @@ class _Walker:
         output = programs.run(Call(words, session, streams.stdin, self.follow))
         session.limits = outer_limits
         return output
+
+    def _change_folder(self, command: Node, path: str, session: Session) -> None:
+        """Follow a `cd`. If it can fail, the shell may be where it was for all that does not depend on it."""
+        dependent_part = chains.part_that_needs(command)
+        if dependent_part is not None and not session.can_enter(path):
+            self._folders_after_failure.setdefault(dependent_part, []).extend(session.folders)
+        session.enter(path)
 
     def _command_words(self, node: Node, session: Session, trailing_arguments: list[Node]) -> list[str]:
         """Return a command's expanded words, from the first that is not empty."""
@@ -286,6 +312,13 @@ def _child_of_type(node: Node, kind: str) -> Node | None:
     return None
 
 
+def _without_builtin(words: list[str]) -> list[str]:
+    """Return a command without the `builtin` or `command` before it, which leave it in the same shell."""
+    if words and words[0] in ("builtin", "command"):
+        return words[1:]
+    return words
+
+
 def _folder_entered(words: list[str], session: Session) -> str:
     """Return the folder that `cd`, `pushd` or `popd` goes to. Only the top of the stack of folders is known."""
     operands = [word for word in words[1:] if word == "-" or not word.startswith("-")]
@@ -300,17 +333,3 @@ def _folder_entered(words: list[str], session: Session) -> str:
     if target == "~":
         return session.variables["HOME"]
     return target
-
-
-def _rest_depends_on(command: Node) -> bool:
-    """Return whether what follows runs only if a command succeeds, as with `&&` or `|| exit`."""
-    node = command
-    # The last command of a list is followed by whatever follows the list.
-    while node.next_sibling is None and node.parent is not None and node.parent.type == "list":
-        node = node.parent
-    operator = node.next_sibling
-    if operator is None:
-        return False
-    if operator.type == "||" and operator.next_sibling is not None:
-        return text_of(operator.next_sibling).startswith("exit")
-    return operator.type == "&&"

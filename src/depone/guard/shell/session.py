@@ -12,6 +12,7 @@ _INHERITED_VARIABLES = ("TMPDIR", "USER", "XDG_CONFIG_HOME")
 # Each uncertain `cd` and each link can double the possibilities, so only the first ones are kept.
 _MOST_FOLDERS = 8
 _MOST_PLACES = 32
+_MOST_PARENTS = 8
 _MOST_FILE_BYTES = 4 << 20
 
 
@@ -58,16 +59,21 @@ class Session:
     def likeliest_place(self, path: str) -> str:
         return self.places(path)[0]
 
-    def enter(self, path: str, *, certain: bool = True) -> None:
-        """Follow a `cd`. Unless it is `certain`, or the folder exists, the shell may also have stayed where it was."""
+    def enter(self, path: str) -> None:
+        """Follow a `cd` that succeeds."""
         places = self.places(path)
-        succeeds = certain or all(UNSEEN in place or self.is_folder(place) for place in places)
         self.variables["OLDPWD"] = self.folders[0]
         self.variables["PWD"] = places[0]
-        if succeeds:
-            self.folders = places
-        else:
-            self.folders = (places + self.folders)[:_MOST_FOLDERS]
+        self.folders = places
+
+    def can_enter(self, path: str) -> bool:
+        """Return whether a `cd` is taken to succeed: the folder exists, or its name is not shown."""
+        return all(UNSEEN in place or self.is_folder(place) for place in self.places(path))
+
+    def may_also_be_in(self, folders: list[str]) -> None:
+        """Add the folders in which a failed `cd` would have left the shell."""
+        possible = dict.fromkeys(self.folders + folders)
+        self.folders = list(possible)[:_MOST_FOLDERS]
 
     def is_folder(self, place: str) -> bool:
         """Return whether a place is a folder on disk, or one that this line has made."""
@@ -76,8 +82,12 @@ class Session:
         return UNSEEN not in place and os.path.isdir(place)
 
     def note_new_folder(self, path: str) -> None:
+        """Note a folder that the line makes, with the nearest of those that it lies in."""
         for place in self.places(path):
-            self.made_folders.add(os.path.normpath(place))
+            folder = os.path.normpath(place)
+            for _ in range(_MOST_PARENTS):
+                self.made_folders.add(folder)
+                folder = os.path.dirname(folder)
 
     def set_positional(self, words: list[str]) -> None:
         """Set `$0`, `$1` and so on to the words, and `$@` to all but the first."""
