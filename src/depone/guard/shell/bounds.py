@@ -114,13 +114,22 @@ def _form_that_ends(call: Call) -> str:
             return _line([*call.words, "--no-stream"])
     if program == "watch":
         return " ".join(call.operands("-n --interval", stop_at_operand=True))
-    if program == "ping" and not options.has("-c -w -n"):
+    if program == "ping" and not _ping_ends(call):
         return _line(["ping", "-c", "4", *call.words[1:]])
     if program == "top" and not options.has("-n -l"):
         return f"ps aux | head -n {_LINES}"
     if program in _WATCHING_TOOLS and not {"--watch", "--watchAll"}.isdisjoint(call.words):
         return _line(_without(call.words, "--watch", "--watchAll"))
     return ""
+
+
+def _ping_ends(call: Call) -> bool:
+    options, _ = call.split("-n")
+    # On Windows `-n` takes a count. Elsewhere it only turns the lookup of names off.
+    if options.first_value("-n").isdigit():
+        return True
+    options, _ = call.split()
+    return options.has("-c -w")
 
 
 def _follows_log(call: Call) -> bool:
