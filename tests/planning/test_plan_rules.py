@@ -51,6 +51,14 @@ REVIEWED = {
     "riskRules": [{"id": "risk.db", "paths": ["db/**"], "level": "high", "domains": ["books"]}],
     "review": {"requiredReviewers": [{"id": "review.db", "riskRuleIds": ["risk.db"], "reviewers": ["@bo"]}]},
 }
+REVIEWED_BY_PATH = {
+    "review": {
+        "requiredReviewers": [
+            {"id": "review.db", "paths": ["db/**"], "reviewers": ["@bo"]},
+            {"id": "review.tables", "paths": ["db/*.sql"], "reviewers": ["@bo"]},
+        ]
+    },
+}
 
 
 @pytest.mark.parametrize(
@@ -65,6 +73,8 @@ REVIEWED = {
         ("Add a basket", {"review": {"requireIssueLink": True}}, "Link the issue in the pull request."),
         ("Add db/basket.sql", REVIEWED, "Get the approval of @bo."),
         ("Add a basket", REVIEWED, None),
+        ("Add db/basket.sql", REVIEWED_BY_PATH, "Get the approval of @bo."),
+        ("Add api/basket.sql", REVIEWED_BY_PATH, None),
         ("Release 2.0", {"release": {"requireChangelog": True}}, "The policy requires a changelog."),
         ("Release 2.0", {"release": {"requireRollbackPlan": True}}, "The policy requires a rollback plan."),
         ("Add a basket", {"release": {"requireChangelog": True}}, None),

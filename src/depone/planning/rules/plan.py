@@ -6,6 +6,7 @@ from depone.core.evidence import Classification, rank
 from depone.core.text import listing, shortened
 from depone.core.untrusted import guarded
 from depone.github.models import Checkout, Draft, Level, Listing
+from depone.guard.paths import Globs
 from depone.planning.models.plan import Phase, Plan, PlanOptions
 from depone.planning.rules import commands, hints, risk
 from depone.policy import summary
@@ -38,7 +39,8 @@ def plan(checkout: Checkout, effective: Effective, labels: Listing[str], options
     command_tasks = []
     if classification.work_type != "docs":
         command_tasks = _command_tasks(checkout, paths)
-    steps = _steps(work, domains, command_tasks, _policy_tasks(effective.policy, classification, hazards))
+    policy_tasks = _policy_tasks(effective.policy, classification, hazards, paths)
+    steps = _steps(work, domains, command_tasks, policy_tasks)
     draft_labels = _labels(work, hazards, labels.items)
     drafts = tuple(_draft(step, options, draft_labels, classification) for step in steps if step.issue)
 
@@ -98,7 +100,9 @@ def _command_tasks(checkout: Checkout, paths: Sequence[str]) -> list[str]:
     return tasks[:_MOST_COMMANDS]
 
 
-def _policy_tasks(policy: Policy, classification: Classification, hazards: Sequence[Hazard]) -> list[str]:
+def _policy_tasks(
+    policy: Policy, classification: Classification, hazards: Sequence[Hazard], paths: Sequence[str]
+) -> list[str]:
     """Return what the policy will ask of this work before it is merged or released."""
     tasks = []
     if policy.required_checks:
@@ -106,7 +110,7 @@ def _policy_tasks(policy: Policy, classification: Classification, hazards: Seque
         tasks.append(f"Pass the required checks: {listing(names)}.")
     if policy.protected_paths:
         tasks.append(f"Get an owner's review for any change to {listing(policy.protected_paths)}.")
-    reviewers = _required_reviewers(policy, hazards)
+    reviewers = _required_reviewers(policy, hazards, paths)
     if reviewers:
         tasks.append(f"Get the approval of {listing(reviewers)}.")
     if policy.review.require_issue_link:
@@ -119,14 +123,16 @@ def _policy_tasks(policy: Policy, classification: Classification, hazards: Seque
     return tasks
 
 
-def _required_reviewers(policy: Policy, hazards: Sequence[Hazard]) -> list[str]:
-    """Return the reviewers whom the policy requires for the risk rules behind the hazards."""
+def _required_reviewers(policy: Policy, hazards: Sequence[Hazard], paths: Sequence[str]) -> list[str]:
+    """Return the reviewers whom the policy requires for the named paths, or for the risk rules behind the hazards."""
     matched_rules = {hazard.rule for hazard in hazards}
     reviewers: list[str] = []
     for requirement in policy.review.required_reviewers:
-        if matched_rules.intersection(requirement.risk_rule_ids):
+        globs = Globs(requirement.paths)
+        by_path = any(globs.matches(path) for path in paths)
+        if by_path or matched_rules.intersection(requirement.risk_rule_ids):
             reviewers.extend(requirement.reviewers)
-    return reviewers
+    return list(dict.fromkeys(reviewers))
 
 
 def _labels(work: Work, hazards: Sequence[Hazard], existing: Sequence[str]) -> tuple[str, ...]:
