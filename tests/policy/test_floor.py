@@ -28,6 +28,8 @@ def path_rules(*rules):
     ("field", "upper", "lower", "both", "is_overruled"),
     [
         ("protectedPaths", "[a, b]", "[b, c]", "[a, b, c]", False),
+        ("protectedPaths", "[Keys/]", "[keys/]", "[Keys/, '?eys/']", False),
+        ("protectedPaths", "[Keys/]", "[keys/, '?eys/']", "[Keys/, '?eys/']", False),
         ("guard.forbid", "[Keys]", "[keys]", "[Keys, keys]", False),
         ("labels.releaseBlocking", "[Hold]", "[hold, wip]", "[Hold, wip]", False),
         ("optionalChecks", "[a, b]", "[b, c]", "[b]", True),

@@ -187,6 +187,8 @@ def _nested(fields: _Fields) -> dict[str, Any]:
 
 def _combine(field: str, upper: Any, lower: Any) -> Any:
     """Return the value of a field that both policies write."""
+    if field == "protectedPaths":
+        return _union(field, upper, [_kept_apart(pattern, upper) for pattern in lower])
     if field in _UNION:
         return _union(field, upper, lower)
     if field in _INTERSECTION:
@@ -205,6 +207,21 @@ def _combine(field: str, upper: Any, lower: Any) -> Any:
     if field in _MINIMUM:
         return min(upper, lower)
     return upper
+
+
+def _kept_apart(pattern: str, upper_patterns: list[str]) -> str:
+    """Return a protected path that can stand in one list with the organisation's.
+
+    `Keys/` and `keys/` match different paths, but a list cannot hold both. So the second becomes `?eys/`.
+    """
+    namesakes = [other for other in upper_patterns if other.lower() == pattern.lower()]
+    if not namesakes:
+        return pattern
+    letters = list(pattern)
+    for position, letter in enumerate(pattern):
+        if letter.isalpha() and not namesakes[0].startswith(letter, position):
+            letters[position] = "?"
+    return "".join(letters)
 
 
 def _spelling(field: str, item: Any) -> str:
@@ -227,6 +244,7 @@ def _union(field: str, upper: list[Any], lower: list[Any]) -> list[Any]:
             items.append(item | {"id": _own_id(item["id"])})
         else:
             items.append(item)
+        known.add(_spelling(field, item))
     return items
 
 
