@@ -105,6 +105,27 @@ def test_a_pull_request_may_not_edit_the_workflow_what_it_names_or_the_scanners_
     assert f"the pull request edits {path}," in evidence.reason
 
 
+@pytest.mark.parametrize(
+    ("step", "path"),
+    [
+        ("run: $GITHUB_WORKSPACE/ci/fetch", "ci/fetch"),
+        ("run: sh ${GITHUB_WORKSPACE}/fetch", "fetch"),
+        ('run: sh "$GITHUB_WORKSPACE"/ci/fetch', "ci/fetch"),
+        ("run: ${{ github.workspace }}/ci/fetch", "ci/fetch"),
+        ("run: $(pwd)/ci/fetch", "ci/fetch"),
+        ("env: {RULES: /github/workspace/ci/more.toml}", "ci/more.toml"),
+        ("run: scan -c./ci/rules", "ci/rules"),
+        ("{run: ../../ci/fetch, working-directory: '${{ env.APP }}'}", "ci/fetch"),
+        ("run: cd ci && ./fetch", "ci/fetch"),
+        ("{run: sh ../tools/fetch, working-directory: ./ci}", "tools/fetch"),
+    ],
+)
+def test_a_file_is_named_by_the_workflow_however_its_path_is_spelt(step, path):
+    workflow = f"{WORKFLOW}      - {step}\n"
+    assert f"the pull request edits {path}," in judged(workflow=workflow, files=[file(path)])[0].reason
+    assert judged(workflow=workflow, files=[file(f"docs/{path}")])[0].state == "verified"
+
+
 def test_any_scanners_failure_is_critical_even_if_it_is_not_trusted():
     evidence, (finding,) = judged([GREEN, RUN, status("Secret scanning", "failure")])
     assert (evidence.state, evidence.reason) == ("failed", "Failed: Secret scanning.")

@@ -35,8 +35,18 @@ _PROVIDERS = {
 }
 _OFFICIAL_ACTIONS = {"gitleaks": "gitleaks/gitleaks-action", "trufflehog": "trufflesecurity/trufflehog"}
 _MOST_TRACED = 20
+_MOST_FOLDERS = 50
 _PATH_LIKE = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
 _LOCAL_ACTION = re.compile(rf"""uses:\s*["']?\./({_PATH_LIKE.pattern})""")
+_WAYS_TO_THE_ROOT = (
+    r"\$\{?(GITHUB_WORKSPACE|PWD)\}?",
+    r"\$\{\{\s*github\.workspace\s*\}\}",
+    r"\$\(pwd\)",
+    r"/github/workspace",  # Where a container action finds the checkout.
+    r"(?<=\w)\.",  # A dot that is joined to an option, as in `-c./rules`.
+)
+_ROOT = re.compile(rf"""({"|".join(_WAYS_TO_THE_ROOT)})"?/""", re.I)
+_ENTERED_FOLDER = re.compile(rf"""(?:working-directory:|\bcd)\s+["']?(?:\./)?({_PATH_LIKE.pattern})""")
 _SETTINGS_FILE = re.compile(r"\.?(gitleaks|trufflehog).*", re.I)
 _REMEDY = "On the base branch, run Gitleaks or TruffleHog in a job of that name, pinned to a commit."
 
@@ -171,13 +181,26 @@ def _doubt_about_change(snapshot: PullSnapshot, workflow: Document) -> str | Non
     """Return why the pull request itself may have changed what the scanner does."""
     if snapshot.files_gap:
         return "not every changed file is known"
-    words = set(_PATH_LIKE.findall(workflow.text.replace("./", " ")))
+    named_paths = _paths_named_in(workflow.text)
     action_folders = tuple(f"{folder}/" for folder in _LOCAL_ACTION.findall(workflow.text))
     for file in snapshot.change.files:
         for path in file.paths:
-            # A bare word, such as "build", is too common to be taken for a file's name.
-            is_written_as_path = "." in path or "/" in path or f"./{path}" in workflow.text
-            is_named_in_workflow = (is_written_as_path and path in words) or path.startswith(action_folders)
+            is_named_in_workflow = path in named_paths or path.startswith(action_folders)
             if path == workflow.path or is_named_in_workflow or _SETTINGS_FILE.fullmatch(posixpath.basename(path)):
                 return f"the pull request edits {path}, which decides what it scans"
     return None
+
+
+def _paths_named_in(workflow_text: str) -> set[str]:
+    """Return the paths that a workflow may mean, from the root or from a folder that one of its steps enters."""
+    text = _ROOT.sub(" ./", workflow_text)
+    folders = list(dict.fromkeys(_ENTERED_FOLDER.findall(text)))[:_MOST_FOLDERS]
+    paths = set()
+    for word in set(_PATH_LIKE.findall(text)):
+        # A bare word, such as "build", is too common to be taken for a file's name.
+        if "." not in word and "/" not in word:
+            continue
+        for folder in ("", *folders):
+            # With the slash in front, a `..` too many stays at the root.
+            paths.add(posixpath.normpath(posixpath.join("/", folder, word)).removeprefix("/"))
+    return paths
