@@ -90,6 +90,9 @@ def _ways(condition: Part, holds: bool, sketch: Sketch) -> list[_Accepted]:
         for operand in condition.parts:
             ways.extend(_ways(operand, holds, sketch))
         return ways
+    if holds and _starts_at_a_success(condition):
+        # In `200 <= status < 600`, only the upper bound says what else is accepted.
+        return _ways(condition.parts[1], holds, sketch)
 
     comparison = _as_comparison(condition)
     if comparison is not None:
@@ -100,6 +103,27 @@ def _ways(condition: Part, holds: bool, sketch: Sketch) -> list[_Accepted]:
             return _ways_of_comparison(left, _OPPOSITES[relation], right, sketch)
     truth = "true" if holds else "false"
     return [_Accepted(condition, truth)]
+
+
+def _starts_at_a_success(condition: Part) -> bool:
+    """Return whether a condition is a range whose lower bound lets the status 200 through."""
+    if not condition.matches("operator", "and") or len(condition.parts) != 2:
+        return False
+    lower_bound = _as_comparison(condition.parts[0])
+    upper_bound = _as_comparison(condition.parts[1])
+    if lower_bound is None or upper_bound is None or upper_bound[1] not in ("<", "<="):
+        return False
+    left, relation, right = lower_bound
+    if relation in ("<", "<="):
+        bound, subject = left, right
+    elif relation in (">", ">="):
+        subject, bound = left, right
+    else:
+        return False
+    lowest = _http_code(bound)
+    if lowest is None or subject.spelling() != upper_bound[0].spelling():
+        return False
+    return lowest < 200 or (lowest == 200 and relation.endswith("="))
 
 
 def _as_comparison(condition: Part) -> tuple[Part, str, Part] | None:
