@@ -78,3 +78,31 @@ def test_a_snapshot_that_is_renamed_is_lost_unless_its_test_goes_with_it():
     assert not was_removed(stored, name="light")
     assert was_removed(stored, changed_file(TESTS, test, f"// Prices.\n{test}"))
     assert not was_removed(stored, renamed_file(TESTS, "src/b.test.js", test, test))
+
+
+def was_left_behind(*files, file=TESTS, name="heavy"):
+    old = Case(file=TESTS, name="heavy", outcome="passed")
+    return snapshots.was_left_behind(edits_of(*files), old, Case(file=file, name=name, outcome="passed"))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("toMatchSnapshot()", "toMatchSnapshot()", True),
+        ("toMatchSnapshot()", "toBe(3)", False),
+        ("toMatchInlineSnapshot(`3`)", "toMatchInlineSnapshot(`3`)", False),
+        ("toBe(3)", "toMatchSnapshot()", False),
+    ],
+)
+def test_a_test_that_moves_or_is_retitled_leaves_a_stored_snapshot_behind(before, after, expected):
+    moved = renamed_file(TESTS, "src/b.test.js", comparing(before), comparing(after))
+    assert was_left_behind(moved, file="src/b.test.js") is expected
+    retitled = changed_file(TESTS, comparing(before), comparing(after).replace("heavy", "big"))
+    assert was_left_behind(retitled, name="big") is expected
+
+
+def test_nothing_is_left_behind_by_a_test_that_stays_or_takes_its_snapshot_along():
+    test = comparing("toMatchSnapshot()")
+    assert not was_left_behind(changed_file(TESTS, test, f"// Prices.\n{test}"))
+    retitled = changed_file(TESTS, test, test.replace("heavy", "big"))
+    assert not was_left_behind(retitled, changed_file(STORED, HEAVY, entries("big 1")), name="big")

@@ -78,7 +78,7 @@ class _Reader:
         successor = self._successors.of(old)
         if successor.case and successor.case.outcome == "failed":
             return self._still_failing(old, successor.case)
-        if old.outcome == "passed" and not successor.how and snapshots.was_removed(self._edits, old):
+        if old.outcome == "passed" and not successor.how and self._lost_its_snapshot(old, successor.case):
             return OldTestOutcome("stopped", "left without its snapshot, so it checks nothing", old, successor.case)
         if old.outcome == "passed":
             return _of_passing_test(old, successor)
@@ -92,6 +92,11 @@ class _Reader:
         if self._is_red(old):
             return self._of_red_test(old, successor)
         return self._of_broken_test(old, successor)
+
+    def _lost_its_snapshot(self, old: Case, new: Case | None) -> bool:
+        if snapshots.was_removed(self._edits, old):
+            return True
+        return new is not None and snapshots.was_left_behind(self._edits, old, new)
 
     def _is_red(self, test: Case) -> bool:
         """Return whether a test fails on the base, by itself or with its whole file."""

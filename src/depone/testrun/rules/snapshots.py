@@ -6,6 +6,8 @@ import re
 from depone.core.runs import Case
 from depone.languages.edits import Edits
 
+_COMPARISON = re.compile(r"Match(ing)?Snapshot")
+
 
 def was_removed(edits: Edits, test: Case) -> bool:
     """Return whether a change removes the snapshots with which a test still compares."""
@@ -15,7 +17,7 @@ def was_removed(edits: Edits, test: Case) -> bool:
         if path not in file.paths:
             continue
         located = edits.new.find(test.key)
-        if located and not re.search(r"Match(ing)?Snapshot", located.definition.text):
+        if located and not _COMPARISON.search(located.definition.text):
             return False
         if file.path != path:
             # The file was renamed, and only a test that has moved too can still find it.
@@ -26,6 +28,20 @@ def was_removed(edits: Edits, test: Case) -> bool:
             return file.status == "deleted"
         return _has_entry(file.old, test) and not _has_entry(file.new or "", test)
     return False
+
+
+def was_left_behind(edits: Edits, old: Case, new: Case) -> bool:
+    """Return whether a test has a new file or title, while its snapshot is still stored under the old one."""
+    if new.key == old.key:
+        return False
+    if any(file.path.endswith(".snap") for file in edits.support):
+        # A project can keep its snapshots anywhere, so any of these may be the test's.
+        return False
+    before = edits.old.find(old.key)
+    after = edits.new.find(new.key)
+    if before is None or after is None:
+        return False
+    return all(_COMPARISON.search(located.definition.text) for located in (before, after))
 
 
 def _has_entry(snapshots: str, test: Case) -> bool:
