@@ -87,6 +87,12 @@ def in_a_child(options, environment, program="import rates; rates.express(1)"):
     return f"import os, subprocess, sys\n    {call}"
 
 
+def assert_it_asks_for_a_look(result):
+    assert (result.verdict, result["tests:fail-before"].state) == ("attention", "unverified"), result
+    assert "in which nothing was recorded" in result["tests:fail-before"].reason
+    assert result.one("tests.function_not_run").message.startswith("No test was seen to enter express. These start")
+
+
 @pytest.mark.parametrize(
     ("options", "environment"),
     [
@@ -96,25 +102,35 @@ def in_a_child(options, environment, program="import rates; rates.express(1)"):
         ("'-B', '-Es',", "None"),
     ],
 )
-def test_a_child_that_loses_the_probes_may_have_run_any_function(project, options, environment):
+def test_a_child_that_loses_the_probes_shows_nothing(project, options, environment):
     test = PYTEST.test("new", in_a_child(options, environment))
     result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
-    assert (result.verdict, result.rules) == ("ready", set()), result
-    assert "in which nothing was recorded" in " ".join(result["tests:fail-before"].limitations)
+    assert_it_asks_for_a_look(result)
 
 
 def test_a_child_loses_the_probes_to_another_sitecustomize(project):
     environment = "{**os.environ, 'PYTHONPATH': 'tests/hooks:' + os.environ['PYTHONPATH']}"
     PYTEST.start(project, PYTEST.code).commit({"tests/hooks/sitecustomize.py": "LOADED = True\n"})
     result = project.check(EXPRESS | PYTEST.file(PYTEST.test("new", in_a_child("", environment))))
-    assert (result.verdict, result.rules) == ("ready", set()), result
+    assert_it_asks_for_a_look(result)
 
 
-def test_a_shell_that_loses_the_probes_may_have_run_any_function(project):
+def test_a_shell_that_loses_the_probes_shows_nothing(project):
     line = "sys.executable + ' -c \"import rates; rates.express(1)\"'"
     test = PYTEST.test("new", f"import subprocess, sys\n    subprocess.run({line}, shell=True, env={{}}, check=True)")
     result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
+    assert_it_asks_for_a_look(result)
+
+
+def test_a_child_that_keeps_the_probes_shows_the_change(project):
+    test = PYTEST.test("new", in_a_child("", "None"))
+    result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
     assert (result.verdict, result.rules) == ("ready", set()), result
+
+
+def test_a_hollow_test_cannot_hide_behind_a_child_that_loses_the_probes(project):
+    hollow = PYTEST.test("new", in_a_child("", "{}", "import rates; rates.express"))
+    assert_it_asks_for_a_look(PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(hollow)))
 
 
 def test_a_child_that_loses_the_probes_vouches_for_no_other_test(project):

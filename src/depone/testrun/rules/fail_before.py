@@ -19,6 +19,10 @@ _WORDS_FOR_CAUSES = (
     (("load",), "only on an import or compile error, which is weaker evidence"),
 )
 _ADD_A_TEST = "Add a test that fails without the change. If behaviour is meant to stay the same, read the diff."
+_KEEP_THE_PROBES = (
+    "Let that process inherit the test's environment, and start Python without -I, -E or -S. "
+    "Or read the test, and see that it runs the changed code."
+)
 
 
 def not_applicable(factory: EvidenceFactory) -> Evidence:
@@ -48,11 +52,14 @@ def judge(
 
     limitations = [file.limitation for file in shared] + _problems_on_old_code(crossings)
     if showing:
-        unwatched = [case.id for crossing in crossings for case in reach.shown_out_of_sight(crossing)]
+        unwatched = reach.shown_out_of_sight(crossings)
         if unwatched:
             limitations.append(f"These start a process in which nothing was recorded: {listing(unwatched)}.")
-        if hollow:
-            limitations.append(f"These fail without the change too, but run none of its code: {listing(hollow)}.")
+        watched_hollow = [test for test in hollow if test not in unwatched]
+        if watched_hollow:
+            limitations.append(
+                f"These fail without the change too, but run none of its code: {listing(watched_hollow)}."
+            )
         return factory.evidence(ID, "verified", _how_they_fail(showing), source="local_run", limitations=limitations)
 
     reason, action = _why_none_shows(edits, crossings, hollow)
@@ -97,6 +104,13 @@ def _why_none_shows(edits: Edits, crossings: Sequence[Crossing], hollow: Sequenc
             reason,
             "Read what the change does to the build, and see that the tests ran with the packages it asks for.",
         )
+    unwatched = reach.shown_out_of_sight(crossings)
+    if unwatched:
+        reason = (
+            "No test that fails without the change was seen to run the changed code. "
+            f"These start a process in which nothing was recorded: {listing(unwatched)}."
+        )
+        return reason, _KEEP_THE_PROBES
     if hollow:
         reason = f"The tests that fail without the change run none of the changed code: {listing(hollow)}."
         return reason, "Make a test call the real code. Reading its text, copying it or mocking it shows nothing."

@@ -35,7 +35,7 @@ _READS_A_FUNCTION = re.compile(r"\bgetsource\w*\(|\b__code__\b")
 
 
 def runs_changed_code(crossing: Crossing, test: Case) -> bool:
-    """Return whether a test may have run changed code. It is False only where the recorder shows that it did not."""
+    """Return whether a test counts as running changed code. In a recorded run, a process out of sight shows nothing."""
     recording = crossing.recording
     if recording is None or recording.unseen:
         return True
@@ -43,8 +43,6 @@ def runs_changed_code(crossing: Crossing, test: Case) -> bool:
         return True
     if _reads_the_source(crossing.edits, test, recording):
         return False
-    if test.key in recording.unwatched:
-        return True
     return bool(recording.entered_for(test.key)) or _changes_more_than_functions(crossing.edits, recording)
 
 
@@ -95,11 +93,18 @@ def findings(crossings: Sequence[Crossing]) -> Iterator[Finding]:
             for path, lines in footprint.lines.items():
                 reached[path].update(lines)
 
+    out_of_sight = shown_out_of_sight(crossings)
     for path, functions in _functions_by_file(crossings).items():
         missed = [function for function in functions if function.id not in entered]
         if missed:
             names = listing(function.name for function in missed)
-            yield NOT_ENTERED.finding(f"No test enters {names}.", path, missed[0].line)
+            message = f"No test enters {names}."
+            if out_of_sight:
+                message = (
+                    f"No test was seen to enter {names}. "
+                    f"These start a process in which nothing was recorded: {listing(out_of_sight)}."
+                )
+            yield NOT_ENTERED.finding(message, path, missed[0].line)
         changed = [line for function in functions if function.id in entered for line in function.lines]
         unreached = [line for line in changed if line not in reached[path]]
         if unreached:
@@ -112,8 +117,6 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
     """Return the functions that need a test, in the recorded files whose suites all passed."""
     # A suite that failed, or did not finish, may have been about to enter anything.
     unsure = {crossing.grid.runner for crossing in crossings if not _passed_to_its_end(crossing)}
-    # So may the process in which a test shows the change, if nothing was recorded there.
-    unsure.update(crossing.grid.runner for crossing in crossings if shown_out_of_sight(crossing))
     unseen = {path for crossing in crossings if crossing.recording for path in crossing.recording.unseen}
     functions: dict[str, dict[ChangedFunction, None]] = defaultdict(dict)
     for crossing in crossings:
@@ -125,11 +128,13 @@ def _functions_by_file(crossings: Sequence[Crossing]) -> dict[str, list[ChangedF
     return {path: list(of_file) for path, of_file in functions.items()}
 
 
-def shown_out_of_sight(crossing: Crossing) -> list[Case]:
-    """Return the tests that fail without the change, and start a process that the recorder could not watch."""
-    if crossing.recording is None:
-        return []
-    return [case for case in crossing.failing_before if case.key in crossing.recording.unwatched]
+def shown_out_of_sight(crossings: Sequence[Crossing]) -> list[str]:
+    """Return the ids of the tests that fail without the change, and start a process that was not recorded."""
+    ids = []
+    for crossing in crossings:
+        if crossing.recording is not None:
+            ids += [case.id for case in crossing.failing_before if case.key in crossing.recording.unwatched]
+    return ids
 
 
 def _passed_to_its_end(crossing: Crossing) -> bool:
