@@ -1,6 +1,7 @@
 """With Jest, Vitest and Go, a run leaves out whole test files or packages, and still finds every failure."""
 
 import json
+import tempfile
 
 import pytest
 from traced import failures, traced_run
@@ -15,27 +16,63 @@ HEADS = {
 LOADS = {"jest": 'const value = require("../{}.js");\n', "vitest": 'import value from "../{}.js";\n'}
 EXPORTS = {"jest": "module.exports = {};\n", "vitest": "export default {};\n"}
 
+for_each_runner = pytest.mark.parametrize("runner", [pytest.param(name, marks=needs(name)) for name in HEADS])
 
-@pytest.mark.parametrize("runner", [pytest.param(name, marks=needs(name)) for name in HEADS])
-def test_a_javascript_file_runs_again_if_it_loads_or_reads_the_edit_or_starts_a_process(project, runner):
-    def a_test(name, body, module=None):
-        loading = LOADS[runner].format(module) if module else ""
-        return {f"test/{name}.test.js": f'{HEADS[runner]}{loading}it("{name}", () => {{ {body} }});\n'}
 
+def javascript_test(runner, name, body, module=None):
+    loading = LOADS[runner].format(module) if module else ""
+    return {f"test/{name}.test.js": f'{HEADS[runner]}{loading}it("{name}", () => {{ {body} }});\n'}
+
+
+def run_after_an_edit_of_the_rate(project, runner, files):
+    """Trace a passing suite in which one file loads the rate. Return the run that follows an edit of the rate."""
     (project.root / "node_modules").symlink_to(NODE_MODULES)
-    files = {
+    common = {
         ".gitignore": "node_modules\n",
         "package.json": json.dumps({"name": "shop", "scripts": {"test": runner}}),
         "rate.js": EXPORTS[runner].format(2),
         "name.js": EXPORTS[runner].format(1),
-        **a_test("loads", "expect(value).toBe(2);", "rate"),
-        **a_test("reads", 'expect(fs.readFileSync("rate.js", "utf8")).toContain("2");'),
-        **a_test("starts", 'execSync("grep 2 rate.js");'),
-        **a_test("apart", "expect(value).toBe(1);", "name"),
+        **javascript_test(runner, "loads", "expect(value).toBe(2);", "rate"),
     }
-    assert not failures(traced_run(project.commit(files)))
-    run = traced_run(project.write({"rate.js": EXPORTS[runner].format(3)}))
+    assert not failures(traced_run(project.commit(common | files)))
+    return traced_run(project.write({"rate.js": EXPORTS[runner].format(3)}))
+
+
+@for_each_runner
+def test_a_javascript_file_runs_again_if_it_loads_or_reads_the_edit_or_starts_a_process(project, runner):
+    files = {
+        **javascript_test(runner, "reads", 'expect(fs.readFileSync("rate.js", "utf8")).toContain("2");'),
+        **javascript_test(runner, "starts", 'execSync("grep 2 rate.js");'),
+        **javascript_test(runner, "apart", "expect(value).toBe(1);", "name"),
+    }
+    run = run_after_an_edit_of_the_rate(project, runner, files)
     assert (failures(run), run.reused_tests.ran, run.reused_tests.reused) == ({"loads", "reads", "starts"}, 3, 1)
+
+
+@for_each_runner
+def test_a_file_is_reused_though_source_maps_were_read_for_a_stack_trace(project, runner):
+    files = {
+        # The longest file runs first, and Babel formats a stack trace while it loads for that file.
+        **javascript_test(runner, "first", "expect(value).toBe(1); " * 40, "name"),
+        **javascript_test(runner, "formats", 'expect(new Error("late").stack).toContain("formats.test.js");'),
+    }
+    run = run_after_an_edit_of_the_rate(project, runner, files)
+    assert (failures(run), run.reused_tests.ran, run.reused_tests.reused) == ({"loads"}, 1, 2)
+
+
+@needs("jest")
+@pytest.mark.parametrize("folder", ["plain", "临时 文件"])
+def test_what_an_es_module_reads_before_the_tests_counts_for_them_all(project, tmp_path, monkeypatch, folder):
+    (tmp_path / folder).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / folder))
+    files = {
+        "jest.config.json": json.dumps({"globalSetup": "./setup.mjs"}),
+        "setup.mjs": 'import fs from "node:fs";\n'
+        'export default () => { process.env.RATE = fs.readFileSync("rate.js", "utf8"); };\n',
+        **javascript_test("jest", "first", "expect(value).toBe(1); " * 40, "name"),
+        **javascript_test("jest", "inherits", 'expect(process.env.RATE).toContain("2");'),
+    }
+    assert failures(run_after_an_edit_of_the_rate(project, "jest", files)) == {"loads", "inherits"}
 
 
 def go_test(package, imports, is_wrong):

@@ -46,11 +46,15 @@ function relative(file) {
   return path.relative(copy, file).split(path.sep).join("/");
 }
 
+/** Return the path that a text names. An ES module goes by a URL, in which spaces and other scripts are escaped. */
+function pathOf(text) {
+  return text.startsWith("file:") ? fileURLToPath(text) : text;
+}
+
 /** Return a path in full, with its links resolved. An open file's number gives null. */
 function absolute(name) {
   if (typeof name === "number" || name?.fd !== undefined) return null;
-  const text = String(name);
-  const file = path.resolve(text.startsWith("file:") ? fileURLToPath(text) : text);
+  const file = path.resolve(pathOf(String(name)));
   if (isInstalled(file) && !isBelow(file, copy)) return file;
   try {
     return realpathSync.native(file);
@@ -75,11 +79,13 @@ function note(file, kind, value) {
 /** Return the files of the functions that are under way. */
 function callers() {
   const { prepareStackTrace, stackTraceLimit } = Error;
-  Error.prepareStackTrace = (_, sites) => sites.map((site) => String(site.getFileName()).replace("file://", ""));
+  Error.prepareStackTrace = (_, sites) => sites.map((site) => String(site.getFileName()));
   Error.stackTraceLimit = 40;
-  const files = new Error().stack;
+  const names = new Error().stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return files.filter((file) => !file.startsWith(__dirname));
+  // While V8 formats one stack trace, it gives any other as plain text. The caller is then looking for a source map.
+  if (typeof names === "string") return [];
+  return names.map(pathOf).filter((file) => !file.startsWith(__dirname));
 }
 
 /** Return whose doing an event is, or null for the runner's own: it reads every file, and starts its workers. */
