@@ -16,6 +16,7 @@ from importlib import metadata
 from unittest import mock
 
 from mcp import Client, StdioServerParameters
+from rich.console import ConsoleDimensions
 
 from depone import api, cli
 
@@ -27,7 +28,9 @@ HELP_NOTE = re.compile(r"\[(choices|default): ([^]]*)\]")
 def printed(*words):
     """Return what a command prints, with lines so long that none is wrapped."""
     output = io.StringIO()
-    with mock.patch.dict(os.environ, COLUMNS="1000", NO_COLOR="1"), contextlib.redirect_stdout(output):
+    # A command keeps the console that it first used, which has read COLUMNS by then.
+    wide = mock.patch("rich.console.Console.size", ConsoleDimensions(1000, 25))
+    with wide, mock.patch.dict(os.environ, NO_COLOR="1"), contextlib.redirect_stdout(output):
         cli.run(list(words))
     return output.getvalue()
 

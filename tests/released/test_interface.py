@@ -8,6 +8,8 @@ import pytest
 from released import surface
 from released.schemas import breaks
 
+from depone import cli
+
 HERE = Path(__file__).parent
 DOCS = HERE.parent.parent / "docs"
 INTERFACES = sorted(HERE.glob("*/interface"))
@@ -48,6 +50,12 @@ def test_every_command_keeps_its_flags_choices_and_defaults(interface):
     for command in subjects(released):
         today += surface.command_facts(command)
     assert broken(released, today) == []
+
+
+def test_the_facts_of_a_command_are_the_same_after_an_error_on_a_narrow_screen(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    assert cli.run(["assess-pr", "--unknown"]) == 2
+    assert "assess-pr: --format accepts sarif" in surface.command_facts("assess-pr")
 
 
 def test_every_rule_keeps_its_id(interface):
