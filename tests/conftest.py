@@ -1,6 +1,7 @@
 import gc
 import os
 import shlex
+import tempfile
 
 import fast
 import loopback
@@ -63,6 +64,14 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("DEPONE_NO_SCAN", "1")
     return folder
+
+
+@pytest.fixture(params=["plain", "临时 文件"], ids=["plain", "chinese-with-space"])
+def any_temporary_folder(request, tmp_path, monkeypatch):
+    """Puts the scratch copies below a plain name, and then below one that a shell splits and a URL escapes."""
+    folder = tmp_path / request.param
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
 
 
 @pytest.fixture

@@ -93,6 +93,7 @@ def test_crashes_are_told_apart_by_stack_and_replayed_until_mended_while_the_cor
     assert (result.verdict, result["target:p"].counts["corpus"] >= before > 3) == ("ready", True)
 
 
+@pytest.mark.usefixtures("any_temporary_folder")
 def test_a_seed_is_admitted_only_if_it_reaches_something_new_and_its_crash_is_remembered(project, tmp_path):
     code = "import zlib\ndef f(data):\n    if zlib.crc32(data) == 907060870:\n        raise KeyError\n"
     (seeds := tmp_path / "seeds").mkdir()

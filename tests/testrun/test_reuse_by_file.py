@@ -1,7 +1,6 @@
 """With Jest, Vitest and Go, a run leaves out whole test files or packages, and still finds every failure."""
 
 import json
-import tempfile
 
 import pytest
 from traced import failures, traced_run
@@ -61,10 +60,8 @@ def test_a_file_is_reused_though_source_maps_were_read_for_a_stack_trace(project
 
 
 @needs("jest")
-@pytest.mark.parametrize("folder", ["plain", "临时 文件"])
-def test_what_an_es_module_reads_before_the_tests_counts_for_them_all(project, tmp_path, monkeypatch, folder):
-    (tmp_path / folder).mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / folder))
+@pytest.mark.usefixtures("any_temporary_folder")
+def test_what_an_es_module_reads_before_the_tests_counts_for_them_all(project):
     files = {
         "jest.config.json": json.dumps({"globalSetup": "./setup.mjs"}),
         "setup.mjs": 'import fs from "node:fs";\n'

@@ -48,13 +48,24 @@ def fuzz() -> None:
 
     flags = [*ORDER["flags"], f"-artifact_prefix={crashes_folder}{os.sep}", corpus_folder]
     if "-merge=1" in ORDER["flags"]:
-        flags.append(seeds_folder)
+        flags = flags_to_merge(corpus_folder, seeds_folder, crashes_folder)
     # To merge, libFuzzer has a shell run its first argument again, with more flags. That process must use those.
     program = f"{shlex.quote(sys.executable)} -m depone_engine"
     arguments = sys.argv[1:] or flags
     atheris.Setup([program, *arguments], try_input)
     with contextlib.suppress(SystemExit):
         atheris.Fuzz()
+
+
+def flags_to_merge(corpus_folder: str, seeds_folder: str, crashes_folder: str) -> list[str]:
+    """Return flags without the name of the user's temporary folder, since libFuzzer gives them to a shell unquoted."""
+    return [
+        *ORDER["flags"],
+        f"-artifact_prefix={os.path.relpath(crashes_folder)}{os.sep}",
+        f"-merge_control_file={os.path.relpath(os.path.join(ORDER['out'], 'merge'))}",
+        os.path.relpath(corpus_folder),
+        os.path.relpath(seeds_folder),
+    ]
 
 
 def replay() -> None:
