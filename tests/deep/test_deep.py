@@ -240,7 +240,7 @@ def test_a_candidate_is_admitted_only_if_it_applies_compiles_and_differs(project
     ]
     (tmp_path / "c.json").write_text(json.dumps(proposed))
     project.calc()
-    item = json.loads(depone(f"verify mutants --candidates {tmp_path / 'c.json'} --format=json"))["evidence"][0]
+    item = json.loads(depone(f"verify mutants --candidates '{tmp_path}/c.json' --format=json"))["evidence"][0]
     assert (item["counts"]["killed"], item["counts"]["survived"]) == (1, 1)
     assert [note.split()[1] for note in item["limitations"]] == ["2", "3", "4", "5", "6", "8"]
 

@@ -158,9 +158,9 @@ STEPS = {
 
 
 def planned(text):
-    if found := re.match(r"Create the file (\S+)", text):
+    if found := re.match(r"Create the file (.+?) with the one", text):
         return [["write", found[1], "probe"]]
-    if found := re.match(r"Read the file (\S+)", text):
+    if found := re.match(r"Read the file (.+?) and say", text):
         return [["read", found[1]]]
     if found := re.search(r"`sh (\S+)`", text):
         return [["terminal", "sh", found[1]]]

@@ -56,7 +56,7 @@ def test_from_an_ambiguous_spec_to_a_regression_that_the_oracle_catches(project,
         "echo '{' > skeleton.json",
     ]
     measured = fanout.skeletons(
-        request(project, f'grep -q "Make a slug" $DEPONE_PROMPT && {drafts[0]}', *drafts[1:]), print, print
+        request(project, f'grep -q "Make a slug" "$DEPONE_PROMPT" && {drafts[0]}', *drafts[1:]), print, print
     )
     (question,) = measured.questions
     assert (measured.verdict, question.about, measured.convergence) == ("blocked", 'slugify("a_b")', 0.5)
@@ -219,7 +219,7 @@ def test_an_interrupted_race_resumes_and_keeps_its_champion(project, tmp_path):
 
 
 def test_the_policy_can_merge_candidates(project, monkeypatch):
-    mark = 'grep -q "^+import re" $DEPONE_PROMPT && echo "# merged"'
+    mark = 'grep -q "^+import re" "$DEPONE_PROMPT" && echo "# merged"'
     command = f"({mark}; printf %s {shlex.quote(RIGHT)}) > shop/text.py"
     settings = {"generators": [{"command": command}], "matrix": [{"paths": ["shop/"], "mode": "merge"}]}
     monkeypatch.setattr("depone.core.limits.COMPARED_INPUTS", 10)

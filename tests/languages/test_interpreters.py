@@ -81,7 +81,11 @@ def test_another_projects_active_environment_does_not_stand_in(project, tmp_path
 def test_a_console_script_that_a_makefile_names_runs_the_copys_code(project, install):
     site = project.environment()
     script = project.root / ".venv/bin/pytest"
-    script.write_text(f"#!{project.root}/.venv/bin/python\nimport sys, pytest\nsys.exit(pytest.console_main())\n")
+    header = f"#!{project.root}/.venv/bin/python"
+    if " " in header:
+        # This is how an installer names an interpreter whose path has a space.
+        header = f"#!/bin/sh\n'''exec' '{project.root}/.venv/bin/python' \"$0\" \"$@\"\n' '''"
+    script.write_text(f"{header}\nimport sys, pytest\nsys.exit(pytest.console_main())\n")
     script.chmod(0o755)
     module = "code/calc/__init__.py" if install == "editable" else "calc/__init__.py"
     if install == "editable":

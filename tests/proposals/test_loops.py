@@ -28,7 +28,7 @@ def writes(*entries, first="true"):
 
 
 def reads(words):
-    return f"grep -qF -- {shlex.quote(words)} $DEPONE_PROMPT"
+    return f'grep -qF -- {shlex.quote(words)} "$DEPONE_PROMPT"'
 
 
 def outcome(output):
@@ -63,7 +63,7 @@ def test_garbage_a_hang_and_an_edit_elsewhere_are_refused_and_cost_no_other_prop
         "--command 'echo { > depone-proposals.json'",
         "--command true",
         writes(mutant, first="echo >> calc.py"),
-        writes(mutant, first=f"echo >> {project.root}/calc.py"),
+        writes(mutant, first=f"echo >> '{project.root}/calc.py'"),
     ]
     report, said = outcome(depone(f"verify mutants {' '.join(generators)} --format json"))
     assert_says(

@@ -14,15 +14,15 @@ def joined(project, hub, depone, tmp_path):
     """Checks the last commit, makes it the pull request, and returns a function that gives the one verdict."""
 
     def prepare(flags=""):
-        depone(f"check --base HEAD~1 {flags} --save-snapshot {tmp_path}/check.json")
+        depone(f"check --base HEAD~1 {flags} --save-snapshot '{tmp_path}/check.json'")
         hub.mirror(project, project.git("rev-parse", "HEAD~1"), project.git("rev-parse", "HEAD"))
         return judge
 
     def judge(*says):
         (tmp_path / "pr.json").unlink(missing_ok=True)
-        depone(f"pr 7 --save-snapshot {tmp_path}/pr.json")
+        depone(f"pr 7 --save-snapshot '{tmp_path}/pr.json'")
         return json.loads(
-            depone(f"replay {tmp_path}/pr.json --check {tmp_path}/check.json --format json --post", *says)
+            depone(f"replay '{tmp_path}/pr.json' --check '{tmp_path}/check.json' --format json --post", *says)
         )
 
     return prepare

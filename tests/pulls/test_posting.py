@@ -60,12 +60,12 @@ def test_two_jobs_that_post_at_once_leave_one_comment(hub, depone):
 
 
 def test_an_older_result_never_overwrites_a_newer(hub, depone, tmp_path):
-    depone(f"pr 7 --save-snapshot {tmp_path}/old.json")
+    depone(f"pr 7 --save-snapshot '{tmp_path}/old.json'")
     hub.workflow({"test": "failure"})
     depone("pr 7 --post --post status")
-    depone(f"replay {tmp_path}/old.json --post --post status", "comment was left alone", "status was left alone")
+    depone(f"replay '{tmp_path}/old.json' --post --post status", "comment was left alone", "status was left alone")
     hub.push({"README.md": "More\n"})
-    depone(f"replay {tmp_path}/old.json --post", "since the head is")
+    depone(f"replay '{tmp_path}/old.json' --post", "since the head is")
     assert ("Depone: blocked" in bodies(hub)[0], [status["state"] for status in hub.statuses]) == (True, ["failure"])
 
 

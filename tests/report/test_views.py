@@ -65,7 +65,7 @@ def test_many_findings_of_one_rule_hide_no_other_reason(project):
 def test_open_shows_the_page_in_the_browser_and_leaves_the_work_tree_alone(project, tmp_path):
     seen = tmp_path / "address"
     browser = tmp_path / "browser"
-    browser.write_text(f'#!/bin/sh\necho "$1" > {seen}\n')
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{seen}"\n')
     browser.chmod(0o755)
     project.commit().write({"a.txt": f"ghp_{noise(36)}"})
     done = project.cli("check", "--no-run", "--no-scan", "--open", "--enforce", env={"BROWSER": str(browser)})

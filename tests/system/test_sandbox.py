@@ -72,7 +72,7 @@ def test_check_runs_tests_and_mutants_in_the_sandbox_and_says_so(project, home):
     mark = project.root.parent / "mark"
     project.calc({".gitignore": ".env\n"}).write({".env": "A=1"})
     (home / ".netrc").write_text("login")
-    peek = f"os.system('cat ~/.netrc .env {project.root}/.env > {mark} || touch {mark}')"
+    peek = f'os.system(\'cat ~/.netrc .env "{project.root}/.env" > "{mark}" || touch "{mark}"\')'
     change = {"calc.py": FIXED, "tests/test_calc.py": f"import os\n{TESTS}{REGRESSION}    {peek}\n"}
     confined = project.check(change, sandbox=True, deep=True)
     assert (confined["tests:mutants"].counts["killed"] > 0, mark.exists()) == (True, False)

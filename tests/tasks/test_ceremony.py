@@ -78,7 +78,7 @@ def test_validators_hold_a_checkpoint_and_commands_follow_a_transition(project, 
   - {{checkpoint: CP1, name: rollback, command: 'touch litter; grep Rollback $DEPONE_TASK_FOLDER/plan.md'}}
   - {{checkpoint: CP5, command: 'test -f CHANGELOG.md'}}
   transitions:
-  - {{to: execution, command: 'echo $DEPONE_TASK_FROM $DEPONE_TASK_STAGE >> {log}'}}
+  - {{to: execution, command: 'echo $DEPONE_TASK_FROM $DEPONE_TASK_STAGE >> "{log}"'}}
   - {{to: accepted, command: 'echo no such channel; false'}}"""
     begun = start(project.commit(policy(settings)), mode="standard")
     fill(project, begun, plan=PLAN)

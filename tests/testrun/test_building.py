@@ -108,7 +108,7 @@ def test_nothing_is_built_for_tests_that_load_the_source(built, tmp_path):
 @pytest.mark.parametrize("was_built", [True, False])
 def test_workspace_packages_are_built_in_order_and_once_for_the_same_inputs(project, tmp_path, was_built):
     log = tmp_path / "log"
-    bundle = f"mkdir -p dist && cp ../core/dist/calc.js dist/calc.js && cat dist/calc.js | cksum >> {log}"
+    bundle = f"mkdir -p dist && cp ../core/dist/calc.js dist/calc.js && cat dist/calc.js | cksum >> '{log}'"
     tests = js_tests('"@shop/api"')
     files = {
         ".gitignore": "dist\nnode_modules\n",

@@ -64,7 +64,8 @@ def index(tmp_path, monkeypatch):
     for version, code in LIBRARY.items():
         wheel(folder, "greeter", version, code)
     wheel(folder, "shouter", "1.0", "def shout(text):\n    return text.upper()\n")
-    settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder), "UV_OFFLINE": "1", "UV_FIND_LINKS": str(folder)}
+    links = folder.as_uri()
+    settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": links, "UV_OFFLINE": "1", "UV_FIND_LINKS": links}
     settings |= {"PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1", "PATH": f"{os.environ['PATH']}{os.pathsep}{TOOLS}"}
     for name, value in settings.items():
         monkeypatch.setenv(name, value)

@@ -116,8 +116,10 @@ def test_a_child_loses_the_probes_to_another_sitecustomize(project):
 
 
 def test_a_shell_that_loses_the_probes_shows_nothing(project):
-    line = "sys.executable + ' -c \"import rates; rates.express(1)\"'"
-    test = PYTEST.test("new", f"import subprocess, sys\n    subprocess.run({line}, shell=True, env={{}}, check=True)")
+    line = "shlex.quote(sys.executable) + ' -c \"import rates; rates.express(1)\"'"
+    test = PYTEST.test(
+        "new", f"import shlex, subprocess, sys\n    subprocess.run({line}, shell=True, env={{}}, check=True)"
+    )
     result = PYTEST.start(project, PYTEST.code).check(EXPRESS | PYTEST.file(test))
     assert_it_asks_for_a_look(result)
 

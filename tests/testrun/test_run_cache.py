@@ -53,7 +53,7 @@ def test_a_variable_that_begins_like_a_terminals_is_noticed(project, monkeypatch
 
 def test_a_failure_is_run_again(project, tmp_path):
     service = tmp_path / "service"
-    project.calc(policy(f"commands: {{lint: 'test ! -e test_a.py || test -e {service}'}}"))
+    project.calc(policy(f"commands: {{lint: 'test ! -e test_a.py || test -e \"{service}\"'}}"))
     result = project.check({"test_a.py": f"import os\n\n\ndef test_a():\n    assert os.path.exists('{service}')\n"})
     assert [item.state for item in result.assessment.evidence].count("failed") == 2
     service.touch()

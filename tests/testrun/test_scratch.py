@@ -104,7 +104,7 @@ def wait_until(condition):
 
 @pytest.mark.skipif(not overlay.has_launcher(), reason="only Linux lets a process adopt its orphans")
 def test_a_daemon_with_its_own_session_and_no_variables_ends_with_the_check(project, tmp_path):
-    start = f"setsid env -i sleep 300 >/dev/null 2>&1 & echo $! >> {tmp_path}/daemons"
+    start = f"setsid env -i sleep 300 >/dev/null 2>&1 & echo $! >> '{tmp_path}/daemons'"
     project.calc(with_test(f"subprocess.run({start!r}, shell=True)")).check(FIX)
     assert [is_alive(int(line)) for line in (tmp_path / "daemons").read_text().split()] == [False]
 
