@@ -72,6 +72,19 @@ def test_what_an_es_module_reads_before_the_tests_counts_for_them_all(project):
     assert failures(run_after_an_edit_of_the_rate(project, "jest", files)) == {"loads", "inherits"}
 
 
+@needs("jest")
+@pytest.mark.parametrize("formatter", ["undefined", '() => "hidden"'])
+def test_what_a_setup_reads_counts_though_it_has_taken_over_stack_traces(project, formatter):
+    take_over = f'Object.defineProperty(Error, "prepareStackTrace", {{ get: () => {formatter}, set() {{}} }});'
+    reading = 'process.env.RATE = require("node:fs").readFileSync("rate.js", "utf8");'
+    files = {
+        "jest.config.json": json.dumps({"globalSetup": "./setup.js"}),
+        "setup.js": f"module.exports = () => {{ {take_over} {reading} }};\n",
+        **javascript_test("jest", "inherits", 'expect(process.env.RATE).toContain("2");'),
+    }
+    assert failures(run_after_an_edit_of_the_rate(project, "jest", files)) == {"loads", "inherits"}
+
+
 def go_test(package, imports, is_wrong):
     text = f'package {package}\nimport ("testing"; {imports})\n'
     return {f"{package}/a_test.go": text + f"func Test_{package}(t *testing.T) {{ if {is_wrong} {{ t.Fail() }} }}\n"}

@@ -21,6 +21,8 @@ const leftAlone = [...orders.own, orders.tmp, __dirname, "/dev", "/proc", "/sys"
 const SHARED = "";
 const WRITING_FLAGS = fs.constants.O_WRONLY | fs.constants.O_RDWR;
 const VITE_SETTINGS = /^vite(st)?\..*\.?[cm]?[jt]s$/;
+// A line such as `at read (/shop/a.js:1:2)`, or `at /shop/a.js:1:2` for a function without a name.
+const FRAME = /^ {4}at (?:async )?(?:[^/]*? \()?(.+):\d+:\d+\)?$/gm;
 
 const noted = new Set();
 const vitestFiles = new Set();
@@ -76,15 +78,22 @@ function note(file, kind, value) {
   writeSync(report, line);
 }
 
+/** Return the files that the text of a stack trace names. Throws if it is not in V8's own form. */
+function namesIn(stack) {
+  const names = [...stack.matchAll(FRAME)].map((frame) => frame[1]);
+  if (!names.includes(__filename)) throw new Error("The callers are not known.");
+  return names;
+}
+
 /** Return the files of the functions that are under way. */
 function callers() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.prepareStackTrace = (_, sites) => sites.map((site) => String(site.getFileName()));
   Error.stackTraceLimit = 40;
-  const names = new Error().stack;
+  const stack = new Error().stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  // While V8 formats one stack trace, it gives any other as plain text. The caller is then looking for a source map.
-  if (typeof names === "string") return [];
+  // While V8 formats one stack trace, it gives any other as plain text. That is when source maps are read.
+  const names = typeof stack === "string" ? namesIn(stack) : stack;
   return names.map(pathOf).filter((file) => !file.startsWith(__dirname));
 }
 
